@@ -1,0 +1,63 @@
+/* What the rules can see of a case, and what can become of one. */
+#ifndef DG_DECORATORS_CASE_H
+#define DG_DECORATORS_CASE_H
+
+#include "base/arena.h"
+#include "base/dtype.h"
+#include "base/text.h"
+
+typedef struct dg_case {
+  const char *id; /* "suite/name/dtype/scenario", with no device and no counter */
+  const char *suite;
+  const char *op;         /* the ATen base name ("add" for add_.Tensor), or a written test's name */
+  dg_dtype dtype;         /* DG_NO_DTYPE when it has none */
+  dg_dtypes other_dtypes; /* further dtypes that the device must hold, as in a cast */
+  bool backward;          /* read the backward dtype dictionary */
+  const char *module;     /* read the module dictionary under this name ("nn.LSTM"), or NULL */
+  const char *backend;    /* the compile or collective backend, or NULL */
+
+  /* The test's own decorators. A device is a profile's name, an ancestor's, or a device type. */
+  dg_strings needs; /* capabilities */
+  dg_strings only_on, skip_on, xfail_on;
+  const char *why; /* the reason for skip_on and xfail_on */
+
+  /* Hints. Adjacent cases of one non-zero `group` share work, so they stay in one worker. */
+  uint64_t group;
+  uint64_t shape;     /* a hash of the operands' shapes; 0 when unknown */
+  uint64_t signature; /* a hash of op, dtypes, shapes and strides; 0 when unknown */
+  uint32_t cost;      /* a rough time in microseconds, the same on every machine; 0 when unknown */
+} dg_case;
+
+/* The statuses of results.jsonl. */
+typedef enum dg_verdict {
+  DG_PASS,
+  DG_XPASS,
+  DG_XFAIL,
+  DG_FAILED,
+  DG_CRASH,
+  DG_TIMEOUT,
+  DG_MISSING,
+  DG_FALLBACK,
+  DG_FLAKY,
+  DG_SKIP,
+  DG_UNSUPPORTED,
+  DG_ERROR,
+  DG_NOT_RUN,
+  DG_VERDICT_COUNT,
+} dg_verdict;
+
+/* A rule's allowance: |got - expected| <= atol + rtol * |expected| also passes. Zero for none. */
+typedef struct dg_tolerance {
+  double rtol, atol;
+} dg_tolerance;
+
+/* What running a case showed, before any rule is applied: never xpass or xfail. */
+typedef struct dg_outcome {
+  dg_verdict verdict;
+  dg_text reason;        /* one line that names the cause */
+  dg_text detail;        /* further lines: the worst value, the trigger, a traceback */
+  uint32_t checks;       /* calls compared */
+  dg_tolerance measured; /* after a mismatch of finite values, a tolerance that would pass */
+} dg_outcome;
+
+#endif

@@ -1,0 +1,38 @@
+/* Given a case and a profile: whether it runs, what is expected of it, and its final status. */
+#ifndef DG_DECORATORS_FATE_H
+#define DG_DECORATORS_FATE_H
+
+#include "decorators/case.h"
+#include "registry/registry.h"
+
+typedef enum dg_action { DG_RUN, DG_RUN_XFAIL, DG_DO_SKIP, DG_DO_UNSUPPORTED } dg_action;
+
+/* Its strings live as long as the decider. */
+typedef struct dg_fate {
+  dg_action action;
+  const char *reason; /* NULL for a plain run */
+  dg_location at;     /* the rule or dictionary entry that decided; no file when none did */
+  const char *error;  /* what an expected failure's message must contain, or NULL */
+  const char *link, *expires;
+  bool strict;
+  bool unlocked; /* a rule with `expect: run` opened a restricted case */
+  dg_tolerance tolerance;
+} dg_fate;
+
+/* A profile's rules, indexed for one torch version. */
+typedef struct dg_decider dg_decider;
+
+dg_decider *dg_decider_new(const dg_profile *profile, const char *torch_version);
+void dg_decider_free(dg_decider *decider);
+dg_fate dg_decide(dg_decider *decider, const dg_case *test);
+/* The profile's list for the case's suite, after the rules that add to it and take from it.
+ * `test->id` names no backend yet; each backend's case has the id "ID/backend=NAME". */
+void dg_decide_backends(dg_decider *decider, const dg_case *test, dg_arena *arena,
+                        dg_backends *backends);
+/* The dtypes that the dictionary claims for the case's op or module. */
+dg_dtypes dg_decide_dtypes(const dg_decider *decider, const dg_case *test);
+/* Turns an outcome into the recorded one, in place: xfail and xpass, and error for a pass with no
+ * check. A case that does not run needs only a zeroed outcome. */
+void dg_conclude(const dg_fate *fate, dg_outcome *outcome);
+
+#endif

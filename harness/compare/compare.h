@@ -1,0 +1,43 @@
+/* Decides whether a result is right. Every suite's values are judged here. */
+#ifndef DG_HARNESS_COMPARE_COMPARE_H
+#define DG_HARNESS_COMPARE_COMPARE_H
+
+#include "base/array.h"
+#include "decorators/case.h"
+
+/* All arrays are dense, in host memory, and of the result's shape. */
+typedef struct dg_expectation {
+  const dg_array *wide;   /* the reference: computed in float64, or in the dtype when exact */
+  const dg_array *narrow; /* the CPU's answer in the result's own dtype, or NULL */
+  /* How far each value moves when the inputs move by one rounding, in float64; or NULL. */
+  const dg_array *sensitivity;
+  bool exact;       /* no allowance but the rule's; integers and bools never have one */
+  bool mixes;       /* values are sums of many terms, so small ones carry the error of large ones */
+  bool signed_zero; /* -0 differs from +0 */
+  double length;    /* terms in each sum; 0 or 1 for none */
+  double steps;     /* roundings in a row, which multiply the allowance; 0 counts as 1 */
+  double epsilon;   /* of the coarsest precision involved; 0 for the result's dtype */
+  dg_tolerance tolerance;
+} dg_expectation;
+
+typedef enum dg_agreement {
+  DG_AGREES,
+  DG_DIFFERS,
+  DG_UNSOUND, /* differs only where the CPU, in this dtype, is itself past the cap */
+} dg_agreement;
+
+typedef struct dg_mismatch {
+  int64_t wrong, total;                /* values */
+  int64_t first, last, worst;          /* flat indices */
+  double got[2], expected[2], allowed; /* at the worst */
+  dg_tolerance measured;
+} dg_mismatch;
+
+/* The caller has checked the dtype and the shape. `mismatch` is set unless they agree. */
+dg_agreement dg_compare(const dg_array *got, const dg_expectation *expectation,
+                        dg_mismatch *mismatch);
+/* Adds "worst at [0, 1]: got 0.417, expected 1.0233, allowed 1.0e-05". */
+void dg_mismatch_describe(const dg_mismatch *mismatch, const dg_array *got,
+                          const dg_expectation *expectation, dg_text *text);
+
+#endif

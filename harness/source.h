@@ -1,0 +1,56 @@
+/* A source of cases: the op table, written C tests, Python suites or a trace.
+ *
+ * The planner lists a source's cases without torch. A worker runs a case from its id alone. */
+#ifndef DG_HARNESS_SOURCE_H
+#define DG_HARNESS_SOURCE_H
+
+#include "bridge/bridge.h"
+#include "decorators/fate.h"
+#include "harness/plan/selection.h"
+#include "opinfo/schemas.h"
+
+/* Outlives the sources opened with it. */
+typedef struct dg_environment {
+  const dg_registry *registry;
+  const dg_schemas *schemas;
+  const char *cache; /* this torch build's folder in the cache */
+  const dg_selection *selection;
+  dg_strings test_libraries; /* users' shared libraries of DG_TESTs */
+} dg_environment;
+
+/* Whose code is running. A worker that dies in DG_PHASE_HOST gives `error`, not `crash`. */
+typedef enum dg_phase { DG_PHASE_DEVICE, DG_PHASE_HOST, DG_PHASE_DIAGNOSIS } dg_phase;
+
+/* A worker's started device. */
+typedef struct dg_device {
+  const dg_bridge *torch;
+  const dg_profile *profile;
+  /* Shared with the supervisor; DG_PHASE_DEVICE when each case starts. */
+  volatile dg_phase *phase;
+} dg_device;
+
+typedef struct dg_job {
+  const char *id;
+  dg_tolerance tolerance;
+  dg_backend backend; /* no name when the case has none */
+  bool diagnose;      /* a failure is not expected, so find what triggers it */
+} dg_job;
+
+/* The case and its strings are borrowed for the call. A source that sets `backend` to "" asks for
+ * one case for each backend in the profile's list. */
+typedef dg_status (*dg_case_sink)(void *user, const dg_case *test, dg_error *error);
+
+typedef struct dg_source {
+  /* Quick when the selection wants nothing from this source. */
+  dg_status (*open)(const dg_environment *environment, void **state, dg_error *error);
+  /* Gives, in a fixed order, at least the selected cases of the selected depth. The planner
+   * applies the rest of the selection. */
+  dg_status (*list)(void *state, dg_case_sink sink, void *user, dg_error *error);
+  /* `outcome` arrives as a pass with no check and empty texts. */
+  void (*run)(void *state, const dg_device *device, const dg_job *job, dg_outcome *outcome);
+  void (*close)(void *state);
+} dg_source;
+
+extern const dg_source dg_op_source, dg_written_source, dg_python_source, dg_trace_source;
+
+#endif

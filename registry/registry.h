@@ -1,0 +1,74 @@
+/* The device registry: layered YAML files, resolved into profiles. */
+#ifndef DG_REGISTRY_REGISTRY_H
+#define DG_REGISTRY_REGISTRY_H
+
+#include <jansson.h>
+
+#include "base/dtype.h"
+#include "base/yaml.h"
+
+typedef struct dg_registry dg_registry;
+
+typedef struct dg_setting {
+  const char *name, *value;
+} dg_setting;
+
+typedef struct dg_backend {
+  const char *name;
+  const char *options; /* a JSON object, or NULL */
+} dg_backend;
+typedef DG_LIST_OF(dg_backend) dg_backends;
+
+/* Percentages; negative when not set. */
+typedef struct dg_thresholds {
+  const char *suite; /* NULL for the whole run */
+  double min_pass, min_coverage;
+} dg_thresholds;
+
+/* A profile with its ancestors and layers merged. The registry owns it. Python callables are
+ * written "module:attribute.path"; absent strings are NULL. */
+typedef struct dg_profile {
+  const char *name;
+  dg_strings lineage; /* its own name, then its ancestors' */
+  const char *device_type;
+  dg_strings imports;
+  DG_LIST_OF(dg_setting) env;
+  const char *visible_devices_env;
+  dg_strings capabilities;
+  dg_backends dynamo_backends, distributed_backends;
+  const char *setup;            /* a callable, called once after the imports */
+  const char *present_if;       /* an attribute or callable that must be true */
+  const char *synchronize;      /* a callable; NULL uses the device's own guard interface */
+  const char *fallback_counter; /* a callable whose result grows with each fallback */
+  const char *recover_command;
+  const char *like;
+  bool fork, autoload, allow_fallback;
+  int workers_per_device;
+  double timeout, startup_timeout;      /* seconds */
+  bool tf32;                            /* float32 products may be computed as TF32 */
+  dg_dtype computed_as[DG_DTYPE_COUNT]; /* each dtype's real precision: itself unless narrowed */
+  DG_LIST_OF(dg_thresholds) gate;
+  const char *verified; /* the hardware it has run on, or NULL */
+  const struct dg_rules *rules;
+  const struct dg_dtype_dictionary *dictionary;
+} dg_profile;
+
+/* Loads the shipped registry, then each of `layers` (files or folders) over it. */
+DG_MUST_CHECK dg_status dg_registry_load(const dg_strings *layers, dg_registry **registry,
+                                         dg_error *error);
+void dg_registry_free(dg_registry *registry);
+/* The profiles that can be run, sorted. */
+const dg_strings *dg_registry_names(const dg_registry *registry);
+DG_MUST_CHECK dg_status dg_registry_profile(const dg_registry *registry, const char *name,
+                                            const dg_profile **profile, dg_error *error);
+/* Evaluates a list such as [all, -complex, half]. Errors are reported at `at`. */
+DG_MUST_CHECK dg_status dg_registry_dtypes(const dg_registry *registry, const dg_strings *names,
+                                           dg_location at, dg_dtypes *dtypes, dg_error *error);
+/* Fails on an op, in a rule or dictionary of the profile, that is not among `ops`. */
+DG_MUST_CHECK dg_status dg_profile_check_ops(const dg_profile *profile, const dg_strings *ops,
+                                             dg_error *error);
+bool dg_profile_has(const dg_profile *profile, const char *capability);
+/* A new object with the registry's own keys, as run.json holds it. */
+json_t *dg_profile_json(const dg_profile *profile);
+
+#endif
