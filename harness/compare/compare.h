@@ -13,6 +13,7 @@ typedef struct dg_expectation {
   const dg_array *sensitivity;
   bool exact;       /* no allowance but the rule's; integers and bools never have one */
   bool mixes;       /* values are sums of many terms, so small ones carry the error of large ones */
+  bool denormals;   /* values below the smallest normal number count too */
   bool signed_zero; /* -0 differs from +0 */
   double length;    /* terms in each sum; 0 or 1 for none */
   double steps;     /* roundings in a row, which multiply the allowance; 0 counts as 1 */

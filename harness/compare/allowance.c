@@ -1,0 +1,65 @@
+#include "harness/compare/allowance.h"
+
+#include <float.h>
+#include <math.h>
+
+/* Rounding errors allowed, in epsilons. Reduced types are computed in float32 and rounded once or
+ * twice; the wider ones carry the error of a maths library. */
+static const double REDUCED_ROUNDINGS = 3, FULL_ROUNDINGS = 8;
+/* Sensitivity is estimated from a few trials, so it needs a margin. */
+static const double SENSITIVITY_MARGIN = 4;
+
+/* Twice the median of some non-zero finite magnitudes: a few huge values must not hide the rest. */
+static double typical_magnitude(const dg_array *array) {
+  enum { SAMPLES = 24 };
+  const dg_dtype_info *info = &dg_dtype_table[array->dtype];
+  int64_t count = dg_array_count(array) * (info->kind == DG_KIND_COMPLEX ? 2 : 1);
+  int64_t step = (count / ((int64_t)SAMPLES * 2)) | 1;
+  double sorted[SAMPLES];
+  int found = 0;
+  for (int64_t i = 0; i < count && found < SAMPLES; i += step) {
+    double value = 0;
+    dg_numbers_read(info->real, array->data, i, 1, &value);
+    value = fabs(value);
+    if (value == 0 || !isfinite(value)) continue;
+    int place = found++;
+    for (; place > 0 && sorted[place - 1] > value; place--) sorted[place] = sorted[place - 1];
+    sorted[place] = value;
+  }
+  return found ? 2 * fmin(sorted[(found - 1) / 2], DBL_MAX / 4) : 0;
+}
+
+dg_allowance dg_allowance_for(dg_dtype dtype, const dg_expectation *expectation) {
+  if (expectation->exact || !dg_dtype_is_inexact(dtype)) return (dg_allowance){0};
+  const dg_dtype_info *info = &dg_dtype_table[dtype];
+  double epsilon = fmax(expectation->epsilon, info->epsilon);
+  double accumulator = fmin(epsilon, FLT_EPSILON);
+  double roundings = epsilon > FLT_EPSILON ? REDUCED_ROUNDINGS : FULL_ROUNDINGS;
+  double steps = fmax(expectation->steps, 1);
+  /* A sum of n terms, added one by one in the accumulator's precision, drifts by sqrt(n). */
+  double drift = expectation->length > 1 ? sqrt(expectation->length) * accumulator : 0;
+
+  dg_allowance allowance = {
+      .relative = steps * (roundings * epsilon + drift),
+      .per_sensitivity = steps * (SENSITIVITY_MARGIN + drift / epsilon),
+      .typical = typical_magnitude(expectation->wide),
+      .cap = cbrt(epsilon),
+  };
+  /* Even a pointwise formula may subtract terms of ordinary size, but only in the accumulator. */
+  double cancellation =
+      expectation->mixes ? allowance.relative : steps * FULL_ROUNDINGS * accumulator;
+  double underflow = info->smallest_normal * (expectation->denormals ? allowance.relative : 1);
+  allowance.absolute = cancellation * allowance.typical + underflow;
+  return allowance;
+}
+
+double dg_allowance_at(const dg_allowance *allowance, const dg_expectation *expectation,
+                       double magnitude, double sensitivity) {
+  double scale = magnitude + allowance->typical;
+  double conditioning = allowance->per_sensitivity * sensitivity;
+  /* A pointwise op's inputs are exact, so a pole or a jump excuses only so much. */
+  if (!expectation->mixes) conditioning = fmin(conditioning, allowance->cap * (scale + 1));
+  double own = allowance->relative * magnitude + allowance->absolute + conditioning;
+  if (allowance->widening > 0) own += allowance->widening * scale;
+  return fmax(own, expectation->tolerance.atol + expectation->tolerance.rtol * magnitude);
+}

@@ -1,0 +1,217 @@
+#include "harness/compare/compare.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "harness/compare/allowance.h"
+
+enum { BLOCK = 256 };
+
+/* The CPU's error is one draw from the errors that sound kernels make. */
+static const double WIDENING_MARGIN = 3;
+
+typedef struct comparison {
+  const dg_array *got;
+  const dg_expectation *expectation;
+  dg_allowance allowance;
+  int parts; /* 2 for complex numbers */
+  double highest;
+  bool same_bits; /* integers of one type: doubles would round the wide ones */
+  double worst_excess;
+  int64_t unsound;
+} comparison;
+
+static int parts_of(dg_dtype dtype) {
+  return dg_dtype_table[dtype].kind == DG_KIND_COMPLEX ? 2 : 1;
+}
+
+static void read_values(const dg_array *array, int64_t first, int64_t count, double *values) {
+  int parts = parts_of(array->dtype);
+  dg_numbers_read(dg_dtype_table[array->dtype].real, array->data, first * parts, count * parts,
+                  values);
+}
+
+static double magnitude_of(const comparison *c, const double *value) {
+  return c->parts == 1 ? fabs(value[0]) : fmax(fabs(value[0]), fabs(value[1]));
+}
+
+static bool is_finite(const comparison *c, const double *value) {
+  return isfinite(value[0]) && isfinite(value[c->parts - 1]);
+}
+
+static double part_distance(const comparison *c, double got, double expected) {
+  if (got == expected || (isnan(got) && isnan(expected))) return 0;
+  if (isnan(got) || !isfinite(expected)) return INFINITY;
+  /* Infinity stands for every number past the dtype's largest. */
+  if (isinf(got) && !c->expectation->exact && (got > 0) == (expected > 0)) {
+    return fmax(0, c->highest - fabs(expected));
+  }
+  return fabs(got - expected);
+}
+
+static double distance(const comparison *c, const double *got, const double *expected) {
+  if (c->parts == 1) return part_distance(c, got[0], expected[0]);
+  /* Which part of a complex result is infinite and which NaN is up to the maths library. */
+  bool overflows = !is_finite(c, expected) || magnitude_of(c, expected) > c->highest;
+  if (!c->expectation->exact && overflows && !is_finite(c, got)) return 0;
+  return fmax(part_distance(c, got[0], expected[0]), part_distance(c, got[1], expected[1]));
+}
+
+static double finite_magnitude(const comparison *c, const double *value) {
+  return is_finite(c, value) ? magnitude_of(c, value) : 0;
+}
+
+static bool zero_signs_differ(const comparison *c, const double *a, const double *b) {
+  return c->expectation->signed_zero && c->parts == 1 && a[0] == 0 && b[0] == 0 &&
+         !signbit(a[0]) != !signbit(b[0]);
+}
+
+/* The CPU's error at one value, as a share of the value's size. */
+static double cpu_error(const comparison *c, const double *narrow, const double *wide) {
+  double error = distance(c, narrow, wide);
+  if (error <= dg_dtype_table[c->got->dtype].smallest_normal && !c->expectation->denormals)
+    return 0;
+  return error == 0 ? 0 : error / (finite_magnitude(c, wide) + c->allowance.typical);
+}
+
+static void widen_to_cpu(comparison *c, int64_t count) {
+  double narrow[2 * BLOCK], wide[2 * BLOCK], largest = 0;
+  for (int64_t first = 0; first < count; first += BLOCK) {
+    int64_t length = count - first < BLOCK ? count - first : BLOCK;
+    read_values(c->expectation->narrow, first, length, narrow);
+    read_values(c->expectation->wide, first, length, wide);
+    for (int64_t i = 0; i < length * c->parts; i += c->parts) {
+      double error = cpu_error(c, &narrow[i], &wide[i]);
+      if (error <= c->allowance.cap && error > largest) largest = error;
+    }
+  }
+  c->allowance.widening = fmin(WIDENING_MARGIN * largest, c->allowance.cap);
+}
+
+static bool cpu_is_past_cap(const comparison *c, int64_t index, const double *expected) {
+  if (!c->expectation->narrow) return false;
+  double narrow[2] = {0};
+  read_values(c->expectation->narrow, index, 1, narrow);
+  return !(cpu_error(c, narrow, expected) <= c->allowance.cap) ||
+         zero_signs_differ(c, narrow, expected);
+}
+
+static bool bits_differ(const comparison *c, int64_t first, int64_t count) {
+  size_t size = dg_dtype_table[c->got->dtype].size;
+  return memcmp((const char *)c->got->data + (size_t)first * size,
+                (const char *)c->expectation->wide->data + (size_t)first * size,
+                (size_t)count * size) != 0;
+}
+
+static void measure(const comparison *c, double error, double magnitude, dg_tolerance *measured) {
+  if (!isfinite(error)) return;
+  if (magnitude > 0 && magnitude >= c->allowance.typical / 8) {
+    measured->rtol = fmax(measured->rtol, error / magnitude);
+  } else {
+    measured->atol = fmax(measured->atol, error);
+  }
+}
+
+static void judge_value(comparison *c, int64_t index, const double *got, const double *expected,
+                        dg_mismatch *mismatch) {
+  double error = distance(c, got, expected), sensitivity = 0;
+  if (c->same_bits && bits_differ(c, index, 1)) error = fmax(error, 1);
+  if (c->expectation->sensitivity) read_values(c->expectation->sensitivity, index, 1, &sensitivity);
+  double magnitude = finite_magnitude(c, expected);
+  double allowed = dg_allowance_at(&c->allowance, c->expectation, magnitude, sensitivity);
+  if (error <= allowed && isfinite(error) && !zero_signs_differ(c, got, expected)) return;
+  if (cpu_is_past_cap(c, index, expected)) {
+    c->unsound++;
+    if (mismatch->wrong) return;
+  } else {
+    if (mismatch->wrong++ == 0) {
+      mismatch->first = index;
+      c->worst_excess = -1;
+    }
+    mismatch->last = index;
+    measure(c, error, magnitude, &mismatch->measured);
+  }
+  double excess = allowed > 0 && isfinite(error) ? error / allowed : error;
+  if (excess <= c->worst_excess) return;
+  c->worst_excess = excess;
+  mismatch->worst = index;
+  mismatch->allowed = allowed;
+  memcpy(mismatch->got, got, sizeof(double) * (size_t)c->parts);
+  memcpy(mismatch->expected, expected, sizeof(double) * (size_t)c->parts);
+}
+
+/* The usual case, in a loop that the compiler vectorises. NaN and infinity never pass it. */
+static bool plainly_close(const dg_allowance *allowance, const double *got, const double *expected,
+                          int64_t count) {
+  double relative = allowance->relative, absolute = allowance->absolute;
+  int64_t far = 0;
+  for (int64_t i = 0; i < count; i++) {
+    far += !(fabs(got[i] - expected[i]) - relative * fabs(expected[i]) <= absolute);
+  }
+  return far == 0;
+}
+
+dg_agreement dg_compare(const dg_array *got, const dg_expectation *expectation,
+                        dg_mismatch *mismatch) {
+  int64_t count = dg_array_count(got);
+  bool same_dtype = got->dtype == expectation->wide->dtype;
+  comparison c = {
+      .got = got,
+      .expectation = expectation,
+      .parts = parts_of(got->dtype),
+      .highest = dg_dtype_table[got->dtype].highest,
+      .same_bits = same_dtype && !dg_dtype_is_inexact(got->dtype),
+      .worst_excess = -1,
+  };
+  *mismatch = (dg_mismatch){.total = count};
+  if (count == 0 || (same_dtype && !bits_differ(&c, 0, count))) return DG_AGREES;
+  c.allowance = dg_allowance_for(got->dtype, expectation);
+  if (expectation->narrow && c.allowance.cap > 0) widen_to_cpu(&c, count);
+
+  double values[2 * BLOCK], expected[2 * BLOCK];
+  for (int64_t first = 0; first < count; first += BLOCK) {
+    int64_t length = count - first < BLOCK ? count - first : BLOCK;
+    if (same_dtype && !bits_differ(&c, first, length)) continue;
+    read_values(got, first, length, values);
+    read_values(expectation->wide, first, length, expected);
+    if (!c.same_bits && !expectation->signed_zero &&
+        plainly_close(&c.allowance, values, expected, length * c.parts)) {
+      continue;
+    }
+    for (int64_t i = 0; i < length; i++) {
+      judge_value(&c, first + i, &values[i * c.parts], &expected[i * c.parts], mismatch);
+    }
+  }
+  if (mismatch->wrong) return DG_DIFFERS;
+  mismatch->wrong = c.unsound;
+  return c.unsound ? DG_UNSOUND : DG_AGREES;
+}
+
+static void describe_value(const dg_array *array, int64_t index, dg_dtype shown, dg_text *text) {
+  double value[2] = {0};
+  read_values(array, index, 1, value);
+  int digits = dg_dtype_table[dg_dtype_table[shown].real].size == 8 ? 17 : 9;
+  if (array->dtype == DG_INT64) {
+    dg_text_printf(text, "%" PRId64, ((const int64_t *)array->data)[index]);
+  } else if (parts_of(array->dtype) == 2) {
+    dg_text_printf(text, "%.*g%+.*gj", digits, value[0], digits, value[1]);
+  } else {
+    dg_text_printf(text, "%.*g", dg_dtype_is_inexact(array->dtype) ? digits : 20, value[0]);
+  }
+}
+
+void dg_mismatch_describe(const dg_mismatch *mismatch, const dg_array *got,
+                          const dg_expectation *expectation, dg_text *text) {
+  dg_text_add(text, "worst at [");
+  int64_t block = mismatch->total;
+  for (int dim = 0; dim < got->rank; dim++) {
+    block /= got->sizes[dim];
+    dg_text_printf(text, "%s%" PRId64, dim ? ", " : "", mismatch->worst / block % got->sizes[dim]);
+  }
+  dg_text_add(text, "]: got ");
+  describe_value(got, mismatch->worst, got->dtype, text);
+  dg_text_add(text, ", expected ");
+  describe_value(expectation->wide, mismatch->worst, got->dtype, text);
+  if (mismatch->allowed > 0) dg_text_printf(text, ", allowed %.1e", mismatch->allowed);
+}
