@@ -1,0 +1,27 @@
+/* Whether a run is good enough. */
+#ifndef DG_REPORTS_GATE_H
+#define DG_REPORTS_GATE_H
+
+#include "reports/baseline.h"
+
+typedef struct dg_minimum {
+  const char *suite; /* NULL for the whole run */
+  dg_measure measure;
+  double percent;
+} dg_minimum;
+typedef DG_LIST_OF(dg_minimum) dg_minimums;
+
+/* Zeroed, it asks for no unexpected result. */
+typedef struct dg_gate {
+  const dg_baseline *baseline;
+  dg_minimums minimums;
+  bool use_profile; /* also apply the `gate` of the run's profile, where `minimums` is silent */
+  size_t most;      /* cases to name of each kind; 0 for the default */
+} dg_gate;
+
+/* Judges a run that dg_run_load or dg_run_finish counted, and appends what it found to `findings`.
+ * DG_OK, DG_UNEXPECTED and DG_EMPTY are verdicts, and leave the error's message empty. */
+DG_MUST_CHECK dg_status dg_gate_judge(const dg_gate *gate, const dg_run *run, const char *folder,
+                                      dg_text *findings, dg_error *error);
+
+#endif

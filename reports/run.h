@@ -1,0 +1,58 @@
+/* run.json: what a run tested, and how it went. */
+#ifndef DG_REPORTS_RUN_H
+#define DG_REPORTS_RUN_H
+
+#include <jansson.h>
+
+#include "harness/plan/selection.h"
+#include "reports/tally.h"
+
+#define DG_RUN_VERSION 1
+#define DG_RUN_FILE "run.json"
+#define DG_RESULTS_FILE "results.jsonl"
+#define DG_JUNIT_FILE "junit.xml"
+
+/* Zero-initialise to use. Strings are borrowed, or in `arena`; unknown ones are NULL. */
+typedef struct dg_run {
+  const char *device; /* the profile's name */
+  json_t *profile;    /* owned; from dg_profile_json */
+  const char *hardware, *torch_version, *devgauge_version;
+  dg_strings vendor_versions; /* "module=version" */
+  dg_strings labels;          /* "key=value" */
+  const char *fallback_detection;
+  dg_selection selection;
+  /* The words that a case's rerun needs beside --device, --suite and --case: any --registry,
+   * --seed, --depth and so on that are not the default. */
+  dg_strings rerun_options;
+  int64_t started; /* seconds since 1970 */
+  double seconds;  /* wall time */
+  bool complete;
+  uint64_t planned; /* in this shard */
+  /* The sum of dg_id_hash over every shard's cases, which shows shards of unlike plans; or 0. */
+  uint64_t plan_digest;
+  dg_tally tally;
+  dg_arena arena;
+} dg_run;
+
+/* Replaces the folder's run.json atomically. Call it with `complete` false before the first case.
+ */
+DG_MUST_CHECK dg_status dg_run_write(const dg_run *run, const char *folder, dg_error *error);
+/* Reads run.json alone, into a zeroed `run`. Its tally holds only the totals that the file claims;
+ * dg_run_load counts the records. Call dg_run_free whatever the status. */
+DG_MUST_CHECK dg_status dg_run_read(const char *folder, dg_run *run, dg_error *error);
+/* As dg_run_read, from the bytes of the file at `path`. */
+DG_MUST_CHECK dg_status dg_run_parse(const dg_text *contents, const char *path, dg_run *run,
+                                     dg_error *error);
+void dg_run_free(dg_run *run);
+
+bool dg_run_allows_fallback(const dg_run *run);
+/* DG_BAD_INPUT, naming the first difference, unless both tested the same thing. Hardware, vendor
+ * versions and plan digests count where both runs know them; labels never do. */
+DG_MUST_CHECK dg_status dg_run_check_same(const dg_run *a, const dg_run *b, bool same_shard,
+                                          dg_error *error);
+/* Appends the selection as options, without the seed and the shard. */
+void dg_run_describe_selection(const dg_run *run, dg_text *text);
+/* Appends the shell command that runs one case again. */
+void dg_run_rerun_command(const dg_run *run, const dg_record *record, dg_text *command);
+
+#endif

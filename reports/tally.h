@@ -1,0 +1,48 @@
+/* Counts of results, and the three percentages that every report shows together. */
+#ifndef DG_REPORTS_TALLY_H
+#define DG_REPORTS_TALLY_H
+
+#include "reports/record.h"
+
+typedef struct dg_counts {
+  uint64_t of[DG_VERDICT_COUNT];
+  uint64_t planned, attempted, passing, unexpected;
+  double seconds;
+} dg_counts;
+
+typedef struct dg_part {
+  const char *suite;
+  const char *backend; /* NULL for the whole suite */
+  dg_counts counts;
+} dg_part;
+
+/* Zero-initialise to use. */
+typedef struct dg_tally {
+  bool allow_fallback;
+  dg_counts total;
+  DG_LIST_OF(dg_part) parts; /* sorted: each suite, then its backends */
+  uint64_t digest;           /* of ids and statuses, whatever their order */
+  dg_arena arena;
+} dg_tally;
+
+void dg_counts_add(dg_counts *counts, const dg_record *record, bool allow_fallback);
+void dg_tally_add(dg_tally *tally, const dg_record *record);
+/* A suite's counts, or NULL when it has no result. */
+const dg_counts *dg_tally_suite(const dg_tally *tally, const char *suite);
+void dg_tally_free(dg_tally *tally);
+
+typedef enum dg_measure { DG_PASS_RATE, DG_COVERAGE, DG_SCORE, DG_MEASURE_COUNT } dg_measure;
+
+typedef struct dg_percent {
+  uint64_t part, whole;
+  double value;  /* unrounded; NaN for 0 of 0 */
+  char text[16]; /* rounded down, so that only all is "100.00%"; "n/a" for 0 of 0 */
+} dg_percent;
+
+dg_percent dg_counts_percent(const dg_counts *counts, dg_measure measure);
+/* "pass", "coverage" or "score". */
+const char *dg_measure_name(dg_measure measure);
+/* Appends lines: the counts by status, the percentages, and each part's when there are several. */
+void dg_tally_describe(const dg_tally *tally, dg_text *text);
+
+#endif
