@@ -23,16 +23,23 @@ typedef enum dg_phase { DG_PHASE_DEVICE, DG_PHASE_HOST, DG_PHASE_DIAGNOSIS } dg_
 
 /* A worker's started device. */
 typedef struct dg_device {
-  const dg_bridge *torch;
+  const dg_bridge *torch; /* NULL for an exclusive case */
   const dg_profile *profile;
   /* Shared with the supervisor; DG_PHASE_DEVICE when each case starts. */
   volatile dg_phase *phase;
+  /* Seconds added to this case's time limit, for starting ranks or a first compilation. Shared
+   * with the supervisor; 0 when each case starts. */
+  volatile double *extra_seconds;
+  /* Tells the supervisor of a failure before DG_PHASE_DIAGNOSIS: it is the case's outcome if the
+   * worker dies or hangs later in the case. May be called again as more is known. */
+  void (*publish)(const dg_outcome *outcome);
 } dg_device;
 
 typedef struct dg_job {
   const char *id;
   dg_tolerance tolerance;
   dg_backend backend; /* no name when the case has none */
+  double timeout;     /* the case's time limit in seconds */
   bool diagnose;      /* a failure is not expected, so find what triggers it */
 } dg_job;
 
@@ -52,5 +59,9 @@ typedef struct dg_source {
 } dg_source;
 
 extern const dg_source dg_op_source, dg_written_source, dg_python_source, dg_trace_source;
+
+/* In the order of the plan; ends with NULL. */
+enum { DG_MOST_SOURCES = 4 };
+const dg_source *const *dg_sources(void);
 
 #endif

@@ -1,0 +1,217 @@
+#include "cli/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/plan/names.h"
+
+enum { MOST_SHARDS = 4096 };
+
+const dg_option dg_registry_options[] = {
+    {"--registry", "PATH", "a file or folder to layer over the shipped registry", true},
+    {0},
+};
+
+const dg_option dg_selection_options[] = {
+    {"--suite", "NAMES", "core (the default), modules, dynamo, distributed", true},
+    {"--op", "NAMES", "ATen base names, with all their forms, or names of tests", true},
+    {"--dtype", "NAMES", "dtypes or groups of them: float16,complex", true},
+    {"--case", "GLOB", "case ids, in which only * and ? are special", true},
+    {"--depth", "DEPTH", "smoke, standard (the default) or deep", false},
+    {"--shard", "I/N", "the I-th of N parts of equal cost, from 1", false},
+    {"--seed", "N", "chooses the inputs' values (default 0)", false},
+    {"--tests", "LIBRARY", "a shared library of your own DG_TESTs", true},
+    {"--trace", "FILE", "the calls that `devgauge record` captured", false},
+    {0},
+};
+
+dg_status dg_options_registry(const dg_arguments *arguments, dg_registry **registry,
+                              dg_error *error) {
+  dg_strings layers = dg_argument_all(arguments, "--registry");
+  return dg_registry_load(&layers, registry, error);
+}
+
+static void add_once(dg_arena *arena, dg_strings *names, const char *name) {
+  if (!dg_strings_contain(names, name)) DG_PUSH(arena, names, name);
+}
+
+/* Every value of the option, split at commas and spaces. */
+static dg_status read_names(const dg_arguments *arguments, const char *option, dg_arena *arena,
+                            dg_strings *names, dg_error *error) {
+  static const char separators[] = ", \t\r\n";
+  dg_strings values = dg_argument_all(arguments, option);
+  for (size_t i = 0; i < values.count; i++) {
+    const char *at = values.items[i] + strspn(values.items[i], separators);
+    if (!*at) return DG_FAIL(error, DG_BAD_INPUT, "%s needs a name", option);
+    while (*at) {
+      size_t length = strcspn(at, separators);
+      add_once(arena, names, dg_arena_strndup(arena, at, length));
+      at += length + strspn(at + length, separators);
+    }
+  }
+  return DG_OK;
+}
+
+static dg_status read_ops(const dg_arguments *arguments, dg_context *context, dg_error *error) {
+  static const char *const prefixes[] = {"torch.ops.", "torch.", "aten::", "aten."};
+  dg_strings names = {0};
+  DG_TRY(read_names(arguments, "--op", &context->arena, &names, error));
+  for (size_t i = 0; i < names.count; i++) {
+    const char *name = names.items[i];
+    for (size_t j = 0; j < DG_COUNT(prefixes); j++) {
+      if (dg_starts_with(name, prefixes[j])) name += strlen(prefixes[j]);
+    }
+    add_once(&context->arena, &context->selection.ops, name);
+  }
+  return DG_OK;
+}
+
+static dg_status read_dtypes(const dg_arguments *arguments, dg_context *context, dg_error *error) {
+  dg_strings names = {0};
+  DG_TRY(read_names(arguments, "--dtype", &context->arena, &names, error));
+  if (names.count == 0) return DG_OK;
+  dg_dtypes *dtypes = &context->selection.dtypes;
+  DG_TRY(dg_registry_dtypes(context->registry, &names, (dg_location){.file = "--dtype"}, dtypes,
+                            error));
+  return *dtypes ? DG_OK : DG_FAIL(error, DG_BAD_INPUT, "--dtype leaves no dtype");
+}
+
+/* Reads decimal digits, and gives what follows them; NULL when there are none or too many. */
+static const char *read_whole_number(const char *text, uint64_t most, uint64_t *value) {
+  if (!isdigit((unsigned char)*text)) return NULL;
+  char *end = NULL;
+  errno = 0;
+  *value = strtoull(text, &end, 10);
+  return errno || *value > most ? NULL : end;
+}
+
+static dg_status read_shard(const char *text, dg_selection *selection, dg_error *error) {
+  uint64_t shard = 0;
+  uint64_t shards = 0;
+  const char *rest = read_whole_number(text, MOST_SHARDS, &shard);
+  rest = rest && *rest == '/' ? read_whole_number(rest + 1, MOST_SHARDS, &shards) : NULL;
+  if (!rest || *rest || shard < 1 || shard > shards) {
+    return DG_FAIL(error, DG_BAD_INPUT,
+                   "--shard takes I/N, with I from 1 to N and N at most %d, not '%s'", MOST_SHARDS,
+                   text);
+  }
+  selection->shard = (int)shard;
+  selection->shards = (int)shards;
+  return DG_OK;
+}
+
+dg_status dg_argument_whole(const dg_arguments *arguments, const char *name, uint64_t least,
+                            uint64_t most, uint64_t *value, dg_error *error) {
+  const char *text = dg_argument(arguments, name);
+  if (!text) return DG_OK;
+  const char *rest = read_whole_number(text, most, value);
+  if (rest && !*rest && *value >= least) return DG_OK;
+  return DG_FAIL(error, DG_BAD_INPUT, "%s takes a whole number from %llu to %llu, not '%s'", name,
+                 (unsigned long long)least, (unsigned long long)most, text);
+}
+
+static dg_status read_depth(const char *name, dg_depth *depth, dg_error *error) {
+  if (!name || dg_depth_parse(name, depth)) return DG_OK;
+  const char *names[] = {dg_depth_name(DG_SMOKE), dg_depth_name(DG_STANDARD),
+                         dg_depth_name(DG_DEEP)};
+  return DG_FAIL_UNKNOWN(error, (dg_location){0}, "depth", name, names, DG_COUNT(names));
+}
+
+static dg_status read_selection(const dg_arguments *arguments, dg_context *context,
+                                dg_error *error) {
+  dg_selection *selection = &context->selection;
+  *selection = (dg_selection){.cases = dg_argument_all(arguments, "--case"),
+                              .depth = DG_STANDARD,
+                              .shard = 1,
+                              .shards = 1,
+                              .seed = DG_DEFAULT_SEED,
+                              .trace = dg_argument(arguments, "--trace")};
+  DG_TRY(read_names(arguments, "--suite", &context->arena, &selection->suites, error));
+  DG_TRY(read_ops(arguments, context, error));
+  DG_TRY(read_dtypes(arguments, context, error));
+  DG_TRY(read_depth(dg_argument(arguments, "--depth"), &selection->depth, error));
+  DG_TRY(dg_argument_whole(arguments, "--seed", 0, INT64_MAX, &selection->seed, error));
+  const char *shard = dg_argument(arguments, "--shard");
+  return shard ? read_shard(shard, selection, error) : DG_OK;
+}
+
+static dg_status read_libraries(const dg_arguments *arguments, dg_context *context,
+                                dg_error *error) {
+  dg_strings paths = dg_argument_all(arguments, "--tests");
+  for (size_t i = 0; i < paths.count; i++) {
+    char *path = realpath(paths.items[i], NULL);
+    if (!path) return DG_FAIL(error, DG_BAD_INPUT, "%s: %s", paths.items[i], strerror(errno));
+    add_once(&context->arena, &context->environment.test_libraries,
+             dg_arena_strdup(&context->arena, path));
+    free(path);
+  }
+  return DG_OK;
+}
+
+/* With no --suite: the suites that --case names, else the trace, else core and the users' own. */
+static void choose_suites(dg_context *context, const dg_strings *known) {
+  dg_selection *selection = &context->selection;
+  dg_arena *arena = &context->arena;
+  bool all_named = selection->cases.count > 0;
+  for (size_t i = 0; i < selection->cases.count; i++) {
+    const char *pattern = selection->cases.items[i];
+    const char *suite = dg_arena_strndup(arena, pattern, strcspn(pattern, "/"));
+    if (dg_strings_contain(known, suite)) {
+      add_once(arena, &selection->suites, suite);
+    } else {
+      all_named = false;
+    }
+  }
+  if (all_named || selection->trace) return;
+  add_once(arena, &selection->suites, known->items[0]);
+  for (size_t i = dg_shipped_suites.count; i < known->count; i++) {
+    add_once(arena, &selection->suites, known->items[i]);
+  }
+}
+
+static dg_status settle_suites(dg_context *context, dg_error *error) {
+  dg_selection *selection = &context->selection;
+  dg_strings known = dg_shipped_suites;
+  DG_TRY(dg_library_suites(&context->environment, &context->arena, &known, error));
+  if (selection->suites.count == 0) choose_suites(context, &known);
+  for (size_t i = 0; i < selection->suites.count; i++) {
+    const char *suite = selection->suites.items[i];
+    if (dg_equal(suite, "upstream")) {
+      return DG_FAIL(error, DG_BAD_INPUT,
+                     "the suite 'upstream' runs under pytest: pytest --device NAME FILE...");
+    }
+    if (!dg_strings_contain(&known, suite)) {
+      return DG_FAIL_UNKNOWN(error, (dg_location){0}, "suite", suite, known.items, known.count);
+    }
+  }
+  if (selection->trace) {
+    add_once(&context->arena, &selection->suites, "trace");
+  } else if (dg_strings_contain(&selection->suites, "trace")) {
+    return DG_FAIL(error, DG_BAD_INPUT, "the suite 'trace' needs --trace FILE");
+  }
+  return DG_OK;
+}
+
+dg_status dg_options_context(const dg_arguments *arguments, dg_context *context, dg_error *error) {
+  dg_strings layers = dg_argument_all(arguments, "--registry");
+  DG_TRY(dg_context_open_registry(context, &layers, dg_argument(arguments, "--device"), error));
+  DG_TRY(read_selection(arguments, context, error));
+  DG_TRY(read_libraries(arguments, context, error));
+  DG_TRY(dg_context_open_schemas(context, error));
+  return settle_suites(context, error);
+}
+
+dg_status dg_options_plan(const dg_arguments *arguments, dg_context *context, dg_plan *plan,
+                          dg_error *error) {
+  const char *device = NULL;
+  DG_TRY(dg_argument_required(arguments, "--device", &device, error));
+  DG_TRY(dg_options_context(arguments, context, error));
+  DG_TRY(dg_plan_make(&context->environment, context->profile, plan, error));
+  for (size_t i = 0; i < plan->notes.count; i++) {
+    (void)fprintf(stderr, "devgauge: note: %s\n", plan->notes.items[i]);
+  }
+  return DG_OK;
+}
