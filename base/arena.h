@@ -16,6 +16,7 @@ typedef struct dg_arena {
 
 /* Zeroed, aligned for any type, never NULL. */
 void *dg_arena_alloc(dg_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+/* NULL for NULL. */
 char *dg_arena_strdup(dg_arena *arena, const char *text);
 char *dg_arena_strndup(dg_arena *arena, const char *text, size_t length);
 char *dg_arena_printf(dg_arena *arena, const char *format, ...) DG_PRINTF(2, 3);

@@ -21,7 +21,8 @@ bool dg_array_same_shape(const dg_array *a, const dg_array *b);
 void dg_array_copy(const dg_array *to, const dg_array *from);
 
 /* Read and write `count` adjacent real numbers from index `first`. A complex array is an array of
- * its `real` type, twice as long. Writing rounds to nearest even. */
+ * its `real` type, twice as long. Writing rounds once, to nearest even. Past its range a float
+ * becomes infinite (NaN if it has no infinity) and an integer saturates; NaN as an integer is 0. */
 void dg_numbers_read(dg_dtype dtype, const void *data, int64_t first, int64_t count, double *to);
 void dg_numbers_write(dg_dtype dtype, void *data, int64_t first, int64_t count, const double *from);
 

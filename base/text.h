@@ -15,6 +15,9 @@ typedef struct dg_text {
   size_t length, capacity;
 } dg_text;
 
+/* Makes room for `length` more bytes and a terminator; returns where they go. */
+char *dg_text_reserve(dg_text *text, size_t length) __attribute__((returns_nonnull));
+/* What is added must not point into `text`. */
 void dg_text_add(dg_text *text, const char *string);
 void dg_text_add_bytes(dg_text *text, const char *bytes, size_t length);
 void dg_text_printf(dg_text *text, const char *format, ...) DG_PRINTF(2, 3);

@@ -1,0 +1,12 @@
+"""Conformance tests for PyTorch device backends.
+
+pytest imports this package at every start, so it imports nothing itself until asked.
+"""
+
+
+def __getattr__(name: str) -> object:
+    if name == "__version__":
+        from devgauge._library import data_folder
+
+        return (data_folder() / "VERSION").read_text().strip()
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,24 @@
+"""The `devgauge` console script: tells the C command which Python this is, and becomes it."""
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from devgauge._library import COMMAND
+
+
+def main() -> NoReturn:
+    """Replace this process with the C command."""
+    os.environ["DEVGAUGE_PYTHON"] = sys.executable
+    # Python ignores this signal, and the command would inherit that: `devgauge list | head`.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    try:
+        os.execv(COMMAND, ["devgauge", *sys.argv[1:]])
+    except OSError as error:
+        print(f"devgauge: cannot start {COMMAND}: {error.strerror}", file=sys.stderr)
+        sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()
