@@ -10,7 +10,7 @@ typedef enum dg_action { DG_RUN, DG_RUN_XFAIL, DG_DO_SKIP, DG_DO_UNSUPPORTED } d
 /* Its strings live as long as the decider. */
 typedef struct dg_fate {
   dg_action action;
-  const char *reason; /* NULL for a plain run */
+  const char *reason; /* NULL for a run that no rule touches */
   dg_location at;     /* the rule or dictionary entry that decided; no file when none did */
   const char *error;  /* what an expected failure's message must contain, or NULL */
   const char *link, *expires;
@@ -22,6 +22,7 @@ typedef struct dg_fate {
 /* A profile's rules, indexed for one torch version. */
 typedef struct dg_decider dg_decider;
 
+/* With a NULL version, every `torch` range holds. */
 dg_decider *dg_decider_new(const dg_profile *profile, const char *torch_version);
 void dg_decider_free(dg_decider *decider);
 dg_fate dg_decide(dg_decider *decider, const dg_case *test);
@@ -31,6 +32,9 @@ void dg_decide_backends(dg_decider *decider, const dg_case *test, dg_arena *aren
                         dg_backends *backends);
 /* The dtypes that the dictionary claims for the case's op or module. */
 dg_dtypes dg_decide_dtypes(const dg_decider *decider, const dg_case *test);
+/* Fails when the case needs a capability that no registry file declares. */
+DG_MUST_CHECK dg_status dg_case_check_needs(const dg_registry *registry, const dg_case *test,
+                                            dg_error *error);
 /* Turns an outcome into the recorded one, in place: xfail and xpass, and error for a pass with no
  * check. A case that does not run needs only a zeroed outcome. */
 void dg_conclude(const dg_fate *fate, dg_outcome *outcome);

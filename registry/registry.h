@@ -29,6 +29,7 @@ typedef struct dg_thresholds {
  * written "module:attribute.path"; absent strings are NULL. */
 typedef struct dg_profile {
   const char *name;
+  dg_location at;
   dg_strings lineage; /* its own name, then its ancestors' */
   const char *device_type;
   dg_strings imports;
@@ -53,10 +54,15 @@ typedef struct dg_profile {
   const struct dg_dtype_dictionary *dictionary;
 } dg_profile;
 
-/* Loads the shipped registry, then each of `layers` (files or folders) over it. */
+/* Loads the shipped registry, then over it the files or folders that installed packages add, those
+ * in DEVGAUGE_REGISTRY, and `layers` (which may be NULL). One given twice counts once. */
 DG_MUST_CHECK dg_status dg_registry_load(const dg_strings *layers, dg_registry **registry,
                                          dg_error *error);
 void dg_registry_free(dg_registry *registry);
+/* The absolute paths of the layers over the shipped registry, lowest first. */
+const dg_strings *dg_registry_layers(const dg_registry *registry);
+/* Every declared capability, in the order of declaration. */
+const dg_strings *dg_registry_capabilities(const dg_registry *registry);
 /* The profiles that can be run, sorted. */
 const dg_strings *dg_registry_names(const dg_registry *registry);
 DG_MUST_CHECK dg_status dg_registry_profile(const dg_registry *registry, const char *name,
@@ -64,11 +70,16 @@ DG_MUST_CHECK dg_status dg_registry_profile(const dg_registry *registry, const c
 /* Evaluates a list such as [all, -complex, half]. Errors are reported at `at`. */
 DG_MUST_CHECK dg_status dg_registry_dtypes(const dg_registry *registry, const dg_strings *names,
                                            dg_location at, dg_dtypes *dtypes, dg_error *error);
-/* Fails on an op, in a rule or dictionary of the profile, that is not among `ops`. */
+/* Appends a short list that means `dtypes`, such as [all, -complex]. */
+void dg_dtypes_spell(const dg_registry *registry, dg_dtypes dtypes, dg_arena *arena,
+                     dg_strings *names);
+/* Fails on an op, in a rule or dictionary of the profile, that is not among `ops`. Rules with a
+ * `torch` range, or for upstream's tests alone, may name other ops. */
 DG_MUST_CHECK dg_status dg_profile_check_ops(const dg_profile *profile, const dg_strings *ops,
                                              dg_error *error);
 bool dg_profile_has(const dg_profile *profile, const char *capability);
-/* A new object with the registry's own keys, as run.json holds it. */
+/* A new object with the registry's own keys, as run.json holds it. It holds no path. A very long
+ * list of rules is left out, and `rules_digest` stands for it. */
 json_t *dg_profile_json(const dg_profile *profile);
 
 #endif

@@ -1,0 +1,151 @@
+# yaml-language-server: $schema=registry.schema.json
+# The shipped profiles. docs/registry.md describes the keys.
+# A profile with no `verified` key was written from its vendor's documents and has never been run.
+version: 1
+
+capabilities:
+  native: Behaves as the built-in devices do; opens what PyTorch's onlyNativeDevices closes.
+  strides: Tensors have real strides and storage offsets.
+  storage: Tensors expose a storage that can be measured, shared and resized.
+  streams: Work can be queued on streams other than the default one.
+  events: Events can be recorded on a stream and waited for.
+  autocast: torch.autocast is registered for the device type.
+  pinned_memory: Host tensors can be pinned for copies to the device.
+  generator: torch.Generator can be made for the device, and its state saved and restored.
+  serialization: torch.save and torch.load keep a tensor on the device.
+  multi_device: One process can use two or more devices of this type.
+  large_memory: A tensor can hold more than 2^31 elements.
+  inductor: The device is registered as an Inductor backend.
+
+devices:
+  # Every profile starts from this one, so a profile that says nothing claims all that an ordinary
+  # device does, and fails visibly where that is not so.
+  defaults:
+    abstract: true
+    capabilities:
+      - native
+      - strides
+      - storage
+      - streams
+      - events
+      - autocast
+      - pinned_memory
+      - generator
+      - serialization
+    dynamo_backends: [eager, aot_eager]
+    workers_per_device: 1
+    timeout: 120
+    startup_timeout: 300
+
+  privateuse1:
+    abstract: true
+
+  cpu:
+    device_type: cpu
+    autoload: false
+    start: fork
+    workers_per_device: 16
+    capabilities: [inherited, -streams, -events, -pinned_memory, large_memory, inductor]
+    dynamo_backends: [eager, aot_eager, inductor]
+    distributed_backends: [gloo]
+
+  sim:
+    extends: privateuse1
+    device_type: sim
+    import: [devgauge.sim]
+    start: fork
+    workers_per_device: 16
+    visible_devices_env: SIM_VISIBLE_DEVICES
+    capabilities: [inherited, multi_device]
+
+  lazy:
+    device_type: lazy
+    setup: torch._lazy.ts_backend:init
+    synchronize: torch._lazy:mark_step
+    start: fork
+    workers_per_device: 16
+    capabilities: []
+    dynamo_backends: []
+
+  cuda:
+    device_type: cuda
+    present_if: torch.version:cuda
+    autoload: false
+    start: fork
+    workers_per_device: 8
+    visible_devices_env: CUDA_VISIBLE_DEVICES
+    capabilities: [inherited, multi_device, large_memory, inductor]
+    dynamo_backends: [eager, aot_eager, inductor, cudagraphs]
+    distributed_backends: [nccl]
+
+  # Does not extend cuda, whose rules describe other kernels.
+  rocm:
+    device_type: cuda
+    present_if: torch.version:hip
+    autoload: false
+    visible_devices_env: HIP_VISIBLE_DEVICES
+    capabilities: [inherited, multi_device, large_memory, inductor]
+    dynamo_backends: [eager, aot_eager, inductor, cudagraphs]
+    distributed_backends: [nccl]
+
+  hpu:
+    device_type: hpu
+    import: [habana_frameworks.torch]
+    env: {PT_HPU_PLACE_ON_CPU: none}
+    visible_devices_env: HABANA_VISIBLE_MODULES
+    precision: {narrowed: {float64: float32, int64: int32}}
+    dynamo_backends: [eager, aot_eager, hpu_backend]
+    distributed_backends: [hccl]
+
+  xpu:
+    device_type: xpu
+    autoload: false
+    env: {PYTORCH_ENABLE_XPU_FALLBACK: "0"}
+    visible_devices_env: ZE_AFFINITY_MASK
+    capabilities: [inherited, multi_device, large_memory, inductor]
+    dynamo_backends: [eager, aot_eager, inductor]
+    distributed_backends: [xccl]
+
+  npu:
+    extends: privateuse1
+    device_type: npu
+    import: [torch_npu]
+    env: {TORCH_NPU_FALLBACK_CPU_DISABLE: "1"}
+    visible_devices_env: ASCEND_RT_VISIBLE_DEVICES
+    precision: {narrowed: {float64: float32}}
+    capabilities: [inherited, multi_device, large_memory, inductor]
+    dynamo_backends: [eager, aot_eager, inductor, npu, npugraphs]
+    distributed_backends: [hccl]
+
+  musa:
+    extends: privateuse1
+    device_type: musa
+    import: [torch_musa]
+    visible_devices_env: MUSA_VISIBLE_DEVICES
+    capabilities: [inherited, multi_device, large_memory, inductor]
+    dynamo_backends: [eager, aot_eager, inductor, musagraphs]
+    distributed_backends: [mccl]
+
+  spyre:
+    extends: privateuse1
+    device_type: spyre
+    import: [torch_spyre]
+    visible_devices_env: SPYRE_DEVICES
+    distributed_backends: [spyreccl]
+
+  mps:
+    device_type: mps
+    autoload: false
+    env: {PYTORCH_ENABLE_MPS_FALLBACK: "0"}
+    capabilities: [inherited, -streams, inductor]
+    dynamo_backends: [eager, aot_eager, inductor]
+    distributed_backends: [gloo]
+
+  xla:
+    device_type: xla
+    import: [torch_xla]
+    synchronize: torch_xla:sync
+    visible_devices_env: TPU_VISIBLE_CHIPS
+    capabilities: [autocast]
+    dynamo_backends: [openxla]
+    distributed_backends: [xla]

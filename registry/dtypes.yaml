@@ -1,0 +1,34 @@
+# yaml-language-server: $schema=registry.schema.json
+# The dtypes that each profile claims. docs/registry.md describes the keys.
+version: 1
+
+dtype_groups:
+  integral: [uint8, int8, int16, int32, int64]
+  reduced: [float16, bfloat16]
+  floating: [reduced, float32, float64]
+  complex: [complex64, complex128]
+  inexact: [floating, complex]
+  all: [bool, integral, inexact]
+  real: [all, -complex]
+  numeric: [all, -bool]
+  wide_unsigned: [uint16, uint32, uint64]
+  float8: [float8_e4m3fn, float8_e5m2]
+
+dtypes:
+  defaults:
+    default: [all]
+
+  cpu:
+    default: [all, wide_unsigned, complex32, float8]
+
+  cuda:
+    default: [all, wide_unsigned, complex32, float8]
+
+  hpu:
+    default: [all, -complex]
+
+  spyre:
+    default: [all, -complex, -float64]
+
+  mps:
+    default: [all, -float64, -complex128]

@@ -1,0 +1,246 @@
+#include "registry/profile.h"
+
+#include <stddef.h>
+#include <string.h>
+
+#include "base/map.h"
+#include "base/text.h"
+#include "registry/backends.h"
+#include "registry/dictionary.h"
+#include "registry/rules.h"
+
+enum { MOST_WORKERS = 4096, MOST_SECONDS = 1000000, MOST_SETTINGS = 1000, WHOLE_PERCENT = 100 };
+
+/* Each reader fills the member at `field`, or some members of the profile at `field`. */
+typedef dg_status (*key_reader)(const dg_reading *reading, const dg_yaml *node, void *field);
+
+static dg_status read_text(const dg_reading *reading, const dg_yaml *node, void *field) {
+  return dg_yaml_string(node, field, reading->error);
+}
+
+static dg_status read_device_type(const dg_reading *reading, const dg_yaml *node, void *field) {
+  return dg_read_name(reading, node, "", "a device type such as 'xpu', with no index", field);
+}
+
+static dg_status read_variable(const dg_reading *reading, const dg_yaml *node, void *field) {
+  return dg_read_name(reading, node, ".-", "an environment variable's name", field);
+}
+
+static dg_status read_callable(const dg_reading *reading, const dg_yaml *node, void *field) {
+  const char *what = "MODULE:ATTRIBUTE, such as torch.xpu:synchronize";
+  DG_TRY(dg_read_name(reading, node, ".:", what, field));
+  const char *colon = strchr(node->text, ':');
+  if (colon && colon[1] && !strchr(colon + 1, ':')) return DG_OK;
+  return dg_yaml_expected(node, what, reading->error);
+}
+
+static dg_status read_bool(const dg_reading *reading, const dg_yaml *node, void *field) {
+  return dg_yaml_bool(node, field, reading->error);
+}
+
+static dg_status read_seconds(const dg_reading *reading, const dg_yaml *node, void *field) {
+  const double millisecond = 0.001;
+  return dg_yaml_range(node, millisecond, MOST_SECONDS, field, reading->error);
+}
+
+static dg_status read_workers(const dg_reading *reading, const dg_yaml *node, void *field) {
+  double count = 0;
+  DG_TRY(dg_yaml_range(node, 1, MOST_WORKERS, &count, reading->error));
+  *(int *)field = (int)count;
+  return (int)count == count ? DG_OK : dg_yaml_expected(node, "a whole number", reading->error);
+}
+
+static dg_status read_start(const dg_reading *reading, const dg_yaml *node, void *field) {
+  static const char *const ways[] = {"spawn", "fork"};
+  size_t way = 0;
+  DG_TRY(dg_yaml_choice(node, "way to start", ways, DG_COUNT(ways), &way, reading->error));
+  *(bool *)field = way == 1;
+  return DG_OK;
+}
+
+static dg_status read_imports(const dg_reading *reading, const dg_yaml *node, void *field) {
+  dg_strings *imports = field;
+  *imports = (dg_strings){0};
+  for (size_t i = 0; i < dg_yaml_length(node); i++) {
+    const char *name = NULL;
+    DG_TRY(dg_read_name(reading, dg_yaml_item(node, i), ".", "a Python module's name", &name));
+    DG_PUSH(reading->arena, imports, name);
+  }
+  return DG_OK;
+}
+
+static dg_status read_capabilities(const dg_reading *reading, const dg_yaml *node, void *field) {
+  return dg_read_capabilities(reading, node, field);
+}
+
+static dg_status read_backends(const dg_reading *reading, const dg_yaml *node, void *field) {
+  return dg_read_backends(reading, node, field);
+}
+
+/* A variable with no value drops the inherited one. */
+static dg_status read_env(const dg_reading *reading, const dg_yaml *node, void *field) {
+  dg_profile *profile = field;
+  DG_TRY(dg_expect_map(node, reading->error));
+  if (profile->env.count + node->count > MOST_SETTINGS) {
+    return DG_FAIL_AT(reading->error, node->at, "more than %d variables", MOST_SETTINGS);
+  }
+  for (size_t i = 0; i < node->count; i++) {
+    dg_setting setting = {0};
+    DG_TRY(read_variable(reading, node->keys[i], &setting.name));
+    size_t kept = 0;
+    for (size_t k = 0; k < profile->env.count; k++) {
+      dg_setting earlier = profile->env.items[k];
+      if (!dg_equal(earlier.name, setting.name)) profile->env.items[kept++] = earlier;
+    }
+    profile->env.count = kept;
+    if (!dg_is_given(node->items[i])) continue;
+    DG_TRY(dg_yaml_string(node->items[i], &setting.value, reading->error));
+    DG_PUSH(reading->arena, &profile->env, setting);
+  }
+  return DG_OK;
+}
+
+static dg_status read_precision(const dg_reading *reading, const dg_yaml *node, void *field) {
+  static const char *const keys[] = {"tf32", "narrowed"};
+  dg_profile *profile = field;
+  DG_TRY(dg_yaml_check_keys(node, keys, DG_COUNT(keys), reading->error));
+  const dg_yaml *tf32 = dg_yaml_get(node, "tf32");
+  if (tf32) DG_TRY(dg_yaml_bool(tf32, &profile->tf32, reading->error));
+  const dg_yaml *narrowed = dg_yaml_get(node, "narrowed");
+  DG_TRY(dg_expect_map(narrowed, reading->error));
+  for (size_t i = 0; narrowed && i < narrowed->count; i++) {
+    dg_dtype from = DG_NO_DTYPE, to = DG_NO_DTYPE;
+    DG_TRY(dg_read_dtype(reading, narrowed->keys[i], &from));
+    DG_TRY(dg_read_dtype(reading, narrowed->items[i], &to));
+    const dg_dtype_info *wide = &dg_dtype_table[from], *narrow = &dg_dtype_table[to];
+    if (narrow->kind != wide->kind || narrow->size > wide->size) {
+      return DG_FAIL_AT(reading->error, narrowed->items[i]->at, "%s is not a narrower form of %s",
+                        narrow->name, wide->name);
+    }
+    profile->computed_as[from] = to;
+  }
+  return DG_OK;
+}
+
+static dg_status read_thresholds(const dg_reading *reading, const dg_yaml *node, const char *suite,
+                                 dg_profile *profile) {
+  static const char *const keys[] = {"min_pass", "min_coverage", "suites"};
+  DG_TRY(dg_yaml_check_keys(node, keys, DG_COUNT(keys) - (suite ? 1 : 0), reading->error));
+  const dg_yaml *pass = dg_yaml_get(node, "min_pass");
+  const dg_yaml *coverage = dg_yaml_get(node, "min_coverage");
+  if (!pass && !coverage) return DG_OK;
+  size_t i = 0;
+  while (i < profile->gate.count && !dg_equal(profile->gate.items[i].suite, suite)) i++;
+  if (i == MOST_SETTINGS) {
+    return DG_FAIL_AT(reading->error, node->at, "more than %d suites", MOST_SETTINGS);
+  }
+  if (i == profile->gate.count) {
+    DG_PUSH(reading->arena, &profile->gate, (dg_thresholds){suite, -1, -1});
+  }
+  dg_thresholds *least = &profile->gate.items[i];
+  if (pass) DG_TRY(dg_yaml_range(pass, 0, WHOLE_PERCENT, &least->min_pass, reading->error));
+  if (!coverage) return DG_OK;
+  return dg_yaml_range(coverage, 0, WHOLE_PERCENT, &least->min_coverage, reading->error);
+}
+
+static dg_status read_gate(const dg_reading *reading, const dg_yaml *node, void *field) {
+  DG_TRY(read_thresholds(reading, node, NULL, field));
+  const dg_yaml *suites = dg_yaml_get(node, "suites");
+  DG_TRY(dg_expect_map(suites, reading->error));
+  for (size_t i = 0; suites && i < suites->count; i++) {
+    DG_TRY(read_thresholds(reading, suites->items[i], suites->keys[i]->text, field));
+  }
+  return DG_OK;
+}
+
+typedef struct profile_key {
+  const char *name;
+  key_reader read;
+  size_t offset;
+  bool clears; /* a string that `null` resets; other keys with no value are as if absent */
+} profile_key;
+
+#define AT(member) offsetof(dg_profile, member)
+
+static const profile_key profile_keys[] = {
+    {"extends", NULL, 0, false},
+    {"abstract", NULL, 0, false},
+    {"rules", NULL, 0, false},
+    {"device_type", read_device_type, AT(device_type), false},
+    {"import", read_imports, AT(imports), false},
+    {"autoload", read_bool, AT(autoload), false},
+    {"setup", read_callable, AT(setup), true},
+    {"present_if", read_callable, AT(present_if), true},
+    {"env", read_env, 0, false},
+    {"visible_devices_env", read_variable, AT(visible_devices_env), true},
+    {"capabilities", read_capabilities, AT(capabilities), false},
+    {"dynamo_backends", read_backends, AT(dynamo_backends), false},
+    {"distributed_backends", read_backends, AT(distributed_backends), false},
+    {"start", read_start, AT(fork), false},
+    {"synchronize", read_callable, AT(synchronize), true},
+    {"workers_per_device", read_workers, AT(workers_per_device), false},
+    {"timeout", read_seconds, AT(timeout), false},
+    {"startup_timeout", read_seconds, AT(startup_timeout), false},
+    {"recover_command", read_text, AT(recover_command), true},
+    {"allow_fallback", read_bool, AT(allow_fallback), false},
+    {"fallback_counter", read_callable, AT(fallback_counter), true},
+    {"precision", read_precision, 0, false},
+    {"like", read_text, AT(like), true},
+    {"gate", read_gate, 0, false},
+    {"verified", read_text, AT(verified), true},
+};
+
+dg_status dg_profile_check_keys(const dg_yaml *part, dg_error *error) {
+  const char *names[DG_COUNT(profile_keys)];
+  for (size_t i = 0; i < DG_COUNT(profile_keys); i++) names[i] = profile_keys[i].name;
+  const dg_yaml *dtypes = dg_yaml_get(part, "dtypes");
+  if (dtypes) {
+    return DG_FAIL_AT(error, dtypes->at,
+                      "a profile's dtypes go under the file's own 'dtypes' key, beside 'devices'");
+  }
+  return dg_yaml_check_keys(part, names, DG_COUNT(names), error);
+}
+
+dg_status dg_profile_merge(const dg_reading *reading, const dg_yaml *part, dg_profile *profile) {
+  for (const profile_key *key = profile_keys; key < profile_keys + DG_COUNT(profile_keys); key++) {
+    const dg_yaml *node = key->read ? dg_yaml_get(part, key->name) : NULL;
+    void *field = (char *)profile + key->offset;
+    if (dg_is_given(node)) {
+      DG_TRY(key->read(reading, node, field));
+    } else if (node && key->clears) {
+      *(const char **)field = NULL;
+    }
+  }
+  return DG_OK;
+}
+
+bool dg_profile_has(const dg_profile *profile, const char *capability) {
+  return dg_strings_contain(&profile->capabilities, capability);
+}
+
+static dg_status check_ops(const dg_profile *profile, const dg_strings *ops, const dg_map *known,
+                           dg_error *error) {
+  for (size_t r = 0; r < profile->rules->count; r++) {
+    const dg_rule *rule = profile->rules->items[r];
+    if (!rule->ops || rule->torch || dg_rule_is_upstream(rule)) continue;
+    for (size_t i = 0; i < dg_yaml_length(rule->ops); i++) {
+      const dg_yaml *op = dg_yaml_item(rule->ops, i);
+      if (dg_map_get(known, op->text)) continue;
+      return DG_FAIL_UNKNOWN(error, op->at, "op", op->text, ops->items, ops->count);
+    }
+  }
+  for (size_t i = 0; i < profile->dictionary->ops.count; i++) {
+    const dg_dtype_entry *entry = profile->dictionary->ops.items[i];
+    if (dg_map_get(known, entry->name)) continue;
+    return DG_FAIL_UNKNOWN(error, entry->at, "op", entry->name, ops->items, ops->count);
+  }
+  return DG_OK;
+}
+
+dg_status dg_profile_check_ops(const dg_profile *profile, const dg_strings *ops, dg_error *error) {
+  dg_map known = {0};
+  for (size_t i = 0; i < ops->count; i++) dg_map_put(&known, ops->items[i], (void *)ops->items[i]);
+  dg_status status = check_ops(profile, ops, &known, error);
+  dg_map_free(&known);
+  return status;
+}
