@@ -14,3 +14,14 @@ endfunction()
 
 require_library(yaml "libyaml-dev (apt), libyaml-devel (dnf) or yaml (conda)")
 require_library(jansson "libjansson-dev (apt), jansson-devel (dnf) or jansson (conda)")
+
+# Installs a copy beside libdevgauge, under the name that the loader asks for, with its notice.
+function(bundle_library name)
+  install(FILES licenses/${name}.txt DESTINATION devgauge/share/licenses)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${${name}_LIBRARY} OUTPUT_VARIABLE headers
+                  COMMAND_ERROR_IS_FATAL ANY)
+  if(headers MATCHES "SONAME +([^\n]+)") # a static library has none, and is linked in
+    file(REAL_PATH ${${name}_LIBRARY} library)
+    install(PROGRAMS ${library} DESTINATION devgauge/lib RENAME ${CMAKE_MATCH_1})
+  endif()
+endfunction()

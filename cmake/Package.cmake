@@ -48,3 +48,5 @@ configure_file(cmake/launcher.in ${PROJECT_BINARY_DIR}/bin/devgauge @ONLY)
 set_target_properties(devgauge_command devgauge_library PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
 install(TARGETS devgauge_command devgauge_library
         RUNTIME DESTINATION devgauge/bin LIBRARY DESTINATION devgauge/lib)
+bundle_library(yaml)
+bundle_library(jansson)
