@@ -1,0 +1,198 @@
+"""Starts the device that a profile describes: environment, imports, set-up and presence.
+
+A profile is a dict with the registry's own keys. Importing this module does not import torch.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib
+import os
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+Profile = Mapping[str, Any]
+
+
+class Unavailable(Exception):
+    """The device cannot be used. The message is the reason."""
+
+    phrase = "is not available"
+
+    def describe(self, name: str) -> str:
+        """The sentence that commands print, and that CTest tells a skip from a failure by."""
+        return f"{name} {self.phrase}: {self}"
+
+
+class Absent(Unavailable):
+    """The hardware, or the vendor's package, is not on this machine."""
+
+    phrase = "is absent"
+
+
+class Broken(Unavailable):
+    """What the profile names is installed, but does not start."""
+
+    phrase = "does not start"
+
+
+@dataclass
+class Device:
+    """A device that is present."""
+
+    profile: Profile
+    name: str  # as torch spells it: "acme:0"
+    count: int  # of the devices that this process sees
+    module: Any  # torch.acme, or None
+    hardware: str | None = None
+    # Needed only where torch's own device guard cannot wait for the device.
+    synchronize_hook: Callable[[], object] | None = None
+    fallback_count: Callable[[], int] | None = None
+
+    def synchronize(self) -> None:
+        """Waits for the device's work, and raises its deferred errors."""
+        wait = self.synchronize_hook or getattr(self.module, "synchronize", None)
+        if wait:
+            wait()
+
+
+_current: Device | None = None
+
+
+def current() -> Device:
+    """The device that this process started last."""
+    if _current is None:
+        raise RuntimeError("no device has been started")
+    return _current
+
+
+def resolve(spec: str) -> Any:
+    """The object that a profile names as "module:attribute.path"."""
+    module, _, path = spec.partition(":")
+    names = path.split(".") if path else []
+    return functools.reduce(getattr, names, importlib.import_module(module))
+
+
+@contextlib.contextmanager
+def starting(step: str) -> Iterator[None]:
+    """Turns whatever a step of start-up raises into Broken."""
+    try:
+        yield
+    except Unavailable:
+        raise
+    except (Exception, SystemExit) as error:
+        cause = "".join(traceback.format_exception_only(error)).strip()
+        raise Broken(f"{step} raised {cause}") from error
+
+
+def apply_env(profile: Profile) -> None:
+    """Call before torch is imported. An inherited list of visible devices is kept."""
+    os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "1" if profile.get("autoload") else "0"
+    for name, value in (profile.get("env") or {}).items():
+        if name != profile.get("visible_devices_env") or name not in os.environ:
+            os.environ[name] = value
+
+
+def _import(name: str) -> None:
+    with starting(f"import {name}"):
+        try:
+            importlib.import_module(name)
+        except ModuleNotFoundError as error:
+            if not f"{name}.".startswith(f"{error.name}."):
+                raise
+            raise Absent(f"the module {error.name} is not installed in {sys.executable}") from None
+
+
+def load(profile: Profile) -> None:
+    """Applies the environment, and imports torch and the profile's modules."""
+    apply_env(profile)
+    for name in ["torch", *(profile.get("import") or [])]:
+        _import(name)
+
+
+def _check_presence(profile: Profile, module: Any) -> int:
+    """Gives the number of devices."""
+    if condition := profile.get("present_if"):
+        with starting(f"present_if ({condition})"):
+            value = resolve(condition)
+            if not (value() if callable(value) else value):
+                raise Absent(f"{condition} is not true here")
+    prefix = f"torch.{profile['device_type']}"
+    with starting(f"{prefix}.is_available()"):
+        if hasattr(module, "is_available") and not module.is_available():
+            raise Absent(f"{prefix}.is_available() is False")
+    with starting(f"{prefix}.device_count()"):
+        count = int(module.device_count()) if hasattr(module, "device_count") else 1
+    if count < 1:
+        raise Absent(f"{prefix}.device_count() is 0")
+    return count
+
+
+def _guard_can_wait(name: str) -> bool:
+    import torch
+
+    try:
+        torch.accelerator.synchronize(name)
+    except Exception:  # torch raises several kinds for a device that is no accelerator
+        return False
+    return True
+
+
+def _open(device: Device, index: int) -> None:
+    import torch
+
+    with starting(f"allocating on {device.name}"):
+        if index and hasattr(device.module, "set_device"):
+            device.module.set_device(index)
+        first = torch.empty(1, device=device.name)  # runs the backend's lazy start-up
+    device.name = str(first.device)
+    if not (device.synchronize_hook or first.is_cpu or _guard_can_wait(device.name)):
+        device.synchronize_hook = getattr(device.module, "synchronize", None)
+    with contextlib.suppress(Exception):  # a name is optional
+        device.hardware = str(device.module.get_device_name(index))
+
+
+def use_declared_precision(profile: Profile) -> None:
+    """Switches off the TF32 that torch uses by default, unless the profile declares it."""
+    import torch
+
+    if not (profile.get("precision") or {}).get("tf32"):
+        with warnings.catch_warnings():
+            # The newer fp32_precision switches make code that reads this one raise.
+            warnings.simplefilter("ignore")
+            torch.backends.cudnn.allow_tf32 = False
+
+
+def start(profile: Profile, index: int = 0, *, opens: bool = True) -> Device:
+    """Sets the device up, after load(). Unless `opens`, it is left free for other processes."""
+    global _current
+    import torch
+
+    if setup := profile.get("setup"):
+        with starting(f"setup ({setup})"):
+            resolve(setup)()
+    kind = profile["device_type"]
+    module = getattr(torch, kind, None)
+    device = Device(profile, f"{kind}:{index}", _check_presence(profile, module), module)
+    if spec := profile.get("synchronize"):
+        with starting(f"synchronize ({spec})"):
+            device.synchronize_hook = resolve(spec)
+    if spec := profile.get("fallback_counter"):
+        with starting(f"fallback_counter ({spec})"):
+            device.fallback_count = resolve(spec)
+    if opens:
+        _open(device, index)
+    _current = device
+    return device
+
+
+def vendor_versions(profile: Profile) -> list[str]:
+    """Gives "module=version" for each of the profile's packages that states one."""
+    names = dict.fromkeys(name.partition(".")[0] for name in profile.get("import") or [])
+    versions = {name: getattr(sys.modules.get(name), "__version__", None) for name in names}
+    return [f"{name}={version}" for name, version in versions.items() if version is not None]
