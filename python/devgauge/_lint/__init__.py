@@ -1,0 +1,1 @@
+"""`devgauge lint`: finds test code that names a device, and rewrites what is mechanical."""

@@ -1,0 +1,1 @@
+"""pytest's entry point."""
