@@ -26,9 +26,10 @@ typedef enum dg_value_kind {
   DG_VALUE_COMPLEX,
   DG_VALUE_STRING, /* also a MemoryFormat or Layout, by torch's name: "channels_last" */
   DG_VALUE_DTYPE,
-  DG_VALUE_DEVICE, /* `integer` is 1 for the device under test and 0 for the CPU */
+  DG_VALUE_DEVICE, /* `integer` is 0 for the CPU, 1 for the device under test, 2 for the next */
   DG_VALUE_TENSOR,
   DG_VALUE_LIST,
+  DG_VALUE_OBJECT, /* a stream, event, generator or storage, good only as an argument */
 } dg_value_kind;
 
 typedef struct dg_value {
@@ -41,6 +42,7 @@ typedef struct dg_value {
     dg_dtype dtype;
     dg_tensor *tensor;
     struct dg_value *items;
+    const void *object;
   };
 } dg_value;
 
@@ -52,6 +54,8 @@ typedef struct dg_tensor_info {
   bool on_device;           /* of the device under test; both are true when that is the CPU */
   bool conjugated, negated; /* torch's lazy bits, which `array` does not apply */
   bool requires_grad;
+  bool strided;         /* false for sparse, nested and quantised tensors, which give no strides */
+  const void *identity; /* equal for handles of one tensor, as Python's `is` */
 } dg_tensor_info;
 
 typedef enum dg_call {
@@ -69,6 +73,7 @@ typedef struct dg_watch {
   int64_t device_ops;   /* ops seen with an operand or result on the device */
   bool fell_back;       /* operands went to the host and a result came back */
   char fallback_op[96]; /* the innermost op that did so, when known */
+  bool counter_failed;  /* the fallback_count hook raised, so nothing is known */
 } dg_watch;
 
 /* The profile's Python callables, or NULL. They return -1 after writing an error. */
@@ -80,7 +85,7 @@ typedef struct dg_device_hooks {
 
 typedef struct dg_bridge {
   int version;
-  /* Chooses the device under test, such as "acme:0". */
+  /* Chooses the device under test, such as "acme:0". `hooks` is copied, and may be NULL. */
   dg_call (*start)(const char *device, const dg_device_hooks *hooks, dg_error *error);
 
   dg_scope *(*scope_new)(void);
@@ -98,7 +103,8 @@ typedef struct dg_bridge {
 
   /* Calls an overload by its exact name ("add.Tensor", "abs") with arguments in schema order;
    * those past `count` take their defaults. A number given for a Tensor is wrapped as Python's
-   * are. `results` is always a list, with one item for each of the schema's results. */
+   * are. `results` is always a list, with one item for each of the schema's results.
+   * Ops outside ATen are named with their namespace; bridge/runtime.cpp lists "runtime::". */
   dg_call (*call)(dg_scope *scope, const char *op, const dg_value *arguments, int count,
                   dg_value *results, dg_error *error);
   /* As `call`, but a name with no overload takes the first one that the arguments fit, and an

@@ -2,7 +2,11 @@
 
 #include <string.h>
 
+#include "bridge/classify.h"
+
 enum { LONGEST_REASON = 240 };
+
+dg_call dg_call_of_message(const char *message) { return dg_classify(message); }
 
 bool dg_call_is_missing(dg_call call) {
   return call == DG_CALL_NO_KERNEL || call == DG_CALL_NO_STUB || call == DG_CALL_NO_DTYPE;
@@ -32,20 +36,24 @@ void dg_outcome_of_call(dg_outcome *outcome, dg_call call, const char *message) 
   outcome->verdict = call == DG_CALL_BAD_ARGUMENT ? DG_ERROR : DG_FAILED;
   if (dg_call_is_missing(call)) outcome->verdict = DG_MISSING;
   message += strspn(message, " \n");
-  size_t length = summary_length(message);
+  /* The dispatcher goes on with pages of advice and every other backend's registration. */
+  const char *advice = call == DG_CALL_NO_KERNEL ? strstr(message, " This could be because") : NULL;
+  size_t length = advice ? (size_t)(advice - message) : summary_length(message);
   dg_text_clear(&outcome->reason);
   dg_text_printf(&outcome->reason, "%s: %.*s", cause_of(call), (int)length, message);
   const char *rest = message[length] == '\n' ? message + length : message;
   rest += strspn(rest, " \n");
-  if (!message[length] || !*rest) return;
+  if (advice || !message[length] || !*rest) return;
   dg_text_printf(&outcome->detail, "%s%s", outcome->detail.length ? "\n" : "", rest);
 }
 
 void dg_outcome_apply_watch(dg_outcome *outcome, const dg_watch *watch) {
-  if (outcome->verdict != DG_PASS || !watch->fell_back) return;
-  outcome->verdict = DG_FALLBACK;
+  if (outcome->verdict != DG_PASS || !(watch->fell_back || watch->counter_failed)) return;
+  outcome->verdict = watch->fell_back ? DG_FALLBACK : DG_ERROR;
   dg_text_clear(&outcome->reason);
-  if (watch->fallback_op[0]) {
+  if (!watch->fell_back) {
+    dg_text_add(&outcome->reason, "the profile's fallback_counter raised");
+  } else if (watch->fallback_op[0]) {
     dg_text_printf(&outcome->reason, "%s ran on the CPU", watch->fallback_op);
   } else {
     dg_text_add(&outcome->reason, "the profile's fallback_counter grew");

@@ -5,6 +5,9 @@
 #include "bridge/bridge.h"
 #include "decorators/case.h"
 
+/* The kind of failure that an exception's text shows: DG_CALL_RAISED unless it shows more. */
+DG_API dg_call dg_call_of_message(const char *message);
+
 /* Whether the device lacks the kernel. That is `missing` even where an error was expected. */
 bool dg_call_is_missing(dg_call call);
 

@@ -1,0 +1,162 @@
+// Makes, describes and moves tensors, and takes gradients.
+#include <ATen/EmptyTensor.h>
+#include <c10/core/GradMode.h>
+#include <torch/csrc/autograd/autograd.h>
+
+#include <algorithm>
+
+#include "bridge/values.h"
+
+namespace dg {
+namespace {
+
+bool is_strided(const at::Tensor &tensor) {
+  return tensor.layout() == c10::kStrided && !tensor.is_nested() && !tensor.is_quantized();
+}
+
+// False for devices that build a graph, whose views are recipes and not places in memory.
+bool has_memory(const at::Tensor &tensor) {
+  return is_strided(tensor) && tensor.has_storage() && !tensor._is_zerotensor() &&
+         !tensor.key_set().has(c10::DispatchKey::Functionalize) && !tensor.is_lazy() &&
+         !tensor.is_xla();
+}
+
+void describe_layout(const at::Tensor &tensor, dg_tensor_info &info) {
+  if (tensor.is_nested() || tensor.dim() > DG_MAX_RANK) return;
+  const c10::IntArrayRef sizes = tensor.sizes();
+  info.array.rank = static_cast<int>(sizes.size());
+  std::copy(sizes.begin(), sizes.end(), info.array.sizes);
+  if (!is_strided(tensor)) return;
+  const c10::IntArrayRef strides = tensor.strides();
+  std::copy(strides.begin(), strides.end(), info.array.strides);
+  info.strided = true;
+  info.offset = tensor.storage_offset();
+  info.storage = tensor.unsafeGetTensorImpl()->unsafe_storage().unsafeGetStorageImpl();
+  if (info.on_host && has_memory(tensor)) info.array.data = tensor.mutable_data_ptr();
+}
+
+at::Tensor copied_to(const at::Tensor &tensor, c10::Device device) {
+  return tensor.to(tensor.options().device(device), /*non_blocking=*/false, /*copy=*/true);
+}
+
+// One past the last element that the view reaches in its storage.
+int64_t reach(const at::Tensor &tensor) {
+  int64_t last = tensor.storage_offset();
+  for (int64_t i = 0; i < tensor.dim(); i++) last += (tensor.size(i) - 1) * tensor.stride(i);
+  return last + 1;
+}
+
+// Asks the device only to copy a block from the start of a storage, and finds the view in it on
+// the host. A fault in strided copies then fails the tests of copies, and not every op.
+at::Tensor fetch_block(const at::Tensor &tensor) {
+  constexpr int64_t kSpareElements = 1 << 20;
+  const bool plain = tensor.is_contiguous() && tensor.storage_offset() == 0;
+  if (plain || tensor.numel() == 0 || reach(tensor) > 4 * tensor.numel() + kSpareElements)
+    return copied_to(tensor, c10::kCPU);
+  at::Tensor block;
+  try {
+    block = tensor.as_strided({reach(tensor)}, {1}, 0);
+  } catch (const c10::NotImplementedError &) {
+    return copied_to(tensor, c10::kCPU);
+  }
+  return copied_to(block, c10::kCPU)
+      .as_strided(tensor.sizes(), tensor.strides(), tensor.storage_offset());
+}
+
+// A CPU tensor of any layout, which may still have lazy bits.
+at::Tensor fetch(const at::Tensor &tensor) {
+  if (!has_memory(tensor)) return copied_to(tensor, c10::kCPU);
+  at::Tensor stored = tensor.is_conj() ? tensor._conj() : tensor;
+  if (tensor.is_neg()) stored = stored._neg_view();
+  at::Tensor host = fetch_block(stored);
+  host._set_conj(tensor.is_conj());
+  host._set_neg(tensor.is_neg());
+  return host;
+}
+
+at::Tensor dense_copy(const at::Tensor &tensor) {
+  const c10::NoGradGuard untracked;
+  at::Tensor host = tensor.is_cpu() ? tensor : fetch(tensor);
+  if (!is_strided(host)) host = host.is_quantized() ? host.dequantize() : host.to_dense();
+  const bool ready = host.is_contiguous() && !host.is_conj() && !host.is_neg() && has_memory(host);
+  if (ready && !tensor.is_cpu()) return host;
+  const at::Tensor dense = at::detail::empty_cpu(host.sizes(), host.scalar_type());
+  if (!ready || host.numel() == 0) return dense.copy_(host);
+  std::memcpy(dense.mutable_data_ptr(), host.const_data_ptr(), host.nbytes());
+  return dense;
+}
+
+std::vector<at::Tensor> tensors_of(const dg_value &list) {
+  if (list.kind != DG_VALUE_LIST) throw BadArgument("gradients takes lists of tensors");
+  std::vector<at::Tensor> tensors(list.count);
+  for (int i = 0; i < list.count; i++)
+    if (list.items[i].kind == DG_VALUE_TENSOR) tensors[i] = list.items[i].tensor->value;
+  return tensors;
+}
+
+}  // namespace
+
+dg_scope *scope_new() { return new dg_scope; }
+
+void scope_clear(dg_scope *scope) {
+  scope->tensors.clear();
+  scope->lists.clear();
+  scope->objects.clear();
+}
+
+void scope_free(dg_scope *scope) { delete scope; }
+
+dg_call empty(dg_scope *scope, dg_dtype dtype, int rank, const int64_t *sizes, dg_tensor **tensor,
+              dg_error *error) {
+  return guarded(error, [&] {
+    *tensor = scope->keep(at::detail::empty_cpu(c10::IntArrayRef(sizes, rank), torch_dtype(dtype)));
+  });
+}
+
+void describe(const dg_tensor *tensor, dg_tensor_info *info) {
+  const at::Tensor &value = tensor->value;
+  *info = dg_tensor_info{};
+  info->identity = value.unsafeGetTensorImpl();
+  try {
+    info->array.dtype = our_dtype(value.scalar_type());
+    info->on_host = value.is_cpu();
+    info->on_device = is_tested(value.device());
+    info->conjugated = value.is_conj();
+    info->negated = value.is_neg();
+    info->requires_grad = value.requires_grad();
+    describe_layout(value, *info);
+  } catch (...) {
+    // A backend's own TensorImpl may refuse a question. What was learnt before it stands.
+    dg_error ignored;
+    explain_exception(&ignored);
+  }
+}
+
+dg_call upload(dg_scope *scope, const dg_tensor *host, dg_tensor **tensor, dg_error *error) {
+  return guarded(error, [&] {
+    const c10::NoGradGuard untracked;
+    *tensor = scope->keep(copied_to(host->value, tested_device()));
+  });
+}
+
+dg_call download(dg_scope *scope, const dg_tensor *tensor, dg_tensor **host, dg_error *error) {
+  return guarded(error, [&] { *host = scope->keep(dense_copy(tensor->value)); });
+}
+
+dg_call leaf(dg_scope *scope, const dg_tensor *tensor, dg_tensor **leaf, dg_error *error) {
+  return guarded(error, [&] { *leaf = scope->keep(tensor->value.detach().requires_grad_(true)); });
+}
+
+dg_call gradients(dg_scope *scope, dg_value outputs, dg_value incoming, dg_value inputs,
+                  dg_value *gradients, dg_error *error) {
+  return guarded(error, [&] {
+    std::vector<at::Tensor> found = torch::autograd::grad(
+        tensors_of(outputs), tensors_of(inputs), tensors_of(incoming), /*retain_graph=*/true,
+        /*create_graph=*/false, /*allow_unused=*/true);
+    *gradients = scope->new_list(found.size());
+    for (size_t i = 0; i < found.size(); i++)
+      gradients->items[i] = from_torch(*scope, std::move(found[i]), c10::TypeKind::TensorType);
+  });
+}
+
+}  // namespace dg
