@@ -222,7 +222,7 @@ static dg_status check_ops(const dg_profile *profile, const dg_strings *ops, con
                            dg_error *error) {
   for (size_t r = 0; r < profile->rules->count; r++) {
     const dg_rule *rule = profile->rules->items[r];
-    if (!rule->ops || rule->torch || dg_rule_is_upstream(rule)) continue;
+    if (!rule->ops || rule->torch || dg_rule_needs_run(rule)) continue;
     for (size_t i = 0; i < dg_yaml_length(rule->ops); i++) {
       const dg_yaml *op = dg_yaml_item(rule->ops, i);
       if (dg_map_get(known, op->text)) continue;

@@ -74,7 +74,7 @@ DG_MUST_CHECK dg_status dg_registry_dtypes(const dg_registry *registry, const dg
 void dg_dtypes_spell(const dg_registry *registry, dg_dtypes dtypes, dg_arena *arena,
                      dg_strings *names);
 /* Fails on an op, in a rule or dictionary of the profile, that is not among `ops`. Rules with a
- * `torch` range, or for upstream's tests alone, may name other ops. */
+ * `torch` range, or for upstream or trace cases alone, may name other ops. */
 DG_MUST_CHECK dg_status dg_profile_check_ops(const dg_profile *profile, const dg_strings *ops,
                                              dg_error *error);
 bool dg_profile_has(const dg_profile *profile, const char *capability);

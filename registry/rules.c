@@ -17,9 +17,13 @@ static const char *const rule_keys[] = {
 
 bool dg_pattern_is_upstream(const char *pattern) { return dg_starts_with(pattern, "upstream/"); }
 
-bool dg_rule_is_upstream(const dg_rule *rule) {
+bool dg_pattern_needs_run(const char *pattern) {
+  return dg_pattern_is_upstream(pattern) || dg_starts_with(pattern, "trace/");
+}
+
+bool dg_rule_needs_run(const dg_rule *rule) {
   for (size_t i = 0; i < dg_yaml_length(rule->match); i++) {
-    if (!dg_pattern_is_upstream(dg_yaml_item(rule->match, i)->text)) return false;
+    if (!dg_pattern_needs_run(dg_yaml_item(rule->match, i)->text)) return false;
   }
   return rule->match != NULL;
 }

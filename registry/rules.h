@@ -30,8 +30,9 @@ typedef struct dg_rules {
 /* Appends the rules of a profile's `rules` key. */
 DG_MUST_CHECK dg_status dg_read_rules(const dg_reading *reading, const dg_yaml *list,
                                       dg_rules *rules);
-/* Whether it can only match PyTorch's own tests, which no plan lists. */
 bool dg_pattern_is_upstream(const char *pattern);
-bool dg_rule_is_upstream(const dg_rule *rule);
+/* Whether it can match only what the suites' own plan never lists: pytest's cases or a trace's. */
+bool dg_pattern_needs_run(const char *pattern);
+bool dg_rule_needs_run(const dg_rule *rule);
 
 #endif

@@ -5,12 +5,14 @@ import signal
 import sys
 from typing import NoReturn
 
+from devgauge import _entry_points
 from devgauge._library import COMMAND
 
 
 def main() -> NoReturn:
     """Replace this process with the C command."""
     os.environ["DEVGAUGE_PYTHON"] = sys.executable
+    _entry_points.export()
     # Python ignores this signal, and the command would inherit that: `devgauge list | head`.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:

@@ -30,4 +30,7 @@ def load() -> ctypes.CDLL:
     """Return the C library. Its functions run without the GIL."""
     import ctypes
 
+    from devgauge import _entry_points
+
+    _entry_points.export()
     return ctypes.CDLL(LIBRARY)
