@@ -38,10 +38,6 @@ dg_status dg_folder_make(const char *path, dg_error *error) {
   return DG_FAIL(error, DG_SYSTEM, "%s: cannot make the folder: %s", path, strerror(cause));
 }
 
-static int compare_strings(const void *a, const void *b) {
-  return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 dg_status dg_folder_list(const char *path, const char *pattern, dg_arena *arena, dg_strings *paths,
                          dg_error *error) {
   DIR *folder = opendir(path);
@@ -56,7 +52,7 @@ dg_status dg_folder_list(const char *path, const char *pattern, dg_arena *arena,
   }
   closedir(folder);
   if (paths->count > first)
-    qsort((void *)(paths->items + first), paths->count - first, sizeof(char *), compare_strings);
+    dg_strings_sort(&(dg_strings){.items = paths->items + first, .count = paths->count - first});
   return DG_OK;
 }
 

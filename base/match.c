@@ -1,5 +1,6 @@
 /* The tests on strings that text.h declares. */
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -85,4 +86,13 @@ const char *dg_nearest_spelling(const char *word, const char *const *candidates,
     }
   }
   return nearest;
+}
+
+static int compare_strings(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void dg_strings_sort(dg_strings *strings) {
+  if (strings->count > 1)
+    qsort((void *)strings->items, strings->count, sizeof(char *), compare_strings);
 }

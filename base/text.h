@@ -36,6 +36,8 @@ bool dg_equal(const char *a, const char *b);
 bool dg_starts_with(const char *string, const char *prefix);
 bool dg_ends_with(const char *string, const char *suffix);
 bool dg_strings_contain(const dg_strings *strings, const char *string);
+/* By bytes. */
+void dg_strings_sort(dg_strings *strings);
 /* Only `*` and `?` are special, and `*` crosses `/`. Never exponential. */
 bool dg_glob_matches(const char *pattern, const char *string);
 /* The candidate with the smallest edit distance from `word`, or NULL when there are none. */

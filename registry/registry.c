@@ -241,10 +241,6 @@ static dg_status resolve(dg_registry *registry, const dg_reading *reading, defin
   return DG_OK;
 }
 
-static int compare_names(const void *a, const void *b) {
-  return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static dg_status load(dg_registry *registry, const dg_strings *layers, dg_error *error) {
   const dg_reading reading = {&registry->arena, &registry->words, error};
   DG_TRY(dg_layers_read(layers, &registry->arena, &registry->layers, error));
@@ -257,9 +253,7 @@ static dg_status load(dg_registry *registry, const dg_strings *layers, dg_error 
   for (size_t i = 0; i < registry->declared.count; i++) {
     DG_TRY(resolve(registry, &reading, find(registry, registry->declared.items[i])));
   }
-  if (registry->runnable.count > 1) {
-    qsort(registry->runnable.items, registry->runnable.count, sizeof(char *), compare_names);
-  }
+  dg_strings_sort(&registry->runnable);
   return DG_OK;
 }
 

@@ -10,7 +10,7 @@
 /* Zero-initialise to use. Settings that the file lacks are NULL. */
 typedef struct dg_baseline {
   const char *device, *devgauge_version, *torch_version, *depth;
-  dg_ids statuses;     /* each case's dg_verdict */
+  dg_ids cases;
   dg_strings patterns; /* the lines, less their statuses */
   dg_arena arena;
 } dg_baseline;
@@ -25,9 +25,11 @@ DG_MUST_CHECK dg_status dg_baseline_read(const char *path, dg_baseline *baseline
 /* As dg_baseline_read, from the text of the file at `path`. */
 DG_MUST_CHECK dg_status dg_baseline_parse(const dg_text *text, const char *path,
                                           dg_baseline *baseline, dg_error *error);
-/* Calls `visit` for each case, in the file's order. */
-void dg_baseline_each(const dg_baseline *baseline,
-                      void (*visit)(void *user, const char *id, dg_verdict status), void *user);
+/* False when the baseline lacks the case. */
+bool dg_baseline_status(const dg_baseline *baseline, uint64_t id_hash, dg_verdict *status);
+/* Calls `visit` for each case, in the file's order; again for one that the file repeats. */
+void dg_baseline_each(const dg_baseline *baseline, void (*visit)(void *user, const char *id),
+                      void *user);
 void dg_baseline_free(dg_baseline *baseline);
 
 #endif

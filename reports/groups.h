@@ -6,7 +6,7 @@
 #include "reports/run.h"
 
 typedef struct dg_group {
-  dg_record first; /* the case with the least id, so that the order of results does not matter */
+  dg_record first;
   uint64_t count;
   dg_dtypes dtypes;
 } dg_group;
@@ -20,10 +20,13 @@ typedef struct dg_groups {
   dg_arena arena;
 } dg_groups;
 
-/* Appends the record's reason, less what varies from case to case: numbers, dtypes, the op. */
+/* Appends the record's reason, less what varies from case to case: numbers, the dtype, "aten::"
+ * names. */
 void dg_record_cause(const dg_record *record, dg_text *cause);
 
 void dg_groups_add(dg_groups *groups, const dg_record *record);
+/* Larger for a status that calls for attention sooner. */
+int dg_verdict_gravity(dg_verdict verdict);
 /* The gravest status first, then the largest group. */
 void dg_groups_sort(dg_groups *groups);
 /* Sorts, and appends a paragraph for each of the first `most` groups, with a rerun command. */

@@ -23,6 +23,8 @@ typedef struct dg_record {
 
 const char *dg_verdict_name(dg_verdict verdict);
 bool dg_verdict_parse(const char *name, dg_verdict *verdict);
+/* The status whose name is spelled most like `name`. */
+const char *dg_verdict_nearest(const char *name);
 bool dg_verdict_is_attempted(dg_verdict verdict);
 bool dg_verdict_is_passing(dg_verdict verdict);
 bool dg_verdict_is_unexpected(dg_verdict verdict, bool allow_fallback);

@@ -2,6 +2,7 @@
 #ifndef DG_REPORTS_RUN_H
 #define DG_REPORTS_RUN_H
 
+#include <inttypes.h>
 #include <jansson.h>
 
 #include "harness/plan/selection.h"
@@ -46,6 +47,12 @@ DG_MUST_CHECK dg_status dg_run_parse(const dg_text *contents, const char *path, 
 void dg_run_free(dg_run *run);
 
 bool dg_run_allows_fallback(const dg_run *run);
+/* How many of a counted run's planned cases have no record. */
+uint64_t dg_run_unreported(const dg_run *run);
+/* Whether a counted run is incomplete in a way that its not_run records do not show. */
+bool dg_run_hides_incompleteness(const dg_run *run);
+/* Takes the count of not_run cases, and of planned ones. */
+#define DG_INCOMPLETE_FORMAT "the run is incomplete: %" PRIu64 " of %" PRIu64 " cases did not run"
 /* DG_BAD_INPUT, naming the first difference, unless both tested the same thing. Hardware, vendor
  * versions and plan digests count where both runs know them; labels never do. */
 DG_MUST_CHECK dg_status dg_run_check_same(const dg_run *a, const dg_run *b, bool same_shard,

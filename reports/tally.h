@@ -26,6 +26,8 @@ typedef struct dg_tally {
 } dg_tally;
 
 void dg_counts_add(dg_counts *counts, const dg_record *record, bool allow_fallback);
+/* Counts as not_run the cases by which `counts` falls short of `planned`. */
+void dg_counts_add_unreported(dg_counts *counts, uint64_t planned);
 void dg_tally_add(dg_tally *tally, const dg_record *record);
 /* A suite's counts, or NULL when it has no result. */
 const dg_counts *dg_tally_suite(const dg_tally *tally, const char *suite);

@@ -1,0 +1,53 @@
+/* `devgauge baseline`: a run's statuses, for later runs to be held to. */
+#include "reports/baseline.h"
+
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "reports/output.h"
+#include "reports/results.h"
+
+static dg_status write_baseline(const dg_arguments *arguments, dg_run *run, dg_error *error) {
+  const char *folder = arguments->positional.items[0];
+  DG_TRY(dg_run_load(folder, run, error));
+  const dg_counts *total = &run->tally.total;
+  if (!run->complete || total->of[DG_NOT_RUN] > 0) {
+    return DG_FAIL(error, DG_UNEXPECTED,
+                   "%s: " DG_INCOMPLETE_FORMAT "; finish it with `run --resume`", folder,
+                   total->of[DG_NOT_RUN], total->planned);
+  }
+  if (total->attempted == 0) return DG_FAIL(error, DG_EMPTY, "%s: no case was attempted", folder);
+  if (total->of[DG_ERROR] > 0) {
+    fprintf(stderr, "note: no baseline excuses an error, and this run has %" PRIu64 "\n",
+            total->of[DG_ERROR]);
+  }
+  if (run->selection.shards > 1)
+    fputs("note: this run is one shard; merge them all for a whole baseline\n", stderr);
+
+  const char *path = dg_argument(arguments, "--out");
+  dg_output output;
+  DG_TRY(dg_output_open(path ? path : "-", &output, error));
+  bool fold_all = dg_argument(arguments, "--fold");
+  return dg_output_close(&output, dg_baseline_format(run, folder, fold_all, &output.text, error),
+                         error);
+}
+
+static dg_status baseline(const dg_arguments *arguments, dg_error *error) {
+  dg_run run = {0};
+  dg_status status = write_baseline(arguments, &run, error);
+  dg_run_free(&run);
+  return status;
+}
+
+static const dg_option options[] = {
+    {"--out", "FILE", "replace this file once all is well, and print nothing", false},
+    {"--fold", NULL, "let failing and skipped cases share lines too, for a smaller file", false},
+    {0},
+};
+
+DG_COMMAND(.name = "baseline", .usage = "DIR [--out FILE]",
+           .summary = "Print a run's baseline: each case that did not pass, and which ones did",
+           .examples =
+               "devgauge baseline out > acme.baseline\n"
+               "devgauge baseline out --fold --out acme.baseline",
+           .options = options, .min_positional = 1, .max_positional = 1, .run = baseline)

@@ -1,0 +1,75 @@
+/* `devgauge gate`: the verdict on a stored run. */
+#include "reports/gate.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "reports/results.h"
+
+static dg_status read_minimums(const dg_arguments *arguments, const char *option,
+                               dg_measure measure, dg_minimums *minimums, dg_error *error) {
+  dg_strings values = dg_argument_all(arguments, option);
+  for (size_t i = 0; i < values.count; i++) {
+    const char *value = values.items[i];
+    const char *equals = strchr(value, '=');
+    const char *number = equals ? equals + 1 : value;
+    char *end = NULL;
+    dg_minimum minimum = {.measure = measure, .percent = strtod(number, &end)};
+    if (end == number || (*end && !dg_equal(end, "%")) ||
+        !(minimum.percent >= 0 && minimum.percent <= 100)) {
+      return DG_FAIL(error, DG_BAD_INPUT,
+                     "%s takes a percentage from 0 to 100, such as 99.5 or core=99.5, not '%s'",
+                     option, value);
+    }
+    if (equals) minimum.suite = dg_arena_strndup(arguments->arena, value, (size_t)(equals - value));
+    DG_PUSH(arguments->arena, minimums, minimum);
+  }
+  return DG_OK;
+}
+
+static dg_status judge(const dg_arguments *arguments, dg_run *run, dg_baseline *baseline,
+                       dg_text *report, dg_error *error) {
+  dg_gate gate = {.use_profile = true, .most = dg_argument(arguments, "--all") ? SIZE_MAX : 0};
+  DG_TRY(read_minimums(arguments, "--min-pass", DG_PASS_RATE, &gate.minimums, error));
+  DG_TRY(read_minimums(arguments, "--min-coverage", DG_COVERAGE, &gate.minimums, error));
+  const char *folder = arguments->positional.items[0];
+  DG_TRY(dg_run_load(folder, run, error));
+  const char *path = dg_argument(arguments, "--baseline");
+  if (path) {
+    DG_TRY(dg_baseline_read(path, baseline, error));
+    gate.baseline = baseline;
+  }
+  dg_text_printf(report, "%s: ", run->device);
+  dg_tally_describe(&run->tally, report);
+  return dg_gate_judge(&gate, run, folder, report, error);
+}
+
+static dg_status gate(const dg_arguments *arguments, dg_error *error) {
+  dg_run run = {0};
+  dg_baseline baseline = {0};
+  dg_text report = {0};
+  dg_status status = judge(arguments, &run, &baseline, &report, error);
+  fputs(dg_text_string(&report), stdout);
+  dg_text_free(&report);
+  dg_baseline_free(&baseline);
+  dg_run_free(&run);
+  return status;
+}
+
+static const dg_option options[] = {
+    {"--min-pass", "PCT", "the least pass_percent; SUITE=PCT for one suite", true},
+    {"--min-coverage", "PCT", "the least coverage_percent; SUITE=PCT for one suite", true},
+    {"--baseline", "FILE", "allow the failures that this baseline knows, and no regression", false},
+    {"--all", NULL, "name every case, not only the first of each kind", false},
+    {0},
+};
+
+DG_COMMAND(.name = "gate", .usage = "DIR [--min-pass PCT] [--min-coverage PCT] [--baseline FILE]",
+           .summary = "Decide whether a run is good enough; by default, nothing may be unexpected",
+           .examples =
+               "devgauge gate out\n"
+               "devgauge gate out --min-pass 99.5 --min-coverage 80 --min-pass dynamo=90\n"
+               "devgauge gate out --baseline acme.baseline",
+           .options = options, .min_positional = 1, .max_positional = 1, .run = gate)

@@ -1,0 +1,198 @@
+#include "reports/changes.h"
+
+#include <string.h>
+
+#include "reports/results.h"
+
+static dg_change change_of_failure(dg_verdict before, dg_verdict now) {
+  /* A fallback gave the right answer, so a wrong one in its place is new. */
+  bool was_failing =
+      dg_verdict_is_attempted(before) && !dg_verdict_is_passing(before) && before != DG_FALLBACK;
+  if (!was_failing) return DG_NEW_FAILURE;
+  return now == DG_CRASH || now == DG_TIMEOUT ? DG_NOW_FATAL : DG_OTHER_STATUS;
+}
+
+dg_change dg_change_of(const dg_verdict *before, const dg_record *now, bool allow_fallback) {
+  if (now->status == DG_ERROR || now->status == DG_NOT_RUN) return DG_NOT_JUDGED;
+  bool passes = dg_verdict_is_passing(now->status);
+  bool fails = !passes && dg_record_is_unexpected(now, allow_fallback);
+  if (!before) return fails ? DG_ADDED_FAILURE : DG_ADDED;
+  if (*before == now->status) return DG_UNCHANGED;
+  if (passes) return dg_verdict_is_passing(*before) ? DG_UNCHANGED : DG_FIXED;
+  if (fails) return change_of_failure(*before, now->status);
+  return dg_verdict_is_passing(*before) ? DG_NOT_PASSING : DG_OTHER_STATUS;
+}
+
+typedef struct finder {
+  const dg_baseline *baseline;
+  const dg_run *run;
+  dg_changes *changes;
+  dg_ids seen;  /* the run's cases, and those that it left to others */
+  dg_ids kin;   /* the run's "suite/name" prefixes, and its ids less their backends */
+  bool shallow; /* the baseline holds cases of a greater depth */
+  bool blind;   /* the cases of the other shards are not known */
+  uint64_t unknown;
+  dg_text scratch;
+} finder;
+
+static void keep(dg_changes *changes, dg_change change, const char *id, const char *before,
+                 const char *after) {
+  changes->regressions += dg_change_is_regression(change);
+  if (changes->of[change].count++ >= changes->most) return;
+  const char *line = dg_arena_printf(&changes->arena, "%s: %s -> %s", id, before, after);
+  DG_PUSH(&changes->arena, &changes->of[change].lines, line);
+}
+
+static size_t name_end(const char *id) {
+  size_t suite = strcspn(id, "/");
+  return id[suite] ? suite + 1 + strcspn(id + suite + 1, "/") : suite;
+}
+
+static uint64_t prefix_hash(const char *id, size_t length) { return dg_hash(0, id, length) | 1; }
+
+static uint64_t hash_less_backend(const char *id) {
+  const char *backend = strstr(id, "/backend=");
+  return prefix_hash(id, backend ? (size_t)(backend - id) : strlen(id));
+}
+
+static dg_status compare_record(void *user, const dg_record *record, dg_error *error) {
+  (void)error;
+  finder *state = user;
+  uint64_t hash = dg_id_hash(record->id);
+  dg_ids_put(&state->seen, hash, 0);
+  if (state->run->selection.ops.count > 0)
+    dg_ids_put(&state->kin, prefix_hash(record->id, name_end(record->id)), 0);
+  if (state->shallow) dg_ids_put(&state->kin, hash_less_backend(record->id), 0);
+
+  dg_verdict before = DG_PASS;
+  bool known = dg_baseline_status(state->baseline, hash, &before);
+  bool allow_fallback = state->run->tally.allow_fallback;
+  dg_change change = dg_change_of(known ? &before : NULL, record, allow_fallback);
+  if (change == DG_UNCHANGED) return DG_OK;
+  keep(state->changes, change, record->id, known ? dg_verdict_name(before) : "absent",
+       dg_verdict_name(record->status));
+  if (dg_change_is_regression(change) && record->status != DG_NOT_RUN)
+    dg_groups_add(&state->changes->failures, record);
+  return DG_OK;
+}
+
+/* An id names its dtype in the component after its name, or at the end of a test's name. */
+static dg_dtype dtype_in(const char *id) {
+  const char *third = id + name_end(id);
+  for (int dtype = DG_NO_DTYPE + 1; *third && dtype < DG_DTYPE_COUNT; dtype++) {
+    const char *name = dg_dtype_table[dtype].name;
+    size_t length = strlen(name);
+    if (strcspn(third + 1, "/") == length && dg_starts_with(third + 1, name))
+      return (dg_dtype)dtype;
+  }
+  const char *last = strrchr(id, '_');
+  dg_dtype dtype = last && dg_starts_with(id, "upstream/") ? dg_dtype_parse(last + 1) : DG_NO_DTYPE;
+  return dtype != DG_NO_DTYPE && dg_equal(dg_dtype_table[dtype].name, last + 1) ? dtype
+                                                                                : DG_NO_DTYPE;
+}
+
+/* A baseline holds only ids, so the rest of the case is read from its id. */
+static bool is_selected(finder *state, const char *id) {
+  dg_text_clear(&state->scratch);
+  dg_text_add_bytes(&state->scratch, id, name_end(id));
+  char *suite = state->scratch.data;
+  char *op = suite + strcspn(suite, "/");
+  if (*op) *op++ = '\0';
+
+  dg_selection selection = state->run->selection;
+  if (dg_ids_get(&state->kin, prefix_hash(id, name_end(id))) >= 0 ||
+      dg_selection_has_op(&selection, op)) {
+    selection.ops.count = 0;
+  }
+  size_t length = strcspn(op, ".");
+  if (length > 1 && op[length - 1] == '_' && op[length - 2] != '_') length--;
+  op[length] = '\0';
+  return dg_selection_has(&selection,
+                          &(dg_case){.id = id, .suite = suite, .op = op, .dtype = dtype_in(id)});
+}
+
+static void look_for(void *user, const char *id) {
+  finder *state = user;
+  uint64_t hash = dg_id_hash(id);
+  if (dg_ids_get(&state->seen, hash) >= 0 || !is_selected(state, id)) return;
+  dg_ids_put(&state->seen, hash, 0);
+  dg_verdict before = DG_PASS;
+  dg_baseline_status(state->baseline, hash, &before);
+  bool passed = dg_verdict_is_passing(before);
+  /* A test that ran on another backend is of the run's depth. */
+  bool may_be_deeper = state->shallow && dg_ids_get(&state->kin, hash_less_backend(id)) < 0;
+  if (state->blind || may_be_deeper) {
+    state->unknown += passed;
+    return;
+  }
+  keep(state->changes, passed ? DG_GONE : DG_REMOVED, id, dg_verdict_name(before), "absent");
+}
+
+static dg_status find_absent(finder *state, const char *folder, dg_error *error) {
+  bool found = false;
+  DG_TRY(dg_other_cases_read(folder, &state->seen, &found, error));
+  state->blind = !found && state->run->selection.shards > 1;
+  dg_baseline_each(state->baseline, look_for, state);
+  if (state->unknown == 0) return DG_OK;
+  dg_text_printf(
+      &state->changes->notes,
+      "note: %" PRIu64 " cases that passed before are not in this run; %s\n", state->unknown,
+      state->blind ? "without " DG_OTHER_CASES_FILE " they are taken to be in other shards"
+                   : "they are taken to be of a greater depth");
+  return DG_OK;
+}
+
+static void note_difference(dg_text *notes, const char *what, const char *before, const char *now) {
+  if (before && now && !dg_equal(before, now))
+    dg_text_printf(notes, "note: %s was %s, and is now %s\n", what, before, now);
+}
+
+dg_status dg_changes_find(const dg_baseline *baseline, const dg_run *run, const char *folder,
+                          dg_changes *changes, dg_error *error) {
+  note_difference(&changes->notes, "the device", baseline->device, run->device);
+  note_difference(&changes->notes, "devgauge", baseline->devgauge_version, run->devgauge_version);
+  note_difference(&changes->notes, "torch", baseline->torch_version, run->torch_version);
+  dg_depth depth = run->selection.depth;
+  finder state = {.baseline = baseline, .run = run, .changes = changes};
+  state.shallow =
+      baseline->depth && dg_depth_parse(baseline->depth, &depth) && run->selection.depth < depth;
+  dg_status status = dg_results_read(folder, run->complete, compare_record, &state, error);
+  if (status == DG_OK && dg_run_unreported(run) == 0) status = find_absent(&state, folder, error);
+  dg_ids_free(&state.seen);
+  dg_ids_free(&state.kin);
+  dg_text_free(&state.scratch);
+  return status;
+}
+
+void dg_changes_describe(dg_changes *changes, dg_text *text) {
+  static const char *const titles[DG_UNCHANGED] = {
+      [DG_NEW_FAILURE] = "New failures",
+      [DG_NOW_FATAL] = "Known failures that now crash or hang",
+      [DG_NOT_PASSING] = "Passed before, and no longer counted as passing",
+      [DG_GONE] = "Passed before, and now gone",
+      [DG_ADDED_FAILURE] = "Failures in added cases",
+      [DG_NOT_JUDGED] = "Errors, and cases that did not run",
+      [DG_FIXED] = "Fixed",
+      [DG_OTHER_STATUS] = "Still not passing, with another status",
+      [DG_ADDED] = "Added cases with nothing unexpected",
+      [DG_REMOVED] = "Removed cases that did not pass",
+  };
+  for (int change = 0; change < DG_UNCHANGED; change++) {
+    uint64_t count = changes->of[change].count;
+    dg_strings *lines = &changes->of[change].lines;
+    if (count == 0) continue;
+    dg_text_printf(text, "%s (%" PRIu64 ")\n", titles[change], count);
+    dg_strings_sort(lines);
+    for (size_t i = 0; i < lines->count; i++) dg_text_printf(text, "  %s\n", lines->items[i]);
+    if (count > lines->count)
+      dg_text_printf(text, "  ... and %" PRIu64 " more\n", count - lines->count);
+  }
+  dg_text_add(text, dg_text_string(&changes->notes));
+}
+
+void dg_changes_free(dg_changes *changes) {
+  dg_groups_free(&changes->failures);
+  dg_text_free(&changes->notes);
+  dg_arena_free(&changes->arena);
+  *changes = (dg_changes){0};
+}

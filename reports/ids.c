@@ -1,0 +1,124 @@
+#include "reports/ids.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+
+/* The file is these eight bytes, the last being its version, then sorted little-endian hashes. */
+static const char magic[] = "dgcases1";
+enum { WORD = 8 };
+#define FILE_LIMIT ((size_t)1 << 30)
+
+uint64_t dg_id_hash(const char *id) {
+  uint64_t hash = dg_hash(0, id, strlen(id));
+  return hash ? hash : 1;
+}
+
+static size_t slot_of(const dg_ids *ids, uint64_t hash) {
+  size_t slot = hash & (ids->capacity - 1);
+  while (ids->hashes[slot] && ids->hashes[slot] != hash) slot = (slot + 1) & (ids->capacity - 1);
+  return slot;
+}
+
+static void grow(dg_ids *ids) {
+  dg_ids larger = {.count = ids->count, .capacity = ids->capacity ? 2 * ids->capacity : 256};
+  larger.hashes = dg_allocated(calloc(larger.capacity, sizeof *larger.hashes));
+  larger.values = dg_allocated(calloc(larger.capacity, sizeof *larger.values));
+  for (size_t i = 0; i < ids->capacity; i++) {
+    if (!ids->hashes[i]) continue;
+    size_t slot = slot_of(&larger, ids->hashes[i]);
+    larger.hashes[slot] = ids->hashes[i];
+    larger.values[slot] = ids->values[i];
+  }
+  dg_ids_free(ids);
+  *ids = larger;
+}
+
+int dg_ids_put(dg_ids *ids, uint64_t hash, int value) {
+  if (4 * ids->count >= 3 * ids->capacity) grow(ids);
+  size_t slot = slot_of(ids, hash);
+  int old = ids->hashes[slot] ? ids->values[slot] : -1;
+  ids->count += old < 0;
+  ids->hashes[slot] = hash;
+  ids->values[slot] = (uint8_t)value;
+  return old;
+}
+
+int dg_ids_get(const dg_ids *ids, uint64_t hash) {
+  if (ids->count == 0) return -1;
+  size_t slot = slot_of(ids, hash);
+  return ids->hashes[slot] ? ids->values[slot] : -1;
+}
+
+void dg_ids_free(dg_ids *ids) {
+  free(ids->hashes);
+  free(ids->values);
+  *ids = (dg_ids){0};
+}
+
+static int compare_hashes(const void *a, const void *b) {
+  uint64_t left = *(const uint64_t *)a;
+  uint64_t right = *(const uint64_t *)b;
+  return (left > right) - (left < right);
+}
+
+static dg_status write_hashes(const char *path, const dg_ids *ids, dg_arena *arena,
+                              dg_error *error) {
+  uint64_t *sorted = DG_NEW(arena, uint64_t, ids->count + 1);
+  size_t count = 0;
+  for (size_t i = 0; i < ids->capacity; i++) {
+    if (ids->hashes[i]) sorted[count++] = ids->hashes[i];
+  }
+  qsort(sorted, count, sizeof *sorted, compare_hashes);
+  char *bytes = DG_NEW(arena, char, (count + 1) * WORD);
+  for (size_t i = 0; i < WORD; i++) bytes[i] = magic[i];
+  for (size_t i = 0; i < count * WORD; i++) {
+    bytes[WORD + i] = (char)(sorted[i / WORD] >> (8 * (i % WORD)));
+  }
+  return dg_file_write(path, bytes, (count + 1) * WORD, error);
+}
+
+dg_status dg_other_cases_write(const char *folder, const dg_ids *ids, bool sharded,
+                               dg_error *error) {
+  dg_arena arena = {0};
+  const char *path = dg_arena_printf(&arena, "%s/" DG_OTHER_CASES_FILE, folder);
+  dg_status status = DG_OK;
+  if (ids->count > 0 || sharded) {
+    status = write_hashes(path, ids, &arena, error);
+  } else if (unlink(path) != 0 && errno != ENOENT) {
+    status = DG_FAIL(error, DG_SYSTEM, "%s: cannot remove it: %s", path, strerror(errno));
+  }
+  dg_arena_free(&arena);
+  return status;
+}
+
+static dg_status parse_hashes(const dg_text *bytes, const char *path, dg_ids *ids,
+                              dg_error *error) {
+  if (bytes->length < WORD || bytes->length % WORD || memcmp(bytes->data, magic, WORD) != 0) {
+    return DG_FAIL(error, DG_BAD_INPUT, "%s: truncated, or not written by this version of devgauge",
+                   path);
+  }
+  for (size_t at = WORD; at < bytes->length; at += WORD) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < WORD; i++)
+      hash |= (uint64_t)(unsigned char)bytes->data[at + i] << (8 * i);
+    if (hash) dg_ids_put(ids, hash, 0);
+  }
+  return DG_OK;
+}
+
+dg_status dg_other_cases_read(const char *folder, dg_ids *ids, bool *found, dg_error *error) {
+  dg_text path = {0};
+  dg_text bytes = {0};
+  dg_text_printf(&path, "%s/" DG_OTHER_CASES_FILE, folder);
+  *found = access(path.data, F_OK) == 0;
+  dg_status status = *found ? dg_file_read(path.data, FILE_LIMIT, &bytes, error) : DG_OK;
+  if (*found && status == DG_OK) status = parse_hashes(&bytes, path.data, ids, error);
+  dg_text_free(&path);
+  dg_text_free(&bytes);
+  return status;
+}

@@ -1,0 +1,129 @@
+/* jansson decides what a line means. The plain lines that dg_record_format writes, which are nearly
+ * all of a run, take a quick path that gives the same record. */
+#include <string.h>
+
+#include "reports/json.h"
+#include "reports/record.h"
+
+/* Over a copy of the line, which ends with a NUL. NULL once the line is not a plain one. */
+typedef char *cursor;
+
+#define TAKE(at, literal) take((at), (literal), sizeof(literal) - 1)
+
+static bool take(cursor *at, const char *literal, size_t length) {
+  if (!*at || strncmp(*at, literal, length) != 0) return false;
+  *at += length;
+  return true;
+}
+
+static const char *take_string(cursor *at) {
+  if (TAKE(at, "null")) return NULL;
+  if (!TAKE(at, "\"")) return *at = NULL;
+  char *start = *at;
+  char *end = start;
+  while (*end >= ' ' && *end <= '~' && *end != '"' && *end != '\\') end++;
+  if (*end != '"') return *at = NULL;
+  *end = '\0';
+  *at = end + 1;
+  return start;
+}
+
+/* Takes `exactly` digits, or else a JSON integer of up to nine. */
+static uint32_t take_digits(cursor *at, int exactly) {
+  if (!*at) return 0;
+  uint32_t value = 0;
+  int count = 0;
+  for (; count < 9 && (*at)[count] >= '0' && (*at)[count] <= '9'; count++) {
+    value = value * 10 + (uint32_t)((*at)[count] - '0');
+  }
+  bool sound = exactly ? count == exactly : count == 1 || (count > 1 && **at != '0');
+  *at = sound ? *at + count : NULL;
+  return value;
+}
+
+/* The names that the two paths leave for dg_record_parse to look up. */
+typedef struct names {
+  const char *dtype, *status;
+} names;
+
+static bool parse_plain(cursor at, size_t length, dg_record *record, names *found) {
+  const char *end = at + length;
+  if (!TAKE(&at, "{\"id\":")) return false;
+  record->id = take_string(&at);
+  if (TAKE(&at, ",\"suite\":")) record->suite = take_string(&at);
+  if (TAKE(&at, ",\"op\":")) record->op = take_string(&at);
+  if (TAKE(&at, ",\"dtype\":")) found->dtype = take_string(&at);
+  if (TAKE(&at, ",\"status\":")) found->status = take_string(&at);
+  if (TAKE(&at, ",\"checks\":")) record->checks = take_digits(&at, 0);
+  if (!TAKE(&at, ",\"seconds\":")) return false;
+  double whole = take_digits(&at, 0);
+  if (!TAKE(&at, ".")) return false;
+  record->seconds = (whole * 1e6 + take_digits(&at, 6)) / 1e6;
+  if (TAKE(&at, "}")) return at == end;
+  if (TAKE(&at, ",\"backend\":")) record->backend = take_string(&at);
+  if (TAKE(&at, ",\"reason\":")) record->reason = take_string(&at);
+  if (TAKE(&at, ",\"detail\":")) record->detail = take_string(&at);
+  if (TAKE(&at, ",\"rule\":")) record->rule = take_string(&at);
+  if (TAKE(&at, ",\"link\":")) record->link = take_string(&at);
+  if (TAKE(&at, ",\"expires\":")) record->expires = take_string(&at);
+  if (TAKE(&at, ",\"node\":")) record->node = take_string(&at);
+  return TAKE(&at, "}") && at == end;
+}
+
+static void read_object(const json_t *object, dg_arena *arena, dg_record *record, names *found) {
+  const struct {
+    const char *key, **value;
+  } strings[] = {
+      {"id", &record->id},         {"suite", &record->suite},     {"op", &record->op},
+      {"dtype", &found->dtype},    {"status", &found->status},    {"backend", &record->backend},
+      {"reason", &record->reason}, {"detail", &record->detail},   {"rule", &record->rule},
+      {"link", &record->link},     {"expires", &record->expires}, {"node", &record->node},
+  };
+  for (size_t i = 0; i < DG_COUNT(strings); i++) {
+    *strings[i].value = dg_json_text(json_object_get(object, strings[i].key), arena);
+  }
+  double checks = json_number_value(json_object_get(object, "checks"));
+  double seconds = json_number_value(json_object_get(object, "seconds"));
+  const json_t *measured = json_object_get(object, "measured");
+  record->checks = checks > 0 && checks <= UINT32_MAX ? (uint32_t)checks : 0;
+  record->seconds = seconds > 0 && seconds < 1e12 ? seconds : 0;
+  record->lenient = json_is_false(json_object_get(object, "strict"));
+  record->measured.rtol = json_number_value(json_object_get(measured, "rtol"));
+  record->measured.atol = json_number_value(json_object_get(measured, "atol"));
+}
+
+static dg_status check_fields(dg_record *record, names found, dg_location at, dg_error *error) {
+  const char *lacking = NULL;
+  if (!record->suite || !*record->suite) lacking = "suite";
+  if (!found.status) lacking = "status";
+  if (!record->id || !*record->id) lacking = "id";
+  if (lacking) return DG_FAIL_AT(error, at, "not a devgauge result: it has no \"%s\"", lacking);
+  if (!dg_verdict_parse(found.status, &record->status)) {
+    return DG_FAIL_AT(error, at, "unknown status '%.80s'; did you mean '%s'?", found.status,
+                      dg_verdict_nearest(found.status));
+  }
+  record->dtype = found.dtype ? dg_dtype_parse(found.dtype) : DG_NO_DTYPE;
+  return DG_OK;
+}
+
+dg_status dg_record_parse(const char *line, size_t length, dg_location at, dg_arena *arena,
+                          dg_record *record, dg_error *error) {
+  while (length > 0 && (line[length - 1] == '\n' || line[length - 1] == '\r')) length--;
+  names found = {0};
+  *record = (dg_record){0};
+  char *copy = DG_NEW(arena, char, length + 1);
+  memcpy(copy, line, length);
+  if (parse_plain(copy, length, record, &found)) return check_fields(record, found, at, error);
+
+  json_error_t problem;
+  json_t *object = dg_json_load(line, length, &problem);
+  if (!object) {
+    if (json_error_code(&problem) == json_error_premature_end_of_input && *line == '{') {
+      return DG_FAIL_AT(error, at, "the result is truncated: its line ends before its JSON does");
+    }
+    return DG_FAIL_AT(error, at, "not a devgauge result: invalid JSON: %s", problem.text);
+  }
+  read_object(object, arena, record, &found);
+  json_decref(object);
+  return check_fields(record, found, at, error);
+}

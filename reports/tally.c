@@ -1,0 +1,115 @@
+#include "reports/tally.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+void dg_counts_add(dg_counts *counts, const dg_record *record, bool allow_fallback) {
+  counts->of[record->status]++;
+  counts->planned++;
+  counts->attempted += dg_verdict_is_attempted(record->status);
+  counts->passing += dg_verdict_is_passing(record->status);
+  counts->unexpected += dg_record_is_unexpected(record, allow_fallback);
+  counts->seconds += record->seconds;
+}
+
+void dg_counts_add_unreported(dg_counts *counts, uint64_t planned) {
+  if (counts->planned >= planned) return;
+  counts->of[DG_NOT_RUN] += planned - counts->planned;
+  counts->unexpected += planned - counts->planned;
+  counts->planned = planned;
+}
+
+static int compare_part(const dg_part *part, const char *suite, const char *backend) {
+  int order = strcmp(part->suite, suite);
+  return order ? order : strcmp(part->backend ? part->backend : "", backend ? backend : "");
+}
+
+static dg_counts *counts_of(dg_tally *tally, const char *suite, const char *backend) {
+  size_t at = 0;
+  for (; at < tally->parts.count; at++) {
+    int order = compare_part(&tally->parts.items[at], suite, backend);
+    if (order == 0) return &tally->parts.items[at].counts;
+    if (order > 0) break;
+  }
+  dg_part part = {.suite = dg_arena_strdup(&tally->arena, suite),
+                  .backend = backend ? dg_arena_strdup(&tally->arena, backend) : NULL};
+  DG_PUSH(&tally->arena, &tally->parts, part);
+  dg_part *items = tally->parts.items;
+  memmove(items + at + 1, items + at, (tally->parts.count - 1 - at) * sizeof *items);
+  items[at] = part;
+  return &items[at].counts;
+}
+
+void dg_tally_add(dg_tally *tally, const dg_record *record) {
+  dg_counts_add(&tally->total, record, tally->allow_fallback);
+  dg_counts_add(counts_of(tally, record->suite, NULL), record, tally->allow_fallback);
+  if (record->backend && *record->backend) {
+    dg_counts_add(counts_of(tally, record->suite, record->backend), record, tally->allow_fallback);
+  }
+  const char *status = dg_verdict_name(record->status);
+  uint64_t seed = dg_hash(record->status == DG_XPASS && record->lenient, status, strlen(status));
+  tally->digest += dg_hash(seed, record->id, strlen(record->id));
+}
+
+const dg_counts *dg_tally_suite(const dg_tally *tally, const char *suite) {
+  for (size_t i = 0; i < tally->parts.count; i++) {
+    if (compare_part(&tally->parts.items[i], suite, NULL) == 0)
+      return &tally->parts.items[i].counts;
+  }
+  return NULL;
+}
+
+void dg_tally_free(dg_tally *tally) {
+  dg_arena_free(&tally->arena);
+  *tally = (dg_tally){0};
+}
+
+dg_percent dg_counts_percent(const dg_counts *counts, dg_measure measure) {
+  dg_percent percent = {.part = measure == DG_COVERAGE ? counts->attempted : counts->passing,
+                        .whole = measure == DG_PASS_RATE ? counts->attempted : counts->planned,
+                        .value = NAN,
+                        .text = "n/a"};
+  if (percent.whole == 0) return percent;
+  /* One rounding, so 999 of 1000 is exactly the number that "99.9" reads as. */
+  percent.value = 100.0 * (double)percent.part / (double)percent.whole;
+  unsigned hundredths = (unsigned)(percent.part * 10000 / percent.whole);
+  (void)snprintf(percent.text, sizeof percent.text, "%u.%02u%%", hundredths / 100,
+                 hundredths % 100);
+  return percent;
+}
+
+const char *dg_measure_name(dg_measure measure) {
+  static const char *const names[DG_MEASURE_COUNT] = {"pass", "coverage", "score"};
+  return names[measure];
+}
+
+static void describe_percents(const dg_counts *counts, dg_text *text) {
+  for (int measure = 0; measure < DG_MEASURE_COUNT; measure++) {
+    dg_text_printf(text, "%s%s %s", measure ? ", " : "", dg_measure_name((dg_measure)measure),
+                   dg_counts_percent(counts, (dg_measure)measure).text);
+  }
+}
+
+void dg_tally_describe(const dg_tally *tally, dg_text *text) {
+  const dg_counts *total = &tally->total;
+  dg_text_printf(text, "%" PRIu64 " case%s", total->planned, total->planned == 1 ? "" : "s");
+  const char *separator = ": ";
+  for (int status = 0; status < DG_VERDICT_COUNT; status++) {
+    if (total->of[status] == 0) continue;
+    dg_text_printf(text, "%s%" PRIu64 " %s", separator, total->of[status],
+                   dg_verdict_name((dg_verdict)status));
+    separator = ", ";
+  }
+  dg_text_add(text, "\n");
+  describe_percents(total, text);
+  dg_text_add(text, "\n");
+  for (size_t i = 0; tally->parts.count > 1 && i < tally->parts.count; i++) {
+    const dg_part *part = &tally->parts.items[i];
+    dg_text_printf(text, "  %s%s: ", part->backend ? "  " : "",
+                   part->backend ? part->backend : part->suite);
+    describe_percents(&part->counts, text);
+    dg_text_printf(text, " of %" PRIu64 "\n", part->counts.planned);
+  }
+}
