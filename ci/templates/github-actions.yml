@@ -1,0 +1,136 @@
+# devgauge on your devices: copy this to .github/workflows/devgauge.yml and edit the marked lines.
+#
+# Each device runs in shards on its own runners. Its shards are merged and gated, against
+# baselines/DEVICE.baseline if there is one. Then one dashboard shows all devices.
+name: devgauge
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+env:
+  # EDIT: where pip gets devgauge (git+URL@TAG). Pin it, so that new cases arrive when you choose.
+  DEVGAUGE_SOURCE: ${{ vars.DEVGAUGE_SOURCE }}
+  DEVGAUGE_REQUIRE_DEVICE: "1"
+  # EDIT: what to run.
+  SUITES: core
+  DEPTH: standard
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  plan:
+    # The wheel runs on systems whose C library is at least as new as this one's.
+    runs-on: ubuntu-22.04
+    outputs:
+      # EDIT: profiles, each of which is also a label of the runners that have the device.
+      devices: '["acme"]'
+      # EDIT: count from 1.
+      shards: "[1, 2, 3, 4]"
+    steps:
+      - run: sudo apt-get update && sudo apt-get install -y libyaml-dev libjansson-dev
+      - run: python3 -m pip wheel --wheel-dir wheel "${DEVGAUGE_SOURCE:?set this variable}"
+      - uses: actions/upload-artifact@v4
+        with: {name: wheel, path: wheel, overwrite: true}
+
+  run:
+    needs: plan
+    strategy:
+      fail-fast: false
+      matrix:
+        device: ${{ fromJSON(needs.plan.outputs.devices) }}
+        shard: ${{ fromJSON(needs.plan.outputs.shards) }}
+    runs-on: [self-hosted, "${{ matrix.device }}"]
+    timeout-minutes: 120
+    env:
+      DEVICE: ${{ matrix.device }}
+      SHARD: ${{ matrix.shard }}
+      SHARDS: ${{ needs.plan.outputs.shards }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with: {name: wheel, path: wheel}
+      # EDIT: build or install your backend here, so that python3 has it and its torch.
+      - run: python3 -m pip install --force-reinstall wheel/devgauge-*.whl
+      - name: Run one shard
+        run: |
+          count=$(tr , '\n' <<<"$SHARDS" | wc -l)
+          status=0
+          python3 -m devgauge run --device "$DEVICE" --suite "$SUITES" --depth "$DEPTH" \
+            --shard "$SHARD/$count" --label "commit=$GITHUB_SHA" --out shard || status=$?
+          # Failures (1) and a shard with nothing to attempt (4) are for the gate to judge.
+          [[ $status == [014] ]] || exit "$status"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: shard.${{ matrix.device }}.${{ matrix.shard }}
+          path: shard
+          overwrite: true
+
+  gate:
+    needs: [plan, run]
+    # Also after a shard has failed: a missing shard must fail the gate, not skip it.
+    if: ${{ !cancelled() }}
+    strategy:
+      fail-fast: false
+      matrix:
+        device: ${{ fromJSON(needs.plan.outputs.devices) }}
+    runs-on: ubuntu-latest
+    env:
+      DEVICE: ${{ matrix.device }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with: {name: wheel, path: wheel}
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: shard.${{ matrix.device }}.*
+          path: shards
+      - run: python3 -m pip install wheel/devgauge-*.whl
+      - name: Merge
+        run: |
+          mapfile -t shards < <(find shards -name run.json -printf '%h\n')
+          python3 -m devgauge merge "${shards[@]}" --out "runs/$DEVICE"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: run.${{ matrix.device }}
+          path: runs
+          overwrite: true
+      - name: Summarise
+        run: |
+          python3 -m devgauge report "runs/$DEVICE" --format markdown --out summary.md
+          cat summary.md >>"$GITHUB_STEP_SUMMARY"
+      - name: Gate
+        run: |
+          options=()
+          [[ ! -e baselines/$DEVICE.baseline ]] || options=(--baseline "baselines/$DEVICE.baseline")
+          python3 -m devgauge gate "runs/$DEVICE" "${options[@]}"
+
+  publish:
+    needs: gate
+    if: ${{ !cancelled() && github.event_name == 'push' }}
+    runs-on: ubuntu-latest
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    concurrency: pages
+    steps:
+      - uses: actions/download-artifact@v4
+        with: {name: wheel, path: wheel}
+      - uses: actions/download-artifact@v4
+        with: {pattern: run.*, path: runs, merge-multiple: true}
+      - run: python3 -m pip install wheel/devgauge-*.whl
+      - run: python3 -m devgauge report runs/* --format html --out site
+      - uses: actions/upload-pages-artifact@v3
+        with: {path: site}
+      - id: deploy
+        uses: actions/deploy-pages@v4
