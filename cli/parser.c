@@ -22,16 +22,18 @@ void dg_command_register(const dg_command *command) {
 }
 
 const dg_command *const *dg_commands(size_t *count) {
-  *count = command_count;
-  return commands;
+  size_t internal = 0; /* their names start with _, which sorts before every lower-case letter */
+  while (internal < command_count && commands[internal]->name[0] == '_') internal++;
+  *count = command_count - internal;
+  return commands + internal;
 }
 
 dg_status dg_command_find(const char *name, const dg_command **command, dg_error *error) {
   const char *names[MOST_COMMANDS];
   for (size_t i = 0; i < command_count; i++) {
     *command = commands[i];
-    names[i] = commands[i]->name;
-    if (dg_equal(names[i], name)) return DG_OK;
+    if (dg_equal(commands[i]->name, name)) return DG_OK;
+    names[i] = commands[i]->name[0] == '_' ? NULL : commands[i]->name;
   }
   return DG_FAIL(error, DG_BAD_INPUT, "unknown command '%s'; did you mean '%s'?", name,
                  dg_nearest_spelling(name, names, command_count));

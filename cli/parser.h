@@ -6,7 +6,7 @@
 
 typedef DG_LIST_OF(const dg_option *) dg_options;
 
-/* Sorted by name. */
+/* The public ones, sorted by name. */
 const dg_command *const *dg_commands(size_t *count);
 DG_MUST_CHECK dg_status dg_command_find(const char *name, const dg_command **command,
                                         dg_error *error);

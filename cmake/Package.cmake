@@ -37,13 +37,23 @@ package_files(registry share/registry *.yaml *.json)
 package_files(opinfo share/opinfo *.yaml)
 package_files(reports share/reports *.json)
 package_files(include share/include *.h)
+package_files(ci/cmake share/cmake AddTests.cmake Discover.cmake *.sh *.c)
 package_files(base share/base *.h)
 package_files(bridge share/bridge *.h *.hpp *.c *.cpp)
 package_files(sim share/sim *.h *.hpp *.c *.cpp *.yaml)
 package_file(${PROJECT_SOURCE_DIR}/VERSION share/VERSION)
 
-# In the build tree, this stands for the console script that pip writes.
+# For the build tree, these stand for the Python and the console script of an installation.
+configure_file(cmake/python.in ${PROJECT_BINARY_DIR}/bin/devgauge-python @ONLY)
 configure_file(cmake/launcher.in ${PROJECT_BINARY_DIR}/bin/devgauge @ONLY)
+
+# A wheel's data folder becomes the environment's prefix, which find_package() searches.
+cmake_path(APPEND SKBUILD_DATA_DIR share/cmake/devgauge OUTPUT_VARIABLE config_folder)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(${generated}/devgauge-config-version.cmake
+                                 COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+install(FILES ci/cmake/devgauge-config.cmake ${generated}/devgauge-config-version.cmake
+        DESTINATION ${config_folder})
 
 set_target_properties(devgauge_command devgauge_library PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
 install(TARGETS devgauge_command devgauge_library

@@ -10,3 +10,9 @@ file(CREATE_LINK ${package}/bin/unit_tests ${PROJECT_BINARY_DIR}/bin/unit_tests 
 
 add_test(NAME unit COMMAND unit_tests)
 set_tests_properties(unit PROPERTIES LABELS unit)
+
+set(DEVGAUGE_PYTHON ${PROJECT_BINARY_DIR}/bin/devgauge-python)
+set(DEVGAUGE_CTEST_ARGS "" CACHE STRING "Options for each `devgauge run` under ctest")
+separate_arguments(options UNIX_COMMAND "${DEVGAUGE_CTEST_ARGS}")
+include(${package}/share/cmake/AddTests.cmake)
+devgauge_add_tests(devgauge SUITES core modules dynamo distributed ARGS ${options})

@@ -1,0 +1,52 @@
+/* `devgauge _ctest`: what ci/cmake/Discover.cmake needs to know. Not a public command.
+ *
+ * Prints a line for each profile: its name, its device type, and the suites to run on it. */
+#include <stdio.h>
+
+#include "cli/options.h"
+#include "harness/plan/names.h"
+
+/* Without a backend, these two suites have no case, and an empty run is a failure. */
+static bool has_cases(const dg_profile *profile, const char *suite) {
+  if (dg_equal(suite, "dynamo")) return profile->dynamo_backends.count > 0;
+  if (dg_equal(suite, "distributed")) return profile->distributed_backends.count > 0;
+  return true;
+}
+
+static dg_status print_profiles(const dg_arguments *arguments, dg_context *context,
+                                dg_error *error) {
+  DG_TRY(dg_options_registry(arguments, &context->registry, error));
+  dg_strings suites = dg_argument_all(arguments, "--suite");
+  context->environment.registry = context->registry;
+  context->environment.test_libraries = dg_argument_all(arguments, "--tests");
+  DG_TRY(dg_library_suites(&context->environment, &context->arena, &suites, error));
+
+  dg_strings names = dg_argument_all(arguments, "--device");
+  if (!names.count) names = *dg_registry_names(context->registry);
+  for (size_t i = 0; i < names.count; i++) {
+    const dg_profile *profile = NULL;
+    DG_TRY(dg_registry_profile(context->registry, names.items[i], &profile, error));
+    printf("%s %s", profile->name, profile->device_type);
+    for (size_t j = 0; j < suites.count; j++)
+      if (has_cases(profile, suites.items[j])) printf(" %s", suites.items[j]);
+    putchar('\n');
+  }
+  return DG_OK;
+}
+
+static dg_status run(const dg_arguments *arguments, dg_error *error) {
+  dg_context context = {0};
+  dg_status status = print_profiles(arguments, &context, error);
+  dg_context_close(&context);
+  return status;
+}
+
+static const dg_option options[] = {
+    {"--device", "NAME", "a profile; all of them by default", true},
+    {"--suite", "NAME", "a suite besides those of the library", true},
+    {"--tests", "LIBRARY", "a shared library of tests", true},
+    {0},
+};
+
+DG_COMMAND(.name = "_ctest", .summary = "Lists the tests that CTest runs", .options = options,
+           .run = run)
