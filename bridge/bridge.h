@@ -104,7 +104,8 @@ typedef struct dg_bridge {
   /* Calls an overload by its exact name ("add.Tensor", "abs") with arguments in schema order;
    * those past `count` take their defaults. A number given for a Tensor is wrapped as Python's
    * are. `results` is always a list, with one item for each of the schema's results.
-   * Ops outside ATen are named with their namespace; bridge/runtime.cpp lists "runtime::". */
+   * Ops outside ATen are named with their namespace; bridge/runtime.cpp lists "runtime::",
+   * and python/devgauge/_runtime_ops.py "devgauge::". */
   dg_call (*call)(dg_scope *scope, const char *op, const dg_value *arguments, int count,
                   dg_value *results, dg_error *error);
   /* As `call`, but a name with no overload takes the first one that the arguments fit, and an

@@ -35,6 +35,7 @@ Overloads search(std::string_view op, bool any) {
   const size_t dot = op.find('.');
   const std::string function = std::string(op.find("::") == std::string_view::npos ? "aten::" : "")
                                    .append(op.substr(0, dot));
+  if (function.rfind("devgauge::", 0) == 0) import_python_module("devgauge._runtime_ops");
   Overloads found;
   for (const Builtin &builtin : builtins())
     if (std::string_view(builtin.schema).rfind(function + "(", 0) == 0)

@@ -8,40 +8,12 @@
 #include "bridge/classify.h"
 #include "bridge/internal.h"
 
-// From Python's stable ABI. Declared here so that building needs no Python headers.
-#define DG_FROM_PYTHON extern "C" __attribute__((weak, visibility("default")))
-DG_FROM_PYTHON int PyGILState_Ensure();
-DG_FROM_PYTHON void PyGILState_Release(int state);
-DG_FROM_PYTHON void PyErr_Fetch(void **type, void **value, void **traceback);
-DG_FROM_PYTHON void PyErr_Clear();
-DG_FROM_PYTHON void *PyObject_Str(void *object);
-DG_FROM_PYTHON const char *PyUnicode_AsUTF8AndSize(void *text, ssize_t *size);
-DG_FROM_PYTHON void Py_DecRef(void *object);
-
 namespace dg {
 namespace {
 
 struct Silence : c10::WarningHandler {
   void process(const c10::Warning & /*warning*/) override {}
 };
-
-// torch's python_error leaves its exception pending on the thread, where it would be raised by
-// whichever Python code ran next.
-std::string take_python_error() {
-  if (PyGILState_Ensure == nullptr) return "";
-  const int gil = PyGILState_Ensure();
-  void *type = nullptr;
-  void *value = nullptr;
-  void *traceback = nullptr;
-  PyErr_Fetch(&type, &value, &traceback);
-  void *text = value != nullptr ? PyObject_Str(value) : nullptr;
-  const char *bytes = text != nullptr ? PyUnicode_AsUTF8AndSize(text, nullptr) : nullptr;
-  std::string message = bytes != nullptr ? bytes : "";
-  for (void *object : {type, value, traceback, text}) Py_DecRef(object);
-  PyErr_Clear();
-  PyGILState_Release(gil);
-  return message;
-}
 
 dg_call explain(std::string message, dg_error *error) {
   for (const char *trace : {"\nException raised from ", "\nC++ CapturedTraceback"})

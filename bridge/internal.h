@@ -6,6 +6,7 @@
 #include <c10/util/Exception.h>
 
 #include <stdexcept>
+#include <string>
 
 #include "bridge/bridge.h"
 
@@ -33,6 +34,12 @@ dg_call guarded(dg_error *error, Body body) noexcept {
     return explain_exception(error);
   }
 }
+
+// python.cpp
+// torch's python_error leaves its exception pending on the thread, where it would be raised by
+// whichever Python code ran next. This clears it and gives its message, or "".
+std::string take_python_error();
+void import_python_module(const char *name);
 
 // device.cpp
 c10::Device tested_device();

@@ -83,6 +83,7 @@ IValue restore(const Stack & /*given*/) {
 c10::ArrayRef<Builtin> builtins() {
   static const std::vector<Builtin> table = {
       {"runtime::restore() -> ()", restore},
+      {"runtime::name(Device device) -> str", DG_RETURNS(given[0].toDevice().str())},
       {"runtime::device_count() -> int", DG_RETURNS(int64_t{guard().deviceCount()})},
       {"runtime::use_device(Device device) -> ()", use_device},
       {"runtime::is_current(Device device) -> bool",
@@ -123,9 +124,6 @@ c10::ArrayRef<Builtin> builtins() {
       {"runtime::storage_of(Tensor self) -> Storage", DG_RETURNS(given[0].toTensor().storage())},
       {"runtime::storage_bytes(Tensor self) -> int",
        DG_RETURNS(static_cast<int64_t>(given[0].toTensor().storage().nbytes()))},
-      // Lets a test free a tensor before its scope ends; the handle then holds an empty one.
-      {"runtime::release(Tensor self) -> ()",
-       DG_DOES(given[0].toTensor().set_data(given[0].toTensor().new_empty({0})))},
   };
   return table;
 }

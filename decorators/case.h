@@ -19,7 +19,8 @@ typedef struct dg_case {
   /* The test's own decorators. A device is a profile's name, an ancestor's, or a device type. */
   dg_strings needs; /* capabilities */
   dg_strings only_on, skip_on, xfail_on;
-  const char *why; /* the reason for skip_on and xfail_on */
+  const char *why;       /* the reason for skip_on and xfail_on */
+  const char *why_xfail; /* the reason for xfail_on where it has its own, or NULL */
 
   /* Hints. Adjacent cases of one non-zero `group` share work, so they stay in one worker. */
   uint64_t group;

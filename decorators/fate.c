@@ -155,7 +155,8 @@ dg_fate dg_decide(dg_decider *decider, const dg_case *test) {
   }
   if (rules.expecting) return fate;
   if (is_among(decider->profile, &test->xfail_on)) {
-    dg_text_add(&decider->draft, test->why ? test->why : "the test expects this device to fail");
+    const char *why = test->why_xfail ? test->why_xfail : test->why;
+    dg_text_add(&decider->draft, why ? why : "the test expects this device to fail");
     fate.action = DG_RUN_XFAIL;
     fate.reason = keep_draft(decider);
   } else if (rules.tolerating) {

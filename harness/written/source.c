@@ -1,0 +1,145 @@
+/* The cases of the written tests: one for each dtype and scenario. */
+#include <string.h>
+
+#include "base/map.h"
+#include "harness/written/collect.h"
+#include "harness/written/running.h"
+
+enum { USUAL_COST = 300, LARGE_COST = 20000 };
+
+typedef struct instance {
+  const dg_written *test;
+  const char *id, *scenario;
+  dg_dtype dtype;
+} instance;
+
+typedef struct written {
+  dg_arena arena;
+  const dg_selection *selection;
+  DG_LIST_OF(instance) instances;
+  dg_map by_id;
+} written;
+
+static void add_scenarios(written *self, const dg_written *test, dg_dtype dtype) {
+  const char *stem = test->id;
+  if (dtype) stem = dg_arena_printf(&self->arena, "%s/%s", stem, dg_dtype_table[dtype].name);
+  if (!test->spec.scenarios)
+    DG_PUSH(&self->arena, &self->instances, (instance){test, stem, "", dtype});
+  for (const char *const *name = test->spec.scenarios; name && *name; name++) {
+    const char *id = dg_arena_printf(&self->arena, "%s/%s", stem, *name);
+    DG_PUSH(&self->arena, &self->instances, (instance){test, id, *name, dtype});
+  }
+}
+
+static dg_status instantiate(written *self, const dg_environment *environment, dg_error *error) {
+  dg_written_tests tests = {0};
+  DG_TRY(dg_written_collect(environment, &self->arena, &tests, error));
+  for (size_t i = 0; i < tests.count; i++) {
+    const dg_written *test = &tests.items[i];
+    if (!dg_selection_has_suite(self->selection, test->spec.suite)) continue;
+    if (!dg_selection_has_op(self->selection, test->spec.name)) continue;
+    if (!test->dtypes) add_scenarios(self, test, DG_NO_DTYPE);
+    for (dg_dtype dtype = DG_BOOL; dtype < DG_DTYPE_COUNT; dtype++)
+      if (test->dtypes & DG_DTYPE_BIT(dtype)) add_scenarios(self, test, dtype);
+  }
+  for (size_t i = 0; i < self->instances.count; i++) {
+    instance *one = &self->instances.items[i];
+    if (dg_map_put(&self->by_id, one->id, one))
+      return DG_FAIL(error, DG_BAD_INPUT, "%s: two tests give %s", one->test->spec.source, one->id);
+  }
+  return DG_OK;
+}
+
+static void close_written(void *state) {
+  written *self = state;
+  dg_arena arena = self->arena;
+  dg_map_free(&self->by_id);
+  dg_arena_free(&arena);
+}
+
+static dg_status open_written(const dg_environment *environment, void **state, dg_error *error) {
+  dg_arena arena = {0};
+  written *self = DG_NEW(&arena, written, 1);
+  *self = (written){.arena = arena, .selection = environment->selection};
+  dg_status status = instantiate(self, environment, error);
+  if (status != DG_OK) close_written(self);
+  *state = status == DG_OK ? self : NULL;
+  return status;
+}
+
+/* The dtypes that a scenario names, as in "src=offset,to=float16". */
+static dg_dtypes dtypes_named_in(const char *scenario) {
+  dg_dtypes named = 0;
+  for (const char *equals = strchr(scenario, '='); equals; equals = strchr(equals + 1, '=')) {
+    size_t length = strcspn(equals + 1, ",");
+    for (dg_dtype dtype = DG_BOOL; dtype < DG_DTYPE_COUNT; dtype++) {
+      const char *name = dg_dtype_table[dtype].name;
+      if (strlen(name) == length && dg_starts_with(equals + 1, name)) named |= DG_DTYPE_BIT(dtype);
+    }
+  }
+  return named;
+}
+
+/* Unless dtypes are selected, smoke runs a test in float32, or else in its first dtype. */
+static bool is_in_depth(const dg_selection *selection, const instance *one) {
+  if (one->test->depth > selection->depth) return false;
+  dg_dtypes dtypes = one->test->dtypes;
+  if (selection->depth > DG_SMOKE || selection->dtypes || !dtypes) return true;
+  if (dtypes & DG_DTYPE_BIT(DG_FLOAT32)) return one->dtype == DG_FLOAT32;
+  return (int)one->dtype == __builtin_ctz(dtypes);
+}
+
+static dg_status list_written(void *state, dg_case_sink sink, void *user, dg_error *error) {
+  const written *self = state;
+  for (size_t i = 0; i < self->instances.count; i++) {
+    const instance *one = &self->instances.items[i];
+    const dg_test_spec *spec = &one->test->spec;
+    if (!is_in_depth(self->selection, one)) continue;
+    dg_case test = {
+        .id = one->id,
+        .suite = spec->suite,
+        .op = spec->name,
+        .dtype = one->dtype,
+        .other_dtypes = dtypes_named_in(one->scenario),
+        .backend = spec->backends ? "" : NULL,
+        .needs = dg_written_strings(spec->needs),
+        .only_on = dg_written_strings(spec->only_on),
+        .skip_on = dg_written_strings(spec->skip_on),
+        .xfail_on = dg_written_strings(spec->xfail_on),
+        .why = spec->skip_reason,
+        .why_xfail = spec->xfail_reason,
+        .cost = one->test->depth == DG_SMOKE ? USUAL_COST : LARGE_COST,
+    };
+    DG_TRY(sink(user, &test, error));
+  }
+  return DG_OK;
+}
+
+static const instance *find(written *self, const dg_job *job) {
+  const char *suffix = job->backend.name ? strstr(job->id, "/backend=") : NULL;
+  if (!suffix) return dg_map_get(&self->by_id, job->id);
+  dg_text stem = {0};
+  dg_text_add_bytes(&stem, job->id, (size_t)(suffix - job->id));
+  const instance *found = dg_map_get(&self->by_id, dg_text_string(&stem));
+  dg_text_free(&stem);
+  return found;
+}
+
+static void run_written(void *state, const dg_device *device, const dg_job *job,
+                        dg_outcome *outcome) {
+  written *self = state;
+  const instance *one = find(self, job);
+  dg_test t = {.job = job, .device = device, .outcome = outcome};
+  if (!one) {
+    dg_test_end(&t, DG_ERROR, NULL, "the worker has no such written test");
+    return;
+  }
+  t.spec = &one->test->spec;
+  t.dtype = one->dtype;
+  t.scenario = one->scenario;
+  t.random = dg_hash(self->selection->seed, one->id, strlen(one->id));
+  dg_test_run(&t);
+}
+
+const dg_source dg_written_source = {
+    .open = open_written, .list = list_written, .run = run_written, .close = close_written};

@@ -1,0 +1,74 @@
+"""The parts of the runtime that only Python reaches, as ops that suites/core can call.
+
+The bridge imports this module when a test first names a "devgauge::" op.
+"""
+
+from __future__ import annotations
+
+import copy
+import io
+import pickle
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_LIBRARY = torch.library.Library("devgauge", "FRAGMENT")  # type: ignore[no-untyped-call]
+
+
+def _op(signature: str) -> Callable[[Callable[..., Any]], None]:
+    def register(function: Callable[..., Any]) -> None:
+        _LIBRARY.define(function.__name__ + signature)  # type: ignore[no-untyped-call]
+        _LIBRARY.impl(function.__name__, function, "CompositeImplicitAutograd")  # type: ignore[no-untyped-call]
+
+    return register
+
+
+@_op("(Tensor[] tensors, str way, Device? onto) -> Tensor[]")
+def reload(tensors: list[Tensor], way: str, onto: torch.device | None) -> Any:
+    if way == "deepcopy":
+        return copy.deepcopy(tensors)
+    if way == "pickle":
+        return pickle.loads(pickle.dumps(tensors))
+    file = io.BytesIO()
+    torch.save(tensors, file, _use_new_zipfile_serialization=way != "legacy")
+    file.seek(0)
+    return torch.load(file, map_location=onto)
+
+
+@_op("(Tensor tensor) -> Tensor")
+def through_lists(tensor: Tensor) -> Tensor:
+    return torch.tensor(tensor.tolist(), dtype=tensor.dtype, device=tensor.device)
+
+
+@_op("(Tensor tensor) -> str")
+def printed(tensor: Tensor) -> str:
+    """The values as Python prints them, without the device and the dtype that follow."""
+    return repr(tensor).rpartition("]")[0]
+
+
+@_op("(int seed) -> ()")
+def manual_seed(seed: int) -> None:
+    torch.manual_seed(seed)
+
+
+@_op("(Device device, int count) -> Tensor")
+def draw_in_fork(device: torch.device, count: int) -> Tensor:
+    """Draws and then rewinds the generator, as activation checkpointing does."""
+    devices = [] if device.type == "cpu" else [device.index]
+    with torch.random.fork_rng(devices, device_type=device.type):
+        return torch.rand(count, device=device)
+
+
+@_op("(Device device) -> ScalarType")
+def autocast_dtype(device: torch.device) -> torch.dtype:
+    return torch.get_autocast_dtype(device.type)
+
+
+@_op("(str op, Tensor[] operands, bool enabled) -> Tensor")
+def autocast(op: str, operands: list[Tensor], enabled: bool) -> Any:
+    """Calls an ATen op in an autocast region, inside an enabled one."""
+    kind = operands[0].device.type
+    with torch.autocast(kind), torch.autocast(kind, enabled=enabled):
+        return getattr(torch.ops.aten, op)(*operands)
