@@ -40,7 +40,7 @@ package_files(include share/include *.h)
 package_files(ci/cmake share/cmake AddTests.cmake Discover.cmake *.sh *.c)
 package_files(base share/base *.h)
 package_files(bridge share/bridge *.h *.hpp *.c *.cpp)
-package_files(sim share/sim *.h *.hpp *.c *.cpp *.yaml)
+package_files(sim share/sim *.h *.hpp *.c *.cpp *.cc *.yaml)
 package_file(${PROJECT_SOURCE_DIR}/VERSION share/VERSION)
 
 # For the build tree, these stand for the Python and the console script of an installation.

@@ -1,0 +1,26 @@
+"""sim: a simulated accelerator in host memory. Importing this package registers it with torch.
+
+Its modes and faults are set by environment variables, which docs/sim.md lists.
+"""
+
+import os
+
+import torch
+
+from devgauge.sim import _module, _native, _settings
+from devgauge.sim._module import fallback_count
+
+__all__ = ["fallback_count"]
+
+
+def _register() -> None:
+    problem = _native.library.sim_plant(os.fsencode(_settings.kernel_faults()))
+    if problem:
+        raise ValueError(os.fsdecode(problem))
+    torch.utils.rename_privateuse1_backend(_module.NAME)
+    _native.library.sim_register()
+    torch._register_device_module(_module.NAME, _module)
+    torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
+
+
+_register()
