@@ -53,6 +53,8 @@ const dg_yaml *dg_yaml_item(const dg_yaml *node, size_t index);
 DG_MUST_CHECK dg_status dg_yaml_strings(const dg_yaml *node, dg_arena *arena, dg_strings *values,
                                         dg_error *error);
 
+/* Unquoted scalars that JSON would read as numbers or booleans become those. Keys are sorted. */
+const char *dg_yaml_as_json(const dg_yaml *node, dg_arena *arena);
 /* Always DG_BAD_INPUT: "expected WHAT, found ...". */
 DG_MUST_CHECK dg_status dg_yaml_expected(const dg_yaml *node, const char *what, dg_error *error);
 /* "unknown WHAT 'word'; did you mean 'nearest'?", after the location if it has a file. */

@@ -10,6 +10,7 @@ typedef struct dg_case {
   const char *id; /* "suite/name/dtype/scenario", with no device and no counter */
   const char *suite;
   const char *op;         /* the ATen base name ("add" for add_.Tensor), or a written test's name */
+  const char *function;   /* the test function that it is a variant of, or NULL when that is `op` */
   dg_dtype dtype;         /* DG_NO_DTYPE when it has none */
   dg_dtypes other_dtypes; /* further dtypes that the device must hold, as in a cast */
   bool backward;          /* read the backward dtype dictionary */

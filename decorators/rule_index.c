@@ -62,11 +62,12 @@ void dg_rule_index_free(dg_rule_index *index) {
 
 const dg_selectors *dg_rule_index_all(const dg_rule_index *index) { return &index->all; }
 
-static bool names_op(const dg_rule *rule, const char *op) {
-  for (size_t i = 0; i < dg_yaml_length(rule->ops); i++) {
-    if (dg_equal(dg_yaml_item(rule->ops, i)->text, op)) return true;
+/* A rule that lacks a selector admits every name. */
+static bool admits(const dg_yaml *names, const char *name) {
+  for (size_t i = 0; i < dg_yaml_length(names); i++) {
+    if (dg_equal(dg_yaml_item(names, i)->text, name)) return true;
   }
-  return !rule->ops;
+  return !names;
 }
 
 static int compare_selectors(const void *a, const void *b) {
@@ -86,7 +87,9 @@ const dg_selectors *dg_rule_index_find(dg_rule_index *index, const dg_case *test
     const dg_selector *selector = index->hits.items[i];
     const dg_rule *rule = selector->rule;
     if (rule->dtypes && !(rule->dtypes & DG_DTYPE_BIT(test->dtype))) continue;
-    if (i < op_known || names_op(rule, test->op)) DG_PUSH(&index->arena, &index->found, selector);
+    if (!admits(rule->tests, test->function ? test->function : test->op)) continue;
+    if (i < op_known || admits(rule->ops, test->op))
+      DG_PUSH(&index->arena, &index->found, selector);
   }
   if (index->found.count > 1) {
     qsort(index->found.items, index->found.count, sizeof(dg_selector *), compare_selectors);

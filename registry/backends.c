@@ -1,8 +1,5 @@
 #include "registry/backends.h"
 
-#include <stdlib.h>
-#include <strings.h>
-
 #include "base/text.h"
 
 enum { MOST_BACKENDS = 256 };
@@ -24,29 +21,6 @@ void dg_backends_remove(dg_backends *backends, const char *name) {
   backends->count = kept;
 }
 
-static json_t *scalar_json(const dg_yaml *node) {
-  if (node->quoted) return json_string(node->text);
-  if (strcasecmp(node->text, "true") == 0) return json_true();
-  if (strcasecmp(node->text, "false") == 0) return json_false();
-  json_t *number = json_loads(node->text, JSON_DECODE_ANY, NULL);
-  return number ? number : json_string(node->text);
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): the reader limits the depth */
-static json_t *node_json(const dg_yaml *node) {
-  if (node->kind == DG_YAML_NULL) return json_null();
-  if (node->kind == DG_YAML_SCALAR) return scalar_json(node);
-  json_t *all = node->kind == DG_YAML_MAP ? json_object() : json_array();
-  for (size_t i = 0; i < node->count; i++) {
-    if (node->kind == DG_YAML_MAP) {
-      json_object_set_new(all, node->keys[i]->text, node_json(node->items[i]));
-    } else {
-      json_array_append_new(all, node_json(node->items[i]));
-    }
-  }
-  return all;
-}
-
 static dg_status read_backend(const dg_reading *reading, const dg_yaml *item, dg_backend *backend) {
   static const char *const keys[] = {"name", "options"};
   const dg_yaml *name = item;
@@ -60,12 +34,7 @@ static dg_status read_backend(const dg_reading *reading, const dg_yaml *item, dg
   const dg_yaml *options = dg_yaml_get(item, "options");
   DG_TRY(dg_expect_map(options, reading->error));
   if (!dg_is_given(options)) return DG_OK;
-  json_t *json = node_json(options);
-  char *text = json_dumps(json, JSON_COMPACT | JSON_SORT_KEYS);
-  json_decref(json);
-  if (!text) return DG_FAIL_AT(reading->error, options->at, "these options are not valid JSON");
-  backend->options = dg_arena_strdup(reading->arena, text);
-  free(text);
+  backend->options = dg_yaml_as_json(options, reading->arena);
   return DG_OK;
 }
 

@@ -58,6 +58,7 @@ static json_t *rule_json(const dg_rule *rule) {
   json_t *object = json_object();
   if (rule->match) json_object_set_new(object, "match", selector_json(rule->match));
   if (rule->ops) json_object_set_new(object, "ops", selector_json(rule->ops));
+  if (rule->tests) json_object_set_new(object, "tests", selector_json(rule->tests));
   if (rule->dtypes) json_object_set_new(object, "dtypes", dtypes_json(rule->dtypes));
   set_text(object, "torch", rule->torch);
   if (rule->expect != DG_RULE_SILENT) set_text(object, "expect", dg_expect_names[rule->expect]);

@@ -11,14 +11,12 @@
 const char *const dg_expect_names[DG_RULE_SILENT] = {"run", "xfail", "skip"};
 
 static const char *const rule_keys[] = {
-    "match",  "ops",          "dtypes",          "torch",  "expect", "tolerance", "error",
-    "strict", "add_backends", "remove_backends", "reason", "link",   "expires",
+    "match", "tests",  "ops",          "dtypes",          "torch",  "expect", "tolerance",
+    "error", "strict", "add_backends", "remove_backends", "reason", "link",   "expires",
 };
 
-bool dg_pattern_is_upstream(const char *pattern) { return dg_starts_with(pattern, "upstream/"); }
-
 bool dg_pattern_needs_run(const char *pattern) {
-  return dg_pattern_is_upstream(pattern) || dg_starts_with(pattern, "trace/");
+  return dg_starts_with(pattern, "upstream/") || dg_starts_with(pattern, "trace/");
 }
 
 bool dg_rule_needs_run(const dg_rule *rule) {
@@ -55,6 +53,8 @@ static dg_status read_selectors(const dg_reading *reading, const dg_yaml *map, d
   dg_error *error = reading->error;
   rule->match = dg_yaml_get(map, "match");
   rule->ops = dg_yaml_get(map, "ops");
+  rule->tests = dg_yaml_get(map, "tests");
+  DG_TRY(check_selector(rule->tests, "a test's name", error));
   DG_TRY(check_selector(rule->match, "a pattern", error));
   DG_TRY(check_selector(rule->ops, "an op", error));
   const dg_yaml *dtypes = dg_yaml_get(map, "dtypes");
@@ -69,7 +69,7 @@ static dg_status read_selectors(const dg_reading *reading, const dg_yaml *map, d
     }
     rule->torch = torch->text;
   }
-  if (rule->match || rule->ops || dtypes || torch) return DG_OK;
+  if (rule->match || rule->ops || rule->tests || dtypes || torch) return DG_OK;
   return DG_FAIL_AT(error, rule->at,
                     "a rule needs 'match', 'ops', 'dtypes' or 'torch'; match: \"*\" is every case");
 }

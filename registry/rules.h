@@ -11,7 +11,7 @@ extern const char *const dg_expect_names[DG_RULE_SILENT];
 /* What a rule does not give is NULL, empty or negative. */
 typedef struct dg_rule {
   dg_location at;
-  const dg_yaml *match, *ops; /* text, or lists of it: read with dg_yaml_item */
+  const dg_yaml *match, *ops, *tests; /* text, or lists of it: read with dg_yaml_item */
   dg_dtypes dtypes;
   dg_expect expect;
   const char *torch;
@@ -30,7 +30,6 @@ typedef struct dg_rules {
 /* Appends the rules of a profile's `rules` key. */
 DG_MUST_CHECK dg_status dg_read_rules(const dg_reading *reading, const dg_yaml *list,
                                       dg_rules *rules);
-bool dg_pattern_is_upstream(const char *pattern);
 /* Whether it can match only what the suites' own plan never lists: pytest's cases or a trace's. */
 bool dg_pattern_needs_run(const char *pattern);
 bool dg_rule_needs_run(const dg_rule *rule);

@@ -118,46 +118,63 @@ static dg_status read_run(auditor *self, const char *folder, dg_error *error) {
   return status;
 }
 
-/* Returns whether the pattern lies outside the files that were run. */
-static bool judge_use(auditor *self, const dg_use *use) {
+static const char *name_of(auditor *self, const dg_use *use) {
+  if (!use->pattern) return "the rule";
+  const char *kind = dg_yaml_length(use->rule->match) > 1 ? "pattern" : "rule for";
+  return dg_arena_printf(&self->audit->arena, "the %s '%s'", kind, use->pattern->text);
+}
+
+static dg_location place_of(const dg_use *use) {
+  return dg_yaml_length(use->rule->match) > 1 ? use->pattern->at : use->rule->at;
+}
+
+static void judge_need(auditor *self, const dg_use *use) {
   const dg_rule *rule = use->rule;
-  bool several = dg_yaml_length(rule->match) > 1;
-  dg_location at = several ? use->pattern->at : rule->at;
-  const char *name =
-      use->pattern ? dg_arena_printf(&self->audit->arena, "the rule for '%s'", use->pattern->text)
-                   : "the rule";
-  if (!use->matched && (use->planned || use->place_was_run)) {
-    bool edits = rule->add_backends.count || rule->remove_backends.count;
-    report(self, DG_MISTAKE, at, "%s matches no case%s%s", name,
-           edits ? " with a backend list" : "", use->planned ? "" : " of the run");
-  } else if (!use->matched && use->pattern && dg_pattern_needs_run(use->pattern->text)) {
-    self->audit->unchecked += !use->suite_was_run;
-    return use->suite_was_run;
-  } else if (rule->expect != DG_RULE_RUN && use->passed && use->passed == use->decided) {
-    report(self, rule->sets_strict && !rule->strict ? DG_WARNING : DG_OUTDATED, at,
-           "%s is no longer needed: %zu of %zu cases in the run pass", name, use->passed,
-           use->decided);
-  } else if (rule->expect != DG_RULE_RUN && use->passed) {
-    report(self, DG_WARNING, at, "%s is wider than needed: %zu of %zu cases in the run pass", name,
-           use->passed, use->decided);
-  }
-  return false;
+  if (rule->expect == DG_RULE_RUN || use->passed == 0) return;
+  bool all = use->passed == use->decided;
+  bool may_pass = rule->sets_strict && !rule->strict;
+  report(self, all && !may_pass ? DG_OUTDATED : DG_WARNING, place_of(use),
+         "%s is %s: %zu of its %zu cases in the run pass", name_of(self, use),
+         all ? "no longer needed" : "wider than needed", use->passed, use->decided);
+}
+
+/* A run of some of upstream's files says nothing of the shipped rules for the others. */
+static bool is_dead(const dg_use *use) {
+  if (use->matched || use->planned) return !use->matched;
+  return use->was_run && !dg_starts_with(use->rule->at.file, dg_data_folder());
 }
 
 /* `uses` are those of one rule. */
+static void judge_matches(auditor *self, dg_use *const *uses, size_t count) {
+  const dg_rule *rule = uses[0]->rule;
+  const dg_use *first = NULL;
+  size_t dead = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (is_dead(uses[i])) {
+      if (dead++ == 0) first = uses[i];
+    } else if (!uses[i]->matched && uses[i]->pattern) {
+      self->audit->unchecked += dg_pattern_needs_run(uses[i]->pattern->text);
+    }
+  }
+  if (!first) return;
+  bool edits = rule->add_backends.count || rule->remove_backends.count;
+  const char *others = dead > 1
+                           ? dg_arena_printf(&self->audit->arena,
+                                             ", nor do %zu more of the rule's %zu", dead - 1, count)
+                           : "";
+  report(self, dead == count ? DG_MISTAKE : DG_WARNING, place_of(first), "%s matches no case%s%s%s",
+         name_of(self, first), edits ? " with a backend list" : "",
+         first->planned ? "" : " of the run", others);
+}
+
 static void judge_rule(auditor *self, dg_use *const *uses, size_t count) {
   const dg_rule *rule = uses[0]->rule;
   self->audit->rules++;
   if (rule->expires && strcmp(rule->expires, self->request->today) < 0) {
     report(self, DG_OUTDATED, rule->at, "the rule expired on %s: %s", rule->expires, rule->reason);
   }
-  size_t elsewhere = 0;
-  for (size_t i = 0; i < count; i++) elsewhere += judge_use(self, uses[i]);
-  if (elsewhere == 0) return;
-  report(
-      self, DG_WARNING, rule->at,
-      "the rule matches no case of the run in %zu of %zu patterns, whose file or class was not run",
-      elsewhere, count);
+  judge_matches(self, uses, count);
+  for (size_t i = 0; i < count; i++) judge_need(self, uses[i]);
 }
 
 static dg_status run_audit(auditor *self, dg_error *error) {

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "decorators/glob_set.h"
 #include "harness/plan/names.h"
 #include "harness/plan/plan.h"
 #include "registry/torch_range.h"
@@ -131,71 +130,36 @@ dg_status dg_usage_walk_plan(dg_usage *usage, const dg_environment *environment,
   return status == DG_EMPTY && usage->unmatched == 0 ? DG_OK : status;
 }
 
-/* A list of uses that all wait for the same part of a run. */
-typedef struct waiting {
-  DG_LIST_OF(dg_use *) uses;
-  bool whole_suite, seen;
-} waiting;
-
 typedef struct run_reader {
   dg_usage *usage;
   const profile_usage *of;
   const dg_run *run;
   dg_tolerances *tolerances;
-  dg_map by_pattern;
-  dg_glob_set *places;
-  dg_glob_hits hits;
+  dg_map cited; /* the "file:line" of the rules that decided a record, without folders */
 } run_reader;
 
-/* Waits for a result under the pattern's first `length` characters. */
-static void await_place(run_reader *reader, dg_use *use, size_t length, bool whole_suite) {
-  dg_arena *arena = &reader->usage->arena;
-  const char *key = dg_arena_printf(arena, "%d%.*s*", whole_suite, (int)length, text_of(use));
-  waiting *group = dg_map_get(&reader->by_pattern, key);
-  if (!group) {
-    group = DG_NEW(arena, waiting, 1);
-    group->whole_suite = whole_suite;
-    dg_map_put(&reader->by_pattern, key, group);
-    dg_glob_set_add(reader->places, key + 1, group);
-  }
-  DG_PUSH(arena, &group->uses, use);
+static const char *without_folders(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
 }
 
-/* A run holds only some of upstream's files, so a pattern is held to the first file or class that
- * it spells in full. */
-static void await_places(run_reader *reader, dg_use *use) {
-  const char *pattern = text_of(use);
-  size_t suite = strcspn(pattern, "/") + 1;
-  size_t place = suite;
-  for (size_t start = suite; dg_pattern_is_upstream(pattern) && strchr(pattern + start, '/');) {
-    size_t length = strcspn(pattern + start, "/");
-    bool spelt = strcspn(pattern + start, "*?") > length;
-    start += length + 1;
-    if (!spelt) continue;
-    place = start;
-    break;
-  }
-  await_place(reader, use, suite, true);
-  await_place(reader, use, place, false);
+static void note_citation(run_reader *reader, const char *rule) {
+  if (!rule || dg_map_get(&reader->cited, without_folders(rule))) return;
+  char *kept = dg_arena_strdup(&reader->usage->arena, without_folders(rule));
+  dg_map_put(&reader->cited, kept, kept);
 }
 
-static void note_places(run_reader *reader, const char *id) {
-  reader->hits.count = 0;
-  dg_glob_set_match(reader->places, id, &reader->hits);
-  for (size_t i = 0; i < reader->hits.count; i++) {
-    waiting *group = (waiting *)reader->hits.items[i];
-    for (size_t u = 0; !group->seen && u < group->uses.count; u++) {
-      dg_use *use = group->uses.items[u];
-      *(group->whole_suite ? &use->suite_was_run : &use->place_was_run) = true;
-    }
-    group->seen = true;
-  }
+/* A record does not say which function it came from, but it does say which rule decided it. */
+static bool was_cited(run_reader *reader, const dg_rule *rule) {
+  return rule->tests &&
+         dg_map_get(&reader->cited, dg_arena_printf(&reader->usage->arena, "%s:%d",
+                                                    without_folders(rule->at.file), rule->at.line));
 }
 
 static dg_status take_record(void *user, const dg_record *record, dg_error *error) {
   (void)error;
   run_reader *reader = user;
-  note_places(reader, record->id);
+  note_citation(reader, record->rule);
   dg_tolerances_add(reader->tolerances, record);
   dg_case test = {.id = record->id, .op = record->op, .dtype = record->dtype};
   const dg_selectors *found = dg_rule_index_find(reader->of->index, &test);
@@ -213,20 +177,21 @@ static dg_status take_record(void *user, const dg_record *record, dg_error *erro
   return DG_OK;
 }
 
-static bool is_whole(const dg_run *run) {
-  const dg_selection *selection = &run->selection;
-  return run->complete && selection->shards <= 1 && !selection->ops.count &&
-         !selection->cases.count && !selection->dtypes;
-}
-
 static dg_status read_records(run_reader *reader, const char *folder, dg_error *error) {
-  const dg_selectors *all = dg_rule_index_all(reader->of->index);
-  for (size_t i = 0; is_whole(reader->run) && i < all->count; i++) {
+  const dg_run *run = reader->run;
+  DG_TRY(dg_results_read(folder, run->complete, take_record, reader, error));
+  for (size_t i = 0; i < dg_rule_index_all(reader->of->index)->count; i++) {
     dg_use *use = reader->of->uses[i];
-    if (edits_backends(use->rule) || !applies_to(use->rule, reader->run->torch_version)) continue;
-    if (dg_pattern_needs_run(text_of(use))) await_places(reader, use);
+    const char *pattern = text_of(use);
+    if (was_cited(reader, use->rule)) mark(reader->usage, use);
+    if (!dg_run_is_whole(run) || !dg_pattern_needs_run(pattern) || edits_backends(use->rule))
+      continue;
+    const char *suite = dg_arena_strndup(&reader->usage->arena, pattern, strcspn(pattern, "/"));
+    if (dg_tally_suite(&run->tally, suite) && applies_to(use->rule, run->torch_version)) {
+      use->was_run = true;
+    }
   }
-  return dg_results_read(folder, reader->run->complete, take_record, reader, error);
+  return DG_OK;
 }
 
 static dg_status find_profile(run_reader *reader, const char *folder, const dg_profile *only,
@@ -247,15 +212,12 @@ static dg_status find_profile(run_reader *reader, const char *folder, const dg_p
 dg_status dg_usage_read_run(dg_usage *usage, const char *folder, const dg_profile *only,
                             dg_tolerances *tolerances, dg_error *error) {
   dg_run run = {0};
-  run_reader reader = {.usage = usage,
-                       .run = &run,
-                       .tolerances = tolerances,
-                       .places = dg_glob_set_new(&usage->arena)};
+  run_reader reader = {.usage = usage, .run = &run, .tolerances = tolerances};
   dg_status status = dg_run_load(folder, &run, error);
   if (status == DG_OK) status = find_profile(&reader, folder, only, error);
   if (status == DG_OK) status = read_records(&reader, folder, error);
   if (status == DG_OK) tolerances->device = reader.of->profile->name;
-  dg_map_free(&reader.by_pattern);
+  dg_map_free(&reader.cited);
   dg_run_free(&run);
   return status;
 }

@@ -13,8 +13,7 @@ typedef struct dg_use {
   const dg_yaml *pattern; /* or NULL */
   bool judged;            /* it is the user's to fix */
   bool planned;           /* its cases would be in this torch's plan */
-  bool suite_was_run;     /* a whole run holds its suite */
-  bool place_was_run;     /* and the file or class that it names */
+  bool was_run;           /* only a run lists its cases, and a whole run of its suite was read */
   bool matched;
   size_t decided, passed; /* results for which its expectation is the one in force */
 } dg_use;

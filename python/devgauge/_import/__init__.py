@@ -1,0 +1,1 @@
+"""`devgauge import`: converts vendors' skip lists into rules, and never executes one."""

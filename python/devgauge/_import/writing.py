@@ -1,0 +1,89 @@
+"""Writes a conversion as a registry file."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from devgauge._import.conversion import Conversion, Effect
+
+_Variant = tuple[str, ...]
+
+
+def _quoted(value: str) -> str:
+    """Return a YAML string. JSON's escapes would do, but for its surrogate pairs."""
+    text = json.dumps(value.replace("\0", ""), ensure_ascii=False)
+    text = re.sub("[\ud800-\udfff]", "\ufffd", text)
+    return re.sub(r"[^ -~]", lambda character: f"\\U{ord(character[0]):08x}", text)
+
+
+def _list(key: str, values: list[str]) -> Iterator[str]:
+    if len(values) == 1:
+        yield f"{key}: {_quoted(values[0])}"
+    else:
+        yield f"{key}:"
+        yield from (f"  - {_quoted(value)}" for value in values)
+
+
+def _rule(effect: Effect, patterns: list[str], functions: list[str]) -> Iterator[str]:
+    yield f"reason: {_quoted(effect.reason)}"
+    if effect.link:
+        yield f"link: {_quoted(effect.link)}"
+    if effect.expect:
+        yield f"expect: {effect.expect}"
+    if effect.expect == "xfail":
+        yield f"strict: {json.dumps(effect.strict)}"
+    if effect.tolerance:
+        yield f"tolerance: {{{', '.join(f'{key}: {value:e}' for key, value in effect.tolerance)}}}"
+    for key, names in (("ops", effect.ops), ("dtypes", effect.dtypes)):
+        if names:
+            yield f"{key}: [{', '.join(map(_quoted, names))}]"
+    yield from _list("match", patterns)
+    if functions:
+        yield from _list("tests", functions)
+
+
+def _applies(given: _Variant, variant: _Variant) -> bool:
+    """Whether a profile holds rules given for a variant. It inherits the device's own."""
+    if not given or not variant:
+        return given == variant
+    return all(part in ("", own) for part, own in zip(given, variant, strict=True))
+
+
+def _variants(given: set[_Variant]) -> list[_Variant]:
+    """Add each chip in each mode, where rules are given for a chip and for a mode apart."""
+    pairs = [variant for variant in given if len(variant) == 2]
+    crossed = {
+        (chip, mode) for chip, _ in pairs for any_chip, mode in pairs if chip and not any_chip
+    }
+    return sorted({(), *given, *crossed})
+
+
+def registry_text(conversion: Conversion) -> str:
+    """Return the file. Each chip or mode is a profile that extends the device's."""
+    rules: list[tuple[Effect, list[str], list[str]]] = [
+        *(
+            (effect, list(patterns), [])
+            for effect, patterns in conversion.patterns.items()
+            if patterns
+        ),
+        *(
+            (effect, [place], list(names))
+            for (effect, place), names in conversion.functions.items()
+        ),
+    ]
+    rules.sort(key=lambda rule: rule[0].stage)
+    lines = [f"# Imported from {_quoted(conversion.path.name)}.", "version: 1", "devices:"]
+    for variant in _variants({effect.variant for effect, _, _ in rules}):
+        labels = [re.sub(r"[^a-z0-9]+", "_", part.lower()) for part in variant if part]
+        lines.append(f"  {_quoted('_'.join([*labels, conversion.device]))}:")
+        if variant:
+            lines.append(f"    extends: {_quoted(conversion.device)}")
+        own = [rule for rule in rules if _applies(rule[0].variant, variant)]
+        lines.append("    rules:" if own else "    rules: []")
+        for rule in own:
+            first, *rest = _rule(*rule)
+            lines += [f"      - {first}", *(f"        {line}" for line in rest)]
+    for cause, entries in conversion.refused.items():
+        lines += ["", f"# Not converted: {_quoted(cause)}"]
+        lines += (f"#   {_quoted(entry)}" for entry in entries)
+    return "\n".join(lines) + "\n"
