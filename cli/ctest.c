@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "cli/options.h"
-#include "harness/plan/names.h"
+#include "harness/written/collect.h"
 
 /* Without a backend, these two suites have no case, and an empty run is a failure. */
 static bool has_cases(const dg_profile *profile, const char *suite) {
@@ -13,13 +13,28 @@ static bool has_cases(const dg_profile *profile, const char *suite) {
   return true;
 }
 
+/* Every suite that the libraries add a test to, shipped or not, so that none is left unrun. */
+static dg_status add_library_suites(const dg_arguments *arguments, const dg_registry *registry,
+                                    dg_strings *suites, dg_error *error) {
+  dg_environment environment = {.registry = registry};
+  dg_written_tests shipped = {0}, all = {0};
+  DG_TRY(dg_written_collect(&environment, arguments->arena, &shipped, error));
+  environment.test_libraries = dg_argument_all(arguments, "--tests");
+  DG_TRY(dg_written_collect(&environment, arguments->arena, &all, error));
+  for (size_t i = 0, next_shipped = 0; i < all.count; i++) {
+    if (next_shipped < shipped.count && dg_equal(shipped.items[next_shipped].id, all.items[i].id))
+      next_shipped++;
+    else if (!dg_strings_contain(suites, all.items[i].spec.suite))
+      DG_PUSH(arguments->arena, suites, all.items[i].spec.suite);
+  }
+  return DG_OK;
+}
+
 static dg_status print_profiles(const dg_arguments *arguments, dg_context *context,
                                 dg_error *error) {
   DG_TRY(dg_options_registry(arguments, &context->registry, error));
   dg_strings suites = dg_argument_all(arguments, "--suite");
-  context->environment.registry = context->registry;
-  context->environment.test_libraries = dg_argument_all(arguments, "--tests");
-  DG_TRY(dg_library_suites(&context->environment, &context->arena, &suites, error));
+  DG_TRY(add_library_suites(arguments, context->registry, &suites, error));
 
   dg_strings names = dg_argument_all(arguments, "--device");
   if (!names.count) names = *dg_registry_names(context->registry);

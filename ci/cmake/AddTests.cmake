@@ -44,7 +44,7 @@ function(_devgauge_add_library target folder)
   target_link_libraries(${target} PRIVATE PkgConfig::devgauge_check)
   target_sources(${target} PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/check_adapter.c")
   target_compile_definitions(${target} PRIVATE DG_CHECK_SUITE="${target}")
-  # -Bsymbolic: the adapter must call this library's main, not Python's.
+  # As in a program, its own functions come before any of the same name in the process.
   target_link_options(${target} PRIVATE LINKER:-Bsymbolic)
   foreach(function suite_create tcase_create suite_add_tcase _tcase_add_test _mark_point
                    srunner_run_all srunner_run srunner_run_tagged exit)
