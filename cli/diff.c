@@ -7,14 +7,6 @@
 
 #define DEFAULT_MOST 100
 
-static dg_status baseline_of(const dg_stored_run *stored, dg_baseline *baseline, dg_error *error) {
-  dg_text text = {0};
-  dg_status status = dg_baseline_format(stored->run, stored->folder, true, &text, error);
-  if (status == DG_OK) status = dg_baseline_parse(&text, stored->folder, baseline, error);
-  dg_text_free(&text);
-  return status;
-}
-
 static void print_changes(const dg_stored_runs *runs, dg_changes *changes) {
   dg_text text = {0};
   for (size_t i = 0; i < runs->count; i++) {
@@ -31,23 +23,20 @@ static void print_changes(const dg_stored_runs *runs, dg_changes *changes) {
   dg_text_free(&text);
 }
 
-static dg_status compare(const dg_arguments *arguments, dg_stored_runs *runs, dg_baseline *before,
-                         dg_changes *changes, dg_error *error) {
+static dg_status compare(const dg_arguments *arguments, dg_stored_runs *runs, dg_changes *changes,
+                         dg_error *error) {
   DG_TRY(dg_stored_runs_load(&arguments->positional, arguments->arena, runs, error));
   const dg_stored_run *after = &runs->items[1];
-  DG_TRY(baseline_of(&runs->items[0], before, error));
-  DG_TRY(dg_changes_find(before, after->run, after->folder, changes, error));
+  DG_TRY(dg_changes_between(&runs->items[0], after, changes, error));
   print_changes(runs, changes);
   return changes->regressions > 0 || !after->run->complete ? DG_UNEXPECTED : DG_OK;
 }
 
 static dg_status diff(const dg_arguments *arguments, dg_error *error) {
   dg_stored_runs runs = {0};
-  dg_baseline before = {0};
   dg_changes changes = {.most = dg_argument(arguments, "--all") ? SIZE_MAX : DEFAULT_MOST};
-  dg_status status = compare(arguments, &runs, &before, &changes, error);
+  dg_status status = compare(arguments, &runs, &changes, error);
   dg_changes_free(&changes);
-  dg_baseline_free(&before);
   dg_stored_runs_free(&runs);
   return status;
 }

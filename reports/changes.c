@@ -43,11 +43,6 @@ static void keep(dg_changes *changes, dg_change change, const char *id, const ch
   DG_PUSH(&changes->arena, &changes->of[change].lines, line);
 }
 
-static size_t name_end(const char *id) {
-  size_t suite = strcspn(id, "/");
-  return id[suite] ? suite + 1 + strcspn(id + suite + 1, "/") : suite;
-}
-
 static uint64_t prefix_hash(const char *id, size_t length) { return dg_hash(0, id, length) | 1; }
 
 static uint64_t hash_less_backend(const char *id) {
@@ -61,7 +56,7 @@ static dg_status compare_record(void *user, const dg_record *record, dg_error *e
   uint64_t hash = dg_id_hash(record->id);
   dg_ids_put(&state->seen, hash, 0);
   if (state->run->selection.ops.count > 0)
-    dg_ids_put(&state->kin, prefix_hash(record->id, name_end(record->id)), 0);
+    dg_ids_put(&state->kin, prefix_hash(record->id, dg_id_name_end(record->id)), 0);
   if (state->shallow) dg_ids_put(&state->kin, hash_less_backend(record->id), 0);
 
   dg_verdict before = DG_PASS;
@@ -78,7 +73,7 @@ static dg_status compare_record(void *user, const dg_record *record, dg_error *e
 
 /* An id names its dtype in the component after its name, or at the end of a test's name. */
 static dg_dtype dtype_in(const char *id) {
-  const char *third = id + name_end(id);
+  const char *third = id + dg_id_name_end(id);
   for (int dtype = DG_NO_DTYPE + 1; *third && dtype < DG_DTYPE_COUNT; dtype++) {
     const char *name = dg_dtype_table[dtype].name;
     size_t length = strlen(name);
@@ -94,13 +89,13 @@ static dg_dtype dtype_in(const char *id) {
 /* A baseline holds only ids, so the rest of the case is read from its id. */
 static bool is_selected(finder *state, const char *id) {
   dg_text_clear(&state->scratch);
-  dg_text_add_bytes(&state->scratch, id, name_end(id));
+  dg_text_add_bytes(&state->scratch, id, dg_id_name_end(id));
   char *suite = state->scratch.data;
   char *op = suite + strcspn(suite, "/");
   if (*op) *op++ = '\0';
 
   dg_selection selection = state->run->selection;
-  if (dg_ids_get(&state->kin, prefix_hash(id, name_end(id))) >= 0 ||
+  if (dg_ids_get(&state->kin, prefix_hash(id, dg_id_name_end(id))) >= 0 ||
       dg_selection_has_op(&selection, op)) {
     selection.ops.count = 0;
   }
@@ -164,7 +159,20 @@ dg_status dg_changes_find(const dg_baseline *baseline, const dg_run *run, const 
   return status;
 }
 
-void dg_changes_describe(dg_changes *changes, dg_text *text) {
+dg_status dg_changes_between(const dg_stored_run *before, const dg_stored_run *after,
+                             dg_changes *changes, dg_error *error) {
+  dg_text text = {0};
+  dg_baseline baseline = {0};
+  dg_status status = dg_baseline_format(before->run, before->folder, true, &text, error);
+  if (status == DG_OK) status = dg_baseline_parse(&text, before->folder, &baseline, error);
+  dg_text_free(&text);
+  if (status == DG_OK)
+    status = dg_changes_find(&baseline, after->run, after->folder, changes, error);
+  dg_baseline_free(&baseline);
+  return status;
+}
+
+const char *dg_change_title(dg_change change) {
   static const char *const titles[DG_UNCHANGED] = {
       [DG_NEW_FAILURE] = "New failures",
       [DG_NOW_FATAL] = "Known failures that now crash or hang",
@@ -177,11 +185,15 @@ void dg_changes_describe(dg_changes *changes, dg_text *text) {
       [DG_ADDED] = "Added cases with nothing unexpected",
       [DG_REMOVED] = "Removed cases that did not pass",
   };
+  return titles[change];
+}
+
+void dg_changes_describe(dg_changes *changes, dg_text *text) {
   for (int change = 0; change < DG_UNCHANGED; change++) {
     uint64_t count = changes->of[change].count;
     dg_strings *lines = &changes->of[change].lines;
     if (count == 0) continue;
-    dg_text_printf(text, "%s (%" PRIu64 ")\n", titles[change], count);
+    dg_text_printf(text, "%s (%" PRIu64 ")\n", dg_change_title((dg_change)change), count);
     dg_strings_sort(lines);
     for (size_t i = 0; i < lines->count; i++) dg_text_printf(text, "  %s\n", lines->items[i]);
     if (count > lines->count)

@@ -4,6 +4,7 @@
 
 #include "reports/baseline.h"
 #include "reports/groups.h"
+#include "reports/report.h"
 
 /* Those before DG_FIXED are regressions. */
 typedef enum dg_change {
@@ -21,6 +22,8 @@ typedef enum dg_change {
 } dg_change;
 
 static inline bool dg_change_is_regression(dg_change change) { return change < DG_FIXED; }
+/* A heading for the cases of any change but DG_UNCHANGED. */
+const char *dg_change_title(dg_change change);
 /* `before` is NULL for a case that was not there. */
 dg_change dg_change_of(const dg_verdict *before, const dg_record *now, bool allow_fallback);
 
@@ -39,6 +42,8 @@ typedef struct dg_changes {
 
 DG_MUST_CHECK dg_status dg_changes_find(const dg_baseline *baseline, const dg_run *run,
                                         const char *folder, dg_changes *changes, dg_error *error);
+DG_MUST_CHECK dg_status dg_changes_between(const dg_stored_run *before, const dg_stored_run *after,
+                                           dg_changes *changes, dg_error *error);
 /* Appends a section for each kind of change that there is. */
 void dg_changes_describe(dg_changes *changes, dg_text *text);
 void dg_changes_free(dg_changes *changes);

@@ -91,6 +91,21 @@ void dg_add_markdown_code(dg_text *text, const char *string) {
   if (*string) add_between(text, "`", string, &markdown);
 }
 
+static bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
+
+void dg_cut_text(dg_text *text, size_t limit) {
+  static const char mark[] = " [...] ";
+  if (text->length <= limit) return;
+  size_t head = (limit - strlen(mark)) / 2;
+  size_t tail = text->length - head;
+  while (head > 0 && continues_character(text->data[head])) head--;
+  while (continues_character(text->data[tail])) tail++;
+  memcpy(text->data + head, mark, sizeof mark - 1);
+  head += sizeof mark - 1;
+  memmove(text->data + head, text->data + tail, text->length - tail + 1);
+  text->length -= tail - head;
+}
+
 static void add_digits(dg_text *text, uint64_t value, int least) {
   char digits[24];
   char *first = digits + sizeof digits;

@@ -15,6 +15,9 @@ void dg_add_csv(dg_text *text, const char *string);
 /* A one-line code span for a table's cell: nothing in it is markup, a link or a mention. */
 void dg_add_markdown_code(dg_text *text, const char *string);
 
+/* Takes the middle out of UTF-8 text that is longer than `limit`, which is at least 16 bytes. */
+void dg_cut_text(dg_text *text, size_t limit);
+
 /* These two are quicker than printf, and the same in every locale. */
 void dg_add_integer(dg_text *text, uint64_t value);
 /* To `decimals` places, at most 6. */

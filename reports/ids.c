@@ -13,6 +13,11 @@ static const char magic[] = "dgcases1";
 enum { WORD = 8 };
 #define FILE_LIMIT ((size_t)1 << 30)
 
+size_t dg_id_name_end(const char *id) {
+  size_t suite = strcspn(id, "/");
+  return id[suite] ? suite + 1 + strcspn(id + suite + 1, "/") : suite;
+}
+
 uint64_t dg_id_hash(const char *id) {
   uint64_t hash = dg_hash(0, id, strlen(id));
   return hash ? hash : 1;

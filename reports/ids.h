@@ -16,6 +16,8 @@ typedef struct dg_ids {
   size_t count, capacity;
 } dg_ids;
 
+/* The length of an id's "suite/name". */
+size_t dg_id_name_end(const char *id);
 /* Never 0. */
 uint64_t dg_id_hash(const char *id);
 /* Returns the value that `value` replaces, or -1. */

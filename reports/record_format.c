@@ -10,21 +10,19 @@
 #define ADD(line, literal) dg_text_add_bytes((line), (literal), sizeof(literal) - 1)
 
 /* Keeps both ends, since a traceback names its cause last. */
-static void add_cut(dg_text *line, const char *value, size_t length) {
-  size_t half = DG_RECORD_STRING_LIMIT / 2;
+static void add_cut(dg_text *line, const char *value) {
   dg_text cut = {0};
-  dg_text_add_bytes(&cut, value, half);
-  dg_text_printf(&cut, "\n[%zu bytes left out]\n%s", length - 2 * half, value + length - half);
+  dg_text_add(&cut, value);
+  dg_cut_text(&cut, DG_RECORD_STRING_LIMIT);
   dg_add_json(line, dg_text_string(&cut));
   dg_text_free(&cut);
 }
 
 static void add_value(dg_text *line, const char *value) {
-  size_t length = value ? strlen(value) : 0;
   if (!value) {
     ADD(line, "null");
-  } else if (length > DG_RECORD_STRING_LIMIT) {
-    add_cut(line, value, length);
+  } else if (strlen(value) > DG_RECORD_STRING_LIMIT) {
+    add_cut(line, value);
   } else {
     dg_add_json(line, value);
   }

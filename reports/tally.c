@@ -85,7 +85,7 @@ const char *dg_measure_name(dg_measure measure) {
   return names[measure];
 }
 
-static void describe_percents(const dg_counts *counts, dg_text *text) {
+void dg_counts_describe_percents(const dg_counts *counts, dg_text *text) {
   for (int measure = 0; measure < DG_MEASURE_COUNT; measure++) {
     dg_text_printf(text, "%s%s %s", measure ? ", " : "", dg_measure_name((dg_measure)measure),
                    dg_counts_percent(counts, (dg_measure)measure).text);
@@ -103,13 +103,13 @@ void dg_tally_describe(const dg_tally *tally, dg_text *text) {
     separator = ", ";
   }
   dg_text_add(text, "\n");
-  describe_percents(total, text);
+  dg_counts_describe_percents(total, text);
   dg_text_add(text, "\n");
   for (size_t i = 0; tally->parts.count > 1 && i < tally->parts.count; i++) {
     const dg_part *part = &tally->parts.items[i];
     dg_text_printf(text, "  %s%s: ", part->backend ? "  " : "",
                    part->backend ? part->backend : part->suite);
-    describe_percents(&part->counts, text);
+    dg_counts_describe_percents(&part->counts, text);
     dg_text_printf(text, " of %" PRIu64 "\n", part->counts.planned);
   }
 }

@@ -44,6 +44,8 @@ typedef struct dg_percent {
 dg_percent dg_counts_percent(const dg_counts *counts, dg_measure measure);
 /* "pass", "coverage" or "score". */
 const char *dg_measure_name(dg_measure measure);
+/* Appends "pass 99.00%, coverage 50.00%, score 49.50%". */
+void dg_counts_describe_percents(const dg_counts *counts, dg_text *text);
 /* Appends lines: the counts by status, the percentages, and each part's when there are several. */
 void dg_tally_describe(const dg_tally *tally, dg_text *text);
 

@@ -1,0 +1,21 @@
+/* The dashboard: one page that holds its own data, styles and scripts. */
+#ifndef DG_REPORTS_DASHBOARD_H
+#define DG_REPORTS_DASHBOARD_H
+
+#include "reports/series.h"
+
+dg_report_format dg_report_html;
+/* Writes the page as the folder's index.html, with a badge-NAME.svg for each device. */
+DG_MUST_CHECK dg_status dg_report_site(const dg_stored_runs *runs, const char *folder,
+                                       dg_error *error);
+
+/* Appends an SVG image of the latest run's three percentages. */
+void dg_badge_svg(const dg_series *series, dg_text *svg);
+/* Appends the badge's file name, which holds only letters, digits, '.', '_' and '-'. */
+void dg_badge_name(const dg_series *series, dg_text *name);
+
+/* Writes the members of the page's JSON that say what became of each case. */
+DG_MUST_CHECK dg_status dg_dashboard_cases(const dg_series_list *list, dg_output *output,
+                                           dg_error *error);
+
+#endif

@@ -1,0 +1,107 @@
+// Draws the view that the address names, and wires up the page's controls.
+
+const views = new Map([
+  ["overview", { title: "Overview", draw: overviewView }],
+  ["heatmap", { title: "Heat map", draw: heatmapView }],
+  ["failures", { title: "Failures", draw: failuresView }],
+  ["changes", { title: "Changes", draw: changesView }],
+  ["skips", { title: "Skips", draw: skipsView }],
+  ["cases", { title: "Cases", draw: casesView }],
+]);
+const [main, search, dialog, themeButton, viewLinks] = ["main", "search", "case", "theme", "views"].map((id) =>
+  document.getElementById(id),
+);
+
+const viewName = (view) => (views.has(view.view) ? view.view : "overview");
+const deviceIn = (view) => devices.find(({ name }) => name === view.device) ?? devices[0];
+
+function deviceLinks(current) {
+  const link = (device) =>
+    h("a", { href: addressWith({ device: device.name, case: "" }), "aria-current": device === current && "true" }, deviceLabel(device));
+  const figures = measures.map(({ key, title }) => h("span", `${title} `, h("b", current.latest[key])));
+  return h("div.toolbar", h("nav.devices", { "aria-label": "Devices" }, devices.map(link)), h("p.summary", figures));
+}
+
+function drawView(view) {
+  const name = viewName(view);
+  const device = deviceIn(view);
+  const { title, draw } = views.get(name);
+  const focused = document.activeElement;
+  const links = [...views].map(([each, { title: text }]) => {
+    const href = addressOf({ view: each, device: view.device, q: each !== "overview" && view.q });
+    return h("a", { href, "aria-current": each === name && "page" }, text);
+  });
+  viewLinks.replaceChildren(...links);
+  main.replaceChildren();
+  const toolbar = name !== "overview" && [deviceLinks(device), incompleteNote(device)];
+  fill(main, {}, [h("h1.hidden", title), toolbar, draw(device, view)]);
+  document.title = name === "overview" ? "devgauge" : `${title} of ${device.name} · devgauge`;
+  if (!focused.isConnected) main.focus({ preventScroll: true });
+  announce(main.querySelector(".panel h2, .empty")?.textContent ?? title);
+}
+
+let drawnAddress;
+
+// Opening a case leaves the view behind it as it is, with its scroll position and its pages.
+function draw() {
+  const view = readAddress();
+  const address = addressWith({ case: "" });
+  if (address !== drawnAddress) {
+    drawView(view);
+    if (drawnAddress !== undefined) scrollTo(0, 0);
+    drawnAddress = address;
+  }
+  if (search.value !== (view.q ?? "")) search.value = view.q ?? "";
+  if (view.case) {
+    dialog.replaceChildren(...caseDetail(deviceIn(view), view.case, () => dialog.close()));
+    if (!dialog.open) dialog.showModal();
+  } else if (dialog.open) {
+    dialog.close();
+  }
+}
+
+function replaceAddress(changes) {
+  history.replaceState(null, "", addressWith(changes));
+  draw();
+}
+
+search.oninput = () => {
+  const name = viewName(readAddress());
+  replaceAddress({ q: search.value, view: name === "overview" ? "cases" : name });
+};
+dialog.onclose = () => dialog.open || replaceAddress({ case: "" });
+dialog.onclick = (event) => {
+  if (event.target === dialog) dialog.close();
+};
+document.getElementById("skip").onclick = () => main.focus();
+addEventListener("hashchange", draw);
+addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.target === search || event.ctrlKey || event.metaKey || dialog.open) return;
+  event.preventDefault();
+  search.focus();
+  search.select();
+});
+
+// The theme follows the system's until the button is pressed. Storage may be forbidden.
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+let chosenTheme;
+
+function showTheme() {
+  const dark = chosenTheme ? chosenTheme === "dark" : systemIsDark.matches;
+  document.documentElement.dataset.theme = dark ? "dark" : "light";
+  themeButton.textContent = dark ? "Light mode" : "Dark mode";
+}
+
+themeButton.onclick = () => {
+  chosenTheme = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
+  showTheme();
+  try {
+    localStorage.setItem("devgauge-theme", chosenTheme);
+  } catch {}
+};
+systemIsDark.onchange = showTheme;
+try {
+  chosenTheme = localStorage.getItem("devgauge-theme");
+} catch {}
+showTheme();
+draw();
