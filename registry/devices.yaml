@@ -16,6 +16,20 @@ capabilities:
   multi_device: One process can use two or more devices of this type.
   large_memory: A tensor can hold more than 2^31 elements.
   inductor: The device is registered as an Inductor backend.
+  inductor_cpp: Inductor writes the device's kernels in C++.
+  inductor_triton: Inductor writes the device's kernels in Triton.
+  ranks_2: A process group can have two ranks, where the machine has the devices.
+  ranks_3: A process group can have three ranks, where the machine has the devices.
+  ranks_4: A process group can have four ranks, where the machine has the devices.
+  ranks_share_a_device: Up to workers_per_device ranks of one group can use the same device.
+  rooted_collectives: The collective backends have reduce, gather and scatter.
+  reduce_scatter: The collective backends have reduce_scatter.
+  all_to_all: The collective backends have all_to_all.
+  send_recv: The collective backends have send and recv.
+  message_matching: recv can select a message by its tag, and take one from any rank.
+  reduce_avg: The collective backends have ReduceOp.AVG.
+  reduce_bitwise: The collective backends have ReduceOp.BAND, BOR and BXOR.
+  uneven_collectives: all_gather and reduce_scatter take lists of tensors of different sizes.
 
 devices:
   # Every profile starts from this one, so a profile that says nothing claims all that an ordinary
@@ -32,6 +46,14 @@ devices:
       - pinned_memory
       - generator
       - serialization
+      - ranks_2
+      - ranks_3
+      - ranks_4
+      - rooted_collectives
+      - reduce_scatter
+      - all_to_all
+      - send_recv
+      - reduce_avg
     dynamo_backends: [eager, aot_eager]
     workers_per_device: 1
     timeout: 120
@@ -45,7 +67,9 @@ devices:
     autoload: false
     start: fork
     workers_per_device: 16
-    capabilities: [inherited, -streams, -events, -pinned_memory, large_memory, inductor]
+    capabilities:
+      [inherited, -streams, -events, -pinned_memory, large_memory, inductor, inductor_cpp,
+       ranks_share_a_device, message_matching, reduce_bitwise]
     dynamo_backends: [eager, aot_eager, inductor]
     distributed_backends: [gloo]
 
@@ -56,7 +80,11 @@ devices:
     start: fork
     workers_per_device: 16
     visible_devices_env: SIM_VISIBLE_DEVICES
-    capabilities: [inherited, multi_device]
+    capabilities:
+      [inherited, multi_device, inductor, inductor_cpp, ranks_share_a_device, message_matching,
+       reduce_bitwise, uneven_collectives]
+    dynamo_backends: [eager, aot_eager, inductor, sim_graphs]
+    distributed_backends: [simccl]
 
   lazy:
     device_type: lazy
@@ -74,7 +102,8 @@ devices:
     start: fork
     workers_per_device: 8
     visible_devices_env: CUDA_VISIBLE_DEVICES
-    capabilities: [inherited, multi_device, large_memory, inductor]
+    capabilities:
+      [inherited, multi_device, large_memory, inductor, inductor_triton, uneven_collectives]
     dynamo_backends: [eager, aot_eager, inductor, cudagraphs]
     distributed_backends: [nccl]
 
@@ -84,7 +113,8 @@ devices:
     present_if: torch.version:hip
     autoload: false
     visible_devices_env: HIP_VISIBLE_DEVICES
-    capabilities: [inherited, multi_device, large_memory, inductor]
+    capabilities:
+      [inherited, multi_device, large_memory, inductor, inductor_triton, uneven_collectives]
     dynamo_backends: [eager, aot_eager, inductor, cudagraphs]
     distributed_backends: [nccl]
 
@@ -102,7 +132,7 @@ devices:
     autoload: false
     env: {PYTORCH_ENABLE_XPU_FALLBACK: "0"}
     visible_devices_env: ZE_AFFINITY_MASK
-    capabilities: [inherited, multi_device, large_memory, inductor]
+    capabilities: [inherited, multi_device, large_memory, inductor, inductor_triton]
     dynamo_backends: [eager, aot_eager, inductor]
     distributed_backends: [xccl]
 

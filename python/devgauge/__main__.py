@@ -15,6 +15,11 @@ def main() -> NoReturn:
     _entry_points.export()
     # Python ignores this signal, and the command would inherit that: `devgauge list | head`.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    if "TORCHELASTIC_RUN_ID" in os.environ and sys.argv[1:2] == ["run"]:
+        from devgauge._ranks import torchrun
+
+        signal.signal(signal.SIGPIPE, signal.SIG_IGN)
+        sys.exit(torchrun.main([COMMAND, *sys.argv[1:]]))
     try:
         os.execv(COMMAND, ["devgauge", *sys.argv[1:]])
     except OSError as error:

@@ -7,7 +7,7 @@ import os
 
 import torch
 
-from devgauge.sim import _module, _native, _settings
+from devgauge.sim import _collectives, _module, _native, _on_import, _settings
 from devgauge.sim._module import fallback_count
 
 __all__ = ["fallback_count"]
@@ -21,6 +21,9 @@ def _register() -> None:
     _native.library.sim_register()
     torch._register_device_module(_module.NAME, _module)
     torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
+    _collectives.register()
+    # Dynamo and Inductor take seconds to import, so sim waits until something else needs them.
+    _on_import.follow("torch._dynamo", "devgauge.sim._compilers")
 
 
 _register()

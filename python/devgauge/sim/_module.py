@@ -193,6 +193,15 @@ def set_rng_state_all(new_states: list[torch.Tensor]) -> None:
         set_rng_state(state, index)
 
 
+def __getattr__(name: str) -> Any:
+    """Inductor asks a PrivateUse1 backend's module for these when it first compiles."""
+    if name in ("Scheduling", "PythonWrapperCodegen", "CppWrapperCodegen", "WrapperFxCodegen"):
+        from devgauge.sim import _inductor
+
+        return _inductor.part(name)
+    raise AttributeError(f"module 'torch.{NAME}' has no attribute {name!r}")
+
+
 def fallback_count() -> int:
     """How many calls a planted `fallback` has sent to the CPU."""
     return int(library.sim_fallback_count())

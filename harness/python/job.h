@@ -1,0 +1,42 @@
+/* A case that Python is running. Python drives torch and calls these, by ctypes, for each verdict.
+ * python/devgauge/_suite/job.py is the other side. */
+#ifndef DG_HARNESS_PYTHON_JOB_H
+#define DG_HARNESS_PYTHON_JOB_H
+
+#include "harness/compare/compare.h"
+#include "harness/source.h"
+
+typedef struct dg_python_job {
+  const dg_device *device;
+  const dg_job *job;
+  dg_outcome *outcome;
+  dg_watch watch; /* the first that saw a fallback */
+  dg_text mismatch;
+  dg_tolerance measured;
+  bool concluded;
+} dg_python_job;
+
+/* Has to end by calling dg_python_conclude. `backend` and `options` may be NULL. */
+typedef void (*dg_python_runner)(dg_python_job *job, const char *id, uint64_t seed,
+                                 const char *backend, const char *options, double timeout);
+DG_API void dg_python_register(dg_python_runner runner);
+
+/* Each array is dense, of one shape. `got` and `narrow` have the dtype named; the others have
+ * `wide_dtype` and float64. With no `wide`, the values have to equal `narrow` exactly. */
+DG_API dg_agreement dg_python_compare(dg_python_job *job, const char *dtype, int rank,
+                                      const int64_t *sizes, void *got, void *narrow, void *wide,
+                                      const char *wide_dtype, void *sensitivity, double epsilon,
+                                      double length);
+/* After a comparison that did not agree: "3 of 35 values differ", then a line on the worst. */
+DG_API const char *dg_python_mismatch(const dg_python_job *job);
+
+/* `status` is one of results.jsonl, or NULL when `reason` is the text of the device's exception. */
+DG_API void dg_python_conclude(dg_python_job *job, const char *status, const char *reason,
+                               const char *detail, uint32_t checks);
+DG_API void dg_python_watch(dg_python_job *job, bool watching);
+DG_API void dg_python_on_host(dg_python_job *job, bool on_host);
+DG_API void dg_python_extend(dg_python_job *job, double seconds);
+/* The epsilon of the precision in which the device really computes a dtype, or its products. */
+DG_API double dg_python_epsilon(const dg_python_job *job, const char *dtype, bool products);
+
+#endif

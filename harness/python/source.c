@@ -1,0 +1,33 @@
+/* The suites that are written in Python. */
+#include "harness/python/catalog.h"
+#include "harness/python/job.h"
+
+static dg_python_runner python_runner;
+
+void dg_python_register(dg_python_runner runner) { python_runner = runner; }
+
+static dg_status open_source(const dg_environment *environment, void **state, dg_error *error) {
+  (void)error;
+  *state = (void *)environment;
+  return DG_OK;
+}
+
+static dg_status list_cases(void *state, dg_case_sink sink, void *user, dg_error *error) {
+  return dg_catalog_list(state, sink, user, error);
+}
+
+static void run_case(void *state, const dg_device *device, const dg_job *job, dg_outcome *outcome) {
+  const dg_environment *environment = state;
+  dg_python_job running = {.device = device, .job = job, .outcome = outcome};
+  if (python_runner) {
+    python_runner(&running, job->id, environment->selection->seed, job->backend.name,
+                  job->backend.options, job->timeout);
+  }
+  /* ctypes prints a callback's exception and returns as if all were well. */
+  if (!running.concluded) dg_python_conclude(&running, "error", "Python gave no verdict", "", 0);
+  dg_text_free(&running.mismatch);
+}
+
+static void close_source(void *state) { (void)state; }
+
+const dg_source dg_python_source = {open_source, list_cases, run_case, close_source};

@@ -1,0 +1,69 @@
+"""Random ops. A compiler may draw other numbers than eager mode, so properties are checked.
+
+Each bound on a statistic is at least 8 standard errors wide: a false alarm is rarer than 1e-14.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from devgauge.suites.dynamo.compiler import Stage
+from devgauge.suites.dynamo.program import Programs
+
+programs = Programs(dtypes=("float32",))
+SHAPE = (64, 256)  # so that a mean's standard error is the deviation over 128
+
+
+def _draw(stage: Stage, function: Callable[[Tensor], Tensor]) -> Tensor:
+    """One draw, after checking that calls differ and that a seed repeats them."""
+    compiled, x = stage.compile(function), stage.put(torch.ones(SHAPE))
+    compiled(x)  # compiling may itself draw
+    torch.manual_seed(stage.seed)
+    first, second = (stage.read(compiled(x)) for _ in range(2))
+    torch.manual_seed(stage.seed)
+    stage.require("a seed repeats the draw", torch.equal(first, stage.read(compiled(x))))
+    stage.require("two calls draw different numbers", not torch.equal(first, second))
+    return first.double()
+
+
+@programs.script()
+def uniform(stage: Stage) -> None:
+    values = _draw(stage, lambda x: torch.rand_like(x) * x)
+    stage.require("every value is in [0, 1)", values.min() >= 0 and values.max() < 1)
+    stage.require("the mean is near 1/2", abs(values.mean() - 0.5) < 0.02)
+    stage.require("rows differ", not torch.equal(values[0], values[1]))
+
+
+@programs.script()
+def normal(stage: Stage) -> None:
+    values = _draw(stage, lambda x: torch.randn_like(x) + x)
+    stage.require("the mean is near 1", abs(values.mean() - 1) < 0.07)
+    stage.require("the variance is near 1", abs(values.var() - 1) < 0.1)
+
+
+@programs.script()
+def random_integers(stage: Stage) -> None:
+    values = _draw(stage, lambda x: torch.randint(-3, 5, x.shape, device=x.device))
+    stage.require("just -3 to 4 are drawn", values.unique().tolist() == list(range(-3, 5)))
+
+
+@programs.script()
+def independent_draws(stage: Stage) -> None:
+    values = _draw(stage, lambda x: torch.rand_like(x) - torch.rand_like(x))
+    stage.require("two draws in one graph are independent", abs(values.var() - 1 / 6) < 0.02)
+
+
+@programs.script()
+def dropout_mask(stage: Stage) -> None:
+    x = stage.put(torch.ones(SHAPE), grad=True)
+    output = stage.compile(lambda x: functional.dropout(x, 0.5))(x)
+    values = stage.read(output)
+    torch.autograd.backward(output, torch.ones_like(output))
+    assert x.grad is not None
+    stage.require("values are dropped or doubled", values.unique().tolist() == [0, 2])
+    stage.require("about half are dropped", abs(values.mean() - 1) < 0.07)
+    stage.require("backward uses the forward mask", torch.equal(stage.read(x.grad), values))
