@@ -67,6 +67,11 @@ static const dg_backend *keep_backend(planner *self, const char *name) {
   return backend;
 }
 
+static dg_placement placement_of(const dg_case *test) {
+  if (test->exclusive) return DG_EXCLUSIVE;
+  return dg_strings_contain(&test->needs, "multi_device") ? DG_ALL_DEVICES : DG_ONE_DEVICE;
+}
+
 /* The cases are not in the arena, where each growth would leave a copy behind. */
 static void append(planner *self, const dg_planned *test) {
   dg_plan *plan = self->plan;
@@ -83,6 +88,7 @@ static dg_status add_case(void *user, const dg_case *test, dg_error *error) {
   planner *self = user;
   dg_plan *plan = self->plan;
   const dg_environment *environment = self->walk.environment;
+  DG_TRY(dg_case_check_needs(environment->registry, test, error));
   if (strlen(test->id) > LONGEST_ID) {
     return DG_FAIL(error, DG_BAD_INPUT, "the id '%.200s...' is longer than %d bytes", test->id,
                    LONGEST_ID);
@@ -108,7 +114,7 @@ static dg_status add_case(void *user, const dg_case *test, dg_error *error) {
                              .dtype = (uint8_t)test->dtype,
                              .source = self->walk.source,
                              .joined = test->group && test->group == self->group,
-                             .exclusive = test->exclusive});
+                             .placement = (uint8_t)placement_of(test)});
   self->group = test->group;
   return DG_OK;
 }

@@ -5,16 +5,24 @@
 #include "harness/source.h"
 #include "reports/ids.h"
 
+/* What a case needs of its worker. */
+typedef enum dg_placement {
+  DG_ONE_DEVICE,
+  DG_ALL_DEVICES,
+  DG_EXCLUSIVE,
+  DG_PLACEMENT_COUNT
+} dg_placement;
+
 /* Kept small: a plan may hold millions. */
 typedef struct dg_planned {
   const char *id, *suite, *op;
   const dg_backend *backend; /* NULL when it has none */
   const dg_fate *fate;
-  uint32_t cost;  /* never 0 */
-  uint8_t dtype;  /* a dg_dtype */
-  uint8_t source; /* an index into dg_sources */
-  bool joined;    /* of one group with the case before it */
-  bool exclusive;
+  uint32_t cost;     /* never 0 */
+  uint8_t dtype;     /* a dg_dtype */
+  uint8_t source;    /* an index into dg_sources */
+  bool joined;       /* of one group with the case before it */
+  uint8_t placement; /* a dg_placement */
 } dg_planned;
 
 /* Zero-initialise to use. */

@@ -77,10 +77,8 @@ static dg_status check_ownership(dg_journal *journal, dg_error *error) {
 
 static dg_status open_locked(const dg_journal *journal, const char *path, int *file,
                              dg_error *error) {
-  int opened = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
-  if (opened < 0) return cannot("open", path, error);
-  *file = fcntl(opened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  close(opened);
+  *file = dg_descriptor_keep(open(path, O_RDWR | O_CREAT | O_NOFOLLOW, 0666));
+  if (!*file) return cannot("open", path, error);
   /* Some cluster file systems have no locks; a run must still work there. */
   if (flock(*file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return DG_OK;
   return DG_FAIL(error, DG_BAD_INPUT, "another run is writing to %s", journal->folder);

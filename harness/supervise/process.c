@@ -3,9 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -130,16 +133,28 @@ void dg_ending_describe(int ending, dg_text *text) {
   }
 }
 
-dg_status dg_pipe_open(int ends[2], dg_error *error) {
-  int first[2];
-  if (pipe(first) != 0) return DG_FAIL(error, DG_SYSTEM, "cannot open a pipe: %s", strerror(errno));
-  for (int i = 0; i < 2; i++) ends[i] = fcntl(first[i], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  close(first[0]);
-  close(first[1]);
-  if (ends[0] > 0 && ends[1] > 0) return DG_OK;
+int dg_descriptor_keep(int descriptor) {
+  if (descriptor < 0) return 0;
+  int kept = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(descriptor);
+  return kept < 0 ? 0 : kept;
+}
+
+static dg_status keep_both(bool opened, int ends[2], dg_error *error) {
+  for (int i = 0; i < 2; i++) ends[i] = opened ? dg_descriptor_keep(ends[i]) : 0;
+  if (ends[0] && ends[1]) return DG_OK;
+  dg_error_set(error, "cannot open a pipe: %s", strerror(errno));
   dg_close(&ends[0]);
   dg_close(&ends[1]);
-  return DG_FAIL(error, DG_SYSTEM, "cannot open a pipe: too many open files");
+  return DG_SYSTEM;
+}
+
+dg_status dg_pipe_open(int ends[2], dg_error *error) {
+  return keep_both(pipe(ends) == 0, ends, error);
+}
+
+dg_status dg_socket_open(int ends[2], dg_error *error) {
+  return keep_both(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0, ends, error);
 }
 
 void dg_close(int *descriptor) {
@@ -151,4 +166,23 @@ double dg_now(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+int dg_core_count(void) {
+  long cores = sysconf(_SC_NPROCESSORS_ONLN);
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = CPU_COUNT(&allowed);
+#endif
+  /* A container's quota: "200000 100000" is two cores, and "max 100000" is no limit. */
+  char text[64] = {0};
+  FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
+  if (file && fgets(text, sizeof text, file)) {
+    char *rest = NULL;
+    long quota = strtol(text, &rest, 10);
+    long period = strtol(rest, NULL, 10);
+    if (quota > 0 && period > 0 && quota / period < cores) cores = (quota + period - 1) / period;
+  }
+  if (file) fclose(file);
+  return cores < 1 ? 1 : (int)cores;
 }

@@ -33,11 +33,16 @@ DG_MUST_CHECK dg_status dg_process_run(dg_launch launch, bool merge, double time
 /* Adds "was killed by SIGSEGV" or "exited with code 3". */
 void dg_ending_describe(int ending, dg_text *text);
 
-/* Both ends are closed on exec, and neither is a standard stream. */
+/* Descriptors here are closed on exec, are never a standard stream, and are 0 when not open. This
+ * makes one of what open() gave. */
+int dg_descriptor_keep(int descriptor);
 DG_MUST_CHECK dg_status dg_pipe_open(int ends[2], dg_error *error);
+DG_MUST_CHECK dg_status dg_socket_open(int ends[2], dg_error *error);
 /* Closes the descriptor if it is open, and sets it to 0. */
 void dg_close(int *descriptor);
 /* Seconds on a clock that only moves forward. */
 double dg_now(void);
+/* The cores that this process may use. */
+int dg_core_count(void);
 
 #endif

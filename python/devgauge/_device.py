@@ -98,6 +98,17 @@ def apply_env(profile: Profile) -> None:
             os.environ[name] = value
 
 
+def search_current_folder_last() -> None:
+    """Undoes `python -m`, under which a checkout's torch/ folder would hide the installed one."""
+    if sys.path[0] in ("", os.getcwd()):
+        sys.path.append(sys.path.pop(0))
+
+
+def not_installed(module: str) -> Absent:
+    """The error for a module that Python cannot find."""
+    return Absent(f"the module {module} is not installed for {sys.executable}")
+
+
 def _import(name: str) -> None:
     with starting(f"import {name}"):
         try:
@@ -105,7 +116,7 @@ def _import(name: str) -> None:
         except ModuleNotFoundError as error:
             if not f"{name}.".startswith(f"{error.name}."):
                 raise
-            raise Absent(f"the module {error.name} is not installed in {sys.executable}") from None
+            raise not_installed(str(error.name)) from None
 
 
 def load(profile: Profile) -> None:

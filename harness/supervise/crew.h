@@ -1,0 +1,69 @@
+/* Runs lists of planned cases on workers, and replaces those that die. */
+#ifndef DG_HARNESS_SUPERVISE_CREW_H
+#define DG_HARNESS_SUPERVISE_CREW_H
+
+#include <signal.h>
+
+#include "harness/plan/plan.h"
+#include "harness/supervise/fleet.h"
+#include "harness/supervise/slot.h"
+
+/* Starts with new workers and ends with none. Each case gets one result, unless the shift fails or
+ * passes its deadline. With no case, it only checks that a worker starts. */
+typedef struct dg_shift {
+  const uint32_t *cases; /* indices into the plan */
+  size_t count;
+  dg_placement placement;
+  bool alone; /* one worker runs them all, in order */
+  bool retrial;
+  double careful_seconds; /* for this much of the cases' time, each is on the disk before it runs */
+  double deadline;        /* on dg_now; 0 for none */
+  /* `previous` is the case that the same worker ran before this one, or DG_NO_CASE. */
+  void (*deliver)(void *user, dg_result *result, uint32_t previous);
+  void *user;
+} dg_shift;
+
+/* A place for a worker, with the cases that it has been given. */
+typedef struct dg_post {
+  dg_slot slot;
+  size_t next, end;    /* of the shift's cases */
+  size_t singly_until; /* an end that named no case is sought one job at a time */
+  uint32_t previous;
+  bool lost_worker, lost_to_hang; /* its last worker did not leave by itself */
+  int failed_starts;
+} dg_post;
+
+/* Zero-initialise, set the first group of fields and open the fleet, to use. */
+typedef struct dg_crew {
+  const dg_plan *plan;
+  const char *state_folder;
+  int jobs; /* 0 to choose */
+  double timeout;
+  const volatile sig_atomic_t *interrupted;
+  void (*echo)(const char *bytes, size_t length);
+  /* Sees the facts that the first worker reports. */
+  dg_status (*greeted)(void *user, const json_t *greeting, dg_error *error);
+  /* Makes the results so far safe, after which a board may be reused. Called many times a second.
+   */
+  dg_status (*checkpoint)(void *user, bool durable, dg_error *error);
+  void *user;
+  dg_fleet fleet;
+
+  int cores;
+  bool has_started;
+  double first_start, start_seconds; /* when the first worker was ready; how long the last took */
+  dg_text recovery;                  /* how the last recover_command went */
+  dg_post posts[DG_MOST_WORKERS];
+  int posts_used;
+
+  dg_shift shift;
+  size_t given;       /* of the shift's cases, to posts */
+  uint64_t cost_left; /* of the others */
+  dg_result result;
+} dg_crew;
+
+/* DG_UNAVAILABLE when the device does not start or come back; DG_UNEXPECTED when interrupted. */
+DG_MUST_CHECK dg_status dg_crew_run(dg_crew *crew, const dg_shift *shift, dg_error *error);
+void dg_crew_close(dg_crew *crew);
+
+#endif

@@ -1,0 +1,178 @@
+#include "harness/supervise/slot.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "harness/worker/loop.h"
+
+static const double MOST_EXTRA_SECONDS = 7200;
+
+/* Writes the file through, since a mapped hole on a full disk would kill whoever touched it. */
+static dg_board *map_new(int file) {
+  static const char zeros[64 << 10];
+  for (size_t length = 0; length < sizeof(dg_board); length += sizeof zeros) {
+    if (!dg_write_all(file, zeros, sizeof zeros)) return NULL;
+  }
+  return dg_board_map(file);
+}
+
+static dg_status make_board(dg_slot *slot, int *file, dg_error *error) {
+  unlink(slot->board_path); /* a worker of a killed run may still have the old one mapped */
+  *file = dg_descriptor_keep(open(slot->board_path, O_RDWR | O_CREAT | O_EXCL, 0600));
+  slot->board = *file ? map_new(*file) : NULL;
+  /* Some network file systems cannot share a mapping. A kill then costs a rerun of one batch. */
+  if (*file && !slot->board && (errno == ENODEV || errno == EINVAL)) {
+    dg_close(file);
+    FILE *unnamed = tmpfile();
+    if (unnamed) {
+      *file = dg_descriptor_keep(dup(fileno(unnamed)));
+      fclose(unnamed);
+      slot->board = map_new(*file);
+    }
+  }
+  if (slot->board) return DG_OK;
+  return DG_FAIL(error, DG_SYSTEM, "cannot write %s: %s", slot->board_path, strerror(errno));
+}
+
+static uint64_t new_nonce(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  int64_t parts[] = {now.tv_sec, now.tv_nsec, getpid()};
+  return dg_hash(0, parts, sizeof parts);
+}
+
+dg_status dg_slot_start(dg_slot *slot, dg_host *host, dg_orders orders, dg_error *error) {
+  *slot = (dg_slot){.number = slot->number, .board_path = slot->board_path, .host = host};
+  int board = 0;
+  int bell[2] = {0};
+  int output = 0;
+  dg_status status = make_board(slot, &board, error);
+  if (status == DG_OK) status = dg_socket_open(bell, error);
+  slot->bell = bell[0];
+  if (status == DG_OK) status = dg_tail_open(&slot->output, &output, error);
+  if (status == DG_OK) {
+    slot->board->nonce = slot->nonce = new_nonce();
+    slot->board->orders = orders;
+    dg_host_request(host, slot->number, (int[]){board, bell[1], output}, &slot->child);
+    dg_slot_enter(slot, DG_SLOT_STARTING);
+  } else {
+    dg_slot_clear(slot, false);
+  }
+  dg_close(&board);
+  dg_close(&bell[1]);
+  dg_close(&output);
+  return status;
+}
+
+void dg_slot_enter(dg_slot *slot, dg_slot_state state) {
+  slot->state = state;
+  slot->since = dg_now();
+}
+
+void dg_slot_listen(dg_slot *slot, void (*echo)(const char *bytes, size_t length)) {
+  char rings[4096];
+  if (slot->bell && recv(slot->bell, rings, sizeof rings, MSG_DONTWAIT) == 0) dg_close(&slot->bell);
+  dg_tail_read(&slot->output, echo);
+}
+
+void dg_slot_open_batch(dg_slot *slot) {
+  slot->board->begun = 0;
+  slot->posted = slot->taken = 0;
+  slot->jobs = slot->results = dg_batch_start(slot->nonce, ++slot->batch);
+  slot->output.length = 0;
+}
+
+bool dg_slot_add(dg_slot *slot, const dg_ticket *ticket) {
+  if (!dg_board_put_ticket(slot->board, &slot->jobs, ticket)) return false;
+  slot->posted++;
+  return true;
+}
+
+void dg_slot_send(dg_slot *slot, bool durable) {
+  slot->board->durable = durable;
+  slot->board->batch = slot->batch;
+  dg_slot_enter(slot, DG_SLOT_BUSY);
+  if (slot->bell) dg_bell_ring(slot->bell);
+}
+
+void dg_slot_watch_clock(dg_slot *slot, double timeout) {
+  if (slot->killed) return;
+  uint32_t step = slot->board->step;
+  if (step != slot->step) {
+    slot->step = step;
+    slot->since = dg_now();
+  }
+  double extra = slot->board->extra_seconds;
+  if (extra > 0) timeout += extra < MOST_EXTRA_SECONDS ? extra : MOST_EXTRA_SECONDS;
+  if (dg_now() - slot->since <= timeout) return;
+  slot->overran = timeout;
+  dg_slot_kill(slot);
+}
+
+bool dg_slot_was_in_case(const dg_slot *slot) {
+  if (slot->taken >= slot->posted) return false;
+  /* It moved on between the last look at the clock and the kill. */
+  if (slot->overran > 0 && slot->board->step != slot->step) return false;
+  /* With one job there is no doubt, whatever has been written over the board. */
+  return slot->posted == 1 || slot->board->begun == slot->taken + 1;
+}
+
+static void describe_end(const dg_slot *slot, dg_text *text) {
+  if (slot->overran > 0) {
+    dg_text_printf(text, "did not finish within %g s", slot->overran);
+  } else if (slot->killed) {
+    dg_text_add(text, "wrote over its own results");
+  } else {
+    dg_ending_describe(slot->child.ending, text);
+  }
+}
+
+void dg_slot_explain_end(const dg_slot *slot, uint32_t index, dg_result *result) {
+  dg_outcome *outcome = &result->outcome;
+  if (dg_board_get_note(slot->board, slot->results, index, result)) {
+    dg_text_printf(&outcome->detail, "%safter this was known, the worker ",
+                   outcome->detail.length ? "\n" : "");
+    describe_end(slot, &outcome->detail);
+    return;
+  }
+  dg_outcome_free(outcome);
+  *result = (dg_result){.index = index,
+                        .seconds = slot->overran > 0 ? slot->overran : dg_now() - slot->since};
+  if (slot->board->phase == DG_PHASE_HOST) {
+    outcome->verdict = DG_ERROR;
+    dg_text_add(&outcome->reason, "while computing the reference, ");
+  } else {
+    outcome->verdict = slot->overran > 0 ? DG_TIMEOUT : DG_CRASH;
+  }
+  dg_text_add(&outcome->reason, "the worker ");
+  describe_end(slot, &outcome->reason);
+  dg_tail_describe(&slot->output, &outcome->detail);
+}
+
+void dg_slot_kill(dg_slot *slot) {
+  if (slot->killed) return;
+  dg_host_kill_child(slot->host, &slot->child);
+  slot->killed = true;
+  slot->since = dg_now();
+}
+
+void dg_slot_dismiss(dg_slot *slot) {
+  if (slot->bell) shutdown(slot->bell, SHUT_WR);
+  dg_slot_enter(slot, DG_SLOT_LEAVING);
+}
+
+void dg_slot_clear(dg_slot *slot, bool keep_board) {
+  if (slot->board) slot->board->begun = 0; /* so that a resumed run suspects no case */
+  dg_board_unmap(slot->board);
+  if (!keep_board) unlink(slot->board_path);
+  slot->board = NULL;
+  dg_close(&slot->bell);
+  dg_close(&slot->output.pipe);
+  slot->state = DG_SLOT_EMPTY;
+}

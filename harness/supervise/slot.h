@@ -1,0 +1,61 @@
+/* One worker as the supervisor sees it: its process, its board and its time limit. */
+#ifndef DG_HARNESS_SUPERVISE_SLOT_H
+#define DG_HARNESS_SUPERVISE_SLOT_H
+
+#include "harness/supervise/host.h"
+#include "harness/worker/board.h"
+
+typedef enum dg_slot_state {
+  DG_SLOT_EMPTY,
+  DG_SLOT_STARTING,
+  DG_SLOT_IDLE,
+  DG_SLOT_BUSY,
+  DG_SLOT_LEAVING, /* has no case in flight, and is ending or being killed */
+} dg_slot_state;
+
+/* Zero-initialise, and set `number` and `board_path`, to use. */
+typedef struct dg_slot {
+  int number;
+  const char *board_path;
+  dg_slot_state state;
+  double since; /* when the state, or the case in flight, began */
+
+  dg_host *host;
+  dg_child child;
+  int bell;
+  dg_tail output;
+  bool killed;
+
+  dg_board *board;
+  uint64_t nonce;
+  uint32_t batch, posted, taken;
+  dg_cursor jobs, results;
+  uint32_t step;
+  double overran; /* the limit that the step passed, or 0 */
+} dg_slot;
+
+DG_MUST_CHECK dg_status dg_slot_start(dg_slot *slot, dg_host *host, dg_orders orders,
+                                      dg_error *error);
+void dg_slot_enter(dg_slot *slot, dg_slot_state state);
+/* Takes what the worker has printed and rung, without waiting. */
+void dg_slot_listen(dg_slot *slot, void (*echo)(const char *bytes, size_t length));
+
+/* A batch is opened, filled until dg_slot_add is false, and sent. */
+void dg_slot_open_batch(dg_slot *slot);
+bool dg_slot_add(dg_slot *slot, const dg_ticket *ticket);
+void dg_slot_send(dg_slot *slot, bool durable);
+/* Kills a busy worker that has made no progress within the limit. */
+void dg_slot_watch_clock(dg_slot *slot, double timeout);
+
+/* Whether a worker that ended while busy was inside the first job that has no result. */
+bool dg_slot_was_in_case(const dg_slot *slot);
+/* Makes that case's result from how the worker ended. */
+void dg_slot_explain_end(const dg_slot *slot, uint32_t index, dg_result *result);
+
+void dg_slot_kill(dg_slot *slot);
+/* Asks an idle worker to exit. */
+void dg_slot_dismiss(dg_slot *slot);
+/* Empties the slot. Its board's file is removed unless it holds results that are nowhere else. */
+void dg_slot_clear(dg_slot *slot, bool keep_board);
+
+#endif

@@ -1,0 +1,53 @@
+#include "harness/supervise/tail.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/supervise/process.h"
+
+enum { MOST_READS = 16, MOST_LINES = 40 };
+
+dg_status dg_tail_open(dg_tail *tail, int *writer, dg_error *error) {
+  dg_close(&tail->pipe);
+  tail->length = 0;
+  int ends[2];
+  DG_TRY(dg_pipe_open(ends, error));
+  fcntl(ends[0], F_SETFL, O_NONBLOCK);
+  tail->pipe = ends[0];
+  *writer = ends[1];
+  return DG_OK;
+}
+
+static void keep(dg_tail *tail, const char *bytes, size_t length) {
+  size_t added = length < sizeof tail->bytes ? length : sizeof tail->bytes;
+  size_t kept = sizeof tail->bytes - added;
+  if (kept > tail->length) kept = tail->length;
+  memmove(tail->bytes, tail->bytes + tail->length - kept, kept);
+  memcpy(tail->bytes + kept, bytes + length - added, added);
+  tail->length = kept + added;
+}
+
+void dg_tail_read(dg_tail *tail, void (*echo)(const char *bytes, size_t length)) {
+  char bytes[64 << 10];
+  for (int i = 0; tail->pipe && i < MOST_READS; i++) {
+    ssize_t length = read(tail->pipe, bytes, sizeof bytes);
+    if (length == 0) dg_close(&tail->pipe);
+    if (length <= 0) return;
+    keep(tail, bytes, (size_t)length);
+    if (echo) echo(bytes, (size_t)length);
+  }
+}
+
+void dg_tail_describe(const dg_tail *tail, dg_text *text) {
+  size_t end = tail->length;
+  while (end > 0 && isspace((unsigned char)tail->bytes[end - 1])) end--;
+  if (end == 0) return;
+  size_t start = end;
+  for (int lines = 0; start > 0; start--) {
+    if (tail->bytes[start - 1] == '\n' && ++lines == MOST_LINES) break;
+  }
+  dg_text_add(text, text->length ? "\nits last output:\n" : "its last output:\n");
+  dg_text_add_clean(text, tail->bytes + start, end - start);
+}

@@ -1,0 +1,162 @@
+#include "harness/worker/loop.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "harness/supervise/process.h"
+#include "harness/worker/canary.h"
+
+/* After a case this slow the canary costs nothing, and Python suites' errors bypass the bridge. */
+static const double SLOW_SECONDS = 0.002;
+/* Second attempts may take this long, and then this share of the worker's time. */
+static const double FREE_RETRY_SECONDS = 2, RETRY_SHARE = 0.2;
+static const long MOST_GROWTH_KILOBYTES = 2L << 20;
+
+static struct {
+  const dg_bench *bench;
+  dg_cursor batch;
+  uint32_t index;
+  double case_started, born, retry_seconds;
+  bool retrying;
+  dg_outcome second;
+  long first_kilobytes;
+} self;
+
+void dg_bell_ring(int bell) { send(bell, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
+
+static void publish(const dg_outcome *outcome) {
+  if (self.retrying) return;
+  dg_board *board = self.bench->board;
+  dg_result note = {
+      .index = self.index, .seconds = dg_now() - self.case_started, .outcome = *outcome};
+  dg_board_put_note(board, self.batch, &note);
+  board->step++;
+}
+
+static void attempt(const dg_ticket *ticket, dg_outcome *outcome) {
+  const dg_bench *bench = self.bench;
+  dg_board *board = bench->board;
+  dg_text_clear(&outcome->reason);
+  dg_text_clear(&outcome->detail);
+  *outcome = (dg_outcome){.verdict = DG_PASS, .reason = outcome->reason, .detail = outcome->detail};
+  dg_device device = {.torch = bench->torch,
+                      .profile = bench->profile,
+                      .phase = &board->phase,
+                      .extra_seconds = &board->extra_seconds,
+                      .publish = publish};
+  dg_sources()[ticket->source]->run(bench->states[ticket->source], &device, &ticket->job, outcome);
+  board->phase = DG_PHASE_DEVICE;
+}
+
+/* Whether the device outlived the case. */
+static bool check_device(bool suspect, dg_outcome *outcome) {
+  dg_error cause;
+  if (dg_canary_lives(&cause)) return true;
+  if (!suspect) {
+    outcome->verdict = DG_FAILED;
+    dg_text_clear(&outcome->reason);
+    dg_text_add(&outcome->reason, "the result was right, but the device stopped working");
+  }
+  dg_text_printf(&outcome->detail, "%sthe device was unusable afterwards: %.300s",
+                 outcome->detail.length ? "\n" : "", cause.message);
+  return false;
+}
+
+static bool may_retry(const dg_ticket *ticket, const dg_result *result) {
+  double allowed = FREE_RETRY_SECONDS + RETRY_SHARE * (dg_now() - self.born);
+  return result->outcome.verdict == DG_FAILED && ticket->job.diagnose && !result->poisoned &&
+         self.retry_seconds + result->seconds < allowed;
+}
+
+/* The first outcome is published, so nothing that happens here can lose it. */
+static void retry(dg_ticket ticket, dg_result *result) {
+  double started = dg_now();
+  ticket.job.diagnose = false;
+  self.retrying = true;
+  attempt(&ticket, &self.second);
+  self.retrying = false;
+  result->poisoned = !check_device(true, &result->outcome);
+  dg_canary_saw_error();
+  if (self.second.verdict == DG_PASS) result->outcome.verdict = DG_FLAKY;
+  self.retry_seconds += dg_now() - started;
+}
+
+static void run_case(const dg_ticket *ticket, dg_result *result) {
+  dg_board *board = self.bench->board;
+  board->phase = DG_PHASE_DEVICE;
+  board->extra_seconds = 0;
+  board->step++;
+  board->begun++;
+  if (board->durable) msync(board, sizeof *board, MS_SYNC);
+  self.index = ticket->index;
+  self.case_started = dg_now();
+  attempt(ticket, &result->outcome);
+  *result = (dg_result){
+      .index = ticket->index, .seconds = dg_now() - self.case_started, .outcome = result->outcome};
+  bool suspect = dg_canary_saw_error() || result->outcome.verdict != DG_PASS;
+  if (suspect) publish(&result->outcome);
+  if (suspect || result->seconds > SLOW_SECONDS) {
+    result->poisoned = !check_device(suspect, &result->outcome);
+  }
+  if (may_retry(ticket, result)) retry(*ticket, result);
+}
+
+static long peak_kilobytes(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+#ifdef __APPLE__
+  return usage.ru_maxrss / 1024;
+#else
+  return usage.ru_maxrss;
+#endif
+}
+
+/* Whether the worker can go on. */
+static bool run_batch(uint32_t batch, dg_text *buffer, dg_result *result) {
+  dg_board *board = self.bench->board;
+  self.batch = dg_batch_start(self.bench->nonce, batch);
+  dg_cursor jobs = self.batch;
+  dg_cursor results = self.batch;
+  dg_ticket ticket;
+  for (bool more = dg_board_get_ticket(board, &jobs, buffer, &ticket); more;) {
+    run_case(&ticket, result);
+    result->ends_batch = result->poisoned || !dg_board_get_ticket(board, &jobs, buffer, &ticket);
+    /* Compilers and vendors' runtimes keep what they make; a new worker gives it back. */
+    result->retires =
+        result->poisoned ||
+        (result->ends_batch && peak_kilobytes() - self.first_kilobytes > MOST_GROWTH_KILOBYTES);
+    dg_board_put_result(board, &results, result);
+    more = !result->ends_batch;
+  }
+  fflush(NULL);
+  board->finished = batch;
+  return !result->retires;
+}
+
+void dg_bench_serve(const dg_bench *bench, int bell) {
+  self.bench = bench;
+  self.born = dg_now();
+  self.first_kilobytes = peak_kilobytes();
+  dg_text buffer = {0};
+  dg_result result = {0};
+  uint32_t last = 0;
+  for (bool serving = true; serving;) {
+    uint32_t batch = bench->board->batch;
+    if (batch != last) {
+      serving = run_batch(batch, &buffer, &result);
+      last = batch;
+      dg_bell_ring(bell);
+    } else {
+      char rings[64];
+      ssize_t length = read(bell, rings, sizeof rings);
+      serving = length > 0 || (length < 0 && errno == EINTR);
+    }
+  }
+  dg_text_free(&buffer);
+  dg_outcome_free(&result.outcome);
+  dg_outcome_free(&self.second);
+}

@@ -1,0 +1,136 @@
+#include "harness/worker/worker.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/plan/context.h"
+#include "harness/worker/canary.h"
+#include "harness/worker/loop.h"
+#include "reports/run.h"
+
+static struct {
+  dg_run run;
+  dg_context context;
+  char *profile;
+  bool wanted[DG_MOST_SOURCES];
+  const dg_bridge *torch;
+  dg_bench bench;
+  dg_error error;
+} worker;
+
+static const char *reason(dg_status status) {
+  return status == DG_OK ? NULL : worker.error.message;
+}
+
+static dg_strings values_of(const char *key, const char *const *words, int count) {
+  dg_arena *arena = &worker.context.arena;
+  dg_strings values = {0};
+  for (int i = 0; i < count; i++) {
+    if (!dg_starts_with(words[i], key)) continue;
+    DG_PUSH(arena, &values, dg_arena_strdup(arena, words[i] + strlen(key)));
+  }
+  return values;
+}
+
+static dg_status open_run(const char *const *words, int count, dg_error *error) {
+  dg_context *context = &worker.context;
+  dg_strings folder = values_of("folder=", words, count);
+  dg_strings cache = values_of("cache=", words, count);
+  dg_strings layers = values_of("registry=", words, count);
+  dg_strings sources = values_of("source=", words, count);
+  if (folder.count != 1 || cache.count != 1) {
+    return DG_FAIL(error, DG_BAD_INPUT, "only `devgauge run` starts a worker");
+  }
+  for (size_t i = 0; i < sources.count; i++) {
+    worker.wanted[strtoul(sources.items[i], NULL, 10) % DG_MOST_SOURCES] = true;
+  }
+  DG_TRY(dg_run_read(folder.items[0], &worker.run, error));
+  DG_TRY(dg_context_open_registry(context, &layers, worker.run.device, error));
+  /* A profile edited during the run must not change what a later worker tests. */
+  json_t *profile = dg_profile_json(context->profile);
+  bool same = json_equal(profile, worker.run.profile);
+  worker.profile = json_dumps(profile, JSON_ENSURE_ASCII);
+  json_decref(profile);
+  if (!same) return DG_FAIL(error, DG_BAD_INPUT, "its profile has changed since the run began");
+  context->selection = worker.run.selection;
+  context->environment.cache = cache.items[0];
+  context->environment.test_libraries = values_of("tests=", words, count);
+  return dg_context_open_schemas(context, error);
+}
+
+const char *dg_worker_open(const char *const *words, int count) {
+  /* So that what a kernel printed is seen when it then crashes. */
+  setvbuf(stdout, NULL, _IOLBF, 0);
+  return reason(open_run(words, count, &worker.error));
+}
+
+const char *dg_worker_profile(void) { return worker.profile; }
+
+static dg_status load_bridge(dg_error *error) {
+  dg_context *context = &worker.context;
+  const char *path = dg_arena_printf(&context->arena, "%s/bridge.so", context->environment.cache);
+  void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  const dg_bridge *(*get)(void) = NULL;
+  if (library) *(void **)&get = dlsym(library, "dg_bridge_get");
+  if (!get) return DG_FAIL(error, DG_UNAVAILABLE, "cannot load the bridge: %s", dlerror());
+  worker.torch = get();
+  if (worker.torch->version == DG_BRIDGE_VERSION) return DG_OK;
+  return DG_FAIL(error, DG_UNAVAILABLE, "%s is from another version of devgauge", path);
+}
+
+static dg_status prepare(dg_error *error) {
+  DG_TRY(load_bridge(error));
+  const dg_source *const *sources = dg_sources();
+  for (size_t i = 0; sources[i]; i++) {
+    if (!worker.wanted[i]) continue;
+    DG_TRY(sources[i]->open(&worker.context.environment, &worker.bench.states[i], error));
+  }
+  return DG_OK;
+}
+
+const char *dg_worker_prepare(void) { return reason(prepare(&worker.error)); }
+
+const char *dg_worker_attach(int board_file) {
+  dg_bench *bench = &worker.bench;
+  bench->board = dg_board_map(board_file);
+  if (!bench->board) return strerror(errno);
+  bench->nonce = bench->board->nonce;
+  bench->orders = bench->board->orders;
+  bench->profile = worker.context.profile;
+  return NULL;
+}
+
+int dg_worker_threads(void) { return worker.bench.orders.threads; }
+
+bool dg_worker_is_exclusive(void) { return worker.bench.orders.exclusive; }
+
+const char *dg_worker_start(const char *device, int (*synchronize)(dg_error *),
+                            int64_t (*fallback_count)(dg_error *),
+                            int (*seed)(uint64_t, dg_error *)) {
+  static dg_device_hooks hooks;
+  hooks =
+      (dg_device_hooks){.synchronize = synchronize, .fallback_count = fallback_count, .seed = seed};
+  if (worker.torch->start(device, &hooks, &worker.error) != DG_CALL_OK) return worker.error.message;
+  return reason(dg_canary_start(worker.torch, &worker.bench.torch, &worker.error));
+}
+
+void dg_worker_set_error(dg_error *error, const char *message) {
+  dg_error_set(error, "%s", message);
+}
+
+void dg_worker_greet(int bell, const char *json) {
+  dg_board_put_greeting(worker.bench.board, json);
+  dg_bell_ring(bell);
+}
+
+void dg_worker_serve(int bell) {
+  dg_bench_serve(&worker.bench, bell);
+  const dg_source *const *sources = dg_sources();
+  for (size_t i = 0; sources[i]; i++) {
+    if (worker.wanted[i]) sources[i]->close(worker.bench.states[i]);
+  }
+  fflush(NULL);
+}

@@ -1,0 +1,33 @@
+/* A worker's C side, which python/devgauge/_worker.py calls in this order. A function that gives
+ * a string gives NULL for success, or the reason for its failure. */
+#ifndef DG_HARNESS_WORKER_WORKER_H
+#define DG_HARNESS_WORKER_WORKER_H
+
+#include "harness/worker/board.h"
+
+/* Kills this process's group once the supervisor's end of the pipe closes, and prints the stack on
+ * a crash. Call it again after a fork. */
+DG_API void dg_worker_guard(int lifeline);
+
+/* Reads the run that the supervisor describes in words of the form "key=value". */
+DG_API const char *dg_worker_open(const char *const *words, int count);
+/* As dg_profile_json gives it. */
+DG_API const char *dg_worker_profile(void);
+/* After torch is imported, and before any fork: loads the bridge and opens the sources. */
+DG_API const char *dg_worker_prepare(void);
+
+/* From here on in the process that runs the cases. */
+DG_API const char *dg_worker_attach(int board_file);
+DG_API int dg_worker_threads(void);
+DG_API bool dg_worker_is_exclusive(void);
+/* The hooks are those of dg_device_hooks, and may be NULL. */
+DG_API const char *dg_worker_start(const char *device, int (*synchronize)(dg_error *),
+                                   int64_t (*fallback_count)(dg_error *),
+                                   int (*seed)(uint64_t, dg_error *));
+DG_API void dg_worker_set_error(dg_error *error, const char *message);
+/* Tells the supervisor how the start went. */
+DG_API void dg_worker_greet(int bell, const char *json);
+/* Runs batches until the supervisor closes the bell, or the worker should be replaced. */
+DG_API void dg_worker_serve(int bell);
+
+#endif

@@ -1,0 +1,164 @@
+"""A worker: imports the profile's modules, starts the device, and hands control to C.
+
+The supervisor starts it as `python -m devgauge._worker CONTROL LIFELINE fork|spawn KEY=VALUE...`.
+harness/worker/worker.h describes the C side.
+"""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import ctypes
+import json
+import os
+import socket
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from devgauge import _device, _forks, _library
+
+_SYNCHRONIZE = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)
+_FALLBACK_COUNT = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
+_SEED = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_uint64, ctypes.c_void_p)
+_LONGEST_REASON = 2000
+
+_hooks: list[object] = []  # C calls these for as long as the process lives
+
+
+def _call(name: str, *arguments: object) -> None:
+    """Calls a C function that gives the reason for its failure."""
+    function = getattr(_library.load(), name)
+    function.restype = ctypes.c_char_p
+    if reason := function(*arguments):
+        raise _device.Broken(reason.decode(errors="backslashreplace"))
+
+
+def _prepare(words: list[str]) -> _device.Profile:
+    """Does all that can be done before a fork."""
+    library = _library.load()
+    _call("dg_worker_open", (ctypes.c_char_p * len(words))(*map(os.fsencode, words)), len(words))
+    library.dg_worker_profile.restype = ctypes.c_char_p
+    profile: _device.Profile = json.loads(library.dg_worker_profile())
+    _device.search_current_folder_last()
+    _device.load(profile)
+    _device.use_declared_precision(profile)
+    _call("dg_worker_prepare")
+    return profile
+
+
+def _hook(kind: Any, function: Callable[..., int] | None) -> object:
+    """A C function whose last argument takes the message of any exception."""
+    if function is None:
+        return None
+
+    def guarded(*arguments: Any) -> int:
+        try:
+            return function(*arguments[:-1])
+        except BaseException as error:  # ctypes would print it and report success
+            message = f"{type(error).__name__}: {error}".encode(errors="backslashreplace")
+            _library.load().dg_worker_set_error(ctypes.c_void_p(arguments[-1]), message)
+            return -1
+
+    _hooks.append(kind(guarded))
+    return _hooks[-1]
+
+
+def _ignoring_result(function: Callable[..., object] | None) -> Callable[..., int] | None:
+    if function is None:
+        return None
+
+    def call(*arguments: object) -> int:
+        function(*arguments)
+        return 0
+
+    return call
+
+
+def _start(profile: _device.Profile) -> dict[str, object]:
+    """Starts the device, and gives the greeting."""
+    import torch
+
+    library = _library.load()
+    library.dg_worker_is_exclusive.restype = ctypes.c_bool
+    opens = not library.dg_worker_is_exclusive()
+    if "OMP_NUM_THREADS" not in os.environ:
+        torch.set_num_threads(library.dg_worker_threads())
+    device = _device.start(profile, opens=opens)
+    if opens:
+        counter = device.fallback_count
+        _call(
+            "dg_worker_start",
+            device.name.encode(),
+            _hook(_SYNCHRONIZE, _ignoring_result(device.synchronize_hook)),
+            _hook(_FALLBACK_COUNT, (lambda: int(counter())) if counter else None),
+            _hook(_SEED, _ignoring_result(getattr(device.module, "manual_seed_all", None))),
+        )
+    return {
+        "count": device.count,
+        "hardware": device.hardware,
+        "vendor_versions": _device.vendor_versions(profile),
+    }
+
+
+def _refusal(error: _device.Unavailable) -> dict[str, object]:
+    if error.__cause__:
+        traceback.print_exception(error.__cause__)
+    reason = str(error)[:_LONGEST_REASON].encode(errors="backslashreplace").decode()
+    return {"absent": isinstance(error, _device.Absent), "reason": reason.replace("\0", " ")}
+
+
+def _leave() -> NoReturn:
+    """Lets a vendor save its caches, but skips Python's slow teardown."""
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(0)
+
+
+def _work(prepared: _device.Profile | _device.Unavailable, request: _forks.Request) -> NoReturn:
+    library = _library.load()
+    for stream in (1, 2):
+        os.dup2(request.output, stream)
+    os.close(request.output)
+    _call("dg_worker_attach", request.board)
+    os.close(request.board)
+    try:
+        if isinstance(prepared, _device.Unavailable):
+            raise prepared
+        with _device.starting("start-up"):
+            greeting = _start(prepared)
+    except _device.Unavailable as error:
+        library.dg_worker_greet(request.bell, json.dumps(_refusal(error)).encode())
+    else:
+        library.dg_worker_greet(request.bell, json.dumps(greeting).encode())
+        library.dg_worker_serve(request.bell)
+    _leave()
+
+
+def main(arguments: list[str]) -> NoReturn:
+    """Becomes one worker, or a server that forks them."""
+    control, lifeline = socket.socket(fileno=int(arguments[0])), int(arguments[1])
+    control.set_inheritable(False)
+    os.set_inheritable(lifeline, False)
+    _library.load().dg_worker_guard(lifeline)
+    prepared: _device.Profile | _device.Unavailable
+    try:
+        with _device.starting("start-up"):
+            prepared = _prepare(arguments[3:])
+    except _device.Unavailable as error:
+        prepared = error
+    forks = arguments[2] == "fork"
+    request = _forks.serve(control) if forks else _forks.receive(control)
+    control.close()
+    if request is None:
+        _leave()
+    if forks:
+        _library.load().dg_worker_guard(lifeline)
+    _work(prepared, request)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
