@@ -15,14 +15,14 @@ void copy_geometry(const Tensor &from, const Tensor &to) {
 
 // A tensor just like `model`, over `storage` and on that storage's device.
 Tensor tensor_over(c10::Storage storage, const Tensor &model) {
-  const c10::DispatchKeySet keys(storage.device_type() == kDevice ? c10::DispatchKey::PrivateUse1
-                                                                  : c10::DispatchKey::CPU);
+  using Key = c10::DispatchKey;
+  c10::DispatchKeySet keys(storage.device_type() == kDevice ? Key::PrivateUse1 : Key::CPU);
+  if (model._is_zerotensor()) keys = keys.add(Key::ZeroTensor);
   Tensor tensor = at::detail::make_tensor<c10::TensorImpl>(std::move(storage), keys, model.dtype());
   copy_geometry(model, tensor);
   c10::TensorImpl &impl = *tensor.unsafeGetTensorImpl();
   if (model.is_conj()) impl._set_conj(true);
   if (model.is_neg()) impl._set_neg(true);
-  if (model._is_zerotensor()) impl._set_zero(true);
   if (model.unsafeGetTensorImpl()->is_wrapped_number()) impl.set_wrapped_number(true);
   return tensor;
 }
