@@ -89,6 +89,15 @@ void register_convolution() {
             });
 }
 
+// Lets `tensor.data = other` cross between host and device, so Module.to keeps its parameters.
+Stack can_share_type(Stack &in) {
+  const auto plain = [](const Tensor &t) {
+    return (t.is_cpu() || t.is_privateuseone()) && t.layout() == c10::kStrided && !t.is_nested() &&
+           !t.is_quantized();
+  };
+  return {plain(in[0].toTensor()) && plain(in[1].toTensor())};
+}
+
 void fall_back_boxed(const c10::OperatorHandle &handle, Stack *stack) { fall_back(handle, *stack); }
 
 void register_catch_all_fallback() {
@@ -138,6 +147,7 @@ void register_ops() {
   if (fallback != nullptr && fallback->op == "*") register_catch_all_fallback();
   register_copies();
   register_convolution();
+  implement("_has_compatible_shallow_copy_type", can_share_type);
   implement("record_stream", [](Stack & /*in*/) { return Stack{}; });
 }
 
