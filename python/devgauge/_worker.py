@@ -17,7 +17,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from devgauge import _device, _forks, _library
+from devgauge import _device, _forks, _library, _suite
 
 _SYNCHRONIZE = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)
 _FALLBACK_COUNT = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
@@ -44,6 +44,7 @@ def _prepare(words: list[str]) -> _device.Profile:
     _device.search_current_folder_last()
     _device.load(profile)
     _device.use_declared_precision(profile)
+    _suite.register()
     _call("dg_worker_prepare")
     return profile
 
