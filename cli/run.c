@@ -18,7 +18,7 @@ typedef struct session {
   dg_baseline baseline;
   dg_run run;
   dg_supervision supervision;
-  bool folder_is_temporary;
+  bool folder_is_temporary, failures_shown;
 } session;
 
 static volatile sig_atomic_t interrupted;
@@ -114,6 +114,11 @@ static dg_status summarise(const session *self, dg_error *error) {
   dg_gate gate = {.baseline = supervision->baseline, .use_profile = supervision->baseline != NULL};
   dg_text text = {0};
   dg_status verdict = dg_gate_judge(&gate, &self->run, supervision->folder, &text, error);
+  if (self->failures_shown && self->plan.count == 1 && !gate.baseline) {
+    dg_text_clear(&text); /* it would only repeat the one failure */
+  } else if (self->failures_shown) {
+    puts("==== summary, by op and cause ====\n");
+  }
   if (text.length) dg_text_add(&text, "\n");
   dg_tally_describe(&self->run.tally, &text);
   fputs(dg_text_string(&text), stdout);
@@ -162,6 +167,7 @@ static dg_status run_session(session *self, dg_error *error) {
   dg_status status = dg_supervise(supervision, &self->run, error);
   dg_display_clear(&display);
   supervision->user = NULL;
+  self->failures_shown = display.failures > 0;
   return conclude(self, status, error);
 }
 

@@ -223,6 +223,7 @@ dg_status dg_crew_run(dg_crew *crew, const dg_shift *shift, dg_error *error) {
 }
 
 void dg_crew_close(dg_crew *crew) {
+  dg_crew_tidy(crew);
   dg_fleet_close(&crew->fleet);
   dg_text_free(&crew->recovery);
   dg_outcome_free(&crew->result.outcome);

@@ -51,6 +51,12 @@ static void recover(dg_crew *crew, dg_post *post) {
   post->lost_to_hang = false;
 }
 
+void dg_crew_tidy(dg_crew *crew) {
+  for (int i = 0; i < crew->posts_used; i++) {
+    if (crew->posts[i].lost_to_hang && !*crew->interrupted) recover(crew, &crew->posts[i]);
+  }
+}
+
 dg_status dg_crew_hire(dg_crew *crew, dg_post *post, dg_error *error) {
   if (!is_needed(crew, post)) return DG_OK;
   recover(crew, post);

@@ -176,6 +176,13 @@ static dg_status keep_finished(void *user, const dg_record *record, const char *
   return self->kept ? self->kept(self->user, record, error) : DG_OK;
 }
 
+static void inherit(dg_run *run, dg_strings *own, const dg_strings *earlier) {
+  if (own->count) return;
+  for (size_t i = 0; i < earlier->count; i++) {
+    DG_PUSH(&run->arena, own, dg_arena_strdup(&run->arena, earlier->items[i]));
+  }
+}
+
 dg_status dg_journal_resume(dg_journal *journal, dg_run *run, dg_ids *done, dg_record_sink kept,
                             void *user, dg_error *error) {
   const dg_run *earlier = dg_journal_earlier(journal);
@@ -190,10 +197,8 @@ dg_status dg_journal_resume(dg_journal *journal, dg_run *run, dg_ids *done, dg_r
   if (!run->hardware && earlier->hardware) {
     run->hardware = dg_arena_strdup(&run->arena, earlier->hardware);
   }
-  for (size_t i = run->vendor_versions.count; i < earlier->vendor_versions.count; i++) {
-    DG_PUSH(&run->arena, &run->vendor_versions,
-            dg_arena_strdup(&run->arena, earlier->vendor_versions.items[i]));
-  }
+  inherit(run, &run->vendor_versions, &earlier->vendor_versions);
+  inherit(run, &run->labels, &earlier->labels);
   DG_TRY(dg_run_write(run, journal->folder, error));
   unlink(path_of(journal, DG_JUNIT_FILE));
   return rewrite(journal, keep_finished, &(resumption){done, kept, user}, error);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -11,7 +12,7 @@
 #include "base/file.h"
 #include "harness/worker/loop.h"
 
-static const double MOST_EXTRA_SECONDS = 7200;
+static const double MOST_EXTRA_SECONDS = 7200, LONGEST_GAP_SECONDS = 1;
 
 /* Writes the file through, since a mapped hole on a full disk would kill whoever touched it. */
 static dg_board *map_new(int file) {
@@ -104,6 +105,10 @@ void dg_slot_send(dg_slot *slot, bool durable) {
 void dg_slot_watch_clock(dg_slot *slot, double timeout) {
   if (slot->killed) return;
   uint32_t step = slot->board->step;
+  /* Time for which the whole job was suspended is not the case's. */
+  double gap = dg_now() - fmax(slot->looked_at, slot->since);
+  if (gap > LONGEST_GAP_SECONDS) slot->since += gap - LONGEST_GAP_SECONDS;
+  slot->looked_at = dg_now();
   if (step != slot->step) {
     slot->step = step;
     slot->since = dg_now();

@@ -31,6 +31,7 @@ typedef struct dg_slot {
   uint32_t batch, posted, taken;
   dg_cursor jobs, results;
   uint32_t step;
+  double looked_at;
   double overran; /* the limit that the step passed, or 0 */
 } dg_slot;
 

@@ -7,7 +7,7 @@
 
 #include "harness/supervise/process.h"
 
-enum { MOST_READS = 16, MOST_LINES = 40 };
+enum { MOST_READS = 16, MOST_LINES = 30, LONGEST_LINE = 500 };
 
 dg_status dg_tail_open(dg_tail *tail, int *writer, dg_error *error) {
   dg_close(&tail->pipe);
@@ -48,6 +48,13 @@ void dg_tail_describe(const dg_tail *tail, dg_text *text) {
   for (int lines = 0; start > 0; start--) {
     if (tail->bytes[start - 1] == '\n' && ++lines == MOST_LINES) break;
   }
-  dg_text_add(text, text->length ? "\nits last output:\n" : "its last output:\n");
-  dg_text_add_clean(text, tail->bytes + start, end - start);
+  dg_text_add(text, text->length ? "\nits last output:" : "its last output:");
+  while (start < end) {
+    const char *line = tail->bytes + start;
+    const char *newline = memchr(line, '\n', end - start);
+    size_t length = newline ? (size_t)(newline - line) : end - start;
+    if (length) dg_text_add(text, "\n");
+    dg_text_add_clean(text, line, length < LONGEST_LINE ? length : LONGEST_LINE);
+    start += length + 1;
+  }
 }

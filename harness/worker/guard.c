@@ -7,21 +7,49 @@
 #include "harness/worker/worker.h"
 
 #if __has_include(<execinfo.h>)
+#include <dlfcn.h>
 #include <execinfo.h>
+#include <stdio.h>
+#include <string.h>
 
-enum { STACK_FRAMES = 20, HANDLER_FRAMES = 2, STUCK_SECONDS = 2 };
+enum { STACK_FRAMES = 24, SHOWN_FRAMES = 10, STUCK_SECONDS = 2 };
 
-static void print_stack(int number) {
-  /* The unwinder may wait for a lock that the crashed code holds. */
-  signal(SIGALRM, print_stack);
+static const void *library_of(void *address, Dl_info *place) {
+  return dladdr(address, place) ? place->dli_fbase : NULL;
+}
+
+/* Leaves out the handler and the C library above the fault, and devgauge below it. Offsets, unlike
+ * addresses, are the same in each run, and are what addr2line takes. */
+static void print_stack(void) {
+  void *frames[STACK_FRAMES];
+  int count = backtrace(frames, STACK_FRAMES);
+  Dl_info place;
+  const void *ours = library_of(frames[0], &place);
+  int at = 0;
+  while (at < count && library_of(frames[at], &place) == ours) at++;
+  const void *libc = at < count ? library_of(frames[at], &place) : NULL;
+  while (at < count && library_of(frames[at], &place) == libc) at++;
+  for (int shown = 0; at < count && shown < SHOWN_FRAMES; at++, shown++) {
+    const char *base = library_of(frames[at], &place);
+    if (!base || (base == ours && shown)) return;
+    const char *name = strrchr(place.dli_fname, '/');
+    char line[256];
+    int length = snprintf(line, sizeof line, "%sat %.60s+%#tx%s%.150s\n", shown ? "" : "\n",
+                          name ? name + 1 : place.dli_fname, (const char *)frames[at] - base,
+                          place.dli_sname ? " " : "", place.dli_sname ? place.dli_sname : "");
+    if (write(STDERR_FILENO, line, (size_t)length) < 0) return;
+  }
+}
+
+/* Unwinding is not safe in a handler, and may wait for a lock that the crashed code holds. The
+ * alarm, or a second fault, then ends the process by the first signal all the same. */
+static void die_loudly(int number) {
   static volatile sig_atomic_t fatal;
   if (!fatal) {
     fatal = number;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = die_loudly}, NULL);
     alarm(STUCK_SECONDS);
-    void *frames[STACK_FRAMES];
-    int count = backtrace(frames, STACK_FRAMES);  // NOLINT(bugprone-signal-handler,cert-sig30-c)
-    // NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c)
-    backtrace_symbols_fd(frames + HANDLER_FRAMES, count - HANDLER_FRAMES, STDERR_FILENO);
+    print_stack();
   }
   signal(fatal, SIG_DFL);
   raise(fatal);
@@ -31,7 +59,7 @@ static void catch_crashes(void) {
   static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
   void *frame = NULL;
   backtrace(&frame, 1); /* loads the unwinder, which a handler could not do safely */
-  struct sigaction action = {.sa_handler = print_stack, .sa_flags = SA_NODEFER};
+  struct sigaction action = {.sa_handler = die_loudly, .sa_flags = SA_NODEFER};
   for (size_t i = 0; i < DG_COUNT(signals); i++) {
     struct sigaction earlier;
     sigaction(signals[i], NULL, &earlier);

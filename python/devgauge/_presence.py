@@ -21,8 +21,8 @@ def describe(profile: _device.Profile) -> str:
             raise _device.not_installed(package)
     _device.load(profile)
     device = _device.start(profile)
-    kind = device.hardware or ("device" if device.count == 1 else "devices")
-    return f"is present: {device.count} {kind}"
+    count = "1 device" if device.count == 1 else f"{device.count} devices"
+    return f"is present: {count}" + (f" ({device.hardware})" if device.hardware else "")
 
 
 def main() -> None:

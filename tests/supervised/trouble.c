@@ -137,7 +137,7 @@ DG_TEST(device, z_sound, TEN) {
   DG_EXPECT_EQUAL(t, dg_to_device(t, x), x);
 }
 
-/* Passes when sigmoid is made to poison the device, as a device-side assertion does. */
+/* With sigmoid made to poison the device, this is a device-side assertion that a case expects. */
 DG_TEST(asserts, a_expects_an_error) {
   DG_EXPECT_RAISES(t, "sigmoid", dg_to_device(t, dg_random(t, DG_SHAPE(3))));
 }
@@ -145,4 +145,29 @@ DG_TEST(asserts, a_expects_an_error) {
 DG_TEST(asserts, b_sound) {
   dg_tensor *x = dg_random(t, DG_SHAPE(3));
   DG_EXPECT_EQUAL(t, dg_to_device(t, x), x);
+}
+
+static void count_or_fail(dg_test *t) {
+  if (getenv("TROUBLE_FAIL")) dg_fail(t, "wrong on purpose");
+  pass(t);
+}
+
+/* The suite `many`: TROUBLE_THOUSANDS tests of a thousand cases, with ids as long as the op table's. */
+__attribute__((constructor)) static void register_many(void) {
+  enum { SCENARIOS = 1000, MOST_TESTS = 2000 };
+  static char scenario_names[SCENARIOS][48];
+  static const char *scenarios[SCENARIOS + 1];
+  static char names[MOST_TESTS][16];
+  static dg_test_spec specs[MOST_TESTS];
+  for (int i = 0; i < SCENARIOS; i++) {
+    snprintf(scenario_names[i], sizeof *scenario_names, "self=transposed,other=offset,size=%d", i);
+    scenarios[i] = scenario_names[i];
+  }
+  const char *thousands = getenv("TROUBLE_THOUSANDS");
+  for (int i = 0; thousands && i < strtol(thousands, NULL, 10) && i < MOST_TESTS; i++) {
+    snprintf(names[i], sizeof *names, "test_%04d", i);
+    specs[i] = (dg_test_spec){.suite = "many", .name = names[i], .body = count_or_fail,
+                              .source = DG_HERE_, .scenarios = scenarios};
+    dg_test_register(&specs[i]);
+  }
 }
