@@ -1,0 +1,45 @@
+/* libFuzzer target: any bytes, as a registry layer, load or are refused; what loads can be used. */
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "decorators/fate.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
+
+static void use_profile(const dg_profile *profile, dg_arena *arena) {
+  json_decref(dg_profile_json(profile));
+  dg_decider *decider = dg_decider_new(profile, "2.12.0");
+  dg_case test = {.id = "core/sort/float16/ties", .suite = "core", .op = "sort"};
+  test.dtype = DG_FLOAT16;
+  dg_fate fate = dg_decide(decider, &test);
+  dg_outcome outcome = {.verdict = DG_FAILED};
+  dg_conclude(&fate, &outcome);
+  dg_backends backends = {0};
+  dg_decide_backends(decider, &test, arena, &backends);
+  dg_text_free(&outcome.reason);
+  dg_text_free(&outcome.detail);
+  dg_decider_free(decider);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
+  int file = memfd_create("layer", 0);
+  if (file < 0 || write(file, bytes, length) != (ssize_t)length) abort();
+  dg_arena arena = {0};
+  dg_strings layers = {0};
+  DG_PUSH(&arena, &layers, dg_arena_printf(&arena, "/dev/fd/%d", file));
+  dg_registry *registry = NULL;
+  dg_error error = {0};
+  dg_status status = dg_registry_load(&layers, &registry, &error);
+  if (status != DG_OK && (status != DG_BAD_INPUT || !error.message[0])) abort();
+  for (size_t i = 0; registry && i < dg_registry_names(registry)->count; i++) {
+    const dg_profile *profile = NULL;
+    const char *name = dg_registry_names(registry)->items[i];
+    if (dg_registry_profile(registry, name, &profile, &error) != DG_OK) abort();
+    use_profile(profile, &arena);
+  }
+  dg_registry_free(registry);
+  dg_arena_free(&arena);
+  close(file);
+  return 0;
+}
