@@ -50,9 +50,7 @@ static dg_status list_files(const source *layer, dg_arena *arena, sources *files
   size_t before = files->count;
   for (size_t i = 0; i < paths.count; i++) {
     const char *path = paths.items[i];
-    const char *slash = strrchr(path, '/');
-    bool hidden = slash && slash[1] == '.';
-    if (hidden || !(dg_ends_with(path, ".yaml") || dg_ends_with(path, ".yml"))) continue;
+    if (!dg_ends_with(path, ".yaml") && !dg_ends_with(path, ".yml")) continue;
     DG_PUSH(arena, files, make_source(arena, path, layer->origin, layer->layer));
   }
   if (files->count > before) return DG_OK;

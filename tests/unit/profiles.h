@@ -21,7 +21,8 @@ static inline dg_status load_layers(const char *first, const char *second) {
   return dg_registry_load(&layers, &registry, &error);
 }
 
-static inline const dg_profile *profile_in(const char *first, const char *second, const char *name) {
+static inline const dg_profile *profile_in(const char *first, const char *second,
+                                           const char *name) {
   const dg_profile *profile = NULL;
   ASSERT_OK(load_layers(first, second), error);
   ASSERT_OK(dg_registry_profile(registry, name, &profile, &error), error);

@@ -34,7 +34,8 @@ static const char family[] =
     "capabilities: {warp: Has warps.}\n"
     "devices:\n"
     "  chip: {extends: acme, import: [b], env: {B: 3, C: ~}, capabilities: [inherited, -native],\n"
-    "         timeout: 5, synchronize: null, gate: {min_coverage: 2, suites: {core: {min_pass: 3}}}}\n"
+    "         timeout: 5, synchronize: null, gate: {min_coverage: 2, suites: {core: {min_pass: "
+    "3}}}}\n"
     "  acme: {device_type: acme, import: [a], env: {A: 1, B: 2, C: 2}, verified: a card,\n"
     "         capabilities: [native, warp], synchronize: 'a:sync', gate: {min_pass: 1},\n"
     "         precision: {narrowed: {double: torch.float}},\n"
@@ -71,7 +72,8 @@ static const char *const refused[][2] = {
     {"acme: {device_type: acme}", "goes under 'devices'"},
     {"devices: [acme]", "expected a map, found a list"},
     {"devices: {cdua: {timeout: 1}}", "needs a 'device_type'; or did you mean 'cuda'?"},
-    {"devices: {a: {extends: b}, b: {extends: a}}", "a.yaml:1:41: 'extends' makes a cycle: a -> b -> a"},
+    {"devices: {a: {extends: b}, b: {extends: a}}",
+     "a.yaml:1:41: 'extends' makes a cycle: a -> b -> a"},
     {"devices: {'a b': {device_type: x}}", "a device's name"},
     {"devices: {a: {device_type: 'x:0'}}", "with no index"},
     {ACME("extends: privateuse"), "did you mean 'privateuse1'?"},
