@@ -6,6 +6,7 @@ project(devgauge VERSION ${version} LANGUAGES C)
 
 option(DEVGAUGE_TESTS "Build devgauge's own tests, which need Check" ON)
 option(DEVGAUGE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(DEVGAUGE_FUZZ "Instrument for libFuzzer; use with clang and DEVGAUGE_SANITIZE" OFF)
 
 include(cmake/Compiler.cmake)
 include(cmake/Assets.cmake)

@@ -21,6 +21,11 @@ else()
                               PROPERTIES COMPILE_OPTIONS -O3)
 endif()
 
+if(DEVGAUGE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_compile_definitions(__SANITIZE_ADDRESS__) # as gcc does; it puts guards in arenas
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT DEFINED CMAKE_C_COMPILER_LAUNCHER)
   # With relative paths, checkouts share what they compile.

@@ -5,7 +5,7 @@ add_custom_command(OUTPUT ${generated}/missing.c
   DEPENDS devgauge_core ${objects} ${command_sources} COMMAND_EXPAND_LISTS VERBATIM)
 add_library(devgauge_missing OBJECT ${generated}/missing.c)
 target_compile_options(devgauge_missing PRIVATE -w)
-foreach(target devgauge_library devgauge_command unit_tests)
+foreach(target devgauge_library devgauge_command unit_tests bench_rules fuzz_registry)
   if(TARGET ${target})
     target_link_libraries(${target} PRIVATE devgauge_missing)
   endif()
