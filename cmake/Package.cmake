@@ -43,9 +43,14 @@ package_files(bridge share/bridge *.h *.hpp *.c *.cpp)
 package_files(sim share/sim *.h *.hpp *.c *.cpp *.cc *.yaml)
 package_file(${PROJECT_SOURCE_DIR}/VERSION share/VERSION)
 
-# For the build tree, these stand for the Python and the console script of an installation.
+# For the build tree, these stand for the Python, the console script and the pytest entry point of
+# an installation.
 configure_file(cmake/python.in ${PROJECT_BINARY_DIR}/bin/devgauge-python @ONLY)
 configure_file(cmake/launcher.in ${PROJECT_BINARY_DIR}/bin/devgauge @ONLY)
+file(WRITE ${PROJECT_BINARY_DIR}/python/devgauge.egg-info/PKG-INFO
+     "Metadata-Version: 2.1\nName: devgauge\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${PROJECT_BINARY_DIR}/python/devgauge.egg-info/entry_points.txt
+     "[pytest11]\ndevgauge = devgauge._pytest_plugin\n")
 
 # A wheel's data folder becomes the environment's prefix, which find_package() searches.
 cmake_path(APPEND SKBUILD_DATA_DIR share/cmake/devgauge OUTPUT_VARIABLE config_folder)

@@ -59,3 +59,7 @@ void dg_outcome_apply_watch(dg_outcome *outcome, const dg_watch *watch) {
     dg_text_add(&outcome->reason, "the profile's fallback_counter grew");
   }
 }
+
+const char *dg_fallback_detection(const dg_profile *profile) {
+  return profile->fallback_counter ? "host copies, and the profile's counter" : "host copies";
+}

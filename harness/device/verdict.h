@@ -4,6 +4,7 @@
 
 #include "bridge/bridge.h"
 #include "decorators/case.h"
+#include "registry/registry.h"
 
 /* The kind of failure that an exception's text shows: DG_CALL_RAISED unless it shows more. */
 DG_API dg_call dg_call_of_message(const char *message);
@@ -18,5 +19,8 @@ void dg_outcome_of_call(dg_outcome *outcome, dg_call call, const char *message);
 
 /* Turns a pass into `fallback` when the watch saw one. Any other verdict stays. */
 void dg_outcome_apply_watch(dg_outcome *outcome, const dg_watch *watch);
+
+/* How fallbacks are looked for on this profile, as run.json says it. */
+const char *dg_fallback_detection(const dg_profile *profile);
 
 #endif

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "harness/device/verdict.h"
 #include "harness/supervise/ledger.h"
 #include "harness/supervise/salvage.h"
 
@@ -30,8 +31,7 @@ void dg_run_describe(dg_run *run, const dg_context *context, const dg_plan *plan
   run->profile = dg_profile_json(profile);
   run->torch_version = context->schemas->torch_version;
   run->devgauge_version = DG_VERSION;
-  run->fallback_detection =
-      profile->fallback_counter ? "host copies, and the profile's counter" : "host copies";
+  run->fallback_detection = dg_fallback_detection(profile);
   run->selection = context->selection;
   run->started = time(NULL);
   run->planned = plan->count;

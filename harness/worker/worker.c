@@ -69,9 +69,8 @@ const char *dg_worker_open(const char *const *words, int count) {
 
 const char *dg_worker_profile(void) { return worker.profile; }
 
-static dg_status load_bridge(dg_error *error) {
-  dg_context *context = &worker.context;
-  const char *path = dg_arena_printf(&context->arena, "%s/bridge.so", context->environment.cache);
+static dg_status load_bridge(const char *cache, dg_error *error) {
+  const char *path = dg_arena_printf(&worker.context.arena, "%s/bridge.so", cache);
   void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   const dg_bridge *(*get)(void) = NULL;
   if (library) *(void **)&get = dlsym(library, "dg_bridge_get");
@@ -81,8 +80,14 @@ static dg_status load_bridge(dg_error *error) {
   return DG_FAIL(error, DG_UNAVAILABLE, "%s is from another version of devgauge", path);
 }
 
+const char *dg_worker_load_bridge(const char *cache) {
+  return reason(load_bridge(cache, &worker.error));
+}
+
+const dg_bridge *dg_worker_bridge(void) { return worker.torch; }
+
 static dg_status prepare(dg_error *error) {
-  DG_TRY(load_bridge(error));
+  DG_TRY(load_bridge(worker.context.environment.cache, error));
   const dg_source *const *sources = dg_sources();
   for (size_t i = 0; sources[i]; i++) {
     if (!worker.wanted[i]) continue;

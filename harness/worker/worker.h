@@ -3,6 +3,7 @@
 #ifndef DG_HARNESS_WORKER_WORKER_H
 #define DG_HARNESS_WORKER_WORKER_H
 
+#include "bridge/bridge.h"
 #include "harness/worker/board.h"
 
 /* Kills this process's group once the supervisor's end of the pipe closes, and prints the stack on
@@ -29,5 +30,9 @@ DG_API void dg_worker_set_error(dg_error *error, const char *message);
 DG_API void dg_worker_greet(int bell, const char *json);
 /* Runs batches until the supervisor closes the bell, or the worker should be replaced. */
 DG_API void dg_worker_serve(int bell);
+
+/* The pytest plugin's worker has no board. It calls only the guard, this and dg_worker_start. */
+DG_API const char *dg_worker_load_bridge(const char *cache);
+const dg_bridge *dg_worker_bridge(void);
 
 #endif

@@ -1,6 +1,7 @@
 """Conformance tests for PyTorch device backends.
 
 pytest imports this package at every start, so it imports nothing itself until asked.
+The plugin's worker imports it before pytest starts, hence: PYTEST_DONT_REWRITE
 """
 
 

@@ -1,1 +1,46 @@
-"""pytest's entry point."""
+"""pytest's entry point. It is loaded by every pytest run, so it only declares options."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+
+import pytest
+
+_OPTIONS = (
+    ("device", "NAME", "store", "run on this profile's device; also spelt --device"),
+    ("out", "DIR", "store", "write results.jsonl, run.json and junit.xml here"),
+    ("registry", "PATH", "append", "a registry file or folder to layer over the shipped one"),
+    ("shard", "I/N", "store", "run shard I of N, counting from 1"),
+    ("baseline", "FILE", "store", "fail only on what is worse than this baseline"),
+    ("timeout", "SECONDS", "store", "the limit for one test (default: 10 times the profile's)"),
+    ("memory", "GIB", "store", "replace a worker that has grown by this much (default: 2)"),
+    ("label", "KEY=VALUE", "append", "record a label in run.json"),
+)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("devgauge", "devgauge: run tests on a device profile")
+    for name, placeholder, action, text in _OPTIONS:
+        group.addoption(f"--devgauge-{name}", metavar=placeholder, action=action, help=text)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(parser: pytest.Parser, args: list[str]) -> Generator[None]:
+    """Adds --device only when it is used, and after the project has had its chance to define it."""
+    yield
+    if _names_a_device(args) and _names_a_device(parser.parse_known_and_unknown_args(args)[1]):
+        parser.getgroup("devgauge").addoption(
+            "--device", dest="devgauge_device", metavar="NAME", help="as --devgauge-device"
+        )
+
+
+def _names_a_device(words: list[str]) -> bool:
+    return any(str(word).partition("=")[0] == "--device" for word in words)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: pytest.Config) -> None:
+    if any(config.getoption(f"devgauge_{name}") is not None for name, *_ in _OPTIONS):
+        from devgauge._upstream.startup import configure
+
+        configure(config)

@@ -77,6 +77,23 @@ def _ignoring_result(function: Callable[..., object] | None) -> Callable[..., in
     return call
 
 
+def load_bridge(cache: os.PathLike[str]) -> None:
+    """For a process that has no run to open, and so does not call _prepare."""
+    _call("dg_worker_load_bridge", os.fsencode(cache))
+
+
+def start_bridge(device: _device.Device) -> None:
+    """Makes this the bridge's device under test."""
+    counter = device.fallback_count
+    _call(
+        "dg_worker_start",
+        device.name.encode(),
+        _hook(_SYNCHRONIZE, _ignoring_result(device.synchronize_hook)),
+        _hook(_FALLBACK_COUNT, (lambda: int(counter())) if counter else None),
+        _hook(_SEED, _ignoring_result(getattr(device.module, "manual_seed_all", None))),
+    )
+
+
 def _start(profile: _device.Profile) -> dict[str, object]:
     """Starts the device, and gives the greeting."""
     import torch
@@ -88,14 +105,7 @@ def _start(profile: _device.Profile) -> dict[str, object]:
         torch.set_num_threads(library.dg_worker_threads())
     device = _device.start(profile, opens=opens)
     if opens:
-        counter = device.fallback_count
-        _call(
-            "dg_worker_start",
-            device.name.encode(),
-            _hook(_SYNCHRONIZE, _ignoring_result(device.synchronize_hook)),
-            _hook(_FALLBACK_COUNT, (lambda: int(counter())) if counter else None),
-            _hook(_SEED, _ignoring_result(getattr(device.module, "manual_seed_all", None))),
-        )
+        start_bridge(device)
     return {
         "count": device.count,
         "hardware": device.hardware,
@@ -110,7 +120,7 @@ def _refusal(error: _device.Unavailable) -> dict[str, object]:
     return {"absent": isinstance(error, _device.Absent), "reason": reason.replace("\0", " ")}
 
 
-def _leave() -> NoReturn:
+def leave() -> NoReturn:
     """Lets a vendor save its caches, but skips Python's slow teardown."""
     atexit._run_exitfuncs()
     for stream in (sys.stdout, sys.stderr):
@@ -136,7 +146,7 @@ def _work(prepared: _device.Profile | _device.Unavailable, request: _forks.Reque
     else:
         library.dg_worker_greet(request.bell, json.dumps(greeting).encode())
         library.dg_worker_serve(request.bell)
-    _leave()
+    leave()
 
 
 def main(arguments: list[str]) -> NoReturn:
@@ -155,7 +165,7 @@ def main(arguments: list[str]) -> NoReturn:
     request = _forks.serve(control) if forks else _forks.receive(control)
     control.close()
     if request is None:
-        _leave()
+        leave()
     if forks:
         _library.load().dg_worker_guard(lifeline)
     _work(prepared, request)

@@ -6,6 +6,7 @@ import io
 import os
 import re
 import shutil
+import signal
 import sys
 import tempfile
 import tokenize
@@ -119,6 +120,7 @@ def main() -> int:
     options = parser.parse_args()
     lists = (options.device_type, options.profile, options.backend)
     names = Names(*(frozenset(words) - {_HOST} for words in lists))
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     warnings.simplefilter("ignore")  # the parser's, about the user's files
 
     checked = found = refused = 0

@@ -1,0 +1,102 @@
+"""The state of a process that runs tests: its profile, its device and the test in progress."""
+
+from __future__ import annotations
+
+import contextlib
+import unittest
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from devgauge._device import Device
+    from devgauge._upstream.library import Library, Stop
+    from devgauge._upstream.marks import Restriction
+
+
+@dataclass
+class Case:
+    """A test as the C library reads it."""
+
+    id: str
+    op: str
+    dtypes: list[str] = field(default_factory=list)
+    module: str | None = None
+    backward: bool = False
+    backend: str | None = None
+    function: str | None = None  # the name that the test is written under
+    restrictions: list[Restriction] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        return {**vars(self), "restrictions": [vars(each) for each in self.restrictions]}
+
+
+@dataclass
+class Context:
+    library: Library
+    device: Device
+    scratch: Path  # this worker's and its ranks'
+    case: Case | None = None  # None between tests, and in a rank
+    fate: dict[str, Any] = field(default_factory=dict)
+    swallowed: str | None = None  # a no-kernel error that the test took for the one it expects
+    # Whose dtypes an OpInfo gives: all devices', this one's, or those of them that it claims.
+    dtype_lists: Literal["every", "own", "claimed"] = "claimed"
+    fatal: Stop | None = None  # noted where an exception could be caught by the test file
+
+    @property
+    def device_type(self) -> str:
+        return str(self.library.profile["device_type"])
+
+    @property
+    def like(self) -> str | None:
+        """The device type whose lists in PyTorch's tests the profile borrows."""
+        return self.library.like
+
+    @contextlib.contextmanager
+    def listing(self, lists: Literal["every", "own"]) -> Iterator[None]:
+        before, self.dtype_lists = self.dtype_lists, lists
+        try:
+            yield
+        finally:
+            self.dtype_lists = before
+
+    def decide(self, case: Case) -> None:
+        self.case, self.fate = case, self.library.call("decide", case=case.as_json())
+
+    def require(self, restriction: Restriction) -> None:
+        """Applies a condition that shows only once the test is running."""
+        if self.case is None or restriction in self.case.restrictions:
+            return
+        self.case.restrictions.append(restriction)
+        self.decide(self.case)
+        if not self.fate["runs"]:
+            raise unittest.SkipTest("closed by the profile")
+
+    def backends(self, kind: str, case: Case | None = None) -> list[str]:
+        """The profile's list, after the rules for that case or else for the one in progress."""
+        about = case or self.case or Case("", "")
+        return list(self.library.call("backends", kind=kind, case=about.as_json())["backends"])
+
+    def first_collective_backend(self) -> str:
+        for name in self.backends("distributed"):
+            return name
+        raise unittest.SkipTest("the profile lists no distributed_backends")
+
+
+_current: Context | None = None
+
+
+def start(context: Context) -> None:
+    global _current  # noqa: PLW0603
+    _current = context
+
+
+def is_started() -> bool:
+    return _current is not None
+
+
+def current() -> Context:
+    if _current is None:
+        raise RuntimeError("this process runs no tests for devgauge")
+    return _current

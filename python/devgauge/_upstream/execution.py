@@ -1,0 +1,86 @@
+"""Runs one test in the worker, and sums up pytest's reports of it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from devgauge._upstream import context, watch
+from devgauge._upstream.library import clean
+
+_LONGEST_TEXT = 16_000
+
+
+def _cut(text: str) -> str:
+    """A traceback's two ends say the most."""
+    half = _LONGEST_TEXT // 2
+    return clean(text if len(text) <= _LONGEST_TEXT else f"{text[:half]}\n[...]\n{text[-half:]}")
+
+
+class Execution:
+    def __init__(self) -> None:
+        self.reports: list[pytest.TestReport] = []
+        self.watched: dict[str, Any] = {}
+
+    def run(self, item: pytest.Item, following: pytest.Item | None) -> dict[str, Any]:
+        self.reports, self.watched = [], {}
+        started = time.monotonic()
+        item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+        seconds = time.monotonic() - started
+        if self.watched:
+            watch.add_ranks(self.watched)
+        seen = {**self.watched, **self._outcome(), "seconds": seconds}
+        last = self.reports[-1]
+        sections = [] if seen["status"] in ("pass", "skip") else last.sections
+        seen["shown"] = {
+            "sections": [(title, _cut(text)) for title, text in sections],
+            "user_properties": [(str(name), str(value)) for name, value in last.user_properties],
+        }
+        for report in self.reports:
+            report.longrepr, report.sections = None, []  # other plugins keep every report
+        return seen
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self) -> None:
+        if not context.current().fate["runs"]:
+            pytest.skip("closed by the profile")
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_call(self) -> Generator[None]:
+        watch.begin()
+        yield
+        self.watched = watch.end()
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.reports.append(report)
+
+    def _outcome(self) -> dict[str, str]:
+        for report in self.reports:
+            if report.failed:
+                return _failure(report)
+        if deferred := self.watched.pop("deferred", None):
+            return {"status": "fail", "message": deferred}
+        for report in (each for each in self.reports if not hasattr(each, "context")):  # subtests
+            if report.skipped and hasattr(report, "wasxfail"):
+                reason = clean(report.wasxfail) or "the test expects to fail"
+                return {"status": "xfail", "message": reason}
+            if report.skipped and isinstance(report.longrepr, tuple):
+                reason = report.longrepr[2].removeprefix("Skipped: ")
+                return {"status": "skip", "message": _cut(reason)}
+        if any(str(report.outcome) == "rerun" for report in self.reports):
+            return {"status": "flaky", "message": "passed only on a rerun"}
+        return {"status": "pass"}
+
+
+def _failure(report: pytest.TestReport) -> dict[str, str]:
+    detail = _cut(report.longreprtext)
+    message = getattr(getattr(report.longrepr, "reprcrash", None), "message", None) or detail
+    if message.startswith(("Failed: Unexpected success", "Unexpected success", "[XPASS(strict)]")):
+        return {"status": "xpass", "message": "passed, though the test expects to fail"}
+    if hasattr(report.longrepr, "errorstring"):  # a fixture that does not exist
+        cause = str(vars(report.longrepr)["errorstring"]).splitlines()[0]
+        return {"status": "error", "message": clean(cause), "detail": detail}
+    return {"status": "fail", "message": _cut(message), "detail": detail}
