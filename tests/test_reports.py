@@ -1,0 +1,190 @@
+"""`report` in its text formats, and `merge`."""
+
+import csv
+import io
+import json
+import re
+from xml.etree import ElementTree
+
+import pytest
+from stored_runs import HOSTILE, many, record, write_run
+
+ONE_OF_EACH = {
+    f"core/add/float32/{status}": status
+    for status in "pass xpass xfail fail crash timeout missing fallback flaky skip".split()
+} | {"core/mm/int8/a": "unsupported", "core/mm/int8/b": "error", "dynamo/f/backend=eager": "pass"}
+
+
+@pytest.fixture
+def report(devgauge, tmp_path):
+    def write(kind, results, **summary):
+        write_run(tmp_path / "out", results, **summary)
+        devgauge("report", "out", "--format", kind, "--out", "new/report")
+        return (tmp_path / "new/report").read_bytes().decode()
+
+    return write
+
+
+def hostile_run():
+    fields = dict.fromkeys(("op", "reason", "detail", "rule", "backend"), HOSTILE)
+    return [record(f"core/{HOSTILE}", "fail", **fields)]
+
+
+def test_junit_counts_agree_with_its_cases(report):
+    root = ElementTree.fromstring(report("junit", ONE_OF_EACH))
+    assert [suite.get("name") for suite in root] == ["acme.core", "acme.dynamo"]
+    totals = [root.get(name) for name in ("tests", "failures", "errors")]
+    assert totals == ["13", "7", "1"]
+    tags = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+    for suite in root:
+        for name, tag in tags.items():
+            assert int(suite.get(name)) == len(list(suite.iter(tag)))
+    crash = root.find(".//testcase[@name='core/add/float32/crash']/failure")
+    assert crash.get("message") == "crash: because of crash"
+    assert crash.text.endswith("devgauge run --device acme --case core/add/float32/crash")
+
+
+@pytest.mark.parametrize("planned", [1, 3])
+def test_an_incomplete_run_is_not_green_in_any_format(report, planned):
+    run = {"results": many("pass", 1), "complete": False, "planned": planned}
+    root = ElementTree.fromstring(report("junit", **run))
+    assert (root.get("tests"), root.get("errors")) == ("2", "1")
+    assert "incomplete" in root.find(".//error").get("message")
+    assert json.loads(report("crcr", **run))["test-results"]["failed"] > 0
+    assert "**incomplete**" in report("markdown", **run)
+    assert next(csv.DictReader(io.StringIO(report("csv", **run))))["complete"] == "false"
+
+
+def test_crcr_counts_every_case_and_lists_a_thousand(report):
+    relayed = json.loads(report("crcr", ONE_OF_EACH | many("fail", 1200, op="sub")))
+    assert relayed["test-results"] == {"passed": 2, "failed": 1208, "skipped": 3}
+    assert len(relayed["failed-tests-detail"]) == 1000
+    last = relayed["failed-tests-detail"][-1]
+    assert set(last) == {"name", "classname", "message", "stacktrace", "duration"}
+    assert (last["classname"], last["duration"]) == ("core.sub", 0.25)
+
+
+def test_crcr_stays_within_the_relays_payload(report):
+    long = '"é' * 3000
+    results = [record(case, "fail", reason=long) for case in many("fail", 1000)]
+    assert len(report("crcr", results).encode()) < 1_900_000
+
+
+def test_csv_has_a_row_for_each_case(report):
+    rows = list(csv.DictReader(io.StringIO(report("csv", ONE_OF_EACH))))
+    assert {row["id"]: row["status"] for row in rows} == ONE_OF_EACH
+    assert (rows[-1]["backend"], rows[-1]["seconds"]) == ("eager", "0.250000")
+
+
+def test_markdown_shows_the_latest_run_and_what_got_worse(devgauge, tmp_path):
+    passing = many("pass", 3)
+    write_run(tmp_path / "old", passing, started="2026-01-01T00:00:00Z")
+    worse = passing | {"core/add/float32/pass0": "crash"}
+    write_run(tmp_path / "new", worse, started="2026-01-02T00:00:00Z", fallback_detection="counter")
+    page = devgauge("report", "new", "old", "--format", "markdown").stdout
+    assert "| `acme` | all | 66.66% | 100.00% | 66.66% | 3 | 1 |" in page
+    assert "**1 worse**" in page
+    assert "| crash | `add` | 1 | `because of crash` |" in page
+    assert "Fallback detection: `counter`" in page
+
+
+def test_markdown_fits_in_a_comment(devgauge, tmp_path):
+    results = [record(f"core/op{n}{'x' * 300}", "fail", reason="y" * 999) for n in range(30)]
+    folders = [write_run(tmp_path / name, results, device=name) for name in "abcdefgh"]
+    page = devgauge("report", *folders, "--format", "markdown").stdout
+    assert len(page) < 65536
+    assert page.count("#### Unexpected results") == 8
+
+
+def test_messages_stay_text_in_junit_and_crcr(report):
+    failure = ElementTree.fromstring(report("junit", hostile_run())).find(".//failure")
+    relayed = json.loads(report("crcr", hostile_run()))["failed-tests-detail"][0]
+    for message in (failure.get("message"), failure.text, relayed["message"]):
+        assert "</script><img src=x" in message
+        assert "]]> <!-- &amp; " in message
+        assert "\\x1b[31m\\x00 \\udcff" in message
+        assert "é\n| e |" in message
+
+
+def test_messages_stay_text_in_csv(report):
+    _, row = csv.reader(io.StringIO(report("csv", hostile_run(), device="-1+1"), newline=""))
+    assert not any(cell.startswith(("=", "+", "-", "@")) for cell in row)
+    assert sum(cell.startswith("'=cmd|'/c calc'!A1 </script>") for cell in row) == 5
+
+
+def test_messages_stay_text_in_markdown(report):
+    page = report("markdown", hostile_run(), device=HOSTILE, hardware=HOSTILE)
+    assert "</script><img" in page
+    assert not re.search(r"[<@\[]|calc|# f", re.sub(r"`[^`\n]+`", "", page))
+    assert {line.count("|") for line in page.split("\n") if line.startswith("|")} == {6, 8}
+
+
+def test_raw_bad_bytes_never_reach_the_terminal(devgauge, tmp_path):
+    path = write_run(tmp_path / "out", [record("core/a", "fail", reason="RAW")]) / "results.jsonl"
+    path.write_bytes(path.read_bytes().replace(b"RAW", b"\xff\x1b[2J caf\xc3\xa9"))
+    assert "\\xff\\x1b[2J café" in devgauge("gate", "out", expect=1).stdout
+
+
+def test_a_report_replaces_nothing_that_is_not_its_own(devgauge, tmp_path, write_file):
+    write_run(tmp_path / "out", ONE_OF_EACH)
+    mine = write_file("site/index.html", "mine")
+    devgauge("report", "out", "--format", "html", "--out", "site", expect=2)
+    devgauge("report", "out", "--format", "csv", "--out", "out/results.jsonl", expect=2)
+    assert mine.read_text() == "mine"
+    mine.unlink()
+    for _ in range(2):
+        devgauge("report", "out", "--format", "html", "--out", "site")
+    assert "'markdown'" in devgauge("report", "out", "--format", "markdwn", expect=2).stderr
+
+
+def shard(folder, index, results=None, **summary):
+    results = results or many("pass", 2, op=f"op{index}")
+    return write_run(folder, results, **{"selection": {"shard": index, "shards": 2}, **summary})
+
+
+def test_merge_joins_shards_in_any_order(devgauge, tmp_path, read_results):
+    shard(tmp_path / "a", 1, labels={"commit": "c0ffee", "job": "1"})
+    shard(tmp_path / "b", 2, ONE_OF_EACH, labels={"commit": "c0ffee", "job": "2"}, hardware="H")
+    devgauge("merge", "b", "a", "--out", "all")
+    merged = read_results(tmp_path / "all")
+    assert merged.statuses == many("pass", 2, op="op1") | ONE_OF_EACH
+    expected = {"complete": True, "planned": 15, "labels": {"commit": "c0ffee"}, "hardware": "H"}
+    assert {key: merged.summary[key] for key in expected} == expected
+    assert merged.summary["score_percent"] == 100 * 5 / 15
+    assert merged.summary["suites"]["dynamo"]["backends"]["eager"]["counts"]["pass"] == 1
+    assert ElementTree.parse(tmp_path / "all/junit.xml").getroot().get("tests") == "15"
+
+
+def test_a_missing_or_incomplete_shard_is_never_a_pass(devgauge, tmp_path):
+    shard(tmp_path / "a", 1)
+    shard(tmp_path / "b", 2, complete=False)
+    for folders, cause in ((["a"], "2/2 is missing"), (["a", "b"], "2/2 is incomplete")):
+        assert cause in devgauge("merge", *folders, "--out", "all", expect=1).stderr
+        assert "incomplete" in devgauge("gate", "all", "--min-pass", "0", expect=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("difference", "cause"),
+    [
+        ({"device": "other"}, "differ in device"),
+        ({"seed": 5}, "differ in seed"),
+        ({"torch_version": "2.11"}, "differ in torch version"),
+        ({"profile": {"allow_fallback": True}}, 'profile\'s "allow_fallback"'),
+        ({"selection": {"shard": 2, "shards": 2, "ops": ["mm"]}}, "differ in selection"),
+        ({"selection": {"shard": 2, "shards": 3}}, "differ in shard"),
+        ({"selection": {"shard": 1, "shards": 2}}, "both shard 1/2"),
+        ({"results": many("pass", 1, op="op1")}, "another shard also holds"),
+        ({"plan_digest": "1"}, "do not hold the cases that were planned"),
+    ],
+)
+def test_merge_refuses_runs_that_do_not_belong_together(devgauge, tmp_path, difference, cause):
+    shard(tmp_path / "a", 1, torch_version="2.10")
+    shard(tmp_path / "b", 2, **difference)
+    assert cause in devgauge("merge", "a", "b", "--out", "all", expect=2).stderr
+    assert not (tmp_path / "all").exists()
+
+
+def test_merge_never_writes_over_a_shard(devgauge, tmp_path):
+    before = (shard(tmp_path / "a", 1) / "results.jsonl").read_text()
+    devgauge("merge", "a", shard(tmp_path / "b", 2), "--out", "./a/", expect=2)
+    assert (tmp_path / "a/results.jsonl").read_text() == before
