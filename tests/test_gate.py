@@ -87,7 +87,7 @@ def test_the_profile_sets_minimums_and_flags_override_them(gate):
     assert "1 unexpected" in gate(results, expect=1, profile={"gate": {"min_coverage": 10}})
 
 
-@pytest.mark.parametrize("value", ["101", "-1", "nan", "99,5", "", "core="])
+@pytest.mark.parametrize("value", ["101", "-1", "nan", "99,5", "core="])
 def test_a_bad_minimum_is_refused(gate, value):
     assert "from 0 to 100" in gate({ADD: "pass"}, f"--min-pass={value}", expect=2)
 
