@@ -153,7 +153,7 @@ def test_reason(runs, name, reason):
 
 
 def test_the_summary_counts_what_rules_unlocked(runs):
-    assert "5 restricted tests were unlocked by rules" in runs[0].output
+    assert "restricted tests that rules unlocked: 5\n" in runs[0].output
     assert "unlocked" not in runs[1].output
     summary = runs[0].summary
     assert summary["complete"]

@@ -104,7 +104,7 @@ class Collection:
                 for test in self.tests.values()
                 if inside and test.path == path and test.node.partition("::")[2].startswith(inside)
             ]
-            start = os.path.commonprefix(named) if named else ids.case_id(path, "")
+            start = os.path.commonprefix(named) or ids.case_id(path, "")  # noqa: RUF071
             patterns.add(start if len(named) == 1 else f"{start}*")
         return sorted(patterns)
 

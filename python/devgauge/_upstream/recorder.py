@@ -1,4 +1,4 @@
-"""Writes the run's results and sets its exit code. It lives in the process that the user started."""
+"""Writes the run's results and sets its exit code. It lives in the user's own process."""
 
 from __future__ import annotations
 
@@ -105,7 +105,7 @@ class Recorder:
             self.summary.append(ending["findings"].rstrip())
         self.summary.append(ending["summary"].rstrip())
         if self.unlocked:
-            self.summary.append(f"{self.unlocked} restricted tests were unlocked by rules")
+            self.summary.append(f"restricted tests that rules unlocked: {self.unlocked}")
         if self.out:
             self.summary.append(f"results are in {self.out}")
 

@@ -66,7 +66,7 @@ class Server:
         self.channel, self.stdout = channel, sys.stdout
         self.collection = Collection(lambda file: channel.send(("collecting", file)))
         self.execution = Execution()
-        self.collected_bytes = 0
+        self.is_serving, self.collected_bytes = False, 0
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None]:
@@ -80,12 +80,14 @@ class Server:
             sys.stdout = self.stdout
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_collection(self) -> bool:
-        return True
+    def pytest_collection(self) -> bool | None:
+        """Puts collection off until it is asked for."""
+        return None if self.is_serving else True
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         verbs: dict[str, Any] = {"collect": self._collect, "load": self._load, "run": self._run}
+        self.is_serving = True
         while True:
             try:
                 verb, *arguments = self.channel.recv()
@@ -99,14 +101,14 @@ class Server:
                 reply = ("stop", stop)
             self.channel.send(("stop", fatal) if (fatal := context.current().fatal) else reply)
 
-    def _gather(self, session: pytest.Session, arguments: list[str] | None) -> None:
-        session.perform_collect(arguments)
+    def _gather(self, session: pytest.Session) -> None:
+        session.config.hook.pytest_collection(session=session)
         gc.freeze()  # tests call gc.collect(), which would walk every collected item each time
         self.collected_bytes = _resident_bytes()
 
     def _collect(self, session: pytest.Session, deadly: dict[str, str]) -> tuple[str, object]:
         self.collection.deadly = deadly
-        self._gather(session, None)
+        self._gather(session)
         device = context.current().device
         facts = {
             "hardware": device.hardware,
@@ -116,7 +118,8 @@ class Server:
         return "plan", self.collection.plan(session, facts)
 
     def _load(self, session: pytest.Session, path: str) -> tuple[str, object]:
-        self._gather(session, [path])
+        session.config.args = [path]
+        self._gather(session)
         return "loaded", None
 
     def _run(self, session: pytest.Session, node: str, following: str | None) -> tuple[str, object]:
