@@ -52,8 +52,9 @@ def _add_disabled(into: Conversion, key: str, effects: list[Effect], classes: se
             into.refuse(key, f"another device's test, which a run on {into.device_type} never has")
             return
         if (generic := into.generic_class(test_class)) in classes:
-            # PyTorch takes a name with no device for each of the test's dtypes.
-            names = [(generic, test), *((generic, f"{test}_{dtype}") for dtype in DTYPES)]
+            # PyTorch takes a name with no device for each of the test's dtypes. The name as it
+            # stands is kept too, since a plain class's name may end with the device's.
+            names += [(generic, test), *((generic, f"{test}_{dtype}") for dtype in DTYPES)]
     into.converted += 1
     for effect in effects:
         into.add(effect, (ids.case_id("*", *name) for name in names))
