@@ -30,7 +30,7 @@ TestDecorators/test_dtypes_float16                 pass         skip
 TestDecorators/test_dtypes_int16                   unsupported  pass
 TestDecorators/test_pairs_float32_int16            unsupported  pass
 TestDecorators/test_loose_float32                  pass         fail
-TestDecorators/test_large                          pass         unsupported
+TestDecorators/test_opened_large                   pass         unsupported
 TestDecorators/test_two_devices                    pass         pass
 TestDecorators/test_named_after_a_device_target_sim pass        pass
 TestDecorators/test_our_dtypes_float32             pass         pass

@@ -47,13 +47,14 @@ def test_without_a_device_nothing_changes(run_program, write_file, tmp_path):
     write_file(
         "test_plain.py",
         """
-import sys
+import sys, pytest
 def test_inert(request):
     assert request.config.getoption("--device") == "theirs"
     assert request.config.pluginmanager.has_plugin("devgauge")
     loaded = {name for name in sys.modules if name.startswith(("torch", "devgauge"))}
     assert loaded == {"devgauge", "devgauge._pytest_plugin"}
-    assert not {"device", "dtype"} & set(request._fixturemanager._arg2fixturedefs)
+    with pytest.raises(pytest.FixtureLookupError):
+        request.getfixturevalue("device")
 """,
     )
     write_file(

@@ -29,11 +29,11 @@ static bool runs(const dg_fate *fate) {
 static dg_status fate_under(dg_upstream *self, dg_case test, const json_t *restriction,
                             dg_fate *fate) {
   test.why = dg_upstream_string(restriction, "why");
+  test.needs = dg_upstream_strings(restriction, "needs", &self->scratch);
   if (json_is_true(json_object_get(restriction, "final"))) {
-    *fate = (dg_fate){.action = DG_DO_SKIP, .reason = test.why};
+    *fate = (dg_fate){test.needs.count ? DG_DO_UNSUPPORTED : DG_DO_SKIP, .reason = test.why};
     return DG_OK;
   }
-  test.needs = dg_upstream_strings(restriction, "needs", &self->scratch);
   test.only_on = dg_upstream_strings(restriction, "only_on", &self->scratch);
   test.skip_on = dg_upstream_strings(restriction, "skip_on", &self->scratch);
   test.xfail_on = dg_upstream_strings(restriction, "xfail_on", &self->scratch);

@@ -21,6 +21,8 @@ devices:
     extends: sim
     capabilities: []
     distributed_backends: []
+    rules:
+      - {tests: [test_opened_large], expect: run, reason: "no rule can open this"}
   fragile:
     extends: sim
     workers_per_device: 2

@@ -121,7 +121,7 @@ class TestDecorators(TestCase):
         self.assertEqual(torch.ones(1, device=device), torch.full((1,), 1.05, device=device))
 
     @d.largeTensorTest(1024)
-    def test_large(self, device):
+    def test_opened_large(self, device):
         works(device)
 
     @d.deviceCountAtLeast(2)

@@ -21,7 +21,7 @@ class Restriction:
     xfail_on: tuple[str, ...] = ()
     why: str | None = None
     lenient: bool = False  # an expected failure may pass
-    final: bool = False  # skipped whatever the rules say
+    final: bool = False  # closed whatever the rules say
 
 
 @dataclass(frozen=True)

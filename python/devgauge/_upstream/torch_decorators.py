@@ -15,6 +15,11 @@ from devgauge._upstream.torch_classes import as_names, only_on
 
 Condition = Callable[[Any, dict[str, Any]], Restriction | None]
 
+# Final, so that a broad `expect: run` cannot start tests that exhaust the machine's memory.
+_TOO_LARGE = Restriction(
+    needs=("large_memory",), why="the profile lacks the capability large_memory", final=True
+)
+
 
 def _guarded(test: Any, upstream: Any, restriction: Restriction | Condition | None) -> Any:
     """`upstream` is what PyTorch's decorator made of the test; other classes still run that."""
@@ -112,7 +117,9 @@ def _install_memory(module: Any) -> None:
         kind = torch.device(device).type
         if kind == "cpu" and kind != state.device_type:
             return bool(original(device, size))
-        state.require(Restriction(needs=("large_memory",)))
+        if "large_memory" not in state.library.profile["capabilities"]:
+            state.require(_TOO_LARGE)
+            return False
         try:
             if kind == state.device_type:
                 return bool(original(device, size))
