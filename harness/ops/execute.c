@@ -1,0 +1,300 @@
+#include "harness/ops/execute.h"
+
+#include "opinfo/sample.h"
+
+typedef DG_LIST_OF(dg_value) values;
+
+typedef struct call {
+  dg_workspace *space;
+  const dg_device *device;
+  const dg_scenario *scenario;
+  const dg_row *row;
+  dg_inputs *inputs;
+  dg_target target;
+  dg_form_kind form;
+  dg_execution done;
+  dg_value arguments[2 * DG_MAX_PARAMETERS];
+  int count;
+  /* Arguments that the op writes: out= tensors, then the row's own. */
+  values written;
+  dg_strings written_names;
+  values leaves;
+} call;
+
+static dg_value list_of(values items) {
+  return (dg_value){.kind = DG_VALUE_LIST, .count = (int)items.count, .items = items.items};
+}
+
+static void flatten_into(dg_workspace *space, dg_value value, values *flat) {
+  if (value.kind != DG_VALUE_LIST) DG_PUSH(&space->arena, flat, value);
+  for (int i = 0; value.kind == DG_VALUE_LIST && i < value.count; i++)
+    flatten_into(space, value.items[i], flat);
+}
+
+dg_value dg_flattened(dg_workspace *space, dg_value value) {
+  values flat = {0};
+  flatten_into(space, value, &flat);
+  return list_of(flat);
+}
+
+static bool stays_on_host(const call *c, int operand) {
+  return operand < DG_MAX_PARAMETERS &&
+         ((c->row->host & DG_PARAMETER_BIT(operand)) ||
+          c->scenario->recipe.treatments[operand].reshape == DG_SHAPE_HOST);
+}
+
+/* `like` gives the name and whether it is written; `item` counts within a list. */
+static dg_value place(call *c, dg_value value, int operand, dg_operand like, int item) {
+  if (value.kind == DG_VALUE_DEVICE && c->target != DG_ON_DEVICE) value.integer = 0;
+  if (value.kind == DG_VALUE_LIST) {
+    dg_value list = dg_workspace_list(c->space, value.count);
+    for (int i = 0; i < value.count; i++)
+      list.items[i] = place(c, value.items[i], operand, like, i);
+    return list;
+  }
+  if (value.kind != DG_VALUE_TENSOR) return value;
+  const dg_scenario *scenario = c->scenario;
+  if (c->target == DG_ON_REFERENCE && !like.written && !scenario->recipe.scribble) return value;
+  like.values = value;
+  if (c->target != DG_ON_REFERENCE) {
+    like.layout = scenario->layouts[operand];
+    bool traced =
+        scenario->geometries && operand < DG_MAX_PARAMETERS && scenario->geometries[operand];
+    like.exact_geometry = traced ? &scenario->geometries[operand][item] : NULL;
+  }
+  dg_operand_place(c->space, &like, c->target == DG_ON_DEVICE && !stays_on_host(c, operand));
+  DG_PUSH(&c->space->arena, &c->done.operands, like);
+  return like.tensor;
+}
+
+static dg_value as_leaves(call *c, dg_value value, const char *name) {
+  dg_workspace *space = c->space;
+  if (value.kind == DG_VALUE_LIST) {
+    for (int i = 0; i < value.count; i++) value.items[i] = as_leaves(c, value.items[i], name);
+    return value;
+  }
+  if (space->status != DG_CALL_OK ||
+      !dg_dtype_is_inexact(dg_workspace_info(space, value).array.dtype))
+    return value;
+  space->status = space->torch->leaf(space->scope, value.tensor, &value.tensor, &space->error);
+  DG_PUSH(&space->arena, &c->leaves, value);
+  DG_PUSH(&space->arena, &c->done.names,
+          dg_arena_printf(&space->arena, "the gradient of %s", name));
+  return value;
+}
+
+/* An out= tensor for the reference's result. */
+static dg_value destination_for(call *c, dg_value result) {
+  if (result.kind == DG_VALUE_LIST) {
+    dg_value list = dg_workspace_list(c->space, result.count);
+    for (int i = 0; i < result.count; i++) list.items[i] = destination_for(c, result.items[i]);
+    return list;
+  }
+  dg_array shape = dg_workspace_info(c->space, result).array;
+  dg_dtype dtype = c->scenario->out_dtype ? c->scenario->out_dtype : shape.dtype;
+  if (result.kind != DG_VALUE_TENSOR || c->scenario->layouts[DG_OUT_OPERAND] == DG_RESIZED)
+    shape = (dg_array){.rank = 1};
+  return dg_poisoned_tensor(c->space, dtype ? dtype : c->scenario->recipe.dtype, &shape);
+}
+
+static void note_written(call *c, dg_value value, const char *name) {
+  DG_PUSH(&c->space->arena, &c->written, value);
+  DG_PUSH(&c->space->arena, &c->written_names, name);
+}
+
+static void place_arguments(call *c) {
+  const dg_schema *form = c->row->forms[c->form];
+  const dg_value results = c->inputs->results;
+  c->count = (int)form->parameters.count;
+  for (int i = 0, outs = 0; i < c->count && c->form == DG_FORM_OUT; i++) {
+    const dg_parameter *parameter = &form->parameters.items[i];
+    if (!parameter->out) continue;
+    dg_value result =
+        results.kind == DG_VALUE_LIST && outs < results.count ? results.items[outs++] : dg_none();
+    dg_operand like = {.name = parameter->name, .written = true};
+    c->arguments[i] = place(c, destination_for(c, result), DG_OUT_OPERAND, like, 0);
+    note_written(c, c->arguments[i], parameter->name);
+  }
+  for (int i = 0; i < c->count; i++) {
+    const dg_parameter *parameter = &form->parameters.items[i];
+    if (parameter->out && c->form == DG_FORM_OUT) continue;
+    int own = dg_parameter_index(c->row->schema, parameter->name);
+    if (own < 0) own = i;
+    dg_operand like = {.name = c->row->schema->parameters.items[own].name,
+                       .written = parameter->written || (c->row->mutates & DG_PARAMETER_BIT(own))};
+    c->arguments[i] = place(c, c->inputs->arguments[own], own, like, 0);
+    if (like.written) note_written(c, c->arguments[i], like.name);
+    if (c->scenario->recipe.backward && !like.written &&
+        (c->row->differentiable & DG_PARAMETER_BIT(own))) {
+      c->arguments[i] = as_leaves(c, c->arguments[i], like.name);
+    }
+  }
+}
+
+static void synchronize(call *c) {
+  dg_workspace *space = c->space;
+  if (c->target == DG_ON_DEVICE && space->status == DG_CALL_OK)
+    space->status = space->torch->synchronize(&space->error);
+}
+
+static dg_value draw_incoming(call *c, dg_value results) {
+  values incoming = {0};
+  for (int i = 0; i < results.count; i++) {
+    dg_value tensors = dg_flattened(c->space, results.items[i]);
+    for (int j = 0; j < tensors.count; j++) {
+      dg_tensor_info info = dg_workspace_info(c->space, tensors.items[j]);
+      dg_draw draw = {.key = dg_hash(c->inputs->key + incoming.count, "", 1), .low = -2, .high = 2};
+      dg_layout repeat = c->scenario->recipe.treatments[DG_INCOMING_OPERAND].repeat;
+      bool wanted = info.requires_grad && (c->row->differentiated & ((uint32_t)1 << (unsigned)i));
+      dg_value gradient = wanted ? dg_draw_tensor(c->space, &info.array, &draw, repeat) : dg_none();
+      DG_PUSH(&c->space->arena, &incoming, gradient);
+    }
+  }
+  return list_of(incoming);
+}
+
+static dg_value differentiate(call *c, dg_value results, dg_value incoming) {
+  dg_workspace *space = c->space;
+  if (space->status != DG_CALL_OK) return dg_none();
+  if (incoming.kind != DG_VALUE_LIST) incoming = c->inputs->incoming = draw_incoming(c, results);
+  dg_value flat = dg_flattened(space, results), gradients = dg_none();
+  values outputs = {0}, given = {0};
+  for (int i = 0; i < flat.count && i < incoming.count; i++) {
+    if (incoming.items[i].kind != DG_VALUE_TENSOR) continue;
+    DG_PUSH(&space->arena, &outputs, flat.items[i]);
+    DG_PUSH(&space->arena, &given, incoming.items[i]);
+  }
+  if (outputs.count == 0) return dg_workspace_fail(space, "no result has a gradient");
+  space->status = space->torch->gradients(space->scope, list_of(outputs), list_of(given),
+                                          list_of(c->leaves), &gradients, &space->error);
+  return gradients;
+}
+
+static void note_damage(call *c, const char *what, const char *name) {
+  if (!c->done.damage) c->done.damage = dg_arena_printf(&c->space->arena, "%s %s", name, what);
+}
+
+static void check_returned(call *c, const dg_tensor_info *info, const char *name) {
+  /* Further results may be bookkeeping that a backend keeps on the host. */
+  if (c->target == DG_ON_DEVICE && !info->on_device && c->done.returned.count == 0) {
+    note_damage(c, "is not on the device", name);
+  }
+  if (!info->storage || !dg_array_count(&info->array) || dg_row_is_view(c->row) ||
+      c->scenario->recipe.backward)
+    return;
+  for (size_t i = 0; i < c->done.operands.count; i++) {
+    const dg_operand *operand = &c->done.operands.items[i];
+    if (dg_workspace_info(c->space, operand->buffer).storage != info->storage) continue;
+    note_damage(c, dg_arena_printf(&c->space->arena, "shares memory with %s", operand->name), name);
+  }
+}
+
+static dg_value read_returned(call *c, dg_value value, const char *name) {
+  if (value.kind == DG_VALUE_LIST) {
+    for (int i = 0; i < value.count; i++) value.items[i] = read_returned(c, value.items[i], name);
+  }
+  if (value.kind != DG_VALUE_TENSOR) return value;
+  if (c->row->read_with) value = DG_CALL(c->space, c->row->read_with, value);
+  dg_tensor_info info = dg_workspace_info(c->space, value);
+  if (c->target != DG_ON_REFERENCE) check_returned(c, &info, name);
+  DG_PUSH(&c->space->arena, &c->done.returned, info);
+  return dg_workspace_dense(c->space, value);
+}
+
+static dg_value read_written(call *c, dg_value value) {
+  if (value.kind == DG_VALUE_LIST) {
+    for (int i = 0; i < value.count; i++) value.items[i] = read_written(c, value.items[i]);
+  }
+  for (size_t i = 0; i < c->done.operands.count && value.kind == DG_VALUE_TENSOR; i++) {
+    const dg_operand *operand = &c->done.operands.items[i];
+    if (operand->tensor.tensor != value.tensor) continue;
+    bool intact = true;
+    value = dg_operand_read_back(c->space, operand, c->device->profile->computed_as, &intact);
+    if (!intact) note_damage(c, "was written outside its own elements", operand->name);
+    break;
+  }
+  return value.kind == DG_VALUE_DEFAULT ? dg_none() : value;
+}
+
+static void check_inputs(call *c) {
+  for (size_t i = 0; i < c->done.operands.count; i++) {
+    const dg_operand *operand = &c->done.operands.items[i];
+    bool intact = true;
+    if (operand->written) continue;
+    if (c->scenario->recipe.scribble) {
+      dg_operand_scribble(c->space, operand);
+    } else {
+      dg_operand_read_back(c->space, operand, c->device->profile->computed_as, &intact);
+    }
+    if (!intact) note_damage(c, "was changed, though it is only an input", operand->name);
+  }
+}
+
+static const char *result_name(const call *c, int index) {
+  if (c->row->schema->results.count == 1) return "the result";
+  return dg_arena_printf(&c->space->arena, "result %d", index);
+}
+
+static void read_back(call *c, dg_value returned) {
+  dg_arena *arena = &c->space->arena;
+  bool backward = c->scenario->recipe.backward;
+  values results = {0};
+  check_inputs(c);
+  for (int i = 0; i < returned.count; i++) {
+    if (!backward && c->row->forms[c->form]->results.items[i].written) continue;
+    if (!backward) DG_PUSH(arena, &c->done.names, result_name(c, i));
+    dg_value value = read_returned(c, returned.items[i], c->done.names.items[results.count]);
+    DG_PUSH(arena, &results, value);
+  }
+  for (size_t i = 0; i < c->written.count && !backward; i++) {
+    dg_value value = read_written(c, c->written.items[i]);
+    DG_PUSH(arena, &results, value);
+    DG_PUSH(arena, &c->done.names, c->written_names.items[i]);
+  }
+  c->done.results = list_of(results);
+}
+
+static dg_value invoke(call *c, dg_value incoming) {
+  dg_workspace *space = c->space;
+  dg_value returned = dg_none();
+  if (c->target == DG_ON_DEVICE) space->torch->watch_begin();
+  space->status = space->torch->call(space->scope, c->row->forms[c->form]->name, c->arguments,
+                                     c->count, &returned, &space->error);
+  if (c->scenario->recipe.backward) returned = differentiate(c, returned, incoming);
+  synchronize(c);
+  if (c->target == DG_ON_DEVICE) space->torch->watch_end(&c->done.watch);
+  return returned;
+}
+
+static void run(call *c) {
+  place_arguments(c);
+  dg_value incoming = place(c, c->inputs->incoming, DG_INCOMING_OPERAND,
+                            (dg_operand){.name = "the incoming gradient"}, 0);
+  synchronize(c);
+  if (c->space->status != DG_CALL_OK) return;
+  c->done.stage = DG_CALLING;
+  dg_value returned = invoke(c, incoming);
+  if (c->space->status != DG_CALL_OK) return;
+  c->done.stage = DG_READING_BACK;
+  read_back(c, returned);
+}
+
+dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_scenario *scenario,
+                        dg_inputs *inputs, dg_target target) {
+  call c = {.space = space,
+            .device = device,
+            .scenario = scenario,
+            .row = scenario->recipe.row,
+            .inputs = inputs,
+            .target = target,
+            .form = target == DG_ON_REFERENCE ? DG_FORM_OWN : scenario->form};
+  dg_phase outer = *device->phase;
+  if (target == DG_ON_DEVICE && outer != DG_PHASE_DIAGNOSIS) *device->phase = DG_PHASE_DEVICE;
+  run(&c);
+  *device->phase = outer;
+  c.done.status = space->status;
+  if (space->status != DG_CALL_OK)
+    c.done.message = dg_arena_strdup(&space->arena, space->error.message);
+  space->status = DG_CALL_OK;
+  return c.done;
+}

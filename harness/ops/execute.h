@@ -1,0 +1,46 @@
+/* One call of an op: operands placed, the op run, and everything read back to the CPU. */
+#ifndef DG_HARNESS_OPS_EXECUTE_H
+#define DG_HARNESS_OPS_EXECUTE_H
+
+#include "harness/ops/operand.h"
+#include "harness/source.h"
+#include "opinfo/scenario.h"
+
+/* Dense CPU values. */
+typedef struct dg_inputs {
+  dg_value arguments[DG_MAX_PARAMETERS];
+  /* For a backward call, a gradient or None for each tensor among the results. The first call
+   * draws them, from `key`. */
+  dg_value incoming;
+  uint64_t key;
+  dg_value results; /* the reference's, which give out= tensors their shapes; or None */
+} dg_inputs;
+
+typedef enum dg_target {
+  DG_ON_REFERENCE, /* the CPU, in the row's own form, on dense operands */
+  DG_ON_MIRROR,    /* the CPU, exactly as the device is called */
+  DG_ON_DEVICE,
+} dg_target;
+
+typedef enum dg_stage { DG_PLACING, DG_CALLING, DG_READING_BACK } dg_stage;
+
+typedef struct dg_execution {
+  dg_call status;
+  const char *message; /* of a failure */
+  dg_stage stage;      /* the last one begun */
+  /* A list of the schema's results and then the other operands written, or of the gradients. */
+  dg_value results;
+  dg_strings names;                    /* one for each of `results` */
+  DG_LIST_OF(dg_tensor_info) returned; /* the tensors that the op returned, before any copy */
+  DG_LIST_OF(dg_operand) operands;
+  const char *damage; /* an input changed, a guard band written, a wrong device; or NULL */
+  dg_watch watch;
+} dg_execution;
+
+/* Everything made belongs to `space`, whose own status is left clear. */
+dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_scenario *scenario,
+                        dg_inputs *inputs, dg_target target);
+/* A list of the values within nested lists. */
+dg_value dg_flattened(dg_workspace *space, dg_value value);
+
+#endif

@@ -1,0 +1,207 @@
+/* Whether a finished call agrees with its reference: in kind, shape, values and properties. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "harness/ops/judge.h"
+
+static const double TF32_EPSILON = 0x1p-10;
+
+static bool mixes_dtypes(const dg_recipe *recipe) {
+  for (int i = 0; i < DG_MAX_PARAMETERS; i++) {
+    if (recipe->treatments[i].dtype) return true;
+  }
+  return false;
+}
+
+static bool has_values(const dg_recipe *recipe, dg_value_set set) {
+  for (int i = 0; i < DG_MAX_PARAMETERS; i++) {
+    if (recipe->treatments[i].set == set) return true;
+  }
+  return false;
+}
+
+dg_expectation dg_expectation_for(const dg_judge *judge, const dg_scenario *scenario, int index,
+                                  dg_dtype dtype) {
+  const dg_reference *reference = &judge->reference;
+  const dg_recipe *recipe = &scenario->recipe;
+  const dg_row *row = recipe->row;
+  const dg_profile *profile = judge->device->profile;
+  dg_dtype computed =
+      dg_workspace_info(&reference->space, reference->narrow.items[index]).array.dtype;
+  /* Operands of mixed dtypes are promoted first, so only the result's precision counts. */
+  dg_dtype given = mixes_dtypes(recipe) ? computed : recipe->dtype;
+  double epsilon = fmax(dg_dtype_table[profile->computed_as[computed]].epsilon,
+                        dg_dtype_table[profile->computed_as[given]].epsilon);
+  if (profile->tf32 && row->mixes && dg_dtype_table[given].real == DG_FLOAT32)
+    epsilon = fmax(epsilon, TF32_EPSILON);
+  bool rounded = profile->computed_as[dtype] != dtype ||
+                 (dg_dtype_is_inexact(dtype) && dtype != computed && dg_dtype_is_inexact(computed));
+  return (dg_expectation){
+      .exact = row->oracle == DG_ORACLE_EXACT && !recipe->backward && !rounded,
+      .mixes = row->mixes || recipe->backward,
+      .denormals = has_values(recipe, DG_ALL_DENORMAL),
+      .signed_zero = row->signed_zero && has_values(recipe, DG_WITH_ZEROS),
+      .length = reference->length,
+      .steps = fmax(row->steps, 1) * (recipe->backward ? 2 : 1),
+      .epsilon = epsilon,
+      .tolerance = judge->tolerance,
+  };
+}
+
+static void add_sizes(dg_text *text, const int64_t *sizes, int rank) {
+  dg_text_add(text, "[");
+  for (int dim = 0; dim < rank; dim++)
+    dg_text_printf(text, "%s%" PRId64, dim ? ", " : "", sizes[dim]);
+  dg_text_add(text, "]");
+}
+
+static const char *name_of(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
+                           int index) {
+  dg_workspace *space = &judge->space;
+  if (scenario->recipe.row->compare && !scenario->recipe.backward) {
+    return dg_arena_printf(&space->arena, "compared value %d", index);
+  }
+  for (int i = 0; i < done->results.count; i++) {
+    int count = dg_flattened(space, done->results.items[i]).count;
+    if (index < count && count > 1)
+      return dg_arena_printf(&space->arena, "item %d of %s", index, done->names.items[i]);
+    if (index < count) return done->names.items[i];
+    index -= count;
+  }
+  return "the result";
+}
+
+static bool was_not_written(const dg_judge *judge, const dg_execution *done, const char *name,
+                            dg_value got) {
+  for (size_t i = 0; i < done->operands.count; i++) {
+    const dg_operand *operand = &done->operands.items[i];
+    if (!operand->written || !dg_equal(operand->name, name)) continue;
+    return dg_same_values(&judge->space, got, operand->values, judge->device->profile->computed_as);
+  }
+  return false;
+}
+
+/* Tries the cheapest allowance first: most results need no more. */
+static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
+                                   const dg_execution *done, int index, dg_value value,
+                                   dg_outcome *outcome) {
+  dg_reference *reference = &judge->reference;
+  const dg_workspace *space = &judge->space;
+  dg_array got = dg_workspace_info(space, value).array, sensitivity;
+  dg_array wide = dg_workspace_info(space, reference->wide.items[index]).array;
+  dg_array narrow = dg_workspace_info(space, reference->narrow.items[index]).array;
+  dg_expectation expectation = dg_expectation_for(judge, scenario, index, got.dtype);
+  expectation.wide = &wide;
+  dg_mismatch mismatch;
+  dg_agreement agreement = dg_compare(&got, &expectation, &mismatch);
+  bool can_widen = reference->widened && dg_dtype_is_inexact(narrow.dtype);
+  if (agreement != DG_AGREES && can_widen) {
+    expectation.narrow = &narrow;
+    agreement = dg_compare(&got, &expectation, &mismatch);
+  }
+  /* An exact op selects among its inputs, so moving them would excuse a wrong selection. */
+  if (agreement != DG_AGREES && can_widen && scenario->recipe.row->oracle != DG_ORACLE_EXACT) {
+    dg_reference_find_sensitivity(reference, judge->device, expectation.epsilon);
+    if (reference->sensitivity.kind == DG_VALUE_LIST) {
+      sensitivity = dg_workspace_info(space, reference->sensitivity.items[index]).array;
+      expectation.sensitivity = &sensitivity;
+      agreement = dg_compare(&got, &expectation, &mismatch);
+    }
+  }
+  if (agreement == DG_AGREES) return agreement;
+  const char *name = name_of(judge, scenario, done, index);
+  dg_text_clear(&outcome->reason);
+  dg_text_clear(&outcome->detail);
+  dg_text_printf(&outcome->reason, "%s %s: %" PRId64 " of %" PRId64 " values differ", name,
+                 was_not_written(judge, done, name, value) ? "was not written" : "is wrong",
+                 mismatch.wrong, mismatch.total);
+  dg_mismatch_describe(&mismatch, &got, &expectation, &outcome->detail);
+  outcome->measured = mismatch.measured;
+  return agreement;
+}
+
+/* A destination keeps its own dtype. */
+static dg_dtype expected_dtype(const dg_judge *judge, const dg_scenario *scenario, int index,
+                               dg_dtype computed) {
+  if (scenario->recipe.row->compare) return computed;
+  if (scenario->out_dtype) return scenario->out_dtype;
+  dg_value self = judge->reference.inputs.arguments[0];
+  if (scenario->form != DG_FORM_IN_PLACE) return computed;
+  if (self.kind == DG_VALUE_LIST && index < self.count)
+    return dg_workspace_info(&judge->space, self.items[index]).array.dtype;
+  return index == 0 ? dg_workspace_info(&judge->space, self).array.dtype : computed;
+}
+
+static bool has_right_kind(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
+                           int index, dg_value value, dg_text *reason) {
+  dg_array got = dg_workspace_info(&judge->space, value).array;
+  dg_array expected = dg_workspace_info(&judge->space, judge->reference.narrow.items[index]).array;
+  dg_dtype dtype = expected_dtype(judge, scenario, index, expected.dtype);
+  if (value.kind == DG_VALUE_TENSOR && got.dtype == dtype && dg_array_same_shape(&got, &expected))
+    return true;
+  dg_text_clear(reason);
+  dg_text_add(reason, name_of(judge, scenario, done, index));
+  if (value.kind != DG_VALUE_TENSOR) {
+    dg_text_add(reason, " is missing");
+  } else if (got.dtype != dtype) {
+    dg_text_printf(reason, " has the wrong dtype: %s, not %s",
+                   got.dtype ? dg_dtype_table[got.dtype].name : "unknown",
+                   dg_dtype_table[dtype].name);
+  } else {
+    dg_text_add(reason, " has the wrong shape: ");
+    add_sizes(reason, got.sizes, got.rank);
+    dg_text_add(reason, ", not ");
+    add_sizes(reason, expected.sizes, expected.rank);
+  }
+  return false;
+}
+
+static bool properties_hold(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
+                            dg_text *reason) {
+  dg_workspace *space = &judge->space;
+  const dg_recipe *recipe = &scenario->recipe;
+  if (!recipe->row->holds || recipe->backward || recipe->scribble) return true;
+  dg_value truths =
+      dg_flattened(space, dg_evaluate_on_results(space, recipe, recipe->row->holds,
+                                                 &judge->reference.inputs, done->results));
+  for (int i = 0; i < truths.count; i++) {
+    dg_value truth = truths.items[i];
+    if (truth.kind == DG_VALUE_TENSOR)
+      truth = DG_CALL(space, "_local_scalar_dense", DG_CALL(space, "all", truth));
+    if (dg_is_number(truth) && dg_real(truth) != 0) continue;
+    dg_text_clear(reason);
+    dg_text_printf(reason, "the result lacks property %d of its row", i);
+    if (space->status != DG_CALL_OK) dg_text_printf(reason, ": %.200s", space->error.message);
+    space->status = DG_CALL_OK;
+    return false;
+  }
+  return true;
+}
+
+dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
+                        dg_outcome *outcome) {
+  dg_workspace *space = &judge->space;
+  const dg_reference *reference = &judge->reference;
+  dg_value got = dg_comparable(space, &scenario->recipe, &reference->inputs, done->results);
+  if (space->status != DG_CALL_OK || got.count != reference->narrow.count) {
+    dg_text_printf(&outcome->reason, "the results are malformed: %.200s",
+                   space->status != DG_CALL_OK ? space->error.message : "too many or too few");
+    space->status = DG_CALL_OK;
+    return DG_DIFFERS;
+  }
+  dg_agreement verdict = DG_AGREES;
+  for (int i = 0; i < got.count; i++) {
+    if (reference->narrow.items[i].kind != DG_VALUE_TENSOR) continue;
+    if (!has_right_kind(judge, scenario, done, i, got.items[i], &outcome->reason))
+      return DG_DIFFERS;
+    if (scenario->recipe.row->oracle >= DG_ORACLE_RANDOM) continue;
+    dg_agreement agreement = compare_values(judge, scenario, done, i, got.items[i], outcome);
+    if (agreement == DG_DIFFERS) return agreement;
+    if (agreement == DG_UNSOUND) verdict = agreement;
+  }
+  if (!properties_hold(judge, scenario, done, &outcome->reason)) return DG_DIFFERS;
+  if (!done->damage) return verdict;
+  dg_text_clear(&outcome->reason);
+  dg_text_add(&outcome->reason, done->damage);
+  return DG_DIFFERS;
+}

@@ -1,0 +1,35 @@
+/* Runs one scenario on the device, and decides its outcome. */
+#ifndef DG_HARNESS_OPS_JUDGE_H
+#define DG_HARNESS_OPS_JUDGE_H
+
+#include "harness/compare/compare.h"
+#include "harness/ops/reference.h"
+
+/* Zero-initialise, then set `device` and `tolerance`. It keeps the last reference for reuse. */
+typedef struct dg_judge {
+  const dg_device *device;
+  dg_tolerance tolerance;
+  dg_reference reference;
+  dg_workspace space;
+} dg_judge;
+
+/* `outcome` arrives as a pass. Call it in DG_PHASE_HOST or DG_PHASE_DIAGNOSIS. */
+void dg_judge_scenario(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome);
+void dg_judge_free(dg_judge *judge);
+
+/* inspect.c: compares a finished call with the prepared reference. Unless they agree, says how in
+ * the outcome's texts, and leaves its verdict alone. */
+dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
+                        dg_outcome *outcome);
+/* What `judge` allows the `index`th compared value, whose dtype is `dtype`; without its arrays. */
+dg_expectation dg_expectation_for(const dg_judge *judge, const dg_scenario *scenario, int index,
+                                  dg_dtype dtype);
+
+/* random.c: as dg_inspect, for the values of a random op. It repeats the call on `target`. */
+dg_agreement dg_inspect_random(dg_judge *judge, const dg_scenario *scenario, dg_target target,
+                               dg_outcome *outcome);
+
+/* diagnose.c: adds to a failure's detail what triggers it, and the smallest scenario that fails. */
+void dg_diagnose(dg_judge *judge, const dg_scenario *failed, const char *text, dg_outcome *outcome);
+
+#endif

@@ -1,0 +1,160 @@
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "harness/ops/judge.h"
+#include "harness/ops/op_case.h"
+#include "opinfo/agenda.h"
+
+/* A case's rough cost: microseconds for the calls, and elements handled in each microsecond. */
+enum { FIXED_COST = 60, ELEMENTS_PER_MICROSECOND = 50 };
+
+typedef struct op_source {
+  const dg_selection *selection;
+  dg_table table;
+  dg_judge judge;
+} op_source;
+
+dg_status dg_op_table_open(const dg_registry *registry, const dg_schemas *schemas, dg_table *table,
+                           dg_error *error) {
+  const char *folder = dg_arena_printf(&table->arena, "%s/opinfo/ops", dg_data_folder());
+  return dg_table_load(folder, registry, schemas, table, error);
+}
+
+dg_status dg_op_case_parse(const dg_table *table, const char *id, uint64_t seed,
+                           dg_scenario *scenario, const char **text, dg_error *error) {
+  char parts[3][128] = {{0}};
+  *text = id;
+  for (size_t i = 0; i < DG_COUNT(parts); i++) {
+    size_t length = strcspn(*text, "/");
+    if (!(*text)[length] || length >= sizeof parts[i]) {
+      return DG_FAIL(error, DG_BAD_INPUT, "'%s' is not of the form core/OP/DTYPE/SCENARIO", id);
+    }
+    memcpy(parts[i], *text, length);
+    *text += length + 1;
+  }
+  dg_form_kind form = DG_FORM_OWN;
+  const dg_row *row =
+      dg_equal(parts[0], "core") ? dg_table_find(table, parts[1], *text, &form) : NULL;
+  dg_dtype dtype = dg_dtype_parse(parts[2]);
+  if (!row) return DG_FAIL(error, DG_BAD_INPUT, "'%s' is not a case of the op table", id);
+  if (!(row->dtypes & DG_DTYPE_BIT(dtype)))
+    return DG_FAIL(error, DG_BAD_INPUT, "%s has no dtype '%s'", parts[1], parts[2]);
+  *scenario = dg_scenario_plain(row, form, dtype, seed);
+  return dg_scenario_apply(scenario, *text, error);
+}
+
+static void close_source(void *state) {
+  op_source *source = state;
+  dg_judge_free(&source->judge);
+  dg_table_free(&source->table);
+  free(source);
+}
+
+static dg_status open_source(const dg_environment *environment, void **state, dg_error *error) {
+  op_source *source = dg_allocated(calloc(1, sizeof *source));
+  source->selection = environment->selection;
+  dg_status status = DG_OK;
+  if (dg_selection_has_suite(environment->selection, "core")) {
+    status = dg_op_table_open(environment->registry, environment->schemas, &source->table, error);
+  }
+  if (status != DG_OK) close_source(source);
+  *state = status == DG_OK ? source : NULL;
+  return status;
+}
+
+static dg_case describe(const dg_row *row, const dg_agenda_item *item, dg_form_kind form,
+                        dg_dtype dtype, dg_arena *arena) {
+  const char *name = row->forms[form]->name;
+  uint64_t identity = dg_hash(dtype, row->schema->name, strlen(row->schema->name));
+  dg_case test = {
+      .suite = "core",
+      .op = row->schema->base,
+      .dtype = dtype,
+      .other_dtypes = item->other_dtypes,
+      .backward = item->backward,
+      .needs = row->needs,
+      .group = identity ^ item->recipe,
+      .shape = item->shape,
+      .signature = dg_hash(identity ^ item->shape ^ (item->placement * 3), name, strlen(name)),
+      .cost = FIXED_COST + (uint32_t)(item->elements / ELEMENTS_PER_MICROSECOND),
+  };
+  test.needs.capacity = test.needs.count; /* so that a push copies the row's list */
+  if (item->needs) DG_PUSH(arena, &test.needs, item->needs);
+  return test;
+}
+
+static dg_status list_row(const op_source *source, const dg_row *row, dg_arena *arena, dg_text *id,
+                          dg_case_sink sink, void *user, dg_error *error) {
+  bool wanted = false;
+  for (int form = 0; form < DG_FORM_COUNT; form++) {
+    wanted |= row->forms[form] &&
+              dg_selection_may_have(source->selection,
+                                    dg_arena_printf(arena, "core/%s/", row->forms[form]->name));
+  }
+  if (!wanted || !dg_selection_has_op(source->selection, row->schema->base)) return DG_OK;
+  dg_agenda agenda = dg_agenda_for(row, source->selection->depth, arena);
+  for (int dtype = DG_BOOL; dtype < DG_DTYPE_COUNT; dtype++) {
+    for (const dg_agenda_item *item = agenda.items.items;
+         item < agenda.items.items + agenda.items.count; item++) {
+      for (int form = 0; form < DG_FORM_COUNT; form++) {
+        if (!(item->dtypes[form] & DG_DTYPE_BIT(dtype))) continue;
+        dg_case test = describe(row, item, form, dtype, arena);
+        const char *parts[] = {
+            "core/", row->forms[form]->name, "/", dg_dtype_table[dtype].name, "/", item->text};
+        dg_text_clear(id);
+        for (size_t i = 0; i < DG_COUNT(parts); i++) dg_text_add(id, parts[i]);
+        test.id = dg_text_string(id);
+        DG_TRY(sink(user, &test, error));
+      }
+    }
+  }
+  return DG_OK;
+}
+
+static dg_status list_cases(void *state, dg_case_sink sink, void *user, dg_error *error) {
+  const op_source *source = state;
+  dg_arena arena = {0};
+  dg_text id = {0};
+  dg_status status = DG_OK;
+  for (size_t i = 0; i < source->table.rows.count && status == DG_OK; i++) {
+    status = list_row(source, source->table.rows.items[i], &arena, &id, sink, user, error);
+    dg_arena_reset(&arena);
+  }
+  dg_text_free(&id);
+  dg_arena_free(&arena);
+  return status;
+}
+
+/* Fresh pages for each large tensor would cost more than most kernels do. */
+static void keep_freed_memory(void) {
+  enum { KEPT = 1 << 29 };
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, KEPT);
+}
+
+static void run_case(void *state, const dg_device *device, const dg_job *job, dg_outcome *outcome) {
+  op_source *source = state;
+  dg_scenario scenario;
+  const char *text = NULL;
+  dg_error error;
+  *device->phase = DG_PHASE_HOST;
+  if (dg_op_case_parse(&source->table, job->id, source->selection->seed, &scenario, &text,
+                       &error) != DG_OK) {
+    outcome->verdict = DG_ERROR;
+    dg_text_add(&outcome->reason, error.message);
+    return;
+  }
+  if (!source->judge.device) keep_freed_memory();
+  source->judge.device = device;
+  source->judge.tolerance = job->tolerance;
+  dg_judge_scenario(&source->judge, &scenario, outcome);
+  if (outcome->verdict != DG_FAILED || !job->diagnose) return;
+  device->publish(outcome);
+  *device->phase = DG_PHASE_DIAGNOSIS;
+  dg_diagnose(&source->judge, &scenario, text, outcome);
+}
+
+const dg_source dg_op_source = {open_source, list_cases, run_case, close_source};

@@ -1,0 +1,115 @@
+#include "harness/ops/operand.h"
+
+#include <string.h>
+
+#include "harness/compare/compare.h"
+
+/* Small, so that it survives on a device that narrows wide integers. */
+static const double INTEGER_POISON = 91;
+
+dg_value dg_poisoned_tensor(dg_workspace *space, dg_dtype dtype, const dg_array *shape) {
+  dg_value tensor = dg_workspace_empty(space, dtype, shape);
+  dg_array array = dg_workspace_info(space, tensor).array;
+  size_t bytes = (size_t)dg_array_count(&array) * dg_dtype_table[dtype].size;
+  unsigned char *data = array.data;
+  if (!data || bytes == 0) return tensor;
+  if (dg_dtype_is_inexact(dtype)) {
+    memset(data, 0xff, bytes); /* NaN in every floating-point type */
+  } else if (dtype == DG_BOOL) {
+    for (size_t i = 0; i < bytes; i++) data[i] = i % 3 != 1;
+  } else {
+    dg_numbers_write(dtype, data, 0, 1, &INTEGER_POISON);
+    for (size_t done = dg_dtype_table[dtype].size; done < bytes; done *= 2) {
+      memcpy(data + done, data, done < bytes - done ? done : bytes - done);
+    }
+  }
+  return tensor;
+}
+
+bool dg_same_values(const dg_workspace *space, dg_value a, dg_value b,
+                    const dg_dtype *computed_as) {
+  dg_array got = dg_workspace_info(space, a).array, expected = dg_workspace_info(space, b).array;
+  if (got.dtype != expected.dtype || !dg_array_same_shape(&got, &expected)) return false;
+  dg_dtype held = computed_as[got.dtype];
+  dg_expectation expectation = {.wide = &expected,
+                                .exact = held == got.dtype,
+                                .signed_zero = true,
+                                .epsilon = dg_dtype_table[held].epsilon};
+  dg_mismatch mismatch;
+  return got.dtype == DG_NO_DTYPE || dg_compare(&got, &expectation, &mismatch) == DG_AGREES;
+}
+
+/* The operand's elements within a CPU buffer. */
+static dg_array view_in(const dg_workspace *space, dg_value buffer, const dg_operand *operand) {
+  dg_array view = dg_workspace_info(space, operand->values).array;
+  memcpy(view.strides, operand->geometry.strides, sizeof view.strides);
+  view.data = (char *)dg_workspace_info(space, buffer).array.data +
+              (size_t)operand->geometry.offset * dg_dtype_table[view.dtype].size;
+  return view;
+}
+
+static dg_value buffer_for(dg_workspace *space, const dg_operand *operand, const dg_array *values) {
+  if (operand->geometry.extent == 0) return operand->values;
+  dg_array line = {.rank = 1, .sizes = {operand->geometry.extent}};
+  dg_value buffer = dg_poisoned_tensor(space, values->dtype, &line);
+  if (buffer.kind != DG_VALUE_TENSOR) return buffer;
+  dg_array view = view_in(space, buffer, operand);
+  dg_array_copy(&view, values);
+  return buffer;
+}
+
+static dg_value upload(dg_workspace *space, dg_value host) {
+  dg_value tensor = {.kind = DG_VALUE_TENSOR};
+  if (space->status != DG_CALL_OK) return dg_none();
+  space->status = space->torch->upload(space->scope, host.tensor, &tensor.tensor, &space->error);
+  return space->status == DG_CALL_OK ? tensor : dg_none();
+}
+
+void dg_operand_place(dg_workspace *space, dg_operand *operand, bool on_device) {
+  dg_array values = dg_workspace_info(space, operand->values).array;
+  const char *lazy_bit = NULL;
+  if (operand->layout == DG_CONJUGATED && dg_dtype_table[values.dtype].kind == DG_KIND_COMPLEX)
+    lazy_bit = "_conj";
+  if (operand->layout == DG_NEGATED && dg_dtype_is_inexact(values.dtype)) lazy_bit = "_neg_view";
+  operand->geometry =
+      operand->exact_geometry ? *operand->exact_geometry : dg_geometry_of(operand->layout, &values);
+
+  operand->before = buffer_for(space, operand, &values);
+  if (lazy_bit)
+    operand->before = dg_workspace_download(space, DG_CALL(space, lazy_bit, operand->before));
+  operand->buffer =
+      on_device ? upload(space, operand->before) : dg_workspace_download(space, operand->before);
+  operand->tensor = lazy_bit ? DG_CALL(space, lazy_bit, operand->buffer) : operand->buffer;
+  if (operand->geometry.extent == 0) return;
+  operand->tensor = DG_CALL(space, "as_strided", operand->buffer,
+                            dg_workspace_integers(space, values.sizes, values.rank),
+                            dg_workspace_integers(space, operand->geometry.strides, values.rank),
+                            dg_integer(operand->geometry.offset));
+}
+
+dg_value dg_operand_read_back(dg_workspace *space, const dg_operand *operand,
+                              const dg_dtype *computed_as, bool *intact) {
+  dg_array old = dg_workspace_info(space, operand->values).array;
+  dg_array now = dg_workspace_info(space, operand->tensor).array;
+  *intact = true;
+  if (operand->written && (operand->geometry.extent == 0 || !dg_array_same_shape(&old, &now))) {
+    return dg_workspace_download(space, operand->tensor);
+  }
+  dg_value after = dg_workspace_download(space, operand->buffer);
+  dg_value result = operand->written ? dg_workspace_empty(space, old.dtype, &old) : dg_none();
+  if (space->status != DG_CALL_OK) return dg_none();
+  dg_array buffer = dg_workspace_info(space, after).array;
+  if (operand->written && buffer.dtype == old.dtype &&
+      dg_array_count(&buffer) == operand->geometry.extent) {
+    /* The buffer is what a caller's other views see, whatever became of this one. */
+    dg_array view = view_in(space, after, operand), dense = dg_workspace_info(space, result).array;
+    dg_array_copy(&dense, &view);
+    dg_array_copy(&view, &old);
+  }
+  *intact = dg_same_values(space, after, operand->before, computed_as);
+  return result;
+}
+
+void dg_operand_scribble(dg_workspace *space, const dg_operand *operand) {
+  DG_CALL(space, "copy_", operand->buffer, DG_CALL(space, "zeros_like", operand->before));
+}

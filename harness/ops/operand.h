@@ -1,0 +1,36 @@
+/* Puts one tensor where a call needs it, in a given layout, and sees what the call did to it.
+ * Only dense buffers cross between host and device; views are made where they are used. */
+#ifndef DG_HARNESS_OPS_OPERAND_H
+#define DG_HARNESS_OPS_OPERAND_H
+
+#include "opinfo/layout.h"
+#include "opinfo/workspace.h"
+
+/* The caller sets the first five. */
+typedef struct dg_operand {
+  const char *name;
+  dg_value values; /* dense, on the CPU */
+  dg_layout layout;
+  const dg_geometry *exact_geometry; /* replaces the layout's, or NULL */
+  bool written;
+
+  dg_geometry geometry;
+  dg_value before; /* the buffer's contents, on the CPU */
+  dg_value buffer; /* its copy on the target */
+  dg_value tensor; /* what the op is given: the buffer, or a view of it */
+} dg_operand;
+
+void dg_operand_place(dg_workspace *space, dg_operand *operand, bool on_device);
+/* Returns a written operand's new values. `*intact` tells whether all else in the buffer is as it
+ * was: the guard bands, or the whole of an operand that is only read. */
+dg_value dg_operand_read_back(dg_workspace *space, const dg_operand *operand,
+                              const dg_dtype *computed_as, bool *intact);
+/* Overwrites the buffer with zeros. */
+void dg_operand_scribble(dg_workspace *space, const dg_operand *operand);
+
+/* A CPU tensor of values that no op is likely to produce. */
+dg_value dg_poisoned_tensor(dg_workspace *space, dg_dtype dtype, const dg_array *shape);
+/* Whether two dense CPU tensors are equal, after a round trip through the device's precision. */
+bool dg_same_values(const dg_workspace *space, dg_value a, dg_value b, const dg_dtype *computed_as);
+
+#endif

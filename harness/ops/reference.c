@@ -1,0 +1,242 @@
+#include "harness/ops/reference.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "opinfo/sample.h"
+
+enum { SENSITIVITY_TRIALS = 4 };
+
+dg_value dg_evaluate_on_results(dg_workspace *space, const dg_recipe *recipe, const dg_expr *expr,
+                                const dg_inputs *inputs, dg_value results) {
+  const dg_schema *schema = recipe->row->schema;
+  dg_sampler sampler = {.space = space, .recipe = recipe};
+  DG_PUSH(&space->arena, &sampler.known, (dg_named_value){"out", results});
+  for (size_t i = 0; i < schema->parameters.count; i++) {
+    if (inputs->arguments[i].kind == DG_VALUE_DEFAULT) continue;
+    DG_PUSH(&space->arena, &sampler.known,
+            (dg_named_value){schema->parameters.items[i].name, inputs->arguments[i]});
+  }
+  return dg_evaluate(&sampler, expr, NULL);
+}
+
+static dg_value as_tensor(dg_workspace *space, dg_value value) {
+  static const dg_dtype DTYPES[] = {[DG_VALUE_BOOL] = DG_BOOL,
+                                    [DG_VALUE_INT] = DG_INT64,
+                                    [DG_VALUE_FLOAT] = DG_FLOAT64,
+                                    [DG_VALUE_COMPLEX] = DG_COMPLEX128};
+  if (dg_is_number(value))
+    return DG_CALL(space, "scalar_tensor", value, dg_dtype_value(DTYPES[value.kind]));
+  return value.kind == DG_VALUE_TENSOR ? dg_workspace_dense(space, value) : dg_none();
+}
+
+dg_value dg_comparable(dg_workspace *space, const dg_recipe *recipe, const dg_inputs *inputs,
+                       dg_value results) {
+  const dg_expr *compare = recipe->row->compare;
+  if (compare && !recipe->backward)
+    results = dg_evaluate_on_results(space, recipe, compare, inputs, results);
+  dg_value flat = dg_flattened(space, results);
+  for (int i = 0; i < flat.count; i++) flat.items[i] = as_tensor(space, flat.items[i]);
+  return flat;
+}
+
+static dg_dtype wide_dtype(dg_dtype dtype) {
+  return dg_dtype_table[dtype].kind == DG_KIND_COMPLEX ? DG_COMPLEX128 : DG_FLOAT64;
+}
+
+/* `is_data` widens integers too, for an op that turns them into floating-point results. */
+static dg_value widened(dg_workspace *space, dg_value value, bool is_data) {
+  if (value.kind == DG_VALUE_DTYPE && dg_dtype_is_inexact(value.dtype))
+    return dg_dtype_value(wide_dtype(value.dtype));
+  if (value.kind == DG_VALUE_LIST) {
+    dg_value list = dg_workspace_list(space, value.count);
+    for (int i = 0; i < value.count; i++) list.items[i] = widened(space, value.items[i], is_data);
+    return list;
+  }
+  dg_dtype dtype = dg_workspace_info(space, value).array.dtype;
+  if (value.kind != DG_VALUE_TENSOR || !(is_data || dg_dtype_is_inexact(dtype))) return value;
+  return DG_CALL(space, "to.dtype", value, dg_dtype_value(wide_dtype(dtype)));
+}
+
+static bool needs_wide(const dg_reference *reference) {
+  const dg_recipe *recipe = &reference->recipe;
+  dg_oracle oracle = recipe->row->oracle;
+  bool wanted = oracle == DG_ORACLE_FLOAT64 || (oracle == DG_ORACLE_EXACT && recipe->backward);
+  bool inexact = false;
+  for (int i = 0; i < reference->narrow.count; i++) {
+    inexact |= dg_dtype_is_inexact(
+        dg_workspace_info(&reference->space, reference->narrow.items[i]).array.dtype);
+  }
+  return wanted && inexact && !recipe->gigantic;
+}
+
+/* What the CPU makes of other inputs, item for item like `narrow`; None when it raises. */
+static dg_value answer(dg_workspace *space, const dg_reference *reference, const dg_device *device,
+                       dg_inputs *inputs) {
+  dg_scenario scenario = {.recipe = reference->recipe};
+  dg_execution done = dg_execute(space, device, &scenario, inputs, DG_ON_REFERENCE);
+  if (done.status != DG_CALL_OK) return dg_workspace_fail(space, "in float64: %s", done.message);
+  dg_value flat = dg_comparable(space, &reference->recipe, inputs, done.results);
+  return flat.count == reference->narrow.count
+             ? flat
+             : dg_workspace_fail(space, "float64 gives other results");
+}
+
+static void compute_wide(dg_reference *reference, const dg_device *device) {
+  dg_workspace *space = &reference->space;
+  const dg_recipe *recipe = &reference->recipe;
+  dg_inputs *wide = &reference->wide_inputs;
+  for (int i = 0; i < (int)recipe->row->schema->parameters.count; i++) {
+    wide->arguments[i] =
+        widened(space, reference->inputs.arguments[i], dg_recipe_has_case_dtype(recipe, i));
+  }
+  wide->incoming = widened(space, reference->inputs.incoming, false);
+  if (space->status == DG_CALL_OK) reference->wide = answer(space, reference, device, wide);
+  for (int i = 0; i < reference->narrow.count && space->status == DG_CALL_OK; i++) {
+    dg_array narrow = dg_workspace_info(space, reference->narrow.items[i]).array;
+    dg_array wider = dg_workspace_info(space, reference->wide.items[i]).array;
+    if (!dg_dtype_is_inexact(narrow.dtype)) {
+      reference->wide.items[i] = reference->narrow.items[i];
+    } else if (dg_dtype_table[narrow.dtype].kind != dg_dtype_table[wider.dtype].kind ||
+               !dg_array_same_shape(&narrow, &wider)) {
+      dg_workspace_fail(space, "float64 gives results of another shape or kind");
+    }
+  }
+  reference->widened = true;
+}
+
+static int64_t most_elements(dg_workspace *space, dg_value list, int64_t *longest_dim) {
+  int64_t most = 1;
+  dg_value flat = dg_flattened(space, list);
+  for (int i = 0; i < flat.count; i++) {
+    dg_array array = dg_workspace_info(space, flat.items[i]).array;
+    if (dg_array_count(&array) > most) most = dg_array_count(&array);
+    for (int dim = 0; dim < array.rank; dim++) {
+      if (array.sizes[dim] > *longest_dim) *longest_dim = array.sizes[dim];
+    }
+  }
+  return most;
+}
+
+/* Where the row does not say, a sum is taken to run over a whole dimension, or over all that the
+ * results lose. A gradient may be summed over everything that its input was broadcast to. */
+static double sum_length(dg_reference *reference, dg_sampler *sampler) {
+  dg_workspace *space = &reference->space;
+  const dg_recipe *recipe = &reference->recipe;
+  if (recipe->row->length && !recipe->backward)
+    return dg_real(dg_evaluate(sampler, recipe->row->length, NULL));
+  if (!recipe->row->mixes && !recipe->backward) return 0;
+  dg_value arguments = {.kind = DG_VALUE_LIST,
+                        .count = (int)recipe->row->schema->parameters.count,
+                        .items = reference->inputs.arguments};
+  int64_t longest = 1, ignored = 0;
+  int64_t in = most_elements(space, arguments, &longest), fewest = in;
+  for (int i = 0; i < reference->narrow.count; i++) {
+    int64_t out = most_elements(space, reference->narrow.items[i], &ignored);
+    if (out < fewest && reference->narrow.items[i].kind == DG_VALUE_TENSOR) fewest = out;
+  }
+  return fmax((double)in / (double)fewest, recipe->row->mixes ? (double)longest : 0);
+}
+
+static void compute(dg_reference *reference, const dg_device *device) {
+  dg_workspace *space = &reference->space;
+  const dg_recipe *recipe = &reference->recipe;
+  dg_sampler sampler = {.space = space, .recipe = recipe};
+  dg_sample_arguments(&sampler, reference->inputs.arguments);
+  reference->inputs.key = dg_sampler_key(&sampler, -1);
+  if (recipe->row->oracle == DG_ORACLE_RANDOM && space->status == DG_CALL_OK) {
+    space->status = space->torch->seed(reference->inputs.key >> 33U, &space->error);
+  }
+  if (space->status != DG_CALL_OK) return;
+  dg_scenario scenario = {.recipe = *recipe};
+  reference->cpu = dg_execute(space, device, &scenario, &reference->inputs, DG_ON_REFERENCE);
+  if (reference->cpu.status != DG_CALL_OK) return;
+  reference->inputs.results = reference->cpu.results;
+  reference->wide = reference->narrow =
+      dg_comparable(space, recipe, &reference->inputs, reference->cpu.results);
+  reference->length = sum_length(reference, &sampler);
+  if (space->status == DG_CALL_OK && needs_wide(reference)) compute_wide(reference, device);
+}
+
+void dg_reference_prepare(dg_reference *reference, const dg_device *device,
+                          const dg_scenario *scenario) {
+  /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): no padding */
+  if (memcmp(&reference->recipe, &scenario->recipe, sizeof scenario->recipe) == 0) return;
+  dg_workspace_reset(&reference->space, device->torch);
+  size_t kept = offsetof(dg_reference, recipe);
+  memset((char *)reference + kept, 0, sizeof *reference - kept);
+  reference->recipe = scenario->recipe;
+  compute(reference, device);
+  reference->problem_kind = reference->space.status;
+  if (reference->space.status != DG_CALL_OK) reference->problem = reference->space.error.message;
+}
+
+static int64_t numbers_in(const dg_array *array) {
+  return dg_array_count(array) * (array->dtype == DG_COMPLEX128 ? 2 : 1);
+}
+
+static dg_value perturbed(dg_workspace *space, dg_value value, double epsilon, uint64_t *key) {
+  if (value.kind == DG_VALUE_LIST) {
+    dg_value list = dg_workspace_list(space, value.count);
+    for (int i = 0; i < value.count; i++)
+      list.items[i] = perturbed(space, value.items[i], epsilon, key);
+    return list;
+  }
+  if (!dg_dtype_is_inexact(dg_workspace_info(space, value).array.dtype)) return value;
+  dg_value copy = dg_workspace_download(space, value);
+  dg_array array = dg_workspace_info(space, copy).array;
+  double *numbers = array.data;
+  *key = dg_hash(*key, "", 1);
+  for (int64_t i = 0, count = numbers ? numbers_in(&array) : 0; i < count; i++) {
+    numbers[i] *= 1 + epsilon * (2 * dg_values_unit(*key, (uint64_t)i) - 1);
+  }
+  return copy;
+}
+
+static void keep_largest_change(const dg_array *largest, const dg_array *wide,
+                                const dg_array *moved) {
+  if (moved->dtype != wide->dtype || dg_dtype_table[wide->dtype].real != DG_FLOAT64 ||
+      !dg_array_same_shape(wide, moved))
+    return;
+  double *kept = largest->data;
+  const double *a = wide->data, *b = moved->data;
+  unsigned halving = wide->dtype == DG_COMPLEX128;
+  for (size_t i = 0, count = (size_t)numbers_in(wide); i < count; i++) {
+    double change = fabs(a[i] - b[i]);
+    if (isfinite(change) && change > kept[i >> halving]) kept[i >> halving] = change;
+  }
+}
+
+void dg_reference_find_sensitivity(dg_reference *reference, const dg_device *device,
+                                   double epsilon) {
+  dg_workspace *space = &reference->space, scratch = {0};
+  if (reference->sensitivity.kind == DG_VALUE_LIST) return;
+  dg_value largest = dg_workspace_list(space, reference->wide.count);
+  for (int i = 0; i < largest.count; i++) {
+    dg_array wide = dg_workspace_info(space, reference->wide.items[i]).array;
+    largest.items[i] = DG_CALL(space, "zero_", dg_workspace_empty(space, DG_FLOAT64, &wide));
+  }
+  uint64_t key = reference->inputs.key;
+  for (int trial = 0; trial < SENSITIVITY_TRIALS && space->status == DG_CALL_OK; trial++) {
+    dg_workspace_reset(&scratch, device->torch);
+    dg_inputs inputs = {.incoming =
+                            perturbed(&scratch, reference->wide_inputs.incoming, epsilon, &key)};
+    for (size_t i = 0; i < reference->recipe.row->schema->parameters.count; i++) {
+      inputs.arguments[i] = perturbed(&scratch, reference->wide_inputs.arguments[i], epsilon, &key);
+    }
+    /* A trial that leaves the op's domain raises, and tells nothing. */
+    dg_value moved =
+        scratch.status == DG_CALL_OK ? answer(&scratch, reference, device, &inputs) : dg_none();
+    for (int i = 0; i < largest.count && moved.kind == DG_VALUE_LIST; i++) {
+      dg_array kept = dg_workspace_info(space, largest.items[i]).array;
+      dg_array wide = dg_workspace_info(space, reference->wide.items[i]).array;
+      dg_array other = dg_workspace_info(space, moved.items[i]).array;
+      keep_largest_change(&kept, &wide, &other);
+    }
+  }
+  dg_workspace_free(&scratch);
+  if (space->status == DG_CALL_OK) reference->sensitivity = largest;
+  space->status = DG_CALL_OK;
+}
+
+void dg_reference_free(dg_reference *reference) { dg_workspace_free(&reference->space); }

@@ -1,0 +1,38 @@
+/* A recipe's inputs and the CPU's answers to them. Layouts and forms share one. */
+#ifndef DG_HARNESS_OPS_REFERENCE_H
+#define DG_HARNESS_OPS_REFERENCE_H
+
+#include "harness/ops/execute.h"
+
+/* Zero-initialise to use. */
+typedef struct dg_reference {
+  dg_workspace space;
+  dg_recipe recipe;
+  const char *problem; /* why there is no reference: the table's fault or devgauge's; or NULL */
+  dg_call problem_kind;
+  dg_inputs inputs, wide_inputs;
+  dg_execution cpu; /* in the case's dtype; it may have raised */
+  /* Flat lists of what is compared. `wide` holds `narrow`'s own item where that is the reference.
+   * `sensitivity` is no list until it is asked for. */
+  dg_value narrow, wide, sensitivity;
+  bool widened;
+  double length;
+} dg_reference;
+
+/* Does nothing when `reference` already is the scenario's. */
+void dg_reference_prepare(dg_reference *reference, const dg_device *device,
+                          const dg_scenario *scenario);
+/* Estimates how far the results move when each input moves by up to `epsilon` of itself. */
+void dg_reference_find_sensitivity(dg_reference *reference, const dg_device *device,
+                                   double epsilon);
+void dg_reference_free(dg_reference *reference);
+
+/* Evaluates `expr` with the inputs under their own names and `results` as `out`. */
+dg_value dg_evaluate_on_results(dg_workspace *space, const dg_recipe *recipe, const dg_expr *expr,
+                                const dg_inputs *inputs, dg_value results);
+/* A flat list of dense tensors and Nones: the results, or what the row's `compare` makes of them.
+ */
+dg_value dg_comparable(dg_workspace *space, const dg_recipe *recipe, const dg_inputs *inputs,
+                       dg_value results);
+
+#endif

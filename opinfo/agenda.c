@@ -1,0 +1,157 @@
+#include "opinfo/agenda.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "opinfo/sample.h"
+
+enum { MAX_TEXT = 256 };
+
+/* Copies `text` up to `separator` into `word`, and returns what follows, or NULL at the end. */
+static const char *split(const char *text, char separator, char word[MAX_TEXT]) {
+  const char *end = strchrnul(text, separator);
+  (void)snprintf(word, MAX_TEXT, "%.*s", (int)(end - text), text);
+  return *end ? end + 1 : NULL;
+}
+
+static bool has_word(const char *text, const char *pattern) {
+  char word[MAX_TEXT];
+  while (text) {
+    text = split(text, ',', word);
+    if (dg_glob_matches(pattern, word)) return true;
+  }
+  return false;
+}
+
+/* Each word of the pattern must match some word of the scenario. */
+static bool has_words(const char *text, const char *patterns) {
+  char pattern[MAX_TEXT];
+  while (patterns) {
+    patterns = split(patterns, ',', pattern);
+    if (!has_word(text, pattern)) return false;
+  }
+  return true;
+}
+
+/* A pattern is WORDS, or FORM/DTYPE/WORDS. */
+static void apply_pattern(const dg_row *row, const char *pattern, const char *text,
+                          dg_dtypes *excluded) {
+  char form_pattern[MAX_TEXT] = "*", dtype_pattern[MAX_TEXT] = "*";
+  bool restores = pattern[0] == '!';
+  const char *words = pattern + restores;
+  if (strchr(words, '/')) words = split(split(words, '/', form_pattern), '/', dtype_pattern);
+  if (!words || !has_words(text, words)) return;
+  dg_dtypes dtypes = 0;
+  for (int dtype = DG_BOOL; dtype < DG_DTYPE_COUNT; dtype++) {
+    if (dg_glob_matches(dtype_pattern, dg_dtype_table[dtype].name)) dtypes |= DG_DTYPE_BIT(dtype);
+  }
+  for (int form = 0; form < DG_FORM_COUNT; form++) {
+    if (!row->forms[form] || !dg_glob_matches(form_pattern, row->forms[form]->name)) continue;
+    excluded[form] = restores ? excluded[form] & ~dtypes : excluded[form] | dtypes;
+  }
+}
+
+bool dg_row_excludes(const dg_row *row, dg_form_kind form, dg_dtype dtype, const char *words) {
+  dg_dtypes excluded[DG_FORM_COUNT] = {0};
+  for (size_t i = 0; i < row->without.count; i++)
+    apply_pattern(row, row->without.items[i], words, excluded);
+  return excluded[form] & DG_DTYPE_BIT(dtype);
+}
+
+static bool can_be_written(const dg_treatment *treatment) {
+  return !treatment->repeat && (!treatment->reshape || treatment->reshape == DG_SHAPE_MISMATCHED);
+}
+
+static dg_dtypes reached(const dg_agenda *agenda, const dg_scenario *scenario, dg_reach reach,
+                         dg_form_kind form, dg_dtypes dtypes) {
+  const dg_row *row = agenda->row;
+  if (!row->forms[form]) return 0;
+  if (reach == DG_IN_PLACE_FORM) return form == DG_FORM_IN_PLACE ? dtypes : 0;
+  if (reach == DG_OUT_FORM) return form == DG_FORM_OUT ? dtypes : 0;
+  if (form == DG_FORM_OWN) return dtypes;
+  if (reach == DG_OWN_FORM || scenario->recipe.backward) return 0;
+  bool is_destination = false;
+  if (form == DG_FORM_IN_PLACE) {
+    if (!can_be_written(&scenario->recipe.treatments[0])) return 0;
+    dtypes &= row->in_place_dtypes;
+    is_destination = scenario->layouts[0] != DG_DENSE && !scenario->recipe.long_size;
+  }
+  bool in_full = reach == DG_EVERY_FORM || is_destination || agenda->depth == DG_DEEP;
+  return in_full ? dtypes : dtypes & agenda->primary;
+}
+
+/* False when the scenario would write to an operand whose elements overlap or are too few. */
+static bool describe(const dg_scenario *scenario, dg_agenda_item *item) {
+  dg_recipe recipe = scenario->recipe;
+  const dg_row *row = recipe.row;
+  for (int i = 0; i < (int)row->schema->parameters.count; i++) {
+    if ((row->mutates & DG_PARAMETER_BIT(i)) && !can_be_written(&recipe.treatments[i]))
+      return false;
+    if (recipe.treatments[i].dtype) item->other_dtypes |= DG_DTYPE_BIT(recipe.treatments[i].dtype);
+    dg_array shape;
+    if (!dg_recipe_shape(&recipe, i, &shape)) continue;
+    item->shape = dg_hash(item->shape, shape.sizes, sizeof(int64_t) * (size_t)shape.rank);
+  }
+  if (scenario->out_dtype) item->other_dtypes |= DG_DTYPE_BIT(scenario->out_dtype);
+  item->backward = recipe.backward;
+  item->needs = recipe.gigantic ? "large_memory" : scenario->strides ? "strides" : NULL;
+  item->elements = dg_recipe_elements(&recipe);
+  item->placement = dg_hash(item->other_dtypes, scenario->layouts, sizeof scenario->layouts);
+  const char *choice = recipe.choice ? recipe.choice->name : "";
+  item->placement = dg_hash(item->placement + recipe.backward, choice, strlen(choice));
+  recipe.row = NULL; /* addresses would make the hash differ between runs */
+  recipe.choice = NULL;
+  item->recipe = dg_hash(dg_hash(0, choice, strlen(choice)), &recipe, sizeof recipe);
+  return true;
+}
+
+void dg_agenda_add(dg_agenda *agenda, dg_dtypes dtypes, dg_reach reach, const char *format, ...) {
+  const dg_row *row = agenda->row;
+  char words[MAX_TEXT];
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(words, sizeof words, format, arguments);
+  va_end(arguments);
+
+  dg_scenario scenario = dg_scenario_plain(row, DG_FORM_OWN, DG_FLOAT32, 0);
+  dg_error unfit;
+  if (dg_scenario_apply(&scenario, words, &unfit) != DG_OK) return;
+  dtypes &= scenario.recipe.backward ? row->backward_dtypes : row->dtypes;
+  dg_dtypes excluded[DG_FORM_COUNT] = {0}, any = 0;
+  for (size_t i = 0; i < row->without.count && dtypes; i++) {
+    apply_pattern(row, row->without.items[i], words, excluded);
+  }
+  dg_agenda_item item = {0};
+  for (int form = 0; form < DG_FORM_COUNT; form++) {
+    any |= item.dtypes[form] = reached(agenda, &scenario, reach, form, dtypes) & ~excluded[form];
+  }
+  if (!any || !describe(&scenario, &item)) return;
+  if (!row->variant) {
+    item.text = dg_arena_strdup(agenda->arena, words);
+  } else {
+    item.text = dg_equal(words, "dense")
+                    ? row->variant
+                    : dg_arena_printf(agenda->arena, "%s,%s", row->variant, words);
+  }
+  for (size_t i = 0; i < agenda->items.count; i++) {
+    dg_agenda_item *earlier = &agenda->items.items[i];
+    if (earlier->recipe != item.recipe || !dg_equal(earlier->text, item.text)) continue;
+    for (int form = 0; form < DG_FORM_COUNT; form++) earlier->dtypes[form] |= item.dtypes[form];
+    return;
+  }
+  DG_PUSH(agenda->arena, &agenda->items, item);
+}
+
+void dg_agenda_group(dg_agenda *agenda) {
+  dg_agenda_item *items = agenda->items.items;
+  for (size_t end = 1, next = 1; end < agenda->items.count; next++) {
+    if (next == agenda->items.count) {
+      next = end++;
+    } else if (items[next].recipe == items[end - 1].recipe) {
+      dg_agenda_item moved = items[next];
+      memmove(&items[end + 1], &items[end], (next - end) * sizeof moved);
+      items[end++] = moved;
+    }
+  }
+}

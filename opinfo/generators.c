@@ -1,0 +1,116 @@
+/* The functions of the table's expressions that draw a tensor of a given shape. */
+#include <math.h>
+#include <string.h>
+
+#include "opinfo/sample.h"
+
+typedef struct generator {
+  const char *name;
+  dg_draw_kind kind;
+  dg_dtype dtype; /* DG_NO_DTYPE for the case's */
+} generator;
+
+static const generator *find(const dg_expr *expr) {
+  static const generator GENERATORS[] = {
+      {"values", DG_DRAW_UNIFORM, DG_NO_DTYPE},    {"divisors", DG_DRAW_DIVISOR, DG_NO_DTYPE},
+      {"distinct", DG_DRAW_DISTINCT, DG_NO_DTYPE}, {"indices", DG_DRAW_INDEX, DG_INT64},
+      {"mask", DG_DRAW_UNIFORM, DG_BOOL},
+  };
+  for (size_t i = 0; i < DG_COUNT(GENERATORS) && expr->kind == DG_EXPR_CALL; i++) {
+    if (dg_equal(expr->name, GENERATORS[i].name)) return &GENERATORS[i];
+  }
+  return NULL;
+}
+
+bool dg_is_generator(const dg_expr *expr) { return find(expr) && expr->items.count > 0; }
+
+bool dg_generator_has_case_dtype(const dg_expr *call) {
+  return !find(call)->dtype && !dg_expr_argument(call, SIZE_MAX, "dtype");
+}
+
+static void reshape(dg_array *shape, dg_reshape how) {
+  if (shape->rank == 0) return;
+  if (how == DG_SHAPE_COLUMN) shape->sizes[shape->rank - 1] = 1;
+  if (how == DG_SHAPE_MISMATCHED) shape->sizes[shape->rank - 1]++;
+  if (how == DG_SHAPE_SCALAR || how == DG_SHAPE_HOST) shape->rank = 0;
+  if (how == DG_SHAPE_ROW)
+    memmove(shape->sizes, shape->sizes + 1, (size_t)--shape->rank * sizeof(int64_t));
+}
+
+dg_array dg_generator_shape(dg_sampler *sampler, const dg_expr *call,
+                            const dg_treatment *treatment) {
+  dg_value sizes = dg_evaluate(sampler, call->items.items[0], NULL);
+  dg_array shape = {0};
+  bool valid = sizes.kind == DG_VALUE_LIST && sizes.count <= DG_MAX_RANK;
+  for (; valid && shape.rank < sizes.count; shape.rank++) {
+    valid = sizes.items[shape.rank].kind == DG_VALUE_INT && sizes.items[shape.rank].integer >= 0;
+    shape.sizes[shape.rank] = sizes.items[shape.rank].integer;
+  }
+  if (!valid) dg_workspace_fail(sampler->space, "%s() needs a list of sizes", call->name);
+  if (treatment) reshape(&shape, treatment->reshape);
+  return shape;
+}
+
+uint64_t dg_sampler_key(const dg_sampler *sampler, int ordinal) {
+  const dg_recipe *recipe = sampler->recipe;
+  const char *words[] = {recipe->row->schema->base, dg_dtype_table[recipe->dtype].name,
+                         sampler->owner ? sampler->owner : ""};
+  uint64_t key = recipe->seed * 1000003 + (uint64_t)ordinal;
+  for (size_t i = 0; i < DG_COUNT(words); i++) key = dg_hash(key, words[i], strlen(words[i]));
+  return key;
+}
+
+dg_value dg_draw_tensor(dg_workspace *space, const dg_array *shape, const dg_draw *draw,
+                        dg_layout repeat) {
+  dg_value tensor = dg_workspace_empty(space, shape->dtype, shape);
+  if (tensor.kind != DG_VALUE_TENSOR) return tensor;
+  dg_array array = dg_workspace_info(space, tensor).array;
+  dg_values_fill(&array, draw);
+  int64_t count = dg_array_count(&array);
+  if (repeat == DG_DENSE || count <= 1) return tensor;
+  size_t size = dg_dtype_table[array.dtype].size;
+  size_t period = size * (size_t)(repeat == DG_CONSTANT ? 1 : count / array.sizes[0]);
+  for (size_t done = period; done < size * (size_t)count; done += period) {
+    memcpy((char *)array.data + done, array.data, period);
+  }
+  return tensor;
+}
+
+static double bound(dg_sampler *sampler, const dg_expr *expr, double otherwise) {
+  if (!expr) return otherwise;
+  dg_value value = dg_evaluate(sampler, expr, NULL);
+  if (!dg_is_number(value)) dg_workspace_fail(sampler->space, "a range needs numbers");
+  return dg_is_number(value) ? dg_real(value) : otherwise;
+}
+
+static dg_dtype dtype_of(dg_sampler *sampler, const dg_expr *call, const dg_treatment *treatment) {
+  const dg_expr *named = dg_expr_argument(call, SIZE_MAX, "dtype");
+  if (treatment && treatment->dtype) return treatment->dtype;
+  if (!named) return find(call)->dtype ? find(call)->dtype : sampler->recipe->dtype;
+  dg_value value = dg_evaluate(sampler, named, NULL);
+  if (value.kind != DG_VALUE_DTYPE) dg_workspace_fail(sampler->space, "expected a dtype");
+  return value.kind == DG_VALUE_DTYPE ? value.dtype : DG_FLOAT32;
+}
+
+dg_value dg_generate(dg_sampler *sampler, const dg_expr *call, const dg_treatment *treatment) {
+  const dg_recipe *recipe = sampler->recipe;
+  const dg_row *row = recipe->row;
+  dg_array shape = dg_generator_shape(sampler, call, treatment);
+  shape.dtype = dtype_of(sampler, call, treatment);
+  dg_draw draw = {
+      .key = dg_sampler_key(sampler, call->ordinal),
+      .kind = find(call)->kind,
+      .set = treatment ? treatment->set : DG_ORDINARY,
+      .sparse = row->mixes,
+      .long_size = row->mixes && !recipe->backward ? recipe->long_size : 0,
+  };
+  if (draw.kind == DG_DRAW_INDEX) {
+    draw.high = bound(sampler, dg_expr_argument(call, 1, "count"), 1) - 1;
+    draw.low = bound(sampler, dg_expr_argument(call, 2, "low"), 0);
+  } else {
+    bool has_domain = shape.dtype != DG_BOOL;
+    draw.low = bound(sampler, dg_expr_argument(call, 1, "low"), has_domain ? row->domain[0] : 0);
+    draw.high = bound(sampler, dg_expr_argument(call, 2, "high"), has_domain ? row->domain[1] : 1);
+  }
+  return dg_draw_tensor(sampler->space, &shape, &draw, treatment ? treatment->repeat : DG_DENSE);
+}

@@ -1,0 +1,41 @@
+#include "opinfo/layout.h"
+
+/* GUARD is a whole vector register of bytes; the offset is odd so that nothing stays aligned. */
+enum { GUARD = 64, ODD_OFFSET = 19, ROW_GAP = 3 };
+
+const char *const dg_layout_names[DG_LAYOUT_COUNT] = {
+    "dense",  "transposed", "permuted", "channels_last", "sliced", "padded",
+    "offset", "expanded",   "constant", "conj",          "neg",    "resized"};
+
+/* The dimension that is `place` steps from the innermost in memory. */
+static int dim_at(dg_layout layout, int rank, int place) {
+  if (layout == DG_PERMUTED) return place;
+  if (layout == DG_TRANSPOSED && place < 2) return rank - 2 + place;
+  if (layout == DG_CHANNELS_LAST && place < rank - 1) return place == 0 ? 1 : rank - place;
+  return rank - 1 - place;
+}
+
+void dg_geometry_fit(dg_geometry *geometry, const dg_array *shape) {
+  geometry->extent = geometry->offset + 1 + GUARD;
+  for (int dim = 0; dim < shape->rank; dim++) {
+    if (shape->sizes[dim]) geometry->extent += (shape->sizes[dim] - 1) * geometry->strides[dim];
+  }
+}
+
+dg_geometry dg_geometry_of(dg_layout layout, const dg_array *shape) {
+  int rank = shape->rank;
+  bool reorders = layout >= DG_TRANSPOSED && layout <= DG_PADDED;
+  if (reorders && rank < (layout == DG_CHANNELS_LAST ? 3 : 2)) layout = DG_SLICED;
+  dg_geometry geometry = {.offset = layout == DG_OFFSET ? ODD_OFFSET : 0};
+  int64_t stride = layout == DG_SLICED ? 2 : 1;
+  for (int place = 0; place < rank; place++) {
+    int dim = dim_at(layout, rank, place);
+    if (layout == DG_CONSTANT || (layout == DG_EXPANDED && dim == 0)) continue;
+    geometry.strides[dim] = stride;
+    stride *= shape->sizes[dim] ? shape->sizes[dim] : 1;
+    if (layout == DG_PERMUTED) stride += 1;
+    if (layout == DG_PADDED && place == 0) stride += ROW_GAP;
+  }
+  if (layout != DG_DENSE && layout < DG_CONJUGATED) dg_geometry_fit(&geometry, shape);
+  return geometry;
+}

@@ -1,0 +1,36 @@
+/* Where a tensor's elements lie in a larger, dense buffer. */
+#ifndef DG_OPINFO_LAYOUT_H
+#define DG_OPINFO_LAYOUT_H
+
+#include "base/array.h"
+
+typedef enum dg_layout {
+  DG_DENSE,
+  DG_TRANSPOSED,    /* the last two dimensions swapped */
+  DG_PERMUTED,      /* all dimensions reversed, with gaps, so that none can be merged */
+  DG_CHANNELS_LAST, /* the second dimension innermost */
+  DG_SLICED,        /* every other element of the last dimension */
+  DG_PADDED,        /* dense rows with gaps between them */
+  DG_OFFSET,        /* dense, at an odd storage offset */
+  DG_EXPANDED,      /* stride 0 in the first dimension */
+  DG_CONSTANT,      /* stride 0 in every dimension */
+  DG_CONJUGATED,    /* dense, with the lazy conjugate bit */
+  DG_NEGATED,       /* dense, with the lazy negative bit */
+  DG_RESIZED,       /* an out= tensor that starts with no elements */
+  DG_LAYOUT_COUNT,
+} dg_layout;
+
+extern const char *const dg_layout_names[DG_LAYOUT_COUNT];
+
+typedef struct dg_geometry {
+  int64_t strides[DG_MAX_RANK];
+  int64_t offset;
+  int64_t extent; /* the buffer's length, guard bands included; 0 for a plain dense tensor */
+} dg_geometry;
+
+/* Only the sizes of `shape` are read. A layout that the rank cannot have becomes DG_SLICED. */
+dg_geometry dg_geometry_of(dg_layout layout, const dg_array *shape);
+/* Sets the extent that given strides and an offset need. */
+void dg_geometry_fit(dg_geometry *geometry, const dg_array *shape);
+
+#endif

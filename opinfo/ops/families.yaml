@@ -1,0 +1,28 @@
+# What rows of every kind share. docs/op-table.md describes the keys.
+families:
+  # Each result depends on one element of each operand.
+  pointwise:
+    dtypes: [all]
+    batch: [5, 7]
+    args: {Tensor: [...], Scalar: scalar(2.5)}
+    broadcast: true
+    differentiable: true
+    keeps_strides: true
+    signed_zero: true
+
+  # Results are copies of the operands' elements.
+  movement:
+    dtypes: [all]
+    oracle: exact
+    differentiable: true
+    signed_zero: true
+    # Nothing is computed, so magnitudes that are hard on a formula tell nothing.
+    without: ["*=far", "*=tiny", "*=ties"]
+
+  # Each result is a sum of many terms.
+  summing:
+    dtypes: [floating]
+    mixes: true
+    differentiable: true
+    # Whether a partial sum overflows or underflows depends on the order of its terms.
+    without: ["*=large", "*=denormal", "*/complex*/*=inf"]

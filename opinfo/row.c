@@ -1,0 +1,222 @@
+#include "opinfo/row.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const char *const KEYS[] = {
+    "family",         "overloads",      "variants", "dtypes", "in_place",    "backward",
+    "batch",          "ranks",          "dims",     "domain", "args",        "let",
+    "options",        "errors",         "without",  "needs",  "broadcast",   "promotes",
+    "differentiable", "differentiated", "mutates",  "host",   "oracle",      "compare",
+    "holds",          "length",         "steps",    "mixes",  "signed_zero", "keeps_strides",
+    "read_with"};
+
+int dg_parameter_index(const dg_schema *schema, const char *name) {
+  for (size_t i = 0; i < schema->parameters.count; i++) {
+    if (dg_equal(schema->parameters.items[i].name, name)) return (int)i;
+  }
+  return -1;
+}
+
+bool dg_parameter_takes_tensors(const dg_parameter *parameter) {
+  return dg_starts_with(parameter->type, "Tensor");
+}
+
+const dg_expr *dg_binding_find(const dg_bindings *bindings, const char *name) {
+  for (size_t i = bindings->count; i-- > 0;) {
+    if (dg_equal(bindings->items[i].name, name)) return bindings->items[i].expr;
+  }
+  return NULL;
+}
+
+bool dg_row_is_view(const dg_row *row) {
+  const dg_schema *schema = row->schema;
+  return schema->results.count && schema->results.items[0].aliased &&
+         !schema->results.items[0].written;
+}
+
+const dg_yaml *dg_row_setting(const dg_row_layers *layers, const char *key) {
+  for (size_t i = 0; i < layers->count; i++) {
+    const dg_yaml *node = dg_yaml_get(layers->maps[i], key);
+    if (node) return node->kind == DG_YAML_NULL ? NULL : node;
+  }
+  return NULL;
+}
+
+typedef struct reader {
+  const dg_row_layers *layers;
+  const dg_registry *registry;
+  dg_arena *arena;
+  dg_row *row;
+  dg_error *error;
+} reader;
+
+static dg_status read_flag(const reader *r, const char *key, bool *flag) {
+  const dg_yaml *node = dg_row_setting(r->layers, key);
+  return node ? dg_yaml_bool(node, flag, r->error) : DG_OK;
+}
+
+static dg_status read_strings(const reader *r, const dg_yaml *node, dg_strings *strings) {
+  return node ? dg_yaml_strings(node, r->arena, strings, r->error) : DG_OK;
+}
+
+/* Reads a number, or a list of at most `most` numbers; `numbers` holds the defaults. */
+static dg_status read_numbers(const reader *r, const dg_yaml *node, size_t most, double *numbers) {
+  dg_strings words = {0};
+  DG_TRY(read_strings(r, node, &words));
+  for (size_t i = 0; node && i < words.count; i++) {
+    char *end = NULL;
+    double number = strtod(words.items[i], &end);
+    if (*end || i >= most)
+      return DG_FAIL_AT(r->error, node->at, "expected %zu numbers at most", most);
+    numbers[i] = number;
+  }
+  return DG_OK;
+}
+
+/* Narrows `dtypes` to the key's list, when the row has that key. */
+static dg_status read_dtypes(const reader *r, const char *key, dg_dtypes *dtypes) {
+  const dg_yaml *node = dg_row_setting(r->layers, key);
+  dg_strings names = {0};
+  dg_dtypes listed = 0;
+  if (!node) return DG_OK;
+  DG_TRY(read_strings(r, node, &names));
+  if (names.count) DG_TRY(dg_registry_dtypes(r->registry, &names, node->at, &listed, r->error));
+  *dtypes &= listed;
+  return DG_OK;
+}
+
+static dg_status read_all_dtypes(const reader *r) {
+  dg_row *row = r->row;
+  if (!dg_row_setting(r->layers, "dtypes")) return DG_FAIL_AT(r->error, row->at, "no dtypes");
+  row->dtypes = ~(dg_dtypes)0;
+  DG_TRY(read_dtypes(r, "dtypes", &row->dtypes));
+  row->in_place_dtypes = row->dtypes;
+  for (int dtype = DG_FLOAT16; dtype <= DG_COMPLEX128 && row->differentiable; dtype++) {
+    row->backward_dtypes |= row->dtypes & DG_DTYPE_BIT(dtype);
+  }
+  DG_TRY(read_dtypes(r, "in_place", &row->in_place_dtypes));
+  return read_dtypes(r, "backward", &row->backward_dtypes);
+}
+
+static dg_status read_dim(const reader *r, const char *name, const dg_yaml *node, dg_dim *dim) {
+  double numbers[] = {0, 0, 0x1p62};
+  DG_TRY(read_numbers(r, node, DG_COUNT(numbers), numbers));
+  *dim = (dg_dim){name, (int64_t)numbers[0], (int64_t)numbers[1], (int64_t)numbers[2]};
+  if (dim->least <= dim->size && dim->size <= dim->most) return DG_OK;
+  return DG_FAIL_AT(r->error, node->at, "expected [size, least, most]");
+}
+
+static dg_status read_shapes(const reader *r) {
+  dg_row *row = r->row;
+  const dg_yaml *batch = dg_row_setting(r->layers, "batch");
+  const dg_yaml *dims = dg_row_setting(r->layers, "dims");
+  if (batch && (batch->kind != DG_YAML_LIST || batch->count > DG_MAX_BATCH)) {
+    return DG_FAIL_AT(r->error, batch->at, "expected a list of at most %d sizes", DG_MAX_BATCH);
+  }
+  if (dims && (dims->kind != DG_YAML_MAP || dims->count > DG_MAX_DIMS)) {
+    return DG_FAIL_AT(r->error, dims->at, "expected a map of at most %d sizes", DG_MAX_DIMS);
+  }
+  dg_dim dim;
+  for (size_t i = 0; batch && i < batch->count; i++) {
+    DG_TRY(read_dim(r, dg_arena_printf(r->arena, "d%zu", i), batch->items[i], &dim));
+    DG_PUSH(r->arena, &row->batch, dim);
+  }
+  for (size_t i = 0; dims && i < dims->count; i++) {
+    DG_TRY(read_dim(r, dims->keys[i]->text, dims->items[i], &dim));
+    DG_PUSH(r->arena, &row->dims, dim);
+  }
+  double ranks[] = {0, batch ? DG_MAX_BATCH : 0};
+  if (batch) DG_TRY(read_numbers(r, dg_row_setting(r->layers, "ranks"), 2, ranks));
+  row->least_rank = (int)ranks[0];
+  row->most_rank = (int)fmin(ranks[1], DG_MAX_BATCH);
+  row->domain[0] = -INFINITY;
+  row->domain[1] = INFINITY;
+  return read_numbers(r, dg_row_setting(r->layers, "domain"), 2, row->domain);
+}
+
+/* Reads a list of parameter names, or `true` for every parameter that takes tensors. */
+static dg_status read_parameters(const reader *r, const char *key, dg_parameters *set) {
+  const dg_schema *schema = r->row->schema;
+  const dg_yaml *node = dg_row_setting(r->layers, key);
+  dg_strings names = {0};
+  bool all = false;
+  if (!node) return DG_OK;
+  DG_TRY(node->kind == DG_YAML_LIST ? read_strings(r, node, &names) : read_flag(r, key, &all));
+  for (size_t i = 0; i < schema->parameters.count; i++) {
+    const dg_parameter *parameter = &schema->parameters.items[i];
+    if (dg_parameter_takes_tensors(parameter) &&
+        (all || dg_strings_contain(&names, parameter->name))) {
+      *set |= DG_PARAMETER_BIT(i);
+    }
+  }
+  return DG_OK;
+}
+
+static dg_status read_roles(const reader *r) {
+  dg_row *row = r->row;
+  DG_TRY(read_parameters(r, "broadcast", &row->broadcast));
+  DG_TRY(read_parameters(r, "promotes", &row->promotes));
+  DG_TRY(read_parameters(r, "differentiable", &row->differentiable));
+  DG_TRY(read_parameters(r, "mutates", &row->mutates));
+  DG_TRY(read_parameters(r, "host", &row->host));
+  for (size_t i = 0; i < row->schema->parameters.count; i++) {
+    if (row->schema->parameters.items[i].written) row->mutates |= DG_PARAMETER_BIT(i);
+  }
+  const dg_yaml *results = dg_row_setting(r->layers, "differentiated");
+  double indices[DG_MAX_PARAMETERS] = {0};
+  DG_TRY(read_numbers(r, results, DG_COUNT(indices), indices));
+  row->differentiated = results ? 0 : ~(uint32_t)0;
+  for (size_t i = 0; results && i < results->count; i++) {
+    row->differentiated |= (uint32_t)1 << ((unsigned)indices[i] % 32);
+  }
+  return DG_OK;
+}
+
+static dg_status read_expr(const reader *r, const char *key, const dg_expr **expr) {
+  const dg_yaml *node = dg_row_setting(r->layers, key);
+  if (!node) return DG_OK;
+  dg_text text = {0};
+  dg_status status = dg_expr_spell(node, &text, r->error);
+  if (status == DG_OK)
+    status = dg_expr_parse(dg_text_string(&text), node->at, r->arena, expr, r->error);
+  dg_text_free(&text);
+  return status;
+}
+
+static dg_status read_oracle(const reader *r) {
+  static const char *const NAMES[] = {"float64", "own", "exact", "random", "metadata"};
+  dg_row *row = r->row;
+  const dg_yaml *node = dg_row_setting(r->layers, "oracle");
+  while (node && !dg_equal(node->text, NAMES[row->oracle])) {
+    if (++row->oracle == DG_COUNT(NAMES)) return DG_FAIL_AT(r->error, node->at, "unknown oracle");
+  }
+  node = dg_row_setting(r->layers, "read_with");
+  if (node) DG_TRY(dg_yaml_string(node, &row->read_with, r->error));
+  DG_TRY(read_expr(r, "compare", &row->compare));
+  DG_TRY(read_expr(r, "holds", &row->holds));
+  DG_TRY(read_expr(r, "length", &row->length));
+  DG_TRY(read_numbers(r, dg_row_setting(r->layers, "steps"), 1, &row->steps));
+  DG_TRY(read_flag(r, "mixes", &row->mixes));
+  DG_TRY(read_flag(r, "signed_zero", &row->signed_zero));
+  return read_flag(r, "keeps_strides", &row->keeps_strides);
+}
+
+dg_status dg_row_read(const dg_row_layers *layers, const dg_registry *registry, dg_arena *arena,
+                      dg_row *row, dg_error *error) {
+  const reader r = {layers, registry, arena, row, error};
+  row->at = layers->maps[0]->at;
+  if (row->schema->parameters.count > DG_MAX_PARAMETERS) {
+    return DG_FAIL_AT(error, row->at, "more than %d parameters", DG_MAX_PARAMETERS);
+  }
+  for (size_t i = layers->count; i-- > 0;) {
+    DG_TRY(dg_yaml_check_keys(layers->maps[i], KEYS, DG_COUNT(KEYS), error));
+    DG_TRY(read_strings(&r, dg_yaml_get(layers->maps[i], "without"), &row->without));
+  }
+  DG_TRY(read_strings(&r, dg_row_setting(layers, "needs"), &row->needs));
+  DG_TRY(read_roles(&r));
+  DG_TRY(read_all_dtypes(&r));
+  DG_TRY(read_shapes(&r));
+  DG_TRY(read_oracle(&r));
+  return dg_row_read_arguments(layers, arena, row, error);
+}

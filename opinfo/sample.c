@@ -1,0 +1,144 @@
+#include "opinfo/sample.h"
+
+enum { MAX_DEPTH = 32 };
+
+static dg_value evaluate_list(dg_sampler *sampler, const dg_expr *expr,
+                              const dg_treatment *treatment) {
+  dg_workspace *space = sampler->space;
+  DG_LIST_OF(dg_value) items = {0};
+  for (size_t i = 0; i < expr->items.count; i++) {
+    const dg_expr *item = expr->items.items[i];
+    if (item->kind != DG_EXPR_SPREAD) {
+      dg_value value = dg_evaluate(sampler, item, treatment);
+      DG_PUSH(&space->arena, &items, value);
+      continue;
+    }
+    dg_value spread = dg_evaluate(sampler, item->items.items[0], NULL);
+    if (spread.kind != DG_VALUE_LIST) return dg_workspace_fail(space, "only a list can be spread");
+    for (int j = 0; j < spread.count; j++) DG_PUSH(&space->arena, &items, spread.items[j]);
+  }
+  return (dg_value){.kind = DG_VALUE_LIST, .count = (int)items.count, .items = items.items};
+}
+
+static dg_value subscript(dg_workspace *space, dg_value list, dg_value index) {
+  if (list.kind != DG_VALUE_LIST || index.kind != DG_VALUE_INT || index.integer >= list.count ||
+      index.integer < -list.count) {
+    return dg_workspace_fail(space, "a subscript needs a list and an index within it");
+  }
+  return list.items[index.integer < 0 ? index.integer + list.count : index.integer];
+}
+
+dg_value dg_evaluate(dg_sampler *sampler, const dg_expr *expr, const dg_treatment *treatment) {
+  dg_workspace *space = sampler->space;
+  if (space->status != DG_CALL_OK) return dg_none();
+  switch (expr->kind) {
+    case DG_EXPR_CONSTANT: return expr->constant;
+    case DG_EXPR_NAME: return dg_evaluate_name(sampler, expr->name);
+    case DG_EXPR_LIST: return evaluate_list(sampler, expr, treatment);
+    case DG_EXPR_CALL: return dg_apply_function(sampler, expr, treatment);
+    case DG_EXPR_SPREAD: return dg_workspace_fail(space, "... and * belong in a list");
+    default: break;
+  }
+  dg_value left = dg_evaluate(sampler, expr->items.items[0], NULL);
+  dg_value right = dg_evaluate(sampler, expr->items.items[1], NULL);
+  if (expr->kind == DG_EXPR_SUBSCRIPT) return subscript(space, left, right);
+  return dg_apply_operator(space, expr->name, left, right);
+}
+
+static dg_value built_in_name(dg_sampler *sampler, const char *name) {
+  const dg_recipe *recipe = sampler->recipe;
+  const dg_dtype_info *info = &dg_dtype_table[recipe->dtype];
+  const dg_named_value names[] = {
+      {"T", dg_dtype_value(recipe->dtype)},
+      {"real_T", dg_dtype_value(info->real)},
+      {"rank", dg_integer(recipe->rank)},
+      {"is_bool", dg_boolean(info->kind == DG_KIND_BOOL)},
+      {"is_inexact", dg_boolean(info->kind >= DG_KIND_FLOAT)},
+      {"is_complex", dg_boolean(info->kind == DG_KIND_COMPLEX)},
+      {"is_signed", dg_boolean(info->lowest < 0)},
+      {"is_reduced", dg_boolean(info->epsilon > dg_dtype_table[DG_FLOAT32].epsilon)},
+      {"tested_device", {.kind = DG_VALUE_DEVICE, .integer = 1}},
+  };
+  if (dg_equal(name, "batch"))
+    return dg_workspace_integers(sampler->space, recipe->batch, recipe->rank);
+  for (size_t i = 0; i < DG_COUNT(names); i++) {
+    if (dg_equal(name, names[i].name)) return names[i].value;
+  }
+  dg_dtype dtype = dg_dtype_parse(name);
+  return dtype ? dg_dtype_value(dtype) : dg_workspace_fail(sampler->space, "%s has no value", name);
+}
+
+static dg_value nudged(dg_workspace *space, dg_value value, double nudge) {
+  if (value.kind == DG_VALUE_FLOAT) value.number[0] *= 1 - nudge;
+  if (value.kind != DG_VALUE_LIST) return value;
+  dg_value list = dg_workspace_list(space, value.count);
+  for (int i = 0; i < value.count; i++) list.items[i] = nudged(space, value.items[i], nudge);
+  return list;
+}
+
+static dg_value evaluate_binding(dg_sampler *sampler, const char *name, const dg_expr *expr,
+                                 int parameter) {
+  dg_workspace *space = sampler->space;
+  const dg_recipe *recipe = sampler->recipe;
+  if (sampler->depth == MAX_DEPTH) return dg_workspace_fail(space, "%s depends on itself", name);
+  const char *outer = sampler->owner;
+  sampler->owner = name;
+  sampler->depth++;
+  dg_value value =
+      dg_evaluate(sampler, expr, parameter < 0 ? NULL : &recipe->treatments[parameter]);
+  sampler->depth--;
+  sampler->owner = outer;
+  if (parameter >= 0) value = dg_workspace_dense(space, value);
+  if (parameter >= 0 && recipe->nudge > 0) value = nudged(space, value, recipe->nudge);
+  DG_PUSH(&space->arena, &sampler->known, (dg_named_value){name, value});
+  return value;
+}
+
+static const dg_expr *schema_default(dg_workspace *space, const dg_parameter *parameter) {
+  const dg_expr *expr = NULL;
+  /* The one symbolic default that an expression needs: at::Reduction::Mean. */
+  const char *text = dg_equal(parameter->default_text, "Mean") ? "1" : parameter->default_text;
+  dg_error ignored;
+  return text && dg_expr_parse(text, (dg_location){0}, &space->arena, &expr, &ignored) == DG_OK
+             ? expr
+             : NULL;
+}
+
+dg_value dg_evaluate_name(dg_sampler *sampler, const char *name) {
+  const dg_recipe *recipe = sampler->recipe;
+  const dg_row *row = recipe->row;
+  for (size_t i = 0; i < sampler->known.count; i++) {
+    if (dg_equal(sampler->known.items[i].name, name)) return sampler->known.items[i].value;
+  }
+  const dg_expr *expr = dg_recipe_binding(recipe, name);
+  bool names_itself = expr && expr->kind == DG_EXPR_NAME && dg_equal(expr->name, name);
+  for (size_t i = 0; i < row->dims.count && (!expr || names_itself); i++) {
+    if (dg_equal(row->dims.items[i].name, name)) return dg_integer(recipe->dims[i]);
+  }
+  int parameter = dg_parameter_index(row->schema, name);
+  if (expr) return evaluate_binding(sampler, name, expr, parameter);
+  if (parameter >= 0)
+    expr = schema_default(sampler->space, &row->schema->parameters.items[parameter]);
+  return expr ? dg_evaluate(sampler, expr, NULL) : built_in_name(sampler, name);
+}
+
+void dg_sample_arguments(dg_sampler *sampler, dg_value *arguments) {
+  const dg_schema *schema = sampler->recipe->row->schema;
+  for (size_t i = 0; i < schema->parameters.count; i++) {
+    const dg_parameter *parameter = &schema->parameters.items[i];
+    bool defaulted =
+        parameter->default_text && !dg_recipe_binding(sampler->recipe, parameter->name);
+    arguments[i] = defaulted ? (dg_value){.kind = DG_VALUE_DEFAULT}
+                             : dg_evaluate_name(sampler, parameter->name);
+  }
+}
+
+bool dg_recipe_shape(const dg_recipe *recipe, int parameter, dg_array *shape) {
+  const dg_expr *generator = dg_recipe_generator(recipe, parameter);
+  if (!generator) return false;
+  dg_workspace space = {0};
+  dg_sampler sampler = {.space = &space, .recipe = recipe};
+  *shape = dg_generator_shape(&sampler, generator, &recipe->treatments[parameter]);
+  dg_workspace_free(&space);
+  return space.status == DG_CALL_OK;
+}

@@ -1,0 +1,249 @@
+#include "opinfo/scenario.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "opinfo/sample.h"
+
+/* From LONG on, the other dimensions shrink; from VERY_LONG on, all but one are as small as can be.
+ */
+enum { LONG = 256, VERY_LONG = 16384, MAX_WORD = 128 };
+
+static const char *const RESHAPE_NAMES[DG_RESHAPE_COUNT] = {"kept",   "column", "row",
+                                                            "scalar", "host",   "mismatched"};
+
+_Static_assert(sizeof(dg_recipe) == offsetof(dg_recipe, unused) + 2, "dg_recipe has padding");
+
+const dg_expr *dg_recipe_binding(const dg_recipe *recipe, const char *name) {
+  const dg_expr *chosen = recipe->choice ? dg_binding_find(&recipe->choice->bindings, name) : NULL;
+  return chosen ? chosen : dg_binding_find(&recipe->row->bindings, name);
+}
+
+static const dg_expr *first_item(const dg_recipe *recipe, int parameter) {
+  const dg_parameter *declared = &recipe->row->schema->parameters.items[parameter];
+  if (!dg_parameter_takes_tensors(declared)) return NULL;
+  const dg_expr *expr = dg_recipe_binding(recipe, declared->name);
+  if (!expr || expr->kind != DG_EXPR_LIST) return expr;
+  for (size_t i = 0; i < expr->items.count; i++) {
+    if (expr->items.items[i]->kind != DG_EXPR_CONSTANT) return expr->items.items[i];
+  }
+  return NULL;
+}
+
+const dg_expr *dg_recipe_generator(const dg_recipe *recipe, int parameter) {
+  const dg_expr *expr = first_item(recipe, parameter);
+  return expr && dg_is_generator(expr) ? expr : NULL;
+}
+
+bool dg_recipe_has_operand(const dg_recipe *recipe, int parameter) {
+  const dg_expr *expr = first_item(recipe, parameter);
+  return expr && expr->kind != DG_EXPR_CONSTANT &&
+         !(recipe->row->host & DG_PARAMETER_BIT(parameter));
+}
+
+bool dg_recipe_has_case_dtype(const dg_recipe *recipe, int parameter) {
+  const dg_expr *generator = dg_recipe_generator(recipe, parameter);
+  return generator && dg_generator_has_case_dtype(generator);
+}
+
+bool dg_recipe_is_data(const dg_recipe *recipe, int parameter) {
+  return dg_recipe_has_case_dtype(recipe, parameter) &&
+         !dg_expr_argument(dg_recipe_generator(recipe, parameter), 1, "low");
+}
+
+int64_t dg_recipe_elements(const dg_recipe *recipe) {
+  const dg_row *row = recipe->row;
+  int64_t most = -1, product = 1;
+  for (int i = 0; i < (int)row->schema->parameters.count; i++) {
+    dg_array shape;
+    if (!dg_recipe_shape(recipe, i, &shape) || shape.rank == 0) continue;
+    if (dg_array_count(&shape) > most) most = dg_array_count(&shape);
+  }
+  for (int i = 0; i < recipe->rank; i++) product *= recipe->batch[i];
+  for (size_t i = 0; i < row->dims.count; i++) product *= recipe->dims[i];
+  return most >= 0 ? most : product;
+}
+
+dg_scenario dg_scenario_plain(const dg_row *row, dg_form_kind form, dg_dtype dtype, uint64_t seed) {
+  dg_scenario scenario = {
+      .recipe = {.row = row,
+                 .dtype = (uint8_t)dtype,
+                 .seed = seed,
+                 .rank = (uint8_t)row->batch.count},
+      .form = form,
+  };
+  for (size_t i = 0; i < row->batch.count; i++) scenario.recipe.batch[i] = row->batch.items[i].size;
+  for (size_t i = 0; i < row->dims.count; i++) scenario.recipe.dims[i] = row->dims.items[i].size;
+  return scenario;
+}
+
+static size_t dim_count(const dg_row *row) { return row->batch.count + row->dims.count; }
+
+static const dg_dim *dim_at(const dg_row *row, size_t index) {
+  return index < row->batch.count ? &row->batch.items[index]
+                                  : &row->dims.items[index - row->batch.count];
+}
+
+static int64_t *size_at(dg_recipe *recipe, size_t index) {
+  size_t batch = recipe->row->batch.count;
+  return index < batch ? &recipe->batch[index] : &recipe->dims[index - batch];
+}
+
+static void set_size(dg_recipe *recipe, size_t index, int64_t size) {
+  const dg_dim *dim = dim_at(recipe->row, index);
+  *size_at(recipe, index) = size < dim->least ? dim->least : size > dim->most ? dim->most : size;
+}
+
+static void resize_one(dg_scenario *scenario, size_t index, int64_t size) {
+  dg_recipe *recipe = &scenario->recipe;
+  int64_t others = 2;
+  for (size_t i = dim_count(recipe->row); size >= LONG && i-- > 0;) {
+    if (i == index) continue;
+    set_size(recipe, i, others);
+    if (size >= VERY_LONG) others = 1;
+  }
+  set_size(recipe, index, size);
+  if (size >= LONG) recipe->long_size = size;
+  scenario->may_raise |= size <= 1;
+}
+
+/* Lengthens the first dimension that has no limit until an operand has more than `total` elements.
+ */
+static bool grow_to(dg_recipe *recipe, int64_t total) {
+  for (size_t i = 0; i < dim_count(recipe->row); i++) {
+    if (dim_at(recipe->row, i)->most < total) continue;
+    dg_recipe trial = *recipe;
+    *size_at(&trial, i) = (int64_t)VERY_LONG * VERY_LONG;
+    int64_t each = dg_recipe_elements(&trial) / *size_at(&trial, i);
+    if (each == 0) continue;
+    recipe->long_size = *size_at(recipe, i) = (total / each + DG_FAR_END) | 1;
+    recipe->gigantic = total >= INT32_MAX;
+    return true;
+  }
+  return false;
+}
+
+static bool set_rank(dg_scenario *scenario, int64_t rank) {
+  static const int64_t LOW[] = {3, 5, 4, 7}, HIGH[] = {2, 3, 2, 2, 3, 2, 2, 3};
+  dg_recipe *recipe = &scenario->recipe;
+  if (rank < recipe->row->least_rank || rank > recipe->row->most_rank) return false;
+  recipe->rank = (uint8_t)rank;
+  for (int64_t i = 0; i < DG_MAX_BATCH; i++) {
+    recipe->batch[i] = i >= rank ? 0 : rank > 4 ? HIGH[i] : LOW[4 - rank + i];
+  }
+  scenario->may_raise |= rank == 0;
+  return true;
+}
+
+static bool apply_number(dg_scenario *scenario, const char *key, int64_t number) {
+  dg_recipe *recipe = &scenario->recipe;
+  if (dg_equal(key, "rank")) return set_rank(scenario, number);
+  if (dg_equal(key, "total")) return grow_to(recipe, number);
+  bool all = dg_equal(key, "dims");
+  for (size_t i = 0; i < dim_count(recipe->row); i++) {
+    if (all) set_size(recipe, i, number);
+    if (all || !dg_equal(key, dim_at(recipe->row, i)->name)) continue;
+    resize_one(scenario, i, number);
+    return true;
+  }
+  scenario->may_raise |= number <= 1;
+  return all;
+}
+
+static int index_of(const char *word, const char *const *names, int count) {
+  while (count-- > 0 && !dg_equal(word, names[count])) continue;
+  return count;
+}
+
+static bool treat(dg_scenario *scenario, int operand, const char *word) {
+  dg_treatment *treatment = &scenario->recipe.treatments[operand];
+  int found = 0;
+  if ((found = index_of(word, dg_layout_names, DG_LAYOUT_COUNT)) >= 0) {
+    scenario->layouts[operand] = (uint8_t)found;
+    if (found == DG_EXPANDED || found == DG_CONSTANT) treatment->repeat = (uint8_t)found;
+  } else if ((found = index_of(word, dg_value_set_names, DG_VALUE_SET_COUNT)) >= 0) {
+    treatment->set = (uint8_t)found;
+    scenario->must_raise |= found == DG_OUT_OF_RANGE;
+  } else if ((found = index_of(word, RESHAPE_NAMES, DG_RESHAPE_COUNT)) >= 0) {
+    treatment->reshape = (uint8_t)found;
+    scenario->must_raise |= found == DG_SHAPE_MISMATCHED;
+  } else if ((found = dg_dtype_parse(word)) == DG_NO_DTYPE) {
+    return false;
+  } else {
+    if (operand == DG_OUT_OPERAND) scenario->out_dtype = found;
+    if (operand != DG_OUT_OPERAND) treatment->dtype = (uint8_t)found;
+    scenario->may_raise = true;
+  }
+  return true;
+}
+
+/* A layout goes to every operand, and values to every one that holds data. */
+static bool treat_all(dg_scenario *scenario, const char *word) {
+  dg_recipe *recipe = &scenario->recipe;
+  int set = index_of(word, dg_value_set_names, DG_VALUE_SET_COUNT);
+  if (set >= 0) recipe->scalar_set = (uint8_t)set;
+  for (int i = 0; i < (int)recipe->row->schema->parameters.count; i++) {
+    bool takes_it = set >= 0 ? dg_recipe_is_data(recipe, i) : dg_recipe_has_operand(recipe, i);
+    if (takes_it && !treat(scenario, i, word)) return false;
+  }
+  return true;
+}
+
+static bool choose(dg_recipe *recipe, const dg_choices *choices, const char *word) {
+  for (size_t i = 0; i < choices->count; i++) {
+    if (!dg_equal(choices->items[i].name, word)) continue;
+    recipe->choice = &choices->items[i];
+    return true;
+  }
+  return false;
+}
+
+static bool apply_pair(dg_scenario *scenario, const char *key, const char *value) {
+  char *end = NULL;
+  int64_t number = strtoll(value, &end, 10);
+  if (end != value && !*end) {
+    return number >= 0 && number <= (int64_t)1 << 34U && apply_number(scenario, key, number);
+  }
+  if (dg_equal(key, "all")) return treat_all(scenario, value);
+  int parameter = dg_parameter_index(scenario->recipe.row->schema, key);
+  if (parameter >= 0) return treat(scenario, parameter, value);
+  if (dg_equal(key, "out")) return treat(scenario, DG_OUT_OPERAND, value);
+  return dg_equal(key, "incoming") && treat(scenario, DG_INCOMING_OPERAND, value);
+}
+
+static bool apply_word(dg_scenario *scenario, char *word) {
+  dg_recipe *recipe = &scenario->recipe;
+  const dg_row *row = recipe->row;
+  const struct {
+    const char *word;
+    bool *flag;
+  } flags[] = {{"backward", &recipe->backward},
+               {"alias", &recipe->scribble},
+               {"strides", &scenario->strides},
+               {"history", &scenario->history},
+               {"error=dtype", &scenario->must_raise}};
+  if (dg_equal(word, "dense") || dg_equal(word, row->variant)) return true;
+  if (choose(recipe, &row->options, word)) return true;
+  if (choose(recipe, &row->errors, word)) return scenario->must_raise = true;
+  for (size_t i = 0; i < DG_COUNT(flags); i++) {
+    if (dg_equal(word, flags[i].word)) return *flags[i].flag = true;
+  }
+  char *equals = strchr(word, '=');
+  if (!equals) return false;
+  *equals = '\0';
+  return apply_pair(scenario, word, equals + 1);
+}
+
+dg_status dg_scenario_apply(dg_scenario *scenario, const char *text, dg_error *error) {
+  for (const char *next = text; *next;) {
+    char word[MAX_WORD] = {0};
+    size_t length = strcspn(next, ",");
+    memcpy(word, next, length < MAX_WORD ? length : 0);
+    if (!apply_word(scenario, word)) {
+      return DG_FAIL(error, DG_BAD_INPUT, "'%.*s' is not a scenario of %s", (int)length, next,
+                     scenario->recipe.row->schema->name);
+    }
+    next += length + (next[length] == ',');
+  }
+  return DG_OK;
+}

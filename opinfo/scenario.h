@@ -1,0 +1,81 @@
+/* The last part of a case id: words, joined by commas, that each change one thing about a call.
+ * Any combination can be run, planned or not, which is how a failure is narrowed down. */
+#ifndef DG_OPINFO_SCENARIO_H
+#define DG_OPINFO_SCENARIO_H
+
+#include "opinfo/layout.h"
+#include "opinfo/row.h"
+#include "opinfo/values.h"
+
+typedef enum dg_reshape {
+  DG_SHAPE_KEPT,
+  DG_SHAPE_COLUMN,     /* the last dimension is 1 */
+  DG_SHAPE_ROW,        /* the first dimension is gone */
+  DG_SHAPE_SCALAR,     /* 0-dim */
+  DG_SHAPE_HOST,       /* 0-dim, and left on the CPU */
+  DG_SHAPE_MISMATCHED, /* cannot be broadcast */
+  DG_RESHAPE_COUNT,
+} dg_reshape;
+
+/* What is done to the values of one operand. */
+typedef struct dg_treatment {
+  uint8_t set;     /* dg_value_set */
+  uint8_t reshape; /* dg_reshape */
+  uint8_t dtype;   /* dg_dtype, when it is not the case's */
+  uint8_t repeat;  /* DG_EXPANDED or DG_CONSTANT, when its layout repeats values */
+} dg_treatment;
+
+/* The operands are the row's parameters, then these. */
+enum { DG_OUT_OPERAND = DG_MAX_PARAMETERS, DG_INCOMING_OPERAND, DG_OPERAND_COUNT };
+
+/* All that decides a call's values, and so its reference. It has no padding: memcmp compares. */
+typedef struct dg_recipe {
+  const dg_row *row;
+  const dg_choice *choice;
+  int64_t batch[DG_MAX_BATCH], dims[DG_MAX_DIMS];
+  int64_t long_size; /* of a dimension that probes a threshold, or 0 */
+  double nudge;      /* the share by which floating-point arguments are moved */
+  uint64_t seed;
+  dg_treatment treatments[DG_OPERAND_COUNT];
+  uint8_t dtype, rank;
+  uint8_t scalar_set; /* dg_value_set, for scalar() */
+  bool backward;
+  bool scribble; /* the inputs are zeroed after the call, which shows what aliases them */
+  bool gigantic; /* too large for a float64 copy */
+  uint8_t unused[2];
+} dg_recipe;
+
+typedef struct dg_scenario {
+  dg_recipe recipe;
+  dg_form_kind form;
+  uint8_t layouts[DG_OPERAND_COUNT]; /* dg_layout */
+  /* A trace's own strides: for each parameter, NULL or one geometry for each of its tensors. */
+  const dg_geometry *const *geometries;
+  dg_dtype out_dtype; /* when it is not the result's */
+  bool must_raise;
+  bool may_raise; /* the op may define this input as an error; then the device must raise too */
+  bool strides;   /* the results' strides are checked */
+  bool history;   /* the op is called several times, with small changes */
+} dg_scenario;
+
+/* The scenario "dense". */
+dg_scenario dg_scenario_plain(const dg_row *row, dg_form_kind form, dg_dtype dtype, uint64_t seed);
+/* Applies the words of `text` to a plain scenario. */
+DG_MUST_CHECK dg_status dg_scenario_apply(dg_scenario *scenario, const char *text, dg_error *error);
+
+/* The expression that the recipe binds to a name, or NULL. */
+const dg_expr *dg_recipe_binding(const dg_recipe *recipe, const char *name);
+/* The generator that draws a parameter's tensor, or the first of its list; NULL when the tensor is
+ * computed from others. Only a drawn operand can be given a treatment. */
+const dg_expr *dg_recipe_generator(const dg_recipe *recipe, int parameter);
+/* Whether a parameter is given any tensor that goes to the device. */
+bool dg_recipe_has_operand(const dg_recipe *recipe, int parameter);
+/* Whether it is drawn in the case's dtype over the row's domain, so that it may be made hostile. */
+bool dg_recipe_is_data(const dg_recipe *recipe, int parameter);
+/* Whether it is drawn in the case's dtype. */
+bool dg_recipe_has_case_dtype(const dg_recipe *recipe, int parameter);
+/* The elements of the largest operand whose shape is known without torch; else the dims' product.
+ */
+int64_t dg_recipe_elements(const dg_recipe *recipe);
+
+#endif

@@ -1,0 +1,187 @@
+#include "opinfo/table.h"
+
+#include <string.h>
+
+#include "base/file.h"
+
+typedef struct loader {
+  const dg_registry *registry;
+  const dg_schemas *schemas;
+  dg_table *table;
+  dg_map families;
+  dg_error *error;
+} loader;
+
+static bool is_tensor_option(const dg_parameter *parameter) {
+  static const char *const NAMES[] = {"dtype", "layout", "device", "pin_memory"};
+  for (size_t i = 0; i < DG_COUNT(NAMES); i++) {
+    if (dg_equal(parameter->name, NAMES[i])) return true;
+  }
+  return false;
+}
+
+/* A factory's out= form takes its dtype and device from `out`, and so lacks those parameters. */
+static bool takes_same_arguments(const dg_schema *own, const dg_schema *form) {
+  bool is_factory = dg_parameter_index(own, "pin_memory") >= 0;
+  size_t next = 0;
+  for (size_t i = 0; i < own->parameters.count; i++) {
+    const dg_parameter *parameter = &own->parameters.items[i];
+    if (is_factory && is_tensor_option(parameter)) continue;
+    if (next == form->parameters.count) return false;
+    const dg_parameter *other = &form->parameters.items[next++];
+    if (other->out || !dg_equal(other->type, parameter->type)) return false;
+    if (next > 1 && other->written != parameter->written) return false;
+  }
+  return next == form->parameters.count || form->parameters.items[next].out;
+}
+
+static bool has_out(const dg_schema *schema) {
+  return schema->parameters.count && schema->parameters.items[schema->parameters.count - 1].out;
+}
+
+/* Forms that torch generates from the functional one reach no kernel of their own. */
+static void find_forms(const dg_schemas *schemas, dg_row *row) {
+  const dg_schema *own = row->schema;
+  row->forms[DG_FORM_OWN] = own;
+  if (!dg_equal(own->function, own->base) || has_out(own) || dg_row_is_view(row)) return;
+  size_t count = 0;
+  const dg_schema *siblings = dg_schemas_of(schemas, own->base, &count);
+  for (const dg_schema *form = siblings; form < siblings + count; form++) {
+    if (form == own || form->generated || !takes_same_arguments(own, form)) continue;
+    bool in_place = !dg_equal(form->function, form->base);
+    if (in_place && row->in_place_dtypes) row->forms[DG_FORM_IN_PLACE] = form;
+    if (!in_place && has_out(form)) row->forms[DG_FORM_OUT] = form;
+  }
+}
+
+static dg_status index_row(loader *l, const dg_row *row) {
+  dg_table *table = l->table;
+  DG_PUSH(&table->arena, &table->rows, row);
+  for (int kind = 0; kind < DG_FORM_COUNT; kind++) {
+    if (!row->forms[kind]) continue;
+    const char *name = row->forms[kind]->name;
+    dg_rows *rows = dg_map_get(&table->by_form, name);
+    if (rows && !row->variant) {
+      dg_location first = rows->items[0]->at;
+      return DG_FAIL_AT(l->error, row->at, "%s already has a row, at %s:%d", name, first.file,
+                        first.line);
+    }
+    if (!rows) rows = DG_NEW(&table->arena, dg_rows, 1);
+    dg_map_put(&table->by_form, name, rows);
+    DG_PUSH(&table->arena, rows, row);
+  }
+  return DG_OK;
+}
+
+/* Appends `map` and the families that it names. */
+static dg_status add_layers(loader *l, const dg_yaml *map, dg_row_layers *layers) {
+  while (map) {
+    if (layers->count == DG_COUNT(layers->maps)) {
+      return DG_FAIL_AT(l->error, map->at, "too many families, or a cycle of them");
+    }
+    layers->maps[layers->count++] = map;
+    const dg_yaml *family = dg_yaml_get(map, "family");
+    if (!family) break;
+    map = family->kind == DG_YAML_SCALAR ? dg_map_get(&l->families, family->text) : NULL;
+    if (!map) return DG_FAIL_AT(l->error, family->at, "unknown family");
+  }
+  return DG_OK;
+}
+
+static dg_status add_row(loader *l, const dg_row_layers *layers, dg_row start) {
+  dg_row *row = DG_NEW(&l->table->arena, dg_row, 1);
+  *row = start;
+  DG_TRY(dg_row_read(layers, l->registry, &l->table->arena, row, l->error));
+  find_forms(l->schemas, row);
+  return index_row(l, row);
+}
+
+static dg_status add_overload(loader *l, const dg_row_layers *layers, const char *name,
+                              bool leads) {
+  const dg_schema *schema = dg_schemas_find(l->schemas, name);
+  if (!schema) return DG_OK;
+  DG_TRY(add_row(l, layers, (dg_row){.schema = schema, .leads = leads}));
+  const dg_yaml *variants = dg_row_setting(layers, "variants");
+  if (variants && variants->kind != DG_YAML_MAP)
+    return DG_FAIL_AT(l->error, variants->at, "expected a map");
+  for (size_t i = 0; variants && i < variants->count; i++) {
+    dg_row_layers deeper = {0};
+    DG_TRY(add_layers(l, variants->items[i], &deeper));
+    DG_TRY(add_layers(l, layers->maps[0], &deeper));
+    DG_TRY(add_row(l, &deeper, (dg_row){.schema = schema, .variant = variants->keys[i]->text}));
+  }
+  return DG_OK;
+}
+
+static dg_status add_entry(loader *l, const char *name, const dg_yaml *entry) {
+  dg_arena *arena = &l->table->arena;
+  dg_row_layers layers = {0};
+  DG_TRY(add_layers(l, entry, &layers));
+  const dg_yaml *listed = dg_row_setting(&layers, "overloads");
+  if (!listed || strchr(name, '.')) return add_overload(l, &layers, name, true);
+  dg_strings overloads = {0};
+  DG_TRY(dg_yaml_strings(listed, arena, &overloads, l->error));
+  for (size_t i = 0; i < overloads.count; i++) {
+    bool plain = dg_equal(overloads.items[i], "default");
+    const char *full = plain ? name : dg_arena_printf(arena, "%s.%s", name, overloads.items[i]);
+    DG_TRY(add_overload(l, &layers, full, i == 0));
+  }
+  return DG_OK;
+}
+
+static dg_status add_family(loader *l, const char *name, const dg_yaml *family) {
+  if (!dg_map_put(&l->families, name, (void *)family)) return DG_OK;
+  return DG_FAIL_AT(l->error, family->at, "the family %s is defined twice", name);
+}
+
+static dg_status each_entry(loader *l, const dg_yaml *map,
+                            dg_status (*add)(loader *, const char *, const dg_yaml *)) {
+  if (map && map->kind != DG_YAML_MAP) return DG_FAIL_AT(l->error, map->at, "expected a map");
+  for (size_t i = 0; map && i < map->count; i++) DG_TRY(add(l, map->keys[i]->text, map->items[i]));
+  return DG_OK;
+}
+
+static dg_status load(loader *l, const char *folder) {
+  static const char *const KEYS[] = {"families", "ops", "left_out"};
+  dg_arena *arena = &l->table->arena;
+  dg_strings paths = {0};
+  DG_TRY(dg_folder_list(folder, "*.yaml", arena, &paths, l->error));
+  const dg_yaml **files = DG_NEW(arena, const dg_yaml *, paths.count);
+  for (size_t i = 0; i < paths.count; i++) {
+    DG_TRY(dg_yaml_load(paths.items[i], arena, &files[i], l->error));
+    DG_TRY(dg_yaml_check_keys(files[i], KEYS, DG_COUNT(KEYS), l->error));
+    DG_TRY(each_entry(l, dg_yaml_get(files[i], "families"), add_family));
+  }
+  for (size_t i = 0; i < paths.count; i++)
+    DG_TRY(each_entry(l, dg_yaml_get(files[i], "ops"), add_entry));
+  return DG_OK;
+}
+
+dg_status dg_table_load(const char *folder, const dg_registry *registry, const dg_schemas *schemas,
+                        dg_table *table, dg_error *error) {
+  loader l = {.registry = registry, .schemas = schemas, .table = table, .error = error};
+  dg_status status = load(&l, folder);
+  dg_map_free(&l.families);
+  return status;
+}
+
+void dg_table_free(dg_table *table) {
+  dg_map_free(&table->by_form);
+  dg_arena_free(&table->arena);
+}
+
+const dg_row *dg_table_find(const dg_table *table, const char *name, const char *scenario,
+                            dg_form_kind *form) {
+  const dg_rows *rows = dg_map_get(&table->by_form, name);
+  if (!rows) return NULL;
+  const dg_row *row = rows->items[0];
+  size_t length = strcspn(scenario, ",");
+  for (size_t i = 0; i < rows->count; i++) {
+    const char *variant = rows->items[i]->variant;
+    if (variant && strlen(variant) == length && dg_starts_with(scenario, variant))
+      row = rows->items[i];
+  }
+  *form = DG_FORM_OWN;
+  while (!row->forms[*form] || !dg_equal(row->forms[*form]->name, name)) (*form)++;
+  return row;
+}
