@@ -21,6 +21,7 @@ ops:
     mixes: true
     batch: [5, 7]
     args: {self: "distinct([...])"}
+    dtypes: [real]
     compare: ["out[0]", "gather(self, dim, out[1])"]
   uniform_: {dtypes: [floating], oracle: random, batch: [67, 67], args: {self: [...]}}
   index_select:
