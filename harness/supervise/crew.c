@@ -63,7 +63,6 @@ static void take_results(dg_crew *crew, dg_post *post) {
          dg_board_get_result(slot->board, &slot->results, &crew->result) &&
          result->index == crew->shift.cases[post->next]) {
     deliver(crew, post);
-    post->lost_worker |= result->poisoned;
     if (result->retires || (result->ends_batch && slot->killed)) {
       dg_slot_dismiss(slot);
       if (result->poisoned) dg_slot_kill(slot);
@@ -85,7 +84,6 @@ static bool ended_with_the_job(const dg_crew *crew, const dg_slot *slot) {
 
 static void account_for_end(dg_crew *crew, dg_post *post) {
   dg_slot *slot = &post->slot;
-  post->lost_worker = true;
   post->lost_to_hang = slot->overran > 0;
   if (slot->state == DG_SLOT_BUSY && !ended_with_the_job(crew, slot)) {
     if (dg_slot_was_in_case(slot)) {
@@ -193,7 +191,6 @@ static void disband(dg_crew *crew) {
   for (int i = 0; i < crew->posts_used; i++) {
     dg_slot *slot = &crew->posts[i].slot;
     if (slot->state == DG_SLOT_EMPTY) continue;
-    crew->posts[i].lost_worker = true;
     while (!slot->child.ended && dg_now() < deadline) {
       dg_slot_listen(slot, crew->echo);
       await_news(crew);

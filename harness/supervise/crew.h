@@ -29,7 +29,8 @@ typedef struct dg_post {
   size_t next, end;    /* of the shift's cases */
   size_t singly_until; /* an end that named no case is sought one job at a time */
   uint32_t previous;
-  bool lost_worker, lost_to_hang; /* its last worker did not leave by itself */
+  bool has_worked;
+  bool lost_to_hang; /* its last worker had to be killed inside a case */
   int failed_starts;
 } dg_post;
 

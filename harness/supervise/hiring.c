@@ -42,7 +42,8 @@ static bool has_device_to_itself(const dg_crew *crew, const dg_post *post) {
 /* A reset would break the device's other workers, so with those alive it waits for a failed start.
  */
 static void recover(dg_crew *crew, dg_post *post) {
-  if (post->failed_starts == 1 || (post->lost_to_hang && has_device_to_itself(crew, post))) {
+  bool refused = post->has_worked && post->failed_starts == 1;
+  if (refused || (post->lost_to_hang && has_device_to_itself(crew, post))) {
     dg_text_clear(&crew->recovery);
     dg_fleet_recover(&crew->fleet, device_of(crew, post), &crew->recovery);
   } else if (post->failed_starts) {
@@ -75,7 +76,7 @@ dg_status dg_crew_hire(dg_crew *crew, dg_post *post, dg_error *error) {
 static dg_status welcome(dg_crew *crew, dg_post *post, const json_t *greeting, dg_error *error) {
   crew->start_seconds = dg_now() - post->slot.since;
   post->failed_starts = 0;
-  post->lost_worker = false;
+  post->has_worked = true;
   dg_slot_enter(&post->slot, DG_SLOT_IDLE);
   if (crew->has_started) return DG_OK;
   crew->has_started = true;
@@ -106,8 +107,8 @@ static dg_status give_up(dg_crew *crew, dg_post *post, const json_t *greeting, d
   const char *name = crew->fleet.profile->name;
   bool absent = !crew->has_started && json_is_true(json_object_get(greeting, "absent"));
   dg_text text = {0};
-  if (post->lost_worker) {
-    dg_text_printf(&text, "%s did not come back after a worker was lost (%s): ", name,
+  if (post->has_worked) {
+    dg_text_printf(&text, "%s did not come back (%s): ", name,
                    dg_text_string(&crew->recovery));
   } else if (crew->has_started) {
     dg_text_printf(&text, "%s does not start for worker %d (is workers_per_device right?): ", name,
@@ -129,9 +130,7 @@ static dg_status give_up(dg_crew *crew, dg_post *post, const json_t *greeting, d
 }
 
 static dg_status turn_away(dg_crew *crew, dg_post *post, const json_t *greeting, dg_error *error) {
-  /* A worker that started once on this device may have been lost along with a neighbour. */
-  for (int i = 0; i < crew->posts_used; i++) post->lost_worker |= crew->posts[i].lost_worker;
-  if (!post->lost_worker || ++post->failed_starts == MOST_RESTARTS) {
+  if (!crew->has_started || ++post->failed_starts == MOST_RESTARTS) {
     return give_up(crew, post, greeting, error);
   }
   dg_slot_enter(&post->slot, DG_SLOT_LEAVING);

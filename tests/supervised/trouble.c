@@ -147,27 +147,16 @@ DG_TEST(asserts, b_sound) {
   DG_EXPECT_EQUAL(t, dg_to_device(t, x), x);
 }
 
-static void count_or_fail(dg_test *t) {
-  if (getenv("TROUBLE_FAIL")) dg_fail(t, "wrong on purpose");
-  pass(t);
-}
-
-/* The suite `many`: TROUBLE_THOUSANDS tests of a thousand cases, with ids as long as the op table's. */
+/* The suite `many`: enough results to fill several boards. */
 __attribute__((constructor)) static void register_many(void) {
-  enum { SCENARIOS = 1000, MOST_TESTS = 2000 };
-  static char scenario_names[SCENARIOS][48];
-  static const char *scenarios[SCENARIOS + 1];
-  static char names[MOST_TESTS][16];
-  static dg_test_spec specs[MOST_TESTS];
-  for (int i = 0; i < SCENARIOS; i++) {
-    snprintf(scenario_names[i], sizeof *scenario_names, "self=transposed,other=offset,size=%d", i);
-    scenarios[i] = scenario_names[i];
-  }
-  const char *thousands = getenv("TROUBLE_THOUSANDS");
-  for (int i = 0; thousands && i < strtol(thousands, NULL, 10) && i < MOST_TESTS; i++) {
-    snprintf(names[i], sizeof *names, "test_%04d", i);
-    specs[i] = (dg_test_spec){.suite = "many", .name = names[i], .body = count_or_fail,
-                              .source = DG_HERE_, .scenarios = scenarios};
+  enum { COUNT = 100 };
+  static char names[COUNT][16];
+  static const char *scenarios[COUNT + 1];
+  static dg_test_spec specs[COUNT];
+  for (int i = 0; i < COUNT; i++) {
+    snprintf(names[i], sizeof *names, "number_%02d", i);
+    scenarios[i] = names[i];
+    specs[i] = (dg_test_spec){.suite = "many", .name = names[i], .body = pass, .scenarios = scenarios};
     dg_test_register(&specs[i]);
   }
 }
