@@ -24,9 +24,10 @@ function(package_files from to)
   endforeach()
 endfunction()
 
+# The links of the last configuration, some of whose files may be gone.
 file(GLOB_RECURSE old_files ${package}/*)
 foreach(path IN LISTS old_files)
-  if(IS_SYMLINK ${path} AND NOT EXISTS ${path})
+  if(IS_SYMLINK ${path})
     file(REMOVE ${path})
   endif()
 endforeach()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import site
 import sys
 import venv
@@ -49,8 +50,10 @@ def as_user(run_program, prefix):
 
 @pytest.fixture(scope="module")
 def project(as_user, source_folder, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("acme build")
-    as_user("cmake", "-S", source_folder / "tests/vendor_project", "-B", folder)
+    home = tmp_path_factory.mktemp("acme project")
+    folder = home / "build"
+    shutil.copytree(source_folder / "tests/vendor_project", home, dirs_exist_ok=True)
+    as_user("cmake", "-S", home, "-B", folder)
     as_user("cmake", "--build", folder)
     return folder
 
