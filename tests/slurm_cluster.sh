@@ -38,8 +38,7 @@ END
 
 (umask 077 && head -c 64 /dev/urandom >"$folder/munge.key")
 munged --force --socket "$folder/munge" --key-file "$folder/munge.key" \
-  --pid-file "$folder/munged.pid" --seed-file "$folder/munge.seed" --log-file "$folder/munged.log" \
-  2>>"$folder/munged.log"
+  --pid-file "$folder/munged.pid" --seed-file "$folder/munge.seed" --log-file "$folder/munged.log"
 slurmctld -L "$folder/slurmctld.log"
 slurmd -L "$folder/slurmd.log"
 "$@"
