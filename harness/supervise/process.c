@@ -50,7 +50,7 @@ static char **environment_with(const dg_strings *settings, dg_arena *arena) {
 
 /* In the child. Tells the parent through `failures` why it could not become the program. */
 static void become(const dg_launch *launch, char **environment, int failures) {
-  if (launch->detached) setsid();
+  if (launch->detached) setpgid(0, 0);
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   if (launch->output) dup2(launch->output, STDOUT_FILENO);
   if (launch->errors) dup2(launch->errors, STDERR_FILENO);

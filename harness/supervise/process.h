@@ -17,7 +17,7 @@ typedef struct dg_launch {
   int output, errors;         /* its stdout and stderr; 0 keeps this process's */
   const int *kept;            /* descriptors that it inherits under the same numbers */
   size_t kept_count;
-  bool detached; /* leads its own session, out of reach of the terminal's Ctrl-C */
+  bool detached; /* leads its own process group, out of reach of the terminal's Ctrl-C */
 } dg_launch;
 
 /* Its stdin is empty. DG_UNAVAILABLE when the program cannot be started. */

@@ -77,7 +77,7 @@ def serve(control: socket.socket) -> Request | None:
             control.sendall(_NEWS.pack(request.slot, pid, _RUNNING))
             for descriptor in request[1:]:
                 os.close(descriptor)
-        os.setsid()
+        os.setpgid(0, 0)
         signal.set_wakeup_fd(earlier_waker)
         signal.signal(signal.SIGCHLD, earlier_handler or signal.SIG_DFL)
         atexit._clear()  # those are the server's to run
