@@ -121,6 +121,7 @@ c10::ArrayRef<Builtin> builtins() {
       {"runtime::set_state(Generator generator, Tensor state) -> ()",
        DG_DOES(given[0].toGenerator().set_state(given[1].toTensor()))},
 
+      {"runtime::has_memory(Tensor self) -> bool", DG_RETURNS(has_memory(given[0].toTensor()))},
       {"runtime::storage_of(Tensor self) -> Storage", DG_RETURNS(given[0].toTensor().storage())},
       {"runtime::storage_bytes(Tensor self) -> int",
        DG_RETURNS(static_cast<int64_t>(given[0].toTensor().storage().nbytes()))},

@@ -14,13 +14,6 @@ bool is_strided(const at::Tensor &tensor) {
   return tensor.layout() == c10::kStrided && !tensor.is_nested() && !tensor.is_quantized();
 }
 
-// False for devices that build a graph, whose views are recipes and not places in memory.
-bool has_memory(const at::Tensor &tensor) {
-  return is_strided(tensor) && tensor.has_storage() && !tensor._is_zerotensor() &&
-         !tensor.key_set().has(c10::DispatchKey::Functionalize) && !tensor.is_lazy() &&
-         !tensor.is_xla();
-}
-
 void describe_layout(const at::Tensor &tensor, dg_tensor_info &info) {
   if (tensor.is_nested() || tensor.dim() > DG_MAX_RANK) return;
   const c10::IntArrayRef sizes = tensor.sizes();
@@ -95,6 +88,12 @@ std::vector<at::Tensor> tensors_of(const dg_value &list) {
 }
 
 }  // namespace
+
+bool has_memory(const at::Tensor &tensor) {
+  return is_strided(tensor) && tensor.has_storage() && !tensor._is_zerotensor() &&
+         !tensor.key_set().has(c10::DispatchKey::Functionalize) && !tensor.is_lazy() &&
+         !tensor.is_xla();
+}
 
 dg_scope *scope_new() { return new dg_scope; }
 

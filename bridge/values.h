@@ -39,6 +39,9 @@ enum class Fit { exact, loose };
 c10::ScalarType torch_dtype(dg_dtype dtype);
 dg_dtype our_dtype(c10::ScalarType type);
 
+// False for devices that build a graph, whose views are recipes and not places in memory.
+bool has_memory(const at::Tensor &tensor);
+
 // False when `value` does not fit the parameter.
 bool to_torch(const dg_value &value, const c10::Argument &parameter, Fit fit, c10::IValue &out);
 dg_value from_torch(dg_scope &scope, c10::IValue value, c10::TypeKind declared);

@@ -66,6 +66,12 @@ def autocast_dtype(device: torch.device) -> torch.dtype:
     return torch.get_autocast_dtype(device.type)
 
 
+@_op("(Device device) -> bool")
+def autocast_turns_on(device: torch.device) -> bool:
+    with torch.autocast(device.type):
+        return torch.is_autocast_enabled(device.type)
+
+
 @_op("(str op, Tensor[] operands, bool enabled) -> Tensor")
 def autocast(op: str, operands: list[Tensor], enabled: bool) -> Any:
     """Calls an ATen op in an autocast region, inside an enabled one."""

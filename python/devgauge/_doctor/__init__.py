@@ -1,0 +1,1 @@
+"""`devgauge doctor`: finds what is wrong with the set-up, and says how to fix it."""

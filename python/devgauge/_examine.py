@@ -1,0 +1,189 @@
+"""Looks at a backend in a process of its own, since importing one may crash or hang.
+
+`python -m devgauge._examine QUESTION PROFILE FILE` writes the answer to FILE as a JSON object.
+PROFILE is JSON too. An answer has `unavailable` when the device did not start.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import importlib.metadata
+import json
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from devgauge import _device
+
+Answer = dict[str, Any]
+
+_COMPOSITE_KEYS = (
+    "CompositeExplicitAutograd",
+    "CompositeExplicitAutogradNonFunctional",
+    "CompositeImplicitAutograd",
+)
+
+
+def _has_kernel(op: str, key: str) -> bool:
+    import torch
+
+    return torch._C._dispatch_has_kernel_for_dispatch_key(op, key)
+
+
+def _key_of(device_type: str) -> str:
+    import torch
+
+    return torch._C._dispatch_key_for_device(device_type)
+
+
+def registrations(profile: Answer, answer: Answer) -> None:
+    """For each ATen overload, what the dispatcher has for the device."""
+    _device.load(profile)
+    import torch
+
+    _device.start(profile, opens=False)
+    key = _key_of(profile["device_type"])
+    catch_all = torch._C._dispatch_has_backend_fallback(getattr(torch._C.DispatchKey, key))
+
+    def registration(op: str) -> str:
+        if _has_kernel(op, key) or _has_kernel(op, f"Autograd{key}"):
+            return "native"
+        if any(_has_kernel(op, composite) for composite in _COMPOSITE_KEYS):
+            return "decomposed"
+        return "fallback" if catch_all else "missing"
+
+    names = (name for name in torch._C._dispatch_get_all_op_names() if name.startswith("aten::"))
+    answer["ops"] = {name.removeprefix("aten::"): registration(name) for name in names}
+
+
+def _allocating_types(candidates: list[str]) -> set[str]:
+    """Those that torch knows and has a kernel to make tensors on."""
+    found = set()
+    for candidate in candidates:
+        with contextlib.suppress(RuntimeError):
+            if _has_kernel("aten::empty.memory_format", _key_of(candidate)):
+                found.add(candidate)
+    return found
+
+
+def _load_and_find_type(profile: Answer) -> str:
+    """The device type that the imports bring, or else torch's own accelerator."""
+    _device.load({**profile, "import": []})
+    import torch
+
+    before = _allocating_types(profile["known_types"])
+    _device.load(profile)
+    private = torch._C._get_privateuse1_backend_name()
+    if _allocating_types([private]) or private != "privateuseone":
+        return private
+    added = sorted(_allocating_types(profile["known_types"]) - before)
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    if len(added) == 1:
+        return added[0]
+    if not added and accelerator is not None:
+        return accelerator.type
+    raise _device.Absent(
+        f"importing {', '.join(profile['import'])} adds no one device type to torch; "
+        "name it with --device-type"
+    )
+
+
+def _compile_backends(profile: Answer, device_type: str) -> list[str]:
+    """Those that the vendor's packages define, or that are named after the device."""
+    from torch._dynamo.backends import registry
+
+    packages = {name.partition(".")[0] for name in profile.get("import") or []}
+    owners = {
+        point.name: point.module
+        for point in importlib.metadata.entry_points(group="torch_dynamo_backends")
+    }
+    names = registry.list_backends(exclude_tags=())
+    for name in names:
+        if name not in owners:
+            owners[name] = getattr(registry.lookup_backend(name), "__module__", "")
+    return [
+        name
+        for name in names
+        if owners[name].partition(".")[0] in packages or name.endswith(device_type)
+    ]
+
+
+def _has_inductor(device_type: str) -> bool:
+    from torch._inductor.codegen import common
+
+    common.init_backend_registration()
+    return common.get_scheduling_for_device(device_type) is not None
+
+
+def _collective_backends(device_type: str) -> list[str]:
+    import torch.distributed as dist
+
+    if not dist.is_available():
+        return []
+    default = dist.Backend.default_device_backend_map.get(device_type)
+    # A backend that lists the CPU as well, such as the fake one, is not the device's own.
+    return [
+        name
+        for name, types in dist.Backend.backend_capability.items()
+        if (name == default or (device_type in types and "cpu" not in types))
+        and dist.is_backend_available(name)
+    ]
+
+
+def discovery(profile: Answer, answer: Answer) -> None:
+    """What a backend has registered with torch."""
+    if profile.get("device_type"):
+        _device.load(profile)
+    else:
+        profile["device_type"] = _load_and_find_type(profile)
+    kind = answer["device_type"] = profile["device_type"]
+    device = _device.start(profile)
+    answer["devices"] = device.count
+    with _device.starting("listing the compile backends"):
+        answer["inductor"] = _has_inductor(kind)
+        answer["dynamo_backends"] = _compile_backends(profile, kind)
+    with _device.starting("listing the collective backends"):
+        answer["distributed_backends"] = _collective_backends(kind)
+
+
+def _openmp_runtimes() -> list[str]:
+    mapped = Path("/proc/self/maps").read_text(errors="replace")
+    return sorted(set(re.findall(r"/.*/lib(?:g|i)?omp5?[-.][^/\n]*$", mapped, re.MULTILINE)))
+
+
+def health(profile: Answer, answer: Answer) -> None:
+    """What `doctor` can learn only by importing."""
+    _device.load({**profile, "import": []})
+    import torch
+
+    answer["cxx11_abi"] = torch.compiled_with_cxx11_abi()
+    if bridge := profile.get("bridge"):
+        try:
+            ctypes.CDLL(bridge)
+        except OSError as error:
+            answer["bridge_error"] = str(error)
+    _device.load(profile)
+    answer["imported"] = True
+    answer["openmp"] = _openmp_runtimes()
+    if profile.get("device_type"):
+        device = _device.start(profile)
+        answer["device"] = f"{device.name}, one of {device.count}"
+
+
+def main(question: str, profile: str, path: str) -> None:
+    answer: Answer = {}
+    ask = {"registrations": registrations, "discovery": discovery, "health": health}[question]
+    try:
+        ask(json.loads(profile), answer)
+    except _device.Unavailable as error:
+        answer.update(unavailable=str(error), phrase=error.phrase)
+    Path(path).write_text(json.dumps(answer))
+    # A backend's own exit handlers may hang or crash, and the answer is whole.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
