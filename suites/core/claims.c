@@ -39,9 +39,7 @@ DG_TEST(core, has_serialization, DG_REQUIRES("serialization")) {
   DG_EXPECT(t, dg_is_on(t, loaded, DG_DEVICE));
 }
 
-DG_TEST(core, has_dtype, DG_EVERY_DTYPE) {
-  DG_EXPECT(t, dg_to_host(t, some_tensor(t)) != NULL);
-}
+DG_TEST(core, has_dtype, DG_EVERY_DTYPE) { DG_EXPECT(t, dg_to_host(t, some_tensor(t)) != NULL); }
 
 static bool equal_on_host(dg_test *t, dg_tensor *a, dg_tensor *b) {
   return DG_CALL(t, "equal", a, b).integer;
@@ -58,7 +56,8 @@ DG_TEST(core, has_precision, DG_DTYPES("int64", "float64", "complex128")) {
   if (t->device->profile->computed_as[t->dtype] != t->dtype) factor = dg_arg_int_(1);
   dg_tensor *host = DG_OP(t, "mul", dg_random(t, DG_SHAPE(5, 7)), factor);
   dg_tensor *expected = DG_OP(t, "neg", host);
-  dg_tensor *narrowed = DG_OP(t, "to.dtype", DG_OP(t, "to.dtype", expected, DG_DTYPE(half_width)), own);
+  dg_tensor *narrowed =
+      DG_OP(t, "to.dtype", DG_OP(t, "to.dtype", expected, DG_DTYPE(half_width)), own);
   dg_tensor *got = DG_OP(t, "to.dtype", dg_to_host(t, DG_OP(t, "neg", dg_to_device(t, host))), own);
   if (!equal_on_host(t, got, expected) && equal_on_host(t, got, narrowed))
     dg_fail(t, "%s is narrowed to %s", own.string, half_width);

@@ -33,17 +33,17 @@ static dg_tensor *castable(dg_test *t, dg_dtype to, dg_arg shape) {
 }
 
 /* `role` is "src" or "dst". */
-static dg_tensor *operand(dg_test *t, dg_tensor *buffer, const dg_placement *placement,
+static dg_tensor *operand(dg_test *t, dg_tensor *buffer, const dg_arrangement *arrangement,
                           const char *role) {
-  dg_tensor *view = dg_view_in(t, buffer, placement);
+  dg_tensor *view = dg_view_in(t, buffer, arrangement);
   if (strstr(dg_setting_of(t, "conj"), role)) view = DG_OP(t, "_conj", view);
   if (strstr(dg_setting_of(t, "neg"), role)) view = DG_OP(t, "_neg_view", view);
   return view;
 }
 
 static void check_copy(dg_test *t, dg_arg from, dg_arg to) {
-  dg_placement src = dg_placement_of(t, dg_setting_of(t, "src"), shape_of(t));
-  dg_placement dst = dg_placement_of(t, dg_setting_of(t, "dst"), shape_of(t));
+  dg_arrangement src = dg_arrange(t, dg_setting_of(t, "src"), shape_of(t));
+  dg_arrangement dst = dg_arrange(t, dg_setting_of(t, "dst"), shape_of(t));
   dg_dtype cast = dg_dtype_parse(dg_setting_of(t, "to"));
   bool computes = cast || *dg_setting_of(t, "neg") || *dg_setting_of(t, "conj");
   dg_tensor *values =
@@ -127,7 +127,7 @@ DG_TEST(core, copy_broadcasts, DG_DTYPES("all"), DG_SCENARIOS("scalar", "rows"))
 
 /* `to` keeps the strides of a tensor that has no gaps, and makes any other dense. */
 static void check_move(dg_test *t, dg_arg from, dg_arg to) {
-  dg_placement src = dg_placement_of(t, dg_setting_of(t, "src"), shape_of(t));
+  dg_arrangement src = dg_arrange(t, dg_setting_of(t, "src"), shape_of(t));
   dg_arg format = DG_NAMED("memory_format", dg_setting_of(t, "format"));
   if (!*format.string) format.string = "preserve";
   dg_tensor *values = dg_payload(t, t->dtype, src.buffer), *source = dg_put(t, values, from);

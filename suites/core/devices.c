@@ -18,7 +18,7 @@ static bool is_current(dg_test *t, dg_arg device) {
 DG_TEST(core, copy_between_devices, NEEDS, DG_DTYPES("all"),
         DG_SCENARIOS("plain", "src=offset", "src=transposed", "src=sliced")) {
   need_two_devices(t);
-  dg_placement src = dg_placement_of(t, dg_setting_of(t, "src"), DG_SHAPE(2, 3, 5, 7));
+  dg_arrangement src = dg_arrange(t, dg_setting_of(t, "src"), DG_SHAPE(2, 3, 5, 7));
   dg_tensor *host = dg_payload(t, t->dtype, src.buffer);
   dg_tensor *there = moved(t, dg_view_in(t, dg_to_device(t, host), &src), DG_NEXT_DEVICE);
   DG_EXPECT(t, dg_is_on(t, there, DG_NEXT_DEVICE));

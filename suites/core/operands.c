@@ -51,8 +51,8 @@ static int dimension_at(const char *layout, int rank, int place) {
   return rank - 1 - place;
 }
 
-dg_placement dg_placement_of(dg_test *t, const char *layout, dg_arg shape) {
-  if (!*layout) return (dg_placement){.buffer = shape, .sizes = shape};
+dg_arrangement dg_arrange(dg_test *t, const char *layout, dg_arg shape) {
+  if (!*layout) return (dg_arrangement){.buffer = shape, .sizes = shape};
   int64_t *strides = DG_NEW(&t->arena, int64_t, (size_t)shape.count + 1);
   int64_t span = dg_equal(layout, "sliced") ? 2 : 1;
   for (int place = 0; place < shape.count; place++) {
@@ -65,12 +65,13 @@ dg_placement dg_placement_of(dg_test *t, const char *layout, dg_arg shape) {
   int64_t offset = dg_equal(layout, "offset") || dg_equal(layout, "reversed") ? ODD_OFFSET : 0;
   int64_t *length = &strides[shape.count];
   *length = offset + span + GUARD;
-  return (dg_placement){list_of(length, 1), shape, list_of(strides, shape.count), offset};
+  return (dg_arrangement){list_of(length, 1), shape, list_of(strides, shape.count), offset};
 }
 
-dg_tensor *dg_view_in(dg_test *t, dg_tensor *buffer, const dg_placement *placement) {
-  if (placement->strides.kind != DG_ARG_INTS) return buffer;
-  return DG_OP(t, "as_strided", buffer, placement->sizes, placement->strides, placement->offset);
+dg_tensor *dg_view_in(dg_test *t, dg_tensor *buffer, const dg_arrangement *arrangement) {
+  if (arrangement->strides.kind != DG_ARG_INTS) return buffer;
+  return DG_OP(t, "as_strided", buffer, arrangement->sizes, arrangement->strides,
+               arrangement->offset);
 }
 
 bool dg_share_storage(const dg_test *t, const dg_tensor *a, const dg_tensor *b) {

@@ -18,15 +18,15 @@ dg_tensor *dg_payload(dg_test *t, dg_dtype dtype, dg_arg shape);
 dg_tensor *dg_put(dg_test *t, dg_tensor *host, dg_arg side);
 
 /* Where a view lies in a buffer. Every layout but the dense one has guard elements round it. */
-typedef struct dg_placement {
+typedef struct dg_arrangement {
   dg_arg buffer, sizes, strides; /* lists; no strides when the buffer is the tensor itself */
   int64_t offset;
-} dg_placement;
+} dg_arrangement;
 
 /* `layout` is "" for dense, or offset, transposed, channels_last, reversed, rows, sliced or
  * expanded. */
-dg_placement dg_placement_of(dg_test *t, const char *layout, dg_arg shape);
-dg_tensor *dg_view_in(dg_test *t, dg_tensor *buffer, const dg_placement *placement);
+dg_arrangement dg_arrange(dg_test *t, const char *layout, dg_arg shape);
+dg_tensor *dg_view_in(dg_test *t, dg_tensor *buffer, const dg_arrangement *arrangement);
 
 bool dg_share_storage(const dg_test *t, const dg_tensor *a, const dg_tensor *b);
 bool dg_is_on(dg_test *t, dg_tensor *tensor, dg_arg device);

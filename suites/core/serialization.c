@@ -21,12 +21,12 @@ DG_TEST(core, reload_keeps_values, DG_DTYPES("all"), WAYS, DG_REQUIRES("serializ
 DG_TEST(core, reload_keeps_views, DG_DTYPES("int64", "float16", "float32"),
         DG_SCENARIOS("save", "legacy", "deepcopy"),
         DG_REQUIRES("serialization", "strides", "storage")) {
-  dg_placement placement = dg_placement_of(t, "reversed", DG_SHAPE(5, 7));
-  dg_tensor *host = dg_payload(t, t->dtype, placement.buffer), *base = dg_to_device(t, host);
-  dg_tensor *saved = dg_view_in(t, base, &placement);
+  dg_arrangement arrangement = dg_arrange(t, "reversed", DG_SHAPE(5, 7));
+  dg_tensor *host = dg_payload(t, t->dtype, arrangement.buffer), *base = dg_to_device(t, host);
+  dg_tensor *saved = dg_view_in(t, base, &arrangement);
   dg_arg loaded = reload(t, DG_LIST(base, saved), t->scenario, DG_NONE);
   dg_tensor *view = dg_item(loaded, 1).tensor;
-  DG_EXPECT_EQUAL(t, view, dg_view_in(t, host, &placement));
+  DG_EXPECT_EQUAL(t, view, dg_view_in(t, host, &arrangement));
   DG_EXPECT(t, dg_same_strides(t, view, saved));
   DG_EXPECT(t, dg_share_storage(t, view, dg_item(loaded, 0).tensor));
 }

@@ -16,7 +16,7 @@ static dg_tensor *first_elements(dg_test *t, dg_tensor *tensor, int count) {
 
 DG_TEST(core, allocation_has_layout, DG_EVERY_DTYPE, DG_REQUIRES("strides", "storage"),
         DG_SCENARIOS("layout=transposed", "layout=channels_last", "layout=rows")) {
-  dg_placement wanted = dg_placement_of(t, dg_setting_of(t, "layout"), DG_SHAPE(2, 3, 5, 7));
+  dg_arrangement wanted = dg_arrange(t, dg_setting_of(t, "layout"), DG_SHAPE(2, 3, 5, 7));
   dg_tensor *made = DG_OP(t, "empty_strided", wanted.sizes, wanted.strides, ON_DEVICE);
   dg_tensor *host = dg_view_in(t, dg_payload(t, t->dtype, wanted.buffer), &wanted);
   DG_EXPECT(t, dg_is_on(t, made, DG_DEVICE));
