@@ -24,7 +24,8 @@ uint64_t dg_id_hash(const char *id) {
 }
 
 static size_t slot_of(const dg_ids *ids, uint64_t hash) {
-  size_t slot = hash & (ids->capacity - 1);
+  /* Each capacity scatters differently, or copying one set into another would be quadratic. */
+  size_t slot = (hash * (0x9E3779B97F4A7C15 + 2 * ids->capacity) >> 32) & (ids->capacity - 1);
   while (ids->hashes[slot] && ids->hashes[slot] != hash) slot = (slot + 1) & (ids->capacity - 1);
   return slot;
 }

@@ -31,7 +31,7 @@ function heatCell(device, row, dtype, q) {
     title: label,
     "aria-label": label,
     tabindex: -1,
-    style: `--heat:${tone === "quiet" ? 10 : 16 + Math.round((100 - score) * 0.26)}%`,
+    style: `--heat:${tone === "quiet" || tone === "good" ? 11 : 30 + Math.round((100 - score) * 0.18)}%`,
   };
   const plain = passing === planned || (passing === 0 && tone === "quiet");
   return h("td", h(`a.cell.${tone}`, attributes, mark, !plain && ` ${score}%`));
