@@ -16,7 +16,15 @@ from pathlib import Path
 from selenium import webdriver
 from synthetic_runs import write_run
 
-VIEWS = ["overview", "heatmap", "failures", "changes", "skips", "cases", "cases&q=out/float16+differ"]
+VIEWS = [
+    "overview",
+    "heatmap",
+    "failures",
+    "changes",
+    "skips",
+    "cases",
+    "cases&q=out/float16+differ",
+]
 DRAW = """
 history.replaceState(null, "", arguments[0]);
 const start = performance.now();
@@ -41,7 +49,9 @@ def measure(page: Path) -> None:
     options.binary_location = shutil.which("chromium") or ""
     for word in ["--headless", *(["--no-sandbox"] if os.geteuid() == 0 else [])]:
         options.add_argument(word)
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
+    with webdriver.Chrome(
+        options, webdriver.ChromeService(shutil.which("chromedriver"))
+    ) as browser:
         loads = []
         for _ in range(5):
             browser.get(page.as_uri())

@@ -51,7 +51,9 @@ def measure_all(count: int) -> list[tuple[float, float]]:
 
 def main() -> None:
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 200_000
-    for command, small, large in zip(COMMANDS, measure_all(count), measure_all(10 * count), strict=True):
+    for command, small, large in zip(
+        COMMANDS, measure_all(count), measure_all(10 * count), strict=True
+    ):
         print(
             f"{command:50} {large[0]:5.2f} s (x{large[0] / small[0]:4.1f})"
             f" {large[1]:5.0f} MB (x{large[1] / small[1]:4.1f})"

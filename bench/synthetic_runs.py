@@ -7,8 +7,29 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-DTYPES = "bool uint8 int8 int32 int64 float16 bfloat16 float32 float64 complex64".split()
-LAYOUTS = "dense transposed offset sliced expanded channels_last empty scalar large".split()
+DTYPES = [
+    "bool",
+    "uint8",
+    "int8",
+    "int32",
+    "int64",
+    "float16",
+    "bfloat16",
+    "float32",
+    "float64",
+    "complex64",
+]
+LAYOUTS = [
+    "dense",
+    "transposed",
+    "offset",
+    "sliced",
+    "expanded",
+    "channels_last",
+    "empty",
+    "scalar",
+    "large",
+]
 SCENARIOS = [f"{operand}={layout}" for operand in ("self", "other", "out") for layout in LAYOUTS]
 
 

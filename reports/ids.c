@@ -31,7 +31,7 @@ static size_t slot_of(const dg_ids *ids, uint64_t hash) {
 }
 
 static void grow(dg_ids *ids) {
-  dg_ids larger = {.count = ids->count, .capacity = ids->capacity ? 2 * ids->capacity : 256};
+  dg_ids larger = {.capacity = ids->capacity ? 2 * ids->capacity : 256};
   larger.hashes = dg_allocated(calloc(larger.capacity, sizeof *larger.hashes));
   larger.values = dg_allocated(calloc(larger.capacity, sizeof *larger.values));
   for (size_t i = 0; i < ids->capacity; i++) {
@@ -40,8 +40,11 @@ static void grow(dg_ids *ids) {
     larger.hashes[slot] = ids->hashes[i];
     larger.values[slot] = ids->values[i];
   }
-  dg_ids_free(ids);
-  *ids = larger;
+  dg_ids old = *ids;
+  ids->hashes = larger.hashes;
+  ids->values = larger.values;
+  ids->capacity = larger.capacity;
+  dg_ids_free(&old);
 }
 
 int dg_ids_put(dg_ids *ids, uint64_t hash, int value) {

@@ -3,21 +3,20 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "reports/ids.h"
 #include "reports/report.h"
 
 /* Suites and their backends. */
 #define MOST_PARTS 1024
-#define READ_SIZE ((size_t)256 << 10)
+#define READ_SIZE ((size_t)32 << 10)
 
 typedef struct reader {
   dg_location at;
   dg_record_sink sink;
   void *user;
+  dg_text unread; /* the start of a line */
   dg_arena arena;
 } reader;
 
@@ -35,35 +34,32 @@ static dg_status read_line(reader *from, const char *line, size_t length, dg_err
   return from->sink(from->user, &record, error);
 }
 
-/* `buffer` holds a line's limit and one read. */
-static dg_status read_lines(FILE *file, bool complete, char *buffer, reader *from,
-                            dg_error *error) {
-  size_t kept = 0;
-  for (size_t got = 0; (got = fread(buffer + kept, 1, READ_SIZE, file)) > 0;) {
-    const char *line = buffer;
-    const char *end = buffer + kept + got;
+static dg_status read_lines(FILE *file, bool complete, reader *from, dg_error *error) {
+  dg_text *unread = &from->unread;
+  for (size_t got = 0; (got = fread(dg_text_reserve(unread, READ_SIZE), 1, READ_SIZE, file)) > 0;) {
+    const char *line = unread->data;
+    const char *end = line + unread->length + got;
     for (const char *stop = NULL; (stop = memchr(line, '\n', (size_t)(end - line)));
          line = stop + 1) {
       DG_TRY(read_line(from, line, (size_t)(stop - line), error));
     }
-    kept = (size_t)(end - line);
-    if (kept > DG_RECORD_LINE_LIMIT) {
+    unread->length = (size_t)(end - line);
+    if (unread->length > DG_RECORD_LINE_LIMIT) {
       return DG_FAIL(error, DG_BAD_INPUT,
                      "%s:%lld: not a devgauge result: the line is longer than %zu MiB",
                      from->at.file, from->at.line + 1LL, DG_RECORD_LINE_LIMIT >> 20);
     }
-    memmove(buffer, line, kept);
+    memmove(unread->data, line, unread->length);
   }
   if (ferror(file)) return DG_FAIL(error, DG_BAD_INPUT, "%s: %s", from->at.file, strerror(errno));
-  return complete ? read_line(from, buffer, kept, error) : DG_OK;
+  return complete ? read_line(from, unread->data, unread->length, error) : DG_OK;
 }
 
 dg_status dg_results_stream(FILE *file, const char *path, bool complete, dg_record_sink sink,
                             void *user, dg_error *error) {
   reader from = {.at = {.file = path}, .sink = sink, .user = user};
-  char *buffer = dg_allocated(malloc(DG_RECORD_LINE_LIMIT + READ_SIZE));
-  dg_status status = read_lines(file, complete, buffer, &from, error);
-  free(buffer);
+  dg_status status = read_lines(file, complete, &from, error);
+  dg_text_free(&from.unread);
   dg_arena_free(&from.arena);
   return status;
 }

@@ -41,7 +41,9 @@ def site(tmp_path_factory, run_program):
         write_run(folder / str(day), acme_results(day), started=f"2026-01-{day:02}T00:00:00Z")
         for day in (31, 1, 11)
     ]
-    runs.append(write_run(folder / "cpu", {BROKEN: "pass"}, device="cpu", fallback_detection="none"))
+    runs.append(
+        write_run(folder / "cpu", {BROKEN: "pass"}, device="cpu", fallback_detection="none")
+    )
     fields = dict.fromkeys(("op", "reason", "detail", "rule", "link", "backend"), HOSTILE)
     hostile = [record(f"core/{HOSTILE}{status}", status, **fields) for status in ("fail", "skip")]
     facts = {"device": HOSTILE, "hardware": HOSTILE, "complete": False, "planned": 3}
@@ -57,7 +59,12 @@ def browser():
         pytest.skip("chromedriver is not installed")
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium") or ""
-    for word in ("--headless", "--disable-gpu", "--disable-dev-shm-usage", "--window-size=1400,900"):
+    for word in (
+        "--headless",
+        "--disable-gpu",
+        "--disable-dev-shm-usage",
+        "--window-size=1400,900",
+    ):
         options.add_argument(word)
     if os.geteuid() == 0:
         options.add_argument("--no-sandbox")
@@ -138,7 +145,9 @@ def test_failures_lead_down_to_one_case_whose_link_keeps_the_view(page):
 
 def test_a_rerun_command_is_quoted_for_the_shell(page):
     page.open(case="core/mul/int8/it's")
-    assert page.texts("dialog code") == ["devgauge run --device acme --case 'core/mul/int8/it'\\''s'"]
+    assert page.texts("dialog code") == [
+        "devgauge run --device acme --case 'core/mul/int8/it'\\''s'"
+    ]
 
 
 def test_changes_since_the_last_run(page):

@@ -49,7 +49,9 @@ def test_a_failure_is_shown_with_its_cause_and_rerun_command(gate):
     results = [record(f"dynamo/cond/float32/{n}", "fail", reason=f"{n} differ") for n in (1, 20)]
     shown = gate(results, expect=1, rerun_options=["--seed", "7"])
     assert "2 cases of cond share this cause, in float32" in shown
-    assert "devgauge run --device acme --seed 7 --suite dynamo --case dynamo/cond/float32/1" in shown
+    assert (
+        "devgauge run --device acme --seed 7 --suite dynamo --case dynamo/cond/float32/1" in shown
+    )
 
 
 def test_minimums_are_compared_unrounded(gate):
@@ -72,7 +74,9 @@ def test_skipping_cannot_meet_a_coverage_minimum(gate):
 def test_a_suites_minimum_excuses_only_that_suite(gate):
     dynamo = many("pass", 1, suite="dynamo") | many("fail", 1, suite="dynamo")
     gate(dynamo | {ADD: "pass"}, "--min-pass", "dynamo=50", expect=0)
-    assert "of dynamo is 50.00%" in gate(dynamo | {ADD: "pass"}, "--min-pass", "dynamo=51", expect=1)
+    assert "of dynamo is 50.00%" in gate(
+        dynamo | {ADD: "pass"}, "--min-pass", "dynamo=51", expect=1
+    )
     assert ADD in gate(dynamo | {ADD: "fail"}, "--min-pass", "dynamo=50", expect=1)
     assert "'dinamo'" in gate({ADD: "pass"}, "--min-pass", "dinamo=0", expect=1)
 
@@ -211,7 +215,9 @@ def test_a_case_is_gone_only_within_the_selection(gate, baseline, selection):
     in_place = "core/add_/float16/dense"
     known = baseline({ADD: "pass", in_place: "pass", MM: "pass", COND: "pass"})
     gate({ADD: "pass", in_place: "pass"}, *known, expect=0, selection=selection)
-    assert f"{in_place}: pass -> absent" in gate({ADD: "pass"}, *known, expect=1, selection=selection)
+    assert f"{in_place}: pass -> absent" in gate(
+        {ADD: "pass"}, *known, expect=1, selection=selection
+    )
 
 
 def test_a_shallower_run_still_notices_a_dropped_backend(gate, baseline):
@@ -223,7 +229,11 @@ def test_a_shallower_run_still_notices_a_dropped_backend(gate, baseline):
 
 
 def test_a_line_of_its_own_overrides_a_folded_one(gate, tmp_path):
-    lines = ["@baseline 1", f"  {ADD}\tFAIL  # known", "core/add.out/float16/{a|out=transposed} pass"]
+    lines = [
+        "@baseline 1",
+        f"  {ADD}\tFAIL  # known",
+        "core/add.out/float16/{a|out=transposed} pass",
+    ]
     (tmp_path / "known").write_bytes("\r\n".join(lines).encode("utf-16"))
     gate({ADD: "fail", "core/add.out/float16/a": "pass"}, "--baseline", "known", expect=0)
 

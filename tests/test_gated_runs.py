@@ -47,7 +47,9 @@ def test_a_skip_rule_over_a_passing_case_fails_the_gate(first, run_with_skip, de
     assert f"{case}: pass -> skip" in done.stdout
 
 
-def test_shards_are_gated_alone_and_merge_into_the_whole(first, run_device, devgauge, read_results, tmp_path):
+def test_shards_are_gated_alone_and_merge_into_the_whole(
+    first, run_device, devgauge, read_results, tmp_path
+):
     baseline = first.folder / "baseline"
     words = (*SELECTION, "--baseline", baseline)
     shards = [run_device("sim", *words, "--shard", f"{i}/2", env=FAULT).folder for i in (1, 2)]
@@ -72,5 +74,8 @@ def test_the_files_match_their_schemas(first, source_folder, name):
     validator = jsonschema.Draft202012Validator(schema)
     for document in [first.summary] if name == "run" else first.records.values():
         validator.validate(document)
-        assert set(document) <= {*schema["properties"], *schema.get("$defs", {}).get("figures", {}).get("properties", ())}
+        assert set(document) <= {
+            *schema["properties"],
+            *schema.get("$defs", {}).get("figures", {}).get("properties", ()),
+        }
         assert not validator.is_valid(document | {"seconds": "slow"})

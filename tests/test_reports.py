@@ -11,7 +11,18 @@ from stored_runs import HOSTILE, many, record, write_run
 
 ONE_OF_EACH = {
     f"core/add/float32/{status}": status
-    for status in "pass xpass xfail fail crash timeout missing fallback flaky skip".split()
+    for status in [
+        "pass",
+        "xpass",
+        "xfail",
+        "fail",
+        "crash",
+        "timeout",
+        "missing",
+        "fallback",
+        "flaky",
+        "skip",
+    ]
 } | {"core/mm/int8/a": "unsupported", "core/mm/int8/b": "error", "dynamo/f/backend=eager": "pass"}
 
 
