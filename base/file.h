@@ -20,6 +20,9 @@ DG_MUST_CHECK dg_status dg_file_write(const char *path, const char *bytes, size_
 DG_MUST_CHECK bool dg_write_all(int file, const void *bytes, size_t length);
 /* Makes the folder and its parents. */
 DG_MUST_CHECK dg_status dg_folder_make(const char *path, dg_error *error);
+/* Makes a new, private folder under TMPDIR. */
+DG_MUST_CHECK dg_status dg_folder_make_temporary(dg_arena *arena, const char **path,
+                                                 dg_error *error);
 /* Appends, sorted, the paths of the folder's entries whose names match `pattern`. Names that
  * start with a dot, such as editors' lock files, match only a pattern that does. */
 DG_MUST_CHECK dg_status dg_folder_list(const char *path, const char *pattern, dg_arena *arena,

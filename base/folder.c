@@ -71,3 +71,11 @@ __attribute__((constructor(101))) static void find_data_folder(void) {
 }
 
 const char *dg_data_folder(void) { return data_folder; }
+
+dg_status dg_folder_make_temporary(dg_arena *arena, const char **path, dg_error *error) {
+  const char *parent = getenv("TMPDIR");
+  char *made = dg_arena_printf(arena, "%s/devgauge-XXXXXX", parent && *parent ? parent : "/tmp");
+  if (!mkdtemp(made)) return DG_FAIL(error, DG_SYSTEM, "cannot make %s: %s", made, strerror(errno));
+  *path = made;
+  return DG_OK;
+}

@@ -1,9 +1,9 @@
 /* `devgauge run`: runs the selection on a device, and says how it went. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "harness/supervise/salvage.h"
@@ -89,11 +89,7 @@ static dg_status read_options(session *self, dg_error *error) {
 }
 
 static dg_status make_temporary_folder(session *self, dg_error *error) {
-  const char *parent = getenv("TMPDIR");
-  char *path = dg_arena_printf(self->arguments->arena, "%s/devgauge-XXXXXX",
-                               parent && *parent ? parent : "/tmp");
-  if (!mkdtemp(path)) return DG_FAIL(error, DG_SYSTEM, "cannot make %s: %s", path, strerror(errno));
-  self->supervision.folder = path;
+  DG_TRY(dg_folder_make_temporary(self->arguments->arena, &self->supervision.folder, error));
   self->folder_is_temporary = true;
   return DG_OK;
 }

@@ -15,7 +15,7 @@ from devgauge import _installed, _library, _store
 from devgauge._compile import library
 from devgauge._installed import Unavailable
 
-__all__ = ["PARTS", "Unavailable", "fill", "library"]
+__all__ = ["PARTS", "Unavailable", "fill", "filled", "library"]
 
 _PACKAGE = Path(__file__).parent
 
@@ -79,6 +79,12 @@ def fill(*parts: str) -> Path:
         if not (view / name).exists():
             _link(view / name, make())
     return view
+
+
+def filled(part: str) -> Path | None:
+    """The part's file, if it has been made."""
+    path = _view() / PARTS[part][0]
+    return path if path.exists() else None
 
 
 def _link(path: Path, target: Path) -> None:

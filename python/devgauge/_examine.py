@@ -118,19 +118,20 @@ def _has_inductor(device_type: str) -> bool:
     return common.get_scheduling_for_device(device_type) is not None
 
 
-def _collective_backends(device_type: str) -> list[str]:
+def _available_collectives() -> list[str]:
     import torch.distributed as dist
 
-    if not dist.is_available():
-        return []
-    default = dist.Backend.default_device_backend_map.get(device_type)
-    # A backend that lists the CPU as well, such as the fake one, is not the device's own.
-    return [
-        name
-        for name, types in dist.Backend.backend_capability.items()
-        if (name == default or (device_type in types and "cpu" not in types))
-        and dist.is_backend_available(name)
-    ]
+    names = dist.Backend.backend_capability if dist.is_available() else {}
+    return [name for name in names if dist.is_backend_available(name)]
+
+
+def _is_for(backend: str, device_type: str) -> bool:
+    """A general backend, such as the fake one, lists many devices and is the default of none."""
+    from torch.distributed import Backend
+
+    types = Backend.backend_capability[backend]
+    is_default = Backend.default_device_backend_map.get(device_type) == backend
+    return is_default or types == [device_type]
 
 
 def discovery(profile: Answer, answer: Answer) -> None:
@@ -140,13 +141,16 @@ def discovery(profile: Answer, answer: Answer) -> None:
     else:
         profile["device_type"] = _load_and_find_type(profile)
     kind = answer["device_type"] = profile["device_type"]
-    device = _device.start(profile)
-    answer["devices"] = device.count
+    import torch
+
+    answer.update(torch=str(torch.__version__), devices=_device.start(profile).count)
     with _device.starting("listing the compile backends"):
-        answer["inductor"] = _has_inductor(kind)
-        answer["dynamo_backends"] = _compile_backends(profile, kind)
+        general = ["eager", "aot_eager", *(["inductor"] if _has_inductor(kind) else [])]
+        answer["dynamo_backends"] = general + _compile_backends(profile, kind)
+        answer["registered_dynamo"] = torch.compiler.list_backends(exclude_tags=())
     with _device.starting("listing the collective backends"):
-        answer["distributed_backends"] = _collective_backends(kind)
+        answer["registered_distributed"] = registered = _available_collectives()
+        answer["distributed_backends"] = [name for name in registered if _is_for(name, kind)]
 
 
 def _openmp_runtimes() -> list[str]:

@@ -1,0 +1,22 @@
+#include "cli/trial.h"
+
+#include <signal.h>
+
+/* Ctrl-C stops the child, and this process then removes its folder. */
+static void outlive_the_child(int number) { (void)number; }
+
+dg_status dg_options_trial(const dg_arguments *arguments, json_t *start, dg_trial *trial,
+                           dg_strings *narrowing, dg_error *error) {
+  *trial = (dg_trial){.arena = arguments->arena, .command = "/proc/self/exe", .start = start};
+  for (size_t i = 0; i < arguments->names.count; i++) {
+    const char *name = arguments->names.items[i];
+    const char *word = dg_arena_printf(trial->arena, "%s=%s", name, arguments->values.items[i]);
+    if (dg_equal(name, "--op") || dg_equal(name, "--dtype")) DG_PUSH(trial->arena, narrowing, word);
+    if (dg_equal(name, "--jobs") || dg_equal(name, "--timeout"))
+      DG_PUSH(trial->arena, &trial->options, word);
+  }
+  struct sigaction action = {.sa_handler = outlive_the_child,
+                             .sa_flags = SA_RESETHAND | SA_RESTART};
+  sigaction(SIGINT, &action, NULL);
+  return dg_trial_open(trial, error);
+}
