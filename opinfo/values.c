@@ -22,11 +22,15 @@ typedef struct filler {
   int64_t step; /* of the scattered order */
 } filler;
 
-double dg_values_unit(uint64_t key, uint64_t index) {
+uint64_t dg_values_bits(uint64_t key, uint64_t index) {
   uint64_t bits = key + (index + 1) * 0x9e3779b97f4a7c15U;
   bits = (bits ^ (bits >> 32U)) * 0xd6e8feb86659fd93U;
   bits = (bits ^ (bits >> 32U)) * 0xd6e8feb86659fd93U;
-  return (double)(int64_t)((bits ^ (bits >> 32U)) >> 11U) * 0x1p-53;
+  return bits ^ (bits >> 32U);
+}
+
+double dg_values_unit(uint64_t key, uint64_t index) {
+  return (double)(int64_t)(dg_values_bits(key, index) >> 11U) * 0x1p-53;
 }
 
 static double unit(const filler *f, uint64_t stream, int64_t index) {

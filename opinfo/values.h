@@ -45,6 +45,8 @@ typedef struct dg_draw {
 void dg_values_fill(const dg_array *array, const dg_draw *draw);
 /* The `index`th number of the stream `key`, in [0, 1). */
 double dg_values_unit(uint64_t key, uint64_t index);
+/* The 64 bits behind it. */
+uint64_t dg_values_bits(uint64_t key, uint64_t index);
 /* Writes 0 to count - 1 in a scattered order. */
 void dg_values_permutation(uint64_t key, int64_t count, int64_t *order);
 /* An integer that no float of the dtype's width, nor float32, holds exactly. */

@@ -51,8 +51,8 @@ static void add_start_key(const dg_findings *self, const char *key, json_t *valu
 }
 
 static void add_summary(const dg_evidence *evidence, dg_text *yaml) {
-  dg_text_printf(yaml, "# Drafted by `devgauge probe` from %" PRIu64 " calls of %zu ops.\n",
-                 evidence->cases, evidence->ops.count);
+  dg_text_printf(yaml, "# Drafted by `devgauge probe` from %" PRIu64 " cases of %zu op%s.\n",
+                 evidence->cases, evidence->ops.count, evidence->ops.count == 1 ? "" : "s");
   if (evidence->fallbacks)
     dg_text_printf(yaml, "# %" PRIu64 " ran on the CPU, and stay claimed: see `devgauge ops`.\n",
                    evidence->fallbacks);

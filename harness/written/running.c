@@ -110,7 +110,7 @@ void dg_test_run(dg_test *t) {
   t->torch = t->device->torch;
   t->scope = t->torch->scope_new();
   t->device_name = DG_CALL(t, "runtime::name", DG_DEVICE).string;
-  dg_test_accept(t, NULL, t->torch->seed(t->random >> 1U, &error), &error);
+  dg_test_accept(t, NULL, t->torch->seed(t->key >> 1U, &error), &error);
   t->torch->watch_begin();
   if (dg_running(t)) t->spec->body(t);
   t->step = NULL;

@@ -15,12 +15,12 @@ struct dg_test {
   dg_scope *scope;
   dg_arena arena;
   dg_outcome *outcome;
-  uint64_t random;
+  uint64_t key, drawn; /* of its stream of values */
   const char *step;    /* says which round of a loop failed, or NULL */
   bool fallback_is_ok; /* the test's ops only give the runtime something to do */
 };
 
-/* Runs the body. The caller has set the fields up to `device`, `outcome` and `random`. */
+/* Runs the body. The caller has set the fields up to `device`, `outcome` and `key`. */
 void dg_test_run(dg_test *t);
 
 /* Ends the case, unless it has ended. `source` is "file:line", or NULL. */

@@ -137,7 +137,7 @@ static void run_written(void *state, const dg_device *device, const dg_job *job,
   t.spec = &one->test->spec;
   t.dtype = one->dtype;
   t.scenario = one->scenario;
-  t.random = dg_hash(self->selection->seed, one->id, strlen(one->id));
+  t.key = dg_hash(self->selection->seed, one->id, strlen(one->id));
   dg_test_run(&t);
 }
 

@@ -1,12 +1,10 @@
 /* The tensors that a written test starts from, and their moves. */
 #include "harness/written/running.h"
+#include "opinfo/values.h"
 
 enum { BLOCK = 256 };
 
-uint64_t dg_test_bits(dg_test *t) {
-  t->random++;
-  return dg_hash(0, &t->random, sizeof t->random);
-}
+uint64_t dg_test_bits(dg_test *t) { return dg_values_bits(t->key, t->drawn++); }
 
 dg_tensor *dg_test_empty(dg_test *t, dg_dtype dtype, dg_arg shape, dg_array *array) {
   *array = (dg_array){0};
