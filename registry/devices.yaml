@@ -29,7 +29,7 @@ capabilities:
   message_matching: recv can select a message by its tag, and take one from any rank.
   reduce_avg: The collective backends have ReduceOp.AVG.
   reduce_bitwise: The collective backends have ReduceOp.BAND, BOR and BXOR.
-  uneven_collectives: all_gather and reduce_scatter take lists of tensors of different sizes.
+  uneven_collectives: Collectives that take a list of tensors allow different sizes in it.
 
 devices:
   # Every profile starts from this one, so a profile that says nothing claims all that an ordinary
@@ -72,6 +72,30 @@ devices:
        ranks_share_a_device, message_matching, reduce_bitwise]
     dynamo_backends: [eager, aot_eager, inductor]
     distributed_backends: [gloo]
+    # docs/modules.md and docs/distributed.md give a reproduction of each of these.
+    rules:
+      - &fused_optimisers
+        match: ["modules/optim.*,fused,sliced", "modules/optim.*,fused,grad=transposed"]
+        expect: xfail
+        error: is wrong
+        reason: The CPU's fused optimisers ignore strides.
+      - &strided_nll_loss
+        match:
+          - modules/nn.NLLLoss/*/image*,train,transposed
+          - modules/nn.NLLLoss/*/image*,train,channels_last
+          - modules/nn.NLLLoss/*/image*,train,input=channels_last
+        expect: xfail
+        error: grad_input must be contiguous
+        reason: nll_loss2d_backward refuses the gradient that it has itself allocated.
+      - match:
+          - distributed/all_reduce/*,layout=sliced/backend=gloo
+          - distributed/reduce/*,layout=sliced/backend=gloo
+          - distributed/broadcast/*,layout=sliced/backend=gloo
+          - distributed/scatter/*,layout=sliced/backend=gloo
+          - distributed/reduce_scatter/*,layout=sliced/backend=gloo
+        expect: xfail
+        error: is wrong
+        reason: gloo treats a tensor with gaps as if it were dense.
 
   sim:
     extends: privateuse1
@@ -85,6 +109,7 @@ devices:
        reduce_bitwise, uneven_collectives]
     dynamo_backends: [eager, aot_eager, inductor, sim_graphs]
     distributed_backends: [simccl]
+    rules: [*fused_optimisers, *strided_nll_loss]  # sim computes with the CPU's kernels
 
   lazy:
     device_type: lazy

@@ -77,15 +77,23 @@ void register_copies() {
   });
 }
 
+// Tracing takes an unknown device's convolutions to be contiguous, and compiled code relies on it.
+Stack contiguous(Stack results) {
+  for (IValue &result : results) {
+    if (result.toTensor().defined()) result = result.toTensor().contiguous();
+  }
+  return results;
+}
+
 // torch's convolution calls these two for any device that it does not know.
 void register_convolution() {
   implement("convolution_overrideable",
-            [&op = op_named("convolution")](Stack &in) { return launched(op, in); });
+            [&op = op_named("convolution")](Stack &in) { return contiguous(launched(op, in)); });
   implement("convolution_backward_overrideable",
             [&op = op_named("convolution_backward")](Stack &in) {
               const std::vector<int64_t> bias_sizes{in[0].toTensor().size(1)};
               in.insert(in.begin() + op.position("bias_sizes"), bias_sizes);
-              return launched(op, in);
+              return contiguous(launched(op, in));
             });
 }
 

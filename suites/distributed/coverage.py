@@ -105,7 +105,7 @@ def cases(ranks: int | None) -> Iterator[Case]:
             scenario, needs = Scenario(**changes), row.needs
             if scenario.op in _OP_NEEDS:
                 needs += (_OP_NEEDS[scenario.op],)
-            if scenario.size == "uneven" and row.call in (calls.all_gather, calls.reduce_scatter):
+            if scenario.size == "uneven" and row.call is not calls.all_to_all_single:
                 needs += ("uneven_collectives",)
             strided = scenario.layout in ("transposed", "sliced")
             if scenario.layout != "dense":

@@ -23,7 +23,7 @@ def view_chain(x: Tensor) -> Any:
 
 @programs.function(real(6, 6), training=True)
 def windows(x: Tensor) -> Any:
-    return x.diagonal(1).exp(), x.unfold(1, 3, 2).sum(2), (x + 1).as_strided((3, 3), (4, 2), 1)
+    return x.diagonal(1).exp(), x.unfold(1, 3, 2).sum(2), (x + 1).as_strided((3, 3), (7, 2), 1)
 
 
 @programs.function(real(6, 19), training=True)

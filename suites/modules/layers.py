@@ -170,7 +170,10 @@ def _pools(dims: int) -> Iterator[Row]:
     yield maximum.having(name=f"AdaptiveMaxPool{dims}d", arguments=(3, True))
     pool = getattr(nn.functional, f"max_pool{dims}d")
     pooled, places = pool(torch.zeros(SHAPES[dims]), 2, return_indices=True)
-    unpool = row(f"MaxUnpool{dims}d", 2).having(exact=True)
+    # On every device, autograd's formula raises unless the indices are contiguous.
+    unpool = row(f"MaxUnpool{dims}d", 2).having(
+        exact=True, call=lambda module, x, at, **size: module(x, at.contiguous(), **size)
+    )
     yield unpool.on(real(*pooled.shape), given(places), output_size=SHAPES[dims])
     if dims > 1:
         samples = torch.full((*SHAPES[dims][:2], dims), 0.3125)

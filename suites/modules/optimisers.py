@@ -100,6 +100,8 @@ def cases() -> Iterator[Case]:
 def _cases(setting: _Setting, variant: str) -> Iterator[Case]:
     name = f"optim.{setting.name}"
     trials = {label: partial(_descend, setting, *pair) for label, pair in _LAYOUTS.items()}
+    if setting.form == "fused" and variant != "plain":  # one kernel serves every variant
+        del trials["sliced"], trials["grad=transposed"]
     trials["state_dict"] = partial(_resume, setting)
     takes_complex = setting.form != "fused" and setting.name not in ("Adafactor", "Muon")
     for dtype in (*FLOATS, "complex64") if takes_complex else FLOATS:

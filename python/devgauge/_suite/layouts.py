@@ -19,9 +19,9 @@ def lay_out(values: Tensor, layout: str, device: torch.device) -> Tensor:
         base = _filler(values, (values.numel() + _OFFSET,))
         base[_OFFSET:] = values.flatten()
         return base.to(device)[_OFFSET:].view(values.shape)
-    if layout == "transposed" and rank > 1:
+    if layout == "transposed":
         return _permuted(values, list(reversed(range(rank))), device)
-    if layout not in ("sliced", "transposed"):
+    if layout != "sliced":
         raise ValueError(f"no layout is named {layout}")
     base = _filler(values, (*values.shape[:-1], 2 * values.shape[-1] + 1))
     base[..., 1::2] = values

@@ -70,6 +70,8 @@ class _Receipt(dist.Work):
 
 
 class Group(dist.ProcessGroup):
+    supports_coalescing = supports_splitting = False
+
     def __init__(self, store: Any, rank: int, size: int, timeout: datetime.timedelta) -> None:
         super().__init__(rank, size)  # type: ignore[call-arg,arg-type]
         self._wire, self._peers = Wire(store, rank, size, timeout), range(size)
@@ -86,6 +88,9 @@ class Group(dist.ProcessGroup):
 
     def setGroupDesc(self, description: str) -> None:
         """torch's own would need a C++ backend to keep it in."""
+
+    def _get_backend(self, device: torch.device) -> Any:
+        return self
 
     def _send(self, call: str, values: Tensor, peer: int, channel: int | str) -> None:
         values = values.detach()
