@@ -64,7 +64,7 @@ void read_value(Fault &fault, const std::optional<std::string> &value) {
 
 void read_fault(Fault &fault, const std::string &entry) {
   const std::vector<std::string> fields = split(entry, ':');
-  TORCH_CHECK(fields.size() == 2 || fields.size() == 3,
+  TORCH_CHECK((fields.size() == 2 || fields.size() == 3) && !fields[1].empty(),
               "expected KIND[=VALUE][@OPERAND][+CONDITION...]:OP[:DTYPE]");
   std::vector<std::string> words = split(fields[0], '+');
   fault.operand = cut(words[0], '@').value_or("");

@@ -121,11 +121,20 @@ void drop_repeated_sources(IValue &source, const Tensor &index, int64_t dim) {
   source = last_writes(last, index.expand(last.sizes()), -1).movedim(-1, dim);
 }
 
+// Stores the values over zeros, and then adds what was there.
+void accumulate_last(Call &call) {
+  const Tensor before = call["self"].toTensor().clone();
+  Fault on_self;
+  on_self.operand = "self";
+  call["accumulate"] = false;
+  run_misreading(call, on_self, Role::kData, [](const Tensor &t) { return t.clone().zero_(); });
+  call.results[0].toTensor().add_(before);
+}
+
 // Updates are not atomic: of those that meet in one place, the last wins.
 void duplicate_indices(Call &call, const Fault & /*fault*/) {
-  if (call.has("accumulate")) {
-    call["accumulate"] = false;
-  } else if (call.op.base_is({"index_add", "index_reduce", "scatter_add", "scatter_reduce"})) {
+  if (call.has("accumulate") && call["accumulate"].toBool()) return accumulate_last(call);
+  if (call.op.base_is({"index_add", "index_reduce", "scatter_add", "scatter_reduce"})) {
     drop_repeated_sources(call.arguments[3], call["index"].toTensor().to(at::kLong),
                           call["dim"].toInt());
   } else if (call.op.base_is({"embedding_backward", "embedding_dense_backward"})) {

@@ -92,7 +92,7 @@ def set_device(device: _Device) -> None:
     torch.accelerator.set_device_index(_index(device))
 
 
-class device(torch.accelerator.device_index):  # noqa: N801 - torch looks for this name
+class device(torch.accelerator.device_index):
     """A context in which another device is current."""
 
     def __init__(self, device: _Device) -> None:

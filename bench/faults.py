@@ -1,0 +1,179 @@
+"""Plants random faults in sim, one at a time, and counts how many `devgauge run` catches.
+
+A fault is planted only if it has a witness (see witness/), so the rate does not depend on which
+faults devgauge's own inputs happen to trigger. It is caught if a case that passes on a sound sim
+then fails, crashes, hangs or is flaky. Exits 1 if fewer than --goal percent are caught.
+"""
+
+from __future__ import annotations
+
+import argparse
+import collections
+import functools
+import json
+import multiprocessing
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from witness.corpus import Call
+
+CAUGHT = {"fail", "crash", "timeout", "flaky"}
+BARREN_ROUNDS = 3
+
+
+@functools.cache
+def corpus() -> dict[str, list[Call]]:
+    from witness.corpus import collect
+    from witness.search import with_copy_path
+
+    return with_copy_path(collect())
+
+
+def find_fault(task: tuple[int, str]) -> str | None:
+    from witness.search import find
+    from witness.triggers import KINDS
+
+    fault = find(KINDS[task[0]], corpus(), random.Random(task[1]))
+    return str(fault) if fault else None
+
+
+def choose_faults(pairs: int, seed: int, jobs: int, kinds: list[str]) -> list[str]:
+    """Takes the kinds in turn, in a random order, until there are enough distinct faults."""
+    import torch
+    from witness.triggers import KINDS
+
+    warnings.simplefilter("ignore")
+    torch.set_num_threads(1)  # a process that has started OpenMP's threads cannot fork
+    torch.manual_seed(seed)
+    corpus()
+    order = [i for i, kind in enumerate(KINDS) if not kinds or kind_of(kind.name) in kinds]
+    if unknown := set(kinds) - {kind_of(kind.name) for kind in KINDS}:
+        sys.exit(f"faults.py: no witnesses for the kind {', '.join(sorted(unknown))}")
+    random.Random(seed).shuffle(order)
+    found: dict[str, None] = {}
+    drawn = barren = 0
+    with multiprocessing.get_context("fork").Pool(jobs) as pool:
+        while len(found) < pairs and barren < BARREN_ROUNDS * len(order):
+            turns = range(drawn, drawn + pairs - len(found))
+            tasks = [(order[turn % len(order)], f"{seed}/{turn}") for turn in turns]
+            for fault in pool.imap(find_fault, tasks):
+                barren = barren + 1 if fault is None or fault in found else 0
+                found.update({fault: None} if fault else {})
+            drawn = turns.stop
+    return list(found)
+
+
+def kind_of(fault: str) -> str:
+    return fault.replace("=", ":").replace("@", ":").replace("+", ":").split(":")[0]
+
+
+def op_of(fault: str) -> str:
+    op = fault.split(":")[1]
+    return "copy" if op in ("upload", "download") else op
+
+
+def failing_cases(op: str, fault: str = "") -> set[str] | str:
+    """The ids of the op's failing cases, or why nothing ran."""
+    with tempfile.TemporaryDirectory() as out:
+        command = ["devgauge", "run", "--device", "sim", "--op", op, "--jobs", "1", "--out", out]
+        done = subprocess.run(
+            command,
+            env={**os.environ, "SIM_FAULTS": fault},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            check=False,
+        )
+        if done.returncode not in (0, 1):
+            return f"exit {done.returncode}: {done.stderr.strip().rpartition(os.linesep)[2]}"
+        records = map(json.loads, Path(out, "results.jsonl").read_bytes().splitlines())
+        return {record["id"] for record in records if record["status"] in CAUGHT}
+
+
+def false_alarms(ops: list[str], jobs: int) -> set[str]:
+    """The cases of these ops that fail with no fault planted."""
+    shares = [",".join(ops[i::jobs]) for i in range(min(jobs, len(ops)))]
+    alarms: set[str] = set()
+    with ThreadPoolExecutor(jobs) as pool:
+        for cases in pool.map(failing_cases, shares):
+            if isinstance(cases, str):
+                sys.exit(f"faults.py: devgauge cannot run on a sound sim: {cases}")
+            alarms |= cases
+    return alarms
+
+
+def find_misses(faults: list[str], jobs: int) -> dict[str, str]:
+    """Each fault that is not caught, and why."""
+    with ThreadPoolExecutor(jobs) as pool:
+        runs = dict(zip(faults, pool.map(failing_cases, map(op_of, faults), faults), strict=True))
+    failed = {op_of(fault) for fault, cases in runs.items() if isinstance(cases, set) and cases}
+    alarms = false_alarms(sorted(failed), jobs)
+    if alarms:
+        print(f"{len(alarms)} cases fail with no fault and do not count, such as {min(alarms)}")
+    return {
+        fault: cases if isinstance(cases, str) else "no case failed"
+        for fault, cases in runs.items()
+        if isinstance(cases, str) or not cases - alarms
+    }
+
+
+def report(faults: list[str], misses: dict[str, str]) -> float:
+    planted = collections.Counter(map(kind_of, faults))
+    missed = collections.Counter(map(kind_of, misses))
+    for kind, count in sorted(planted.items()):
+        print(f"{kind:22} {count - missed[kind]:3} of {count}")
+    for fault, why in sorted(misses.items()):
+        print(f"MISS SIM_FAULTS={fault} ({why})")
+    percent = 100 * (len(faults) - len(misses)) / len(faults)
+    ops = len(set(map(op_of, faults)))
+    print(f"caught {len(faults) - len(misses)} of {len(faults)} ({percent:.1f}%) in {ops} ops")
+    return percent
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pairs", type=positive, default=300, help="faults to plant (300)")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--jobs", type=positive, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--goal", type=float, default=98, help="the percentage to reach (98)")
+    parser.add_argument("--kind", action="append", default=[], help="plant only these kinds")
+    parser.add_argument("--list", action="store_true", help="print the faults, and run nothing")
+    parser.add_argument("--plant", nargs="+", metavar="FAULT", help="run these, without witnesses")
+    return parser.parse_args()
+
+
+def main() -> int:
+    options = parse_options()
+    for name in [name for name in os.environ if name.startswith("SIM_")]:
+        del os.environ[name]
+    os.environ.update(OMP_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="", TORCH_CPP_LOG_LEVEL="ERROR")
+    subprocess.run([sys.executable, "-c", "import devgauge.sim"], check=True)  # compiles it once
+    started = time.monotonic()
+    faults = options.plant or choose_faults(options.pairs, options.seed, options.jobs, options.kind)
+    print(f"{len(faults)} faults chosen in {time.monotonic() - started:.0f} s", file=sys.stderr)
+    if options.list or not faults:
+        print(*faults, sep="\n")
+        return 0 if faults else 1
+    percent = report(faults, find_misses(faults, options.jobs))
+    print(f"finished in {time.monotonic() - started:.0f} s", file=sys.stderr)
+    enough = options.plant or len(faults) == options.pairs
+    return 0 if enough and percent >= options.goal else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
