@@ -251,12 +251,28 @@ static dg_status encoding_error(const builder *b, const yaml_parser_t *parser, c
   return DG_FAIL_AT(b->error, at, "%s; save the file as UTF-8 text", parser->problem);
 }
 
-static bool line_has_tab(const char *bytes, size_t length, size_t line) {
+static bool line_holds(const char *bytes, size_t length, size_t line, char wanted) {
   for (size_t i = 0; i < length; i++) {
-    if (bytes[i] == '\t' && line == 0) return true;
+    if (bytes[i] == wanted && line == 0) return true;
     if (bytes[i] == '\n' && line-- == 0) break;
   }
   return false;
+}
+
+/* The likely cause, in a user's words. */
+static const char *advice(const yaml_parser_t *parser, const char *bytes, size_t length) {
+  size_t line = parser->problem_mark.line;
+  if (dg_equal(parser->context, "while scanning an alias")) {
+    return "quote text that starts with '*': ";
+  }
+  if (line_holds(bytes, length, line, '\t')) return "indent with spaces, not tabs: ";
+  if (dg_starts_with(parser->problem, "found character") && line_holds(bytes, length, line, '`')) {
+    return "remove a Markdown fence, or quote text that starts with '`': ";
+  }
+  if (dg_starts_with(parser->problem, "mapping values are not allowed")) {
+    return "check the indentation, and quote text that holds a colon: ";
+  }
+  return "";
 }
 
 static dg_status syntax_error(const builder *b, const yaml_parser_t *parser, const char *bytes,
@@ -264,17 +280,10 @@ static dg_status syntax_error(const builder *b, const yaml_parser_t *parser, con
   if (!parser->problem) return DG_FAIL(b->error, DG_SYSTEM, "%s: out of memory", b->path);
   if (parser->error == YAML_READER_ERROR) return encoding_error(b, parser, bytes, length);
   dg_location at = locate(b, parser->problem_mark);
-  const char *hint = "";
-  if (dg_equal(parser->context, "while scanning an alias")) {
-    hint = "; quote text that starts with '*'";
-  } else if (line_has_tab(bytes, length, parser->problem_mark.line)) {
-    hint = "; indent with spaces, not tabs";
-  } else if (dg_starts_with(parser->problem, "mapping values are not allowed")) {
-    hint = "; check the indentation, and quote text that holds ': '";
-  }
-  if (!parser->context) return DG_FAIL_AT(b->error, at, "%s%s", parser->problem, hint);
-  return DG_FAIL_AT(b->error, at, "%s (%s that starts on line %zu)%s", parser->problem,
-                    parser->context, parser->context_mark.line + 1, hint);
+  const char *hint = advice(parser, bytes, length);
+  if (!parser->context) return DG_FAIL_AT(b->error, at, "%s%s", hint, parser->problem);
+  return DG_FAIL_AT(b->error, at, "%s%s (%s that starts on line %zu)", hint, parser->problem,
+                    parser->context, parser->context_mark.line + 1);
 }
 
 dg_status dg_yaml_parse(const char *path, const char *bytes, size_t length, dg_arena *arena,

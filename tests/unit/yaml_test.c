@@ -36,6 +36,7 @@ static const char *const refused[][2] = {
     {"a:\n\tb: 1", "indent with spaces"},
     {"match: *ties*", "quote text that starts with '*'"},
     {"match: *ties", "quote text that starts with '*'"},
+    {"```yaml\na: 1\n```", "Markdown fence"},
     {"a: &x [*x]", "f.yaml:1:8: no finished anchor"},
     {"a: 1\n---\nb: 2", "f.yaml:2:1: a second YAML document"},
     {"a: 1\nb: caf\xe9 x", "f.yaml:2:8:"},

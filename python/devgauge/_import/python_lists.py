@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from devgauge._import.conversion import DTYPES, BadListError, Conversion, regex_as_glob
@@ -21,12 +22,12 @@ def _tables(into: Conversion, source: PythonFile, wanted: str) -> Iterator[tuple
         match statement:
             case ast.Assign([ast.Name(name)], ast.Dict() as table) | ast.AnnAssign(
                 ast.Name(name), _, ast.Dict() as table
-            ) if re.fullmatch(wanted, name) and name not in tables:
+            ) if fnmatchcase(name.lower(), wanted) and name not in tables:
                 tables[name] = table
             case _ if _changes(statement, set(tables)):
                 into.refuse(source.place(statement), _COMPUTED)
     if not tables:
-        raise BadListError(f"{into.path}: no dict literal is named as {wanted}; is --from right?")
+        raise BadListError(f"{into.path}: no dict literal has a name like {wanted}; is --from right?")
     yield from tables.items()
 
 
@@ -98,7 +99,7 @@ def _substring_patterns(into: Conversion, text: str) -> list[str]:
 def read_xpu(into: Conversion) -> None:
     """Read {file: None or (substring, ...)}, whose substrings are given to `pytest -k`."""
     source = PythonFile(into.path)
-    for _, table in _tables(into, source, r"(?i:\w*skip\w*)"):
+    for _, table in _tables(into, source, "*skip*"):
         for file, items in _rows(into, source, table).items():
             stem = PurePosixPath(file).stem.removesuffix(f"_{into.device_type}")
             comment, line = "", 0
@@ -137,7 +138,7 @@ def _regex_patterns(into: Conversion, regex: str) -> list[str] | None:
 def read_xla(into: Conversion) -> None:
     """Read {Class: {function, test or regular expression, ...}}, for all chips or for one."""
     source = PythonFile(into.path)
-    for name, table in _tables(into, source, r"DISABLED_\w+"):
+    for name, table in _tables(into, source, "disabled_*"):
         if table.values and all(
             isinstance(value, ast.Call) and value.args for value in table.values
         ):
