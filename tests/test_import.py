@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import sys
 
 import pytest
 
@@ -197,6 +198,49 @@ def test_spyre(convert):
     assert rules["precision"]["tolerance"] == {"atol": 1e-3}
     assert "supported_ops" in imported.report
     assert "edits: functions" in imported.report
+
+
+UPSTREAM = """\
+import torch
+from torch.testing._internal.common_device_type import dtypes, instantiate_device_type_tests
+from torch.testing._internal.common_utils import TestCase
+
+class TestViews(TestCase):
+    @dtypes(torch.int8, torch.float32)
+    def test_view(self, device, dtype):
+        self.assertEqual(torch.ones(2, device=device, dtype=dtype).sum().item(), 2)
+
+    @dtypes(torch.int8, torch.float32)
+    def test_view_as(self, device, dtype):
+        self.assertEqual(torch.ones(2, device=device, dtype=dtype).sum().item(), 2)
+
+instantiate_device_type_tests(TestViews, globals())
+"""
+
+
+def test_imported_rules_drive_pytest_and_are_checked_against_its_run(
+    convert, devgauge, run_program, read_results, write_file, tmp_path
+):
+    write_file("test_views.py", UPSTREAM)
+    convert("xla", "DISABLED_ANY = {'TestViewsXLA': {'test_view'}}", "--device", "cpu")
+    command = (sys.executable, "-m", "pytest", "test_views.py")
+    options = {"cwd": tmp_path, "env": {"DEVGAUGE_REGISTRY": "rules.yaml"}}
+    run_program(*command, "--device", "cpu", "--devgauge-out", "out", **options)
+    assert read_results(tmp_path / "out").statuses == {
+        f"upstream/test_views/TestViews/{test}_{dtype}": status
+        for test, status in (("test_view", "skip"), ("test_view_as", "pass"))
+        for dtype in ("int8", "float32")
+    }
+    devgauge("check", "--against", "out", **options)
+
+    names = ("test_view_as_npu_int8", "test_view_as_npu_float32")
+    entries = {f"{name} (__main__.TestViewsNPU)": ["", []] for name in names}
+    entries["test_gone (__main__.TestGone)"] = ["removed upstream", []]
+    folded = convert("npu", entries, "--device", "cpu", "--against", "out").devices["cpu"]
+    assert folded["rules"][0]["match"] == "upstream/*/TestViews/test_view_as_*"
+    findings = devgauge("check", "--against", "out", expect=2, **options).stderr
+    assert "test_view_as_*' is no longer needed: 2 of its 2" in findings
+    assert "test_gone' matches no case of the run" in findings
 
 
 def test_folding_keeps_the_selected_set():
