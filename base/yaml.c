@@ -206,7 +206,8 @@ static dg_status finish_map(builder *b, dg_yaml *map, const dg_yaml **pairs, siz
   return status;
 }
 
-static dg_status end(builder *b) {
+static dg_status end(builder *b, dg_location at) {
+  if (b->depth == 0) return DG_FAIL_AT(b->error, at, "the end of a list or map that never began");
   open_node *top = &b->open[--b->depth];
   size_t count = b->children.count - top->first_child;
   const dg_yaml **children = count ? &b->children.items[top->first_child] : NULL;
@@ -235,7 +236,7 @@ static dg_status take_event(builder *b, const yaml_event_t *event) {
     case YAML_MAPPING_START_EVENT:
       return begin(b, DG_YAML_MAP, event->data.mapping_start.anchor, at);
     case YAML_SEQUENCE_END_EVENT:
-    case YAML_MAPPING_END_EVENT: return end(b);
+    case YAML_MAPPING_END_EVENT: return end(b, at);
     default: return DG_OK;
   }
 }

@@ -1,5 +1,6 @@
 /* What `devgauge import`, which is Python, borrows from the library's readers. */
 #include "base/yaml.h"
+#include "harness/check/whole_run.h"
 #include "reports/results.h"
 
 typedef void (*dg_text_sink)(const char *text);
@@ -28,7 +29,9 @@ int dg_import_run_ids(const char *folder, dg_text_sink sink) {
   dg_run run = {0};
   dg_error error;
   dg_status status = dg_run_load(folder, &run, &error);
-  if (status == DG_OK && !dg_run_is_whole(&run)) {
+  bool whole = false;
+  if (status == DG_OK) status = dg_run_is_whole(&run, folder, &whole, &error);
+  if (status == DG_OK && !whole) {
     status =
         DG_FAIL(&error, DG_BAD_INPUT,
                 "%s is incomplete, a shard or a selection, so it does not list every test", folder);

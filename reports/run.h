@@ -46,12 +46,6 @@ DG_MUST_CHECK dg_status dg_run_parse(const dg_text *contents, const char *path, 
                                      dg_error *error);
 void dg_run_free(dg_run *run);
 
-/* Whether it holds every case of its suites at its depth. */
-static inline bool dg_run_is_whole(const dg_run *run) {
-  const dg_selection *selection = &run->selection;
-  return run->complete && selection->shards <= 1 && !selection->ops.count &&
-         !selection->cases.count && !selection->dtypes;
-}
 bool dg_run_allows_fallback(const dg_run *run);
 /* How many of a counted run's planned cases have no record. */
 uint64_t dg_run_unreported(const dg_run *run);

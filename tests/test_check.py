@@ -28,8 +28,8 @@ def test_each_rule_that_matches_nothing_is_an_error(check):
         profile(
             "match: 'core/add*', expect: skip",
             "match: 'core/nonesuch*', expect: skip",
-            "match: 'core/*', ops: [bitwise_and], dtypes: [complex32], expect: skip",
-            "match: ['core/mul*', 'core/mlu*'], expect: skip",
+            "match: 'core/*', ops: [mm], dtypes: [bool], expect: skip",
+            "match: ['core/add*', 'core/adx*'], expect: skip",
             "match: 'core/future*', torch: '>=9', expect: skip",
             "match: 'upstream/test_nn/*', expect: run",
             "match: 'core/add*', add_backends: [x]",
@@ -39,7 +39,7 @@ def test_each_rule_that_matches_nothing_is_an_error(check):
     assert done.stderr.splitlines() == [
         "acme.yaml:6:9: error: the rule for 'core/nonesuch*' matches no case",
         "acme.yaml:7:9: error: the rule for 'core/*' matches no case",
-        "acme.yaml:8:31: warning: the pattern 'core/mlu*' matches no case",
+        "acme.yaml:8:31: warning: the pattern 'core/adx*' matches no case",
         "acme.yaml:11:9: error: the rule for 'core/add*' matches no case with a backend list",
     ]
     assert "(--against): 1" in done.stdout
@@ -59,8 +59,8 @@ def test_expired_rules_and_prefixes(check):
 
 
 def test_a_run_shows_rules_that_are_no_longer_needed(check, run_device, write_file):
-    text = profile("ops: abs, expect: xfail", "ops: neg, expect: skip", keys="extends: cpu")
-    selection = ("--op", "abs,neg", "--dtype", "float32", "--depth", "smoke")
+    text = profile("ops: add, expect: xfail", "ops: mm, expect: skip", keys="extends: cpu")
+    selection = ("--op", "add,mm", "--dtype", "float32", "--depth", "smoke")
     results = run_device("acme", "--registry", write_file("acme.yaml", text), *selection, expect=1)
     count = len(results.having("xpass"))
     assert check(text, "--against", results.folder, expect=1).stderr.splitlines() == [
@@ -72,9 +72,9 @@ def test_a_run_shows_rules_that_are_no_longer_needed(check, run_device, write_fi
 
 
 def test_tolerances_come_from_measured_error(check, run_device):
-    selection = ("--op", "abs,neg", "--dtype", "float32", "--depth", "smoke")
+    selection = ("--op", "add,mm", "--dtype", "float32", "--depth", "smoke")
     results = run_device("cpu", *selection)
-    errors = {"abs": [1.23e-4, 3e-5], "neg": [0.5]}
+    errors = {"add": [1.23e-4, 3e-5], "mm": [0.5]}
     for record in results.records.values():
         if errors[record["op"]]:
             measured = {"rtol": errors[record["op"]].pop(), "atol": 0.0}
@@ -85,6 +85,6 @@ def test_tolerances_come_from_measured_error(check, run_device):
 
     printed = check("", "--against", results.folder).stdout.splitlines()
     (rule,) = (line for line in printed if line.startswith("- "))
-    assert '["abs"], dtypes: [float32], tolerance: {rtol: 1.3e-04, atol: 0.0e+00}' in rule
-    assert any('["neg"]' in line and "wrong answer" in line for line in printed)
+    assert '["add"], dtypes: [float32], tolerance: {rtol: 1.3e-04, atol: 0.0e+00}' in rule
+    assert any('["mm"]' in line and "wrong answer" in line for line in printed)
     check(f"devices:\n  cpu:\n    rules:\n      {rule}\n")

@@ -158,10 +158,10 @@ static void judge_matches(auditor *self, dg_use *const *uses, size_t count) {
   }
   if (!first) return;
   bool edits = rule->add_backends.count || rule->remove_backends.count;
-  const char *others = dead > 1
-                           ? dg_arena_printf(&self->audit->arena,
-                                             ", nor do %zu more of the rule's %zu", dead - 1, count)
-                           : "";
+  const char *others =
+      dead > 1
+          ? dg_arena_printf(&self->audit->arena, " (%zu of the rule's %zu match none)", dead, count)
+          : "";
   report(self, dead == count ? DG_MISTAKE : DG_WARNING, place_of(first), "%s matches no case%s%s%s",
          name_of(self, first), edits ? " with a backend list" : "",
          first->planned ? "" : " of the run", others);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "harness/check/whole_run.h"
 #include "harness/plan/names.h"
 #include "harness/plan/plan.h"
 #include "registry/torch_range.h"
@@ -179,13 +180,14 @@ static dg_status take_record(void *user, const dg_record *record, dg_error *erro
 
 static dg_status read_records(run_reader *reader, const char *folder, dg_error *error) {
   const dg_run *run = reader->run;
+  bool whole = false;
+  DG_TRY(dg_run_is_whole(run, folder, &whole, error));
   DG_TRY(dg_results_read(folder, run->complete, take_record, reader, error));
   for (size_t i = 0; i < dg_rule_index_all(reader->of->index)->count; i++) {
     dg_use *use = reader->of->uses[i];
     const char *pattern = text_of(use);
     if (was_cited(reader, use->rule)) mark(reader->usage, use);
-    if (!dg_run_is_whole(run) || !dg_pattern_needs_run(pattern) || edits_backends(use->rule))
-      continue;
+    if (!whole || !dg_pattern_needs_run(pattern) || edits_backends(use->rule)) continue;
     const char *suite = dg_arena_strndup(&reader->usage->arena, pattern, strcspn(pattern, "/"));
     if (dg_tally_suite(&run->tally, suite) && applies_to(use->rule, run->torch_version)) {
       use->was_run = true;

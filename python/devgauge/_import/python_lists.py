@@ -27,7 +27,9 @@ def _tables(into: Conversion, source: PythonFile, wanted: str) -> Iterator[tuple
             case _ if _changes(statement, set(tables)):
                 into.refuse(source.place(statement), _COMPUTED)
     if not tables:
-        raise BadListError(f"{into.path}: no dict literal has a name like {wanted}; is --from right?")
+        raise BadListError(
+            f"{into.path}: no dict literal has a name like {wanted}; is --from right?"
+        )
     yield from tables.items()
 
 

@@ -17,7 +17,7 @@ from devgauge._import.conversion import BadListError
 
 SIZE_LIMIT = 16 << 20
 _Kind = TypeVar("_Kind")
-_KIND_NAMES = {dict: "a map", list: "a list", str: "text"}
+_KIND_NAMES: dict[type, str] = {dict: "a map", list: "a list", str: "text"}
 
 
 def _text(path: Path) -> str:
