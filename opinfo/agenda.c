@@ -81,6 +81,15 @@ static dg_dtypes reached(const dg_agenda *agenda, const dg_scenario *scenario, d
   return in_full ? dtypes : dtypes & agenda->primary;
 }
 
+/* The dtype that an argument such as `dtype: float64` or `values([n], dtype=int32)` names. */
+static dg_dtype named_dtype(const dg_recipe *recipe, int index) {
+  const dg_parameter *parameter = &recipe->row->schema->parameters.items[index];
+  const dg_expr *expr = dg_recipe_generator(recipe, index);
+  if (expr) expr = dg_expr_argument(expr, SIZE_MAX, "dtype");
+  if (dg_starts_with(parameter->type, "ScalarType")) expr = dg_recipe_binding(recipe, parameter->name);
+  return expr && expr->kind == DG_EXPR_NAME ? dg_dtype_parse(expr->name) : DG_NO_DTYPE;
+}
+
 /* False when the scenario would write to an operand whose elements overlap or are too few. */
 static bool describe(const dg_scenario *scenario, dg_agenda_item *item) {
   dg_recipe recipe = scenario->recipe;
@@ -88,7 +97,8 @@ static bool describe(const dg_scenario *scenario, dg_agenda_item *item) {
   for (int i = 0; i < (int)row->schema->parameters.count; i++) {
     if ((row->mutates & DG_PARAMETER_BIT(i)) && !can_be_written(&recipe.treatments[i]))
       return false;
-    if (recipe.treatments[i].dtype) item->other_dtypes |= DG_DTYPE_BIT(recipe.treatments[i].dtype);
+    dg_dtype other = recipe.treatments[i].dtype ? recipe.treatments[i].dtype : named_dtype(&recipe, i);
+    if (other) item->other_dtypes |= DG_DTYPE_BIT(other);
     dg_array shape;
     if (!dg_recipe_shape(&recipe, i, &shape)) continue;
     item->shape = dg_hash(item->shape, shape.sizes, sizeof(int64_t) * (size_t)shape.rank);

@@ -1,0 +1,70 @@
+# Activation functions and their backward kernels.
+families:
+  activation: {family: pointwise, dtypes: [floating], signed_zero: false}
+  # Which side of a kink a NaN falls on is not defined.
+  activation_backward: {family: activation, differentiable: false, broadcast: false, without: ["self*=nan", "all=nan"]}
+  gated:
+    family: activation
+    batch: [5]
+    dims: {n: [4, 1]}
+    args: {self: [..., 2 * n], dim: -1}
+    options: {leading: {dim: 0, self: [2 * n, ...]}}
+    broadcast: false
+    keeps_strides: false
+
+ops:
+  relu: {family: activation, dtypes: [real, -bool], oracle: exact}
+  threshold: {family: activation, dtypes: [real, -bool], oracle: exact, args: {threshold: 1, value: 7}}
+  threshold_backward: {family: activation_backward, dtypes: [real, -bool], oracle: exact, args: {threshold: 1}, options: {threshold: [0]}}
+  elu: {family: activation, options: {alpha: [1.5], scale: [0.75], input_scale: [2.5]}}
+  elu_backward:
+    family: activation_backward
+    args: {alpha: 1.5, scale: 0.75, input_scale: 2.5, is_result: false}
+  gelu: {family: activation, variants: {tanh: {args: {approximate: "'tanh'"}}}}
+  gelu_backward: {family: activation_backward, variants: {tanh: {args: {approximate: "'tanh'"}}}}
+  hardshrink: {family: activation, oracle: exact, options: {lambd: [1.5]}}
+  hardshrink_backward: {family: activation_backward, oracle: exact, args: {lambd: 1.5}}
+  softshrink: {family: activation, options: {lambd: [1.5]}}
+  softshrink_backward: {family: activation_backward, oracle: exact, args: {lambd: 1.5}}
+  hardsigmoid: {family: activation}
+  hardsigmoid_backward: {family: activation_backward}
+  hardswish: {family: activation}
+  hardswish_backward: {family: activation_backward}
+  hardtanh: {family: activation, dtypes: [real, -bool, -uint8], oracle: exact, options: {min_val: [-2], max_val: [3]}}
+  hardtanh_backward: {family: activation_backward, oracle: exact, args: {min_val: -1, max_val: 2}}
+  leaky_relu: {family: activation, options: {negative_slope: [0.3, -1.5]}}
+  leaky_relu_backward: {family: activation_backward, args: {negative_slope: 0.3, self_is_result: false}}
+  log_sigmoid_forward: {family: activation, compare: ["out[0]"], differentiated: [0], keeps_strides: false} # only the CPU fills the buffer
+  log_sigmoid_backward: {family: activation_backward, args: {buffer: "log_sigmoid_forward(self)[1]"}, keeps_strides: false}
+  logit_backward: {family: activation_backward, args: {self: "values([...], 0.05, 0.95)"}, options: {eps: [0.25]}}
+  mish: {family: activation}
+  mish_backward: {family: activation_backward}
+  sigmoid_backward: {family: activation_backward, dtypes: [inexact], args: {output: "values([...], 0, 1)"}, without: ["*/complex*/*=inf"]}
+  tanh_backward: {family: activation_backward, dtypes: [inexact], args: {output: "values([...], -1, 1)"}, without: ["*/complex*/*=inf"]}
+  silu: {family: activation}
+  silu_backward: {family: activation_backward}
+  softplus: {family: activation, options: {beta: [2.5], threshold: [1]}}
+  softplus_backward: {family: activation_backward, args: {beta: 2, threshold: 5}}
+  _prelu_kernel: {family: activation, broadcast: [weight]}
+  _prelu_kernel_backward: {family: activation_backward}
+
+  glu: {family: gated}
+  glu_backward:
+    family: gated
+    args: {grad_output: [..., n]}
+    options: {leading: {dim: 0, self: [2 * n, ...], grad_output: [n, ...]}}
+    differentiable: false
+  glu_jvp:
+    family: gated
+    args: {x: [..., 2 * n], dx: [..., 2 * n], glu: "glu(x, dim)"}
+    options: {leading: ~}
+    errors: {dim: ~}
+    differentiable: false
+  glu_backward_jvp:
+    family: gated
+    args: {x: [..., 2 * n], dx: [..., 2 * n], grad_glu: [..., n], dgrad_glu: [..., n], grad_x: "glu_backward(grad_glu, x, dim)"}
+    options: {leading: ~}
+    errors: {dim: ~}
+    differentiable: false
+    mixes: true
+    steps: 2

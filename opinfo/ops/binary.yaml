@@ -1,0 +1,175 @@
+# Pointwise ops of two or three operands.
+families:
+  binary: {family: pointwise, promotes: true, without: ["*/complex*/*=inf", "*/complex*/*=large"]}
+  with_alpha:
+    family: binary
+    overloads: [Tensor, Scalar]
+    options: {alpha: [scalar(-1.5), 0]}
+    without: ["*/bool/alpha=0"]
+  float_binary: {family: binary, dtypes: [real], in_place: [inexact], without: ["*=wide"]}
+  exact_binary: {family: binary, oracle: exact}
+  comparison:
+    family: exact_binary
+    overloads: [Tensor, Scalar]
+    dtypes: [real]
+    args: {Scalar: scalar(1)}
+    differentiable: false
+  logical: {family: exact_binary, differentiable: false}
+  bitwise:
+    family: logical
+    dtypes: [bool, integral]
+    overloads: [Tensor, Scalar, Scalar_Tensor]
+  shift:
+    family: logical
+    dtypes: [integral]
+    args: {other: "values([...], 0, 6)"}
+    options: {past_width: {other: "values([...], 64, 100)"}}
+  # Which of two zeros is the larger is not defined.
+  extremum: {family: exact_binary, dtypes: [real], signed_zero: false}
+  # The quotient is rounded, so the answer depends on the dtype.
+  division:
+    family: binary
+    dtypes: [real, -bool]
+    oracle: own
+    signed_zero: false
+    differentiable: false
+  by_tensor: {family: division, args: {other: "divisors([...])"}}
+  polynomial:
+    family: float_binary
+    dtypes: [real, -reduced]
+    domain: [-1, 1]
+    args: {n: "indices([...], 10, dtype=T)"}
+    differentiable: false
+    signed_zero: false
+    promotes: false
+    steps: 4
+    without: ["n=out_of_range"] # any degree is valid
+
+ops:
+  add: {family: with_alpha}
+  sub: {family: with_alpha, dtypes: [numeric]}
+  rsub: {family: with_alpha, dtypes: [numeric]}
+  _add_relu.Tensor: {family: with_alpha, dtypes: [integral, -uint8, float32, float64], promotes: false, differentiable: false, signed_zero: false}
+  mul: {family: binary, overloads: [Tensor, Scalar]}
+  div.Tensor: {family: float_binary, dtypes: [all], args: {other: "divisors([...])"}}
+  div.Scalar: {family: float_binary, dtypes: [all]}
+  div.Tensor_mode:
+    family: by_tensor
+    args: {rounding_mode: "'floor'"}
+    variants: {trunc: {args: {rounding_mode: "'trunc'"}}}
+  div.Scalar_mode:
+    family: division
+    args: {rounding_mode: "'floor'"}
+    options: {other: [scalar(-3)]}
+    variants: {trunc: {args: {rounding_mode: "'trunc'"}}}
+  floor_divide: {family: by_tensor}
+  floor_divide.Scalar: {family: division, options: {other: [scalar(-3)]}}
+  fmod.Tensor: {family: by_tensor, differentiable: [self]}
+  fmod.Scalar: {family: division, differentiable: true, options: {other: [scalar(-3)]}}
+  remainder.Tensor: {family: by_tensor, differentiable: [self]}
+  remainder.Scalar: {family: division, differentiable: true, options: {other: [scalar(-3)]}}
+  remainder.Scalar_Tensor: {family: by_tensor}
+  gcd: {family: logical, dtypes: [integral]}
+  lcm: {family: logical, dtypes: [integral], without: ["*=wide"]} # the result would overflow
+
+  pow.Tensor_Tensor:
+    family: binary
+    dtypes: [numeric]
+    domain: [0, inf]
+    options: {negative: {self: "values([...], -3, -1)", exponent: "cast(indices([...], 4, -3))"}}
+    without: ["exponent=wide", "all=wide", "*/complex*/*=zeros", "*/complex*/*=ties", "*/complex*/*=far"]
+  pow.Tensor_Scalar:
+    family: binary
+    dtypes: [numeric]
+    domain: [0, inf]
+    options: {exponent: [0, 1, 2, 3, 0.5, -0.5, -1, -2], negative: {self: "values([...], -3, -1)", exponent: 3}}
+    # Integers have no negative powers, and cannot take a fractional one in place.
+    without: ["*=wide", "*/*int*/exponent=-*", "*/*int*/exponent=0.5", "*/complex*/*=zeros", "*/complex*/*=ties"]
+  pow.Scalar: {family: binary, dtypes: [numeric], domain: [0, inf], options: {self: [1, 2]}, without: ["*=wide"]}
+
+  atan2: {family: float_binary}
+  copysign: {family: float_binary, overloads: [Tensor, Scalar], oracle: exact, without: ["other=nan", "all=nan"]} # a NaN's sign is not kept
+  hypot: {family: float_binary, dtypes: [floating]}
+  igamma: {family: float_binary, dtypes: [floating], domain: [0.1, inf], differentiable: [other], steps: 4, signed_zero: false}
+  igammac: {family: float_binary, dtypes: [floating], domain: [0.1, inf], differentiable: [other], steps: 4, signed_zero: false}
+  special_gammainc: {family: float_binary, dtypes: [floating], domain: [0.1, inf], differentiable: [other], steps: 4, signed_zero: false}
+  special_gammaincc: {family: float_binary, dtypes: [floating], domain: [0.1, inf], differentiable: [other], steps: 4, signed_zero: false}
+  logaddexp: {family: float_binary, dtypes: [inexact], without: ["*/complex*/*=far"]}
+  logaddexp2: {family: float_binary, dtypes: [floating]}
+  nextafter: {family: exact_binary, dtypes: [floating], differentiable: false, promotes: false}
+  heaviside: {family: logical, dtypes: [real], promotes: false}
+  xlogy: {family: float_binary, overloads: [Tensor, Scalar_Self, Scalar_Other], domain: [0, inf], signed_zero: false, options: {ignored: {self: "cast(mask([...]))", other: "where(self == 0, inf, values([...], 1, 2))"}}, without: ["*/*int*/ignored", "*/bool/ignored", "backward,ignored", "*Scalar*/*/ignored"]}
+  special_xlog1py: {family: float_binary, domain: [-1, inf], signed_zero: false}
+  special_zeta: {family: float_binary, dtypes: [real, -reduced, -bool], domain: [1.5, inf], differentiable: [other], steps: 2}
+  complex: {family: exact_binary, dtypes: [float32, float64], promotes: false}
+  polar: {family: binary, dtypes: [float32, float64], domain: [0, inf], promotes: false}
+
+  eq: {family: comparison, dtypes: [all]}
+  ne: {family: comparison, dtypes: [all]}
+  lt: {family: comparison}
+  le: {family: comparison}
+  gt: {family: comparison}
+  ge: {family: comparison}
+  logical_and: {family: logical}
+  logical_or: {family: logical}
+  logical_xor: {family: logical}
+  bitwise_and: {family: bitwise}
+  bitwise_or: {family: bitwise}
+  bitwise_xor: {family: bitwise}
+  bitwise_left_shift.Tensor: {family: shift}
+  bitwise_right_shift.Tensor: {family: shift}
+  __lshift__.Tensor: {family: shift}
+  __rshift__.Tensor: {family: shift}
+  bitwise_left_shift.Tensor_Scalar: {family: logical, dtypes: [integral], args: {other: 3}}
+  bitwise_right_shift.Tensor_Scalar: {family: logical, dtypes: [integral], args: {other: 3}}
+  __lshift__.Scalar: {family: logical, dtypes: [integral], args: {other: 3}}
+  __rshift__.Scalar: {family: logical, dtypes: [integral], args: {other: 3}}
+
+  maximum: {family: extremum}
+  minimum: {family: extremum}
+  fmax: {family: extremum}
+  fmin: {family: extremum}
+  clamp:
+    family: extremum
+    dtypes: [real, -bool]
+    args: {min: scalar(1), max: 3}
+    options: {min: [None], max: [None], crossed: {min: 3, max: 1}}
+    without: ["*=wide"]
+  clamp.Tensor:
+    family: extremum
+    args: {min: [...], max: [...]}
+    options: {min: [None], max: [None]}
+  clamp_min: {family: extremum, overloads: [default, Tensor], args: {Scalar: scalar(1)}}
+  clamp_max: {family: extremum, overloads: [default, Tensor], args: {Scalar: scalar(1)}}
+
+  where.self: {family: exact_binary, args: {condition: "mask([...])"}, promotes: [self, other]}
+  masked_fill.Scalar:
+    family: exact_binary
+    args: {mask: "mask([...])"}
+    options: {value: [-inf]}
+    promotes: false
+    broadcast: [mask]
+    keeps_strides: false
+    without: ["*/*int*/value=-inf", "*/bool/value=-inf"]
+  masked_fill.Tensor: {family: exact_binary, args: {mask: "mask([...])", value: []}, promotes: false, broadcast: [mask], keeps_strides: false}
+  fill.Scalar: {family: exact_binary, promotes: false, options: {value: [0]}}
+  fill.Tensor: {family: exact_binary, args: {value: []}, promotes: false, broadcast: false}
+  zero_: {family: logical, promotes: false}
+
+  addcmul: {family: binary, dtypes: [numeric], options: {value: [scalar(-1.5), 0]}}
+  addcdiv: {family: binary, dtypes: [inexact], args: {tensor2: "divisors([...])"}, options: {value: [scalar(-1.5), 0]}}
+  lerp.Tensor: {family: binary, dtypes: [inexact], promotes: false, signed_zero: false}
+  lerp.Scalar: {family: binary, dtypes: [inexact], args: {weight: 0.3}, options: {weight: [0, 0.75, 1, scalar(1.5)]}, promotes: false, signed_zero: false}
+
+  special_chebyshev_polynomial_t: {family: polynomial}
+  special_chebyshev_polynomial_u: {family: polynomial}
+  special_chebyshev_polynomial_v: {family: polynomial}
+  special_chebyshev_polynomial_w: {family: polynomial}
+  special_shifted_chebyshev_polynomial_t: {family: polynomial, domain: [0, 1]}
+  special_shifted_chebyshev_polynomial_u: {family: polynomial, domain: [0, 1]}
+  special_shifted_chebyshev_polynomial_v: {family: polynomial, domain: [0, 1]}
+  special_shifted_chebyshev_polynomial_w: {family: polynomial, domain: [0, 1]}
+  special_hermite_polynomial_h: {family: polynomial}
+  special_hermite_polynomial_he: {family: polynomial}
+  special_laguerre_polynomial_l: {family: polynomial}
+  special_legendre_polynomial_p: {family: polynomial}

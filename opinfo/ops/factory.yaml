@@ -1,0 +1,54 @@
+# Ops that make a tensor from numbers.
+families:
+  factory: {dtypes: [all], oracle: exact, batch: [5, 7], args: {size: [...], Scalar: scalar(2.5)}}
+  like:
+    family: factory
+    args: {self: [...]}
+    options: {dtype: [float64], memory_format: ["'contiguous_format'"]}
+    keeps_strides: true
+    without: ["*/complex*/dtype=*", "*=nan", "*=inf", "*=zeros", "*=denormal", "*=tiny", "*=far", "*=large", "*=ties"]
+  # A narrow type cannot count far.
+  sequence:
+    dtypes: [real, -bool]
+    dims: {n: [35, 1]}
+    without: ["*/*int8/n=???*", "*/int16/n=?????", "*/float16/n=?????", "*/float16/total=*", "*/*int8/total=*"]
+  index_pairs: {dtypes: [int32, int64], oracle: exact, dims: {row: [5, 0, 1091], col: [7, 0, 1091]}, options: {offset: [2, -1]}}
+
+ops:
+  empty.memory_format: {family: factory, oracle: metadata, options: {channels_last: {memory_format: "'channels_last'", size: [2, 3, 4, 5]}}}
+  empty_strided: {family: factory, oracle: metadata, batch: ~, dims: {m: 5, n: 7}, args: {size: [m, n], stride: [1, m + 1]}}
+  _efficientzerotensor: {family: factory, read_with: clone}
+  zeros: {family: factory}
+  ones: {family: factory}
+  full: {family: factory, options: {fill_value: [0, -inf, nan], wide: {fill_value: 9007199254740993}}, without: ["*/*int*/fill_value=-inf", "*/*int*/fill_value=nan", "wide", "!*/int64/wide"]}
+  full_like: {family: like}
+  zeros_like: {family: like}
+  ones_like: {family: like}
+  scalar_tensor: {family: factory, batch: ~, options: {wide: {s: 9007199254740993}}, without: ["wide", "!*/int64/wide"]}
+  eye.m: {family: factory, batch: ~, dims: {n: 5, m: 7}}
+  eye: {family: factory, batch: ~, dims: {n: [5, 0, 1091]}}
+  arange.start_step:
+    family: sequence
+    args: {start: 1, end: n + 1, step: 1}
+    options:
+      step: [3]
+      down: {start: 40, end: 2, step: -3}
+      fractional: {start: -1.25, end: 3.3, step: 0.3}
+      wide: {start: 9007199254740993, end: 9007199254741003}
+    errors: {step: {step: 0}}
+    without: ["*/*int*/fractional", "wide", "!*/int64/wide"]
+  arange: {family: sequence, args: {end: n}}
+  range.step: {family: sequence, args: {start: 1, end: n, step: 1}, options: {step: [3]}}
+  linspace:
+    family: sequence
+    dtypes: [numeric]
+    dims: {steps: 35}
+    args: {start: 2, end: "pick(is_inexact, 9.5, 2 + most(steps - 1, 0))"}
+    options: {down: {start: 70, end: 2}}
+    mixes: true
+    length: 1
+    without: ["*/*int8/steps=???*", "*/int16/steps=?????"]
+  logspace: {family: sequence, dtypes: [inexact], dims: {steps: 35}, args: {start: -1, end: 2}, options: {base: [2.0]}, steps: 4}
+  hann_window: {family: sequence, dtypes: [float32, float64], dims: {window_length: 35}, mixes: true, length: 1}
+  tril_indices: {family: index_pairs}
+  triu_indices: {family: index_pairs}

@@ -1,0 +1,199 @@
+# Reading and writing through indices and masks.
+families:
+  # `self` has m rows, of which k are indexed; `...` is what each row holds.
+  by_rows:
+    family: movement
+    dims: {m: [5, 1], k: 8}
+    batch: [7]
+    ranks: [0, 7]
+    args: {self: [m, ...], dim: 0, index: "indices([k], m)", source: [k, ...]}
+    options: {int32: {index: "indices([k], m, dtype=int32)"}}
+    variants:
+      inner: {args: {self: [..., m], dim: -1, source: [..., k]}}
+  by_elements:
+    family: movement
+    dims: {m: [5, 1], k: 8}
+    batch: [7]
+    ranks: [0, 7]
+    args: {self: [m, ...], dim: 0, index: "indices([k, ...], m)", src: [k, ...], value: scalar(2.5)}
+    options: {partial: {index: "indices([2, 3], m)"}}
+    variants:
+      inner: {args: {self: [..., m], dim: -1, index: "indices([..., k], m)", src: [..., k]}}
+  # Without accumulation, two writes to one place may land in either order; so no index repeats.
+  scattering:
+    family: by_elements
+    dims: {m: [9, 1]}
+    let:
+      k: (m + 1) // 2
+      chosen: "narrow(permutation(m), 0, 0, k)"
+    args: {index: "(view(chosen, [k, *[1] * rank]) + indices([1, ...], m)) % m"}
+    options: {partial: ~}
+    errors: {index: {index: "full([k, ...], m)"}}
+    variants:
+      inner: {args: {self: [..., m], dim: -1, index: "(chosen + indices([..., 1], m)) % m", src: [..., k]}, errors: {index: ~}}
+    without: ["error=index", "!*/float32/error=index"]
+  accumulating: {oracle: float64, mixes: true, signed_zero: false, without: ["*=large", "*=denormal", "*/complex*/*=inf"]}
+  summing_rows: {family: by_rows, oracle: float64, mixes: true, signed_zero: false, without: ["*=large", "*=denormal", "*/complex*/*=inf"]}
+  summing_elements: {family: by_elements, oracle: float64, mixes: true, signed_zero: false, without: ["*=large", "*=denormal", "*/complex*/*=inf"]}
+  putting:
+    family: movement
+    dims: {m: [9, 1]}
+    batch: [7]
+    ranks: [0, 7]
+    let: {k: (m + 1) // 2}
+    args: {self: [m, ...], indices: ["narrow(permutation(m), 0, 0, k) - m * mask([k])"], values: [k, ...]}
+    options:
+      accumulate: []
+      unsafe: []
+      scalar: {values: []}
+      row: {values: [...]}
+      mask: {indices: ["mask([m, ...])"], values: []}
+      inner: {indices: [None, "narrow(permutation(7), 0, 0, 3)"], values: [m, 3]}
+      pair: {indices: ["narrow(permutation(m), 0, 0, k)", "indices([k], 7)"], values: [k]}
+    variants:
+      accumulate:
+        family: accumulating
+        dims: {m: [5, 1], k: 8}
+        let: {k: ~}
+        args: {indices: ["indices([k], m, -m)"], accumulate: true}
+        options: {pair: {indices: ["indices([k], m)", "indices([k], 2)"], values: [k]}}
+  bag:
+    family: summing
+    dims: {m: [9, 1], k: [12, 3], n: [7, 1]}
+    let: {table: "distinct([m, n])", starts: "arange(3) * (k // 3)"}
+    args: {weight: "distinct([m, n])", indices: "indices([k], m)", offsets: starts}
+    options:
+      mode: [1, 2]
+      padding_idx: [0]
+      per_sample_weights: [[k]]
+      include_last_offset: []
+      sparse: []
+      scale_grad_by_freq: []
+      last_offset: {include_last_offset: true, offsets: "arange(4) * (k // 3)"}
+      empty_bag: {offsets: "arange(3) // 2 * 5"}
+      int32: {indices: "indices([k], m, dtype=int32)", offsets: "to(starts, int32)"}
+    compare: ["out[0]"] # the other results are each backend's own bookkeeping
+    differentiated: [0]
+  bag_backward:
+    family: summing
+    dims: {m: [9, 1], k: [12, 3], n: [7, 1]}
+    let:
+      starts: "arange(3) * (k // 3)"
+      bags: "_embedding_bag(distinct([m, n]), indices, starts, False, 2)"
+    args:
+      grad: [3, n]
+      weight: [m, n]
+      indices: "indices([k], m)"
+      offsets: starts
+      offset2bag: "clamp_max(arange(k) // (k // 3), 2)"
+      bag_size: "bincount(offset2bag)"
+      maximum_indices: "bags[3]"
+      num_weights: m
+      scale_grad_by_freq: false
+      mode: 0
+      sparse: false
+    options: {mode: [1, 2], padding_idx: [0], per_sample_weights: [[k]], sparse: [], scale_grad_by_freq: []}
+    differentiable: false
+    without: ["indices=out_of_range"] # the forward op has checked them
+  segments:
+    family: summing
+    dims: {m: [9, 3], n: [4, 1]}
+    let: {sizes: "bincount(arange(shape(data)[0]) * 3 // shape(data)[0])"}
+    args: {data: "distinct([m, n])", reduce: "'sum'", lengths: sizes}
+    options: {reduce: ["'mean'", "'max'", "'min'"], initial: [1.5], offsets: {lengths: None, offsets: "constant_pad_nd(cumsum(sizes, 0), [1, 0])"}}
+
+ops:
+  index_select: {family: by_rows}
+  index_add: {family: summing_rows, options: {alpha: [scalar(-1.5)]}}
+  index_reduce:
+    family: summing_rows
+    dtypes: [real, -bool]
+    args: {self: "distinct([m, ...])", source: "values([k, ...])", reduce: "'amax'"}
+    options: {reduce: ["'amin'", "'mean'", "'prod'"]}
+    variants: ~
+    without: ["*/*float16/backward"] # rounding makes ties, which float64 shares, and its perturbations do not
+  index_fill: {family: by_rows, overloads: [int_Scalar, int_Tensor], args: {Scalar: scalar(2.5), Tensor: []}, options: {int32: ~}, dims: {m: [9, 1], k: 4}}
+  index_copy:
+    family: by_rows
+    dims: {m: [9, 1]}
+    let: {k: (m + 1) // 2}
+    args: {index: "narrow(permutation(m), 0, 0, k)"}
+    options: {int32: ~}
+    errors: {index: {index: "arange(k) + m"}}
+    without: ["error=index", "!*/float32/error=index"]
+  gather: {family: by_elements, options: {sparse_grad: []}}
+  scatter: {family: scattering, overloads: [src, value]}
+  scatter.reduce: {family: summing_elements, args: {reduce: "'add'"}, options: {reduce: ["'multiply'"]}, differentiable: false, variants: ~}
+  scatter.value_reduce: {family: summing_elements, args: {reduce: "'add'"}, options: {reduce: ["'multiply'"]}, differentiable: false, variants: ~}
+  scatter_add: {family: summing_elements, without: ["backward,partial"]}
+  scatter_reduce.two:
+    family: summing_elements
+    dtypes: [real]
+    args: {reduce: "'sum'"}
+    options: {reduce: ["'prod'", "'mean'", "'amin'"]}
+    variants:
+      amax: {oracle: exact, args: {reduce: "'amax'"}, options: {reduce: ~}}
+      inner: {args: {self: [..., m], dim: -1, index: "indices([..., k], m)", src: [..., k]}}
+    without: ["backward,partial", "*/bool/reduce=mean"]
+  take: {family: by_rows, args: {index: "indices([k, 3], m * product(batch), -m * product(batch))"}, batch: [[7, 1]], options: {int32: ~}, variants: ~}
+  put:
+    family: movement
+    dims: {m: [5, 1], n: [7, 1]}
+    let: {k: (m * n + 1) // 2}
+    args: {self: [m, n], index: "narrow(permutation(m * n), 0, 0, k)", source: [k]}
+    options: {accumulate: []}
+    variants:
+      accumulate: {family: accumulating, args: {index: "indices([k], m * n, -m * n)", accumulate: true}}
+  index.Tensor:
+    family: by_rows
+    args: {indices: ["indices([k], m, -m)"]}
+    options:
+      int32: {indices: ["indices([k], m, dtype=int32)"]}
+      mask: {indices: ["mask([m, ...])"]}
+      row_mask: {indices: ["mask([m])"]}
+      pair: {indices: ["indices([k, 1], m)", "indices([3], 7)"]}
+      apart: {indices: ["indices([k], m)", None, "indices([k], 3)"], self: [m, 4, 3]}
+    variants:
+      inner: {batch: ~, dims: {n: 7, m: [5, 1], k: 8}, args: {self: [n, m], indices: [None, "indices([k], m, -m)"]}, options: {int32: ~, mask: ~, row_mask: ~, pair: ~, apart: ~}}
+  index_put: {family: putting}
+  _index_put_impl_: {family: putting, differentiable: false}
+  masked_select: {family: movement, batch: [5, 7], args: {self: [...], mask: "mask([...])"}, broadcast: true}
+  masked_scatter: {family: movement, batch: [5, 7], args: {self: [...], mask: "mask([...])", source: [...]}, broadcast: [mask]}
+  masked_scatter_backward: {family: movement, batch: [5, 7], args: {grad_output: [...], mask: "mask([...])", sizes: shape(grad_output)}, differentiable: false}
+  repeat_interleave.Tensor: {dtypes: [int32, int64], oracle: exact, dims: {n: 9}, args: {repeats: "values([n], 0, 3)"}, options: {output_size: [item(sum(repeats))]}}
+
+  embedding:
+    family: movement
+    dims: {m: [5, 1], n: 7}
+    batch: [3, 4]
+    ranks: [0, 6]
+    args: {weight: [m, n], indices: "indices([...], m)"}
+    options: {padding_idx: [0], sparse: [], int32: {indices: "indices([...], m, dtype=int32)"}}
+    backward: [floating]
+  embedding_dense_backward:
+    family: summing
+    dims: {m: [5, 1], n: 7}
+    batch: [3, 4]
+    ranks: [0, 6]
+    args: {grad_output: [..., n], indices: "indices([...], m)", num_weights: m, padding_idx: -1, scale_grad_by_freq: false}
+    options: {padding_idx: [0], int32: {indices: "indices([...], m, dtype=int32)"}}
+    differentiable: false
+    without: ["indices=out_of_range"] # the forward op has checked them
+  embedding_renorm_:
+    family: summing
+    dims: {m: [9, 1], k: 5, n: [7, 1]}
+    args: {self: [m, n], indices: "indices([k], m)", max_norm: 5.0, norm_type: 2.0}
+    options: {norm_type: [1.0, 3.0]}
+    differentiable: false
+  _embedding_bag: {family: bag}
+  _embedding_bag_forward_only: {family: bag, differentiable: false}
+  _embedding_bag_backward: {family: bag_backward}
+  _embedding_bag_dense_backward: {family: bag_backward}
+  _embedding_bag_per_sample_weights_backward: {family: bag_backward, options: {mode: ~}}
+
+  segment_reduce: {family: segments}
+  _segment_reduce_backward:
+    family: segments
+    args: {grad: [3, n], output: "segment_reduce(data, reduce, lengths=lengths, offsets=offsets, initial=initial)"}
+    differentiable: false
+    oracle: own # the maximum is found again by comparing, so `output` must stay as it was rounded

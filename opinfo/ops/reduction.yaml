@@ -1,0 +1,163 @@
+# Reductions and scans.
+families:
+  reduction:
+    family: summing
+    batch: [5, 7]
+    args: {self: [...]}
+  # Reducing the innermost dimension and reducing an outer one are different kernels.
+  along_dim:
+    family: reduction
+    args: {dim: -1}
+    options: {middle: {dim: 1, self: [..., 3]}}
+    variants: {outer: {args: {dim: 0}}}
+  along_dims:
+    family: reduction
+    args: {dim: [-1]}
+    options: {dim: [None], apart: {dim: [0, 2], self: [..., 3]}, middle: {dim: [1], self: [..., 3]}}
+    variants: {outer: {args: {dim: [0]}, options: {dim: ~, apart: ~, middle: ~}}}
+  # The result is one of the elements, so nothing overflows.
+  selection: {family: reduction, dtypes: [real], oracle: exact, without: ["!*=large", "!*=denormal", "*=tiny", "*=far"]}
+  selection_along_dim: {family: along_dim, dtypes: [real], oracle: exact, without: ["!*=large", "!*=denormal", "*=tiny", "*=far"]}
+  selection_along_dims: {family: along_dims, dtypes: [real], oracle: exact, options: {dim: [[]]}, without: ["!*=large", "!*=denormal", "*=tiny", "*=far"]}
+  # Any index of the selected value is right. The gradient follows the index, so it needs no ties.
+  with_any_index:
+    family: selection_along_dim
+    args: {self: "distinct([...])"}
+    options: {middle: {dim: 1, self: "distinct([..., 3])"}}
+    let: {chosen: "pick(keepdim, out[1], unsqueeze(out[1], dim))"}
+    compare: ["out[0]", "gather(self, dim, pick(rank, chosen, out[1]))"]
+    without: ["backward,*=expanded", "*/*float16/backward,middle", "backward,d?=65603"]
+  # One element decides, and it is the last.
+  truth:
+    dtypes: [all]
+    batch: [5, 7]
+    oracle: exact
+    let:
+      last: "cast(view(arange(product(batch)) == product(batch) - 1, batch))"
+    args: {self: "values([...], 0, 1)"}
+    options: {zeros: {self: "zeros([...], dtype=T)"}, ones: {self: "ones([...], dtype=T)"}}
+    variants:
+      last_true: {dtypes: [bool, uint8, float32], args: {self: last}, options: {zeros: ~, ones: ~}}
+      last_false: {dtypes: [bool, uint8, float32], args: {self: cast(last == 0)}, options: {zeros: ~, ones: ~}}
+      any_value: {dtypes: [floating], args: {self: [...]}, options: {zeros: ~, ones: ~}, without: ["d?=*", "total=*", "rank=*", "dims=*"]}
+  spread:
+    family: along_dims
+    dtypes: [inexact]
+    options: {correction: [0, 2], shifted: {self: "values([...], 1000, 1001)"}}
+    without: ["*/*float16/shifted"]
+  norm:
+    family: along_dims
+    dtypes: [inexact]
+    options: {dim: ~}
+  # Factors near 1, so that a long product neither overflows nor vanishes.
+  factors:
+    family: along_dim
+    dtypes: [all]
+    domain: [0.9, 1.1]
+    options: {signed: {self: "values([...], -2, 2)"}, dtype: [float64]}
+    without: ["*/complex*/dtype=*", "*/complex*/d?=*3", "*/complex*/total=*", "*=far", "*=wide", "*=tiny"]
+  softmax:
+    family: along_dim
+    args: {half_to_float: false}
+    options: {half_to_float: [], masked: {self: "masked_fill(values([...]), mask([...]), -inf)"}}
+    without: ["backward,masked"]
+  softmax_backward:
+    family: along_dim
+    args: {self: ~, grad_output: [...], input_dtype: T}
+    let: {logits: "values(shape(grad_output))"}
+    options: {middle: {dim: 1, grad_output: [..., 3]}}
+    errors: {dim: ~}
+    differentiable: false
+
+ops:
+  sum: {family: reduction, dtypes: [all], options: {dtype: [float64]}, without: ["*/complex*/dtype=*"]}
+  sum.dim_IntList: {family: along_dims, dtypes: [all], options: {dtype: [float64, float32]}, without: ["*/complex*/dtype=*"]}
+  nansum: {family: along_dims, dtypes: [real], options: {dtype: [float64]}}
+  mean: {family: reduction, dtypes: [inexact], options: {dtype: [float64]}, without: ["*/complex*/dtype=*"]}
+  mean.dim: {family: along_dims, dtypes: [inexact], options: {dtype: [float64]}, without: ["*/complex*/dtype=*"]}
+  prod: {family: factors, overloads: [dim_int, default]}
+  var: {family: spread, overloads: [correction, dim]}
+  std.correction: {family: spread}
+  var_mean.correction: {family: spread}
+  std_mean.correction: {family: spread}
+  logsumexp: {family: along_dims, dtypes: [real], options: {dim: ~}, without: ["*=wide"]}
+  linalg_vector_norm: {family: norm, options: {ord: [0, 1, 3, 0.5, -1, inf, -inf], dim: [None], dtype: [float64]}, without: ["*/complex*/dtype=*", "backward,ord=*inf"]}
+  linalg__powsum: {family: norm, options: {ord: [1, 3], dtype: [float64]}, differentiable: false, without: ["*/complex*/dtype=*"]}
+  norm.ScalarOpt_dim: {family: norm, args: {p: 2}, options: {p: [1, 3, inf]}, without: ["backward,p=inf"]}
+  renorm: {family: along_dim, dtypes: [inexact], ranks: [2, 8], args: {p: 2, maxnorm: 5}, options: {p: [1, 3]}}
+  trace: {family: summing, dtypes: [numeric, -reduced], dims: {m: [5, 0, 1091], n: [7, 0, 1091]}, args: {self: [m, n]}}
+  hash_tensor: {family: selection_along_dims, differentiable: false, without: ["*=nan", "*=zeros"]} # it hashes bits
+
+  max: {family: selection}
+  min: {family: selection}
+  amax: {family: selection_along_dims}
+  amin: {family: selection_along_dims}
+  aminmax: {family: selection_along_dim, options: {dim: [None]}, differentiable: false}
+  _aminmax: {family: selection_along_dim, overloads: [dim, default], differentiable: false}
+  max.dim: {family: selection_along_dim}
+  min.dim: {family: selection_along_dim}
+  argmax: {family: selection_along_dim, dtypes: [real, -bool], options: {dim: [None]}, differentiable: false}
+  argmin: {family: selection_along_dim, dtypes: [real, -bool], options: {dim: [None]}, differentiable: false}
+  median: {family: selection, dtypes: [real, -bool]}
+  nanmedian: {family: selection, dtypes: [real, -bool]}
+  median.dim: {family: with_any_index, dtypes: [real, -bool]}
+  nanmedian.dim: {family: with_any_index, dtypes: [real, -bool]}
+  kthvalue: {family: with_any_index, dtypes: [real, -bool], args: {k: "most(1, pick(rank, shape(self)[dim], 1) // 2)"}, options: {k: [1]}, errors: {k: {k: 99}}}
+  # Of several values that are equally common, any may be the mode; so one is made the commonest.
+  mode:
+    family: with_any_index
+    let: {drawn: "distinct([...])"}
+    args: {self: "pick(rank * product(batch), slice_scatter(drawn, expand_as(narrow(drawn, dim, 0, 1), slice(drawn, dim, 0, None, 2)), dim, 0, None, 2), drawn)"}
+    options: {middle: ~}
+    errors: {dim: {dim: 17, self: [...]}}
+    differentiable: false
+
+  any: {family: truth, overloads: [dim, default], args: {dim: -1}, options: {dim: [0]}}
+  all: {family: truth, overloads: [dim, default], args: {dim: -1}, options: {dim: [0]}}
+  any.dims: {family: truth, args: {dim: [-1]}, options: {dim: [None, [0, 1]]}, variants: ~}
+  all.dims: {family: truth, args: {dim: [-1]}, options: {dim: [None, [0, 1]]}, variants: ~}
+  count_nonzero.dim_IntList: {family: truth, args: {dim: [-1]}, options: {dim: [[0], [0, 1]]}}
+  equal:
+    family: truth
+    let: {last: "view(arange(product(batch)) == product(batch) - 1, batch)"}
+    args: {self: [...], other: clone(self)}
+    options: {zeros: ~, ones: ~, longer: {other: [..., 2]}}
+    variants: {last_differs: {args: {other: "where(last, cast(self == 0), self)"}, options: {longer: ~}}}
+
+  cumsum: {family: along_dim, dtypes: [all], in_place: [int64, inexact], options: {dtype: [float64]}, without: ["*/complex*/dtype=*", "cumsum_/*/dtype=*"]}
+  cumprod: {family: factors, in_place: [int64, inexact], without: ["cumprod_/*/dtype=*"]}
+  logcumsumexp: {family: along_dim}
+  _logcumsumexp: {family: along_dim, differentiable: false, variants: ~, errors: {dim: ~}}
+  cummax: {family: selection_along_dim}
+  cummin: {family: selection_along_dim}
+  _cummax_helper: &scan_helper
+    family: selection
+    ranks: [1, 8]
+    batch: [[5, 1], [7, 1]]
+    args: {values: zeros_like(self), indices: "zeros_like(self, dtype=int64)", dim: "rank - 1"}
+    options: {dim: [0]}
+    errors: {dim: ~}
+    differentiable: false
+  _cummin_helper: *scan_helper
+
+  _softmax: {family: softmax}
+  _log_softmax: {family: softmax}
+  _safe_softmax: {family: softmax, variants: ~, options: {dtype: [float64]}}
+  _softmax_backward_data: {family: softmax_backward, args: {output: "softmax(logits, dim)"}}
+  _log_softmax_backward_data: {family: softmax_backward, args: {output: "log_softmax(logits, dim)"}}
+  # The first element of each row is kept, since a wholly masked row has no defined result.
+  _masked_softmax:
+    family: summing
+    dims: {m: [5, 1], n: [7, 1]}
+    args: {self: [m, n], mask: "mask(shape(self)) * (arange(shape(self)[1]) > 0)", dim: 1, mask_type: 2}
+    errors: {dim: ~}
+  _masked_softmax_backward:
+    family: summing
+    dims: {m: [5, 1], n: [7, 1]}
+    args:
+      grad_output: [m, n]
+      mask: "mask(shape(grad_output)) * (arange(shape(grad_output)[1]) > 0)"
+      output: "_masked_softmax(values(shape(mask)), mask, 1, 2)"
+      dim: 1
+    errors: {dim: ~}
+    differentiable: false

@@ -1,0 +1,150 @@
+# Views, copies, casts and ops that rearrange elements.
+families:
+  rearranging: {family: movement, batch: [5, 7], args: {self: [...]}, keeps_strides: false}
+  view: {family: rearranging, without: ["*=nan", "*=inf", "*=zeros", "*=denormal", "*=large", "*=wide"]}
+  matrix_view: {family: view, batch: [3], dims: {m: 5, n: 7}, ranks: [0, 6], args: {self: [..., m, n]}}
+  # These ask about, or depend on, the operand's own strides, so only a dense one has the dense answer.
+  dense_only:
+    family: view
+    without: ["*=transposed", "*=permuted", "*=channels_last", "*=sliced", "*=padded", "*=expanded", "!incoming=*"]
+  triangle:
+    family: rearranging
+    batch: []
+    dims: {m: 5, n: 7}
+    ranks: [0, 6]
+    args: {self: [..., m, n]}
+    options: {diagonal: [2, -1, 9]}
+    variants: {batched: {batch: [3]}}
+  joining:
+    family: movement
+    dims: {m: 5}
+    batch: [7]
+    ranks: [0, 7]
+    errors: {shape: {tensors: ["values([5, 7])", "values([4, 6])"]}}
+  # Casting a negative number to an unsigned type, or NaN to an integer, is undefined.
+  casting: {family: movement, batch: [5, 7], domain: [0, 100], args: {self: [...]}, keeps_strides: true}
+  between_floats: {dtypes: [floating], domain: [-inf, inf], options: {dtype: ~, memory_format: ~}, without: ["!*=far", "!*=tiny", "!*=ties"]}
+
+ops:
+  alias: {family: view}
+  view: {family: dense_only, args: {size: [product(batch)]}, options: {size: [[7, -1], [5, 1, 7]]}, errors: {size: {size: [34]}}}
+  _reshape_alias: {family: dense_only, args: {size: [product(batch)], stride: [1]}}
+  reshape: {family: view, args: {shape: [product(batch)]}, options: {shape: [[7, -1]]}, errors: {shape: {shape: [34]}}, without: ["alias", "strides"]}
+  as_strided:
+    family: dense_only
+    batch: ~
+    dims: {m: [5, 2], n: [7, 2]}
+    args: {self: [m, n], size: [n - 1, m], stride: [1, n]}
+    options: {overlapping: {size: [3, 4], stride: [2, 1]}, offset: {storage_offset: 1}}
+    without: ["offset,*=offset"]
+  view_as_real: {family: view, dtypes: [complex], without: ["*=conj"]}
+  view_as_complex: {family: dense_only, dtypes: [float32, float64], args: {self: [..., 2]}, ranks: [0, 7], without: ["*=offset", "*=neg"]}
+  permute: {family: matrix_view, batch: ~, dims: {k: 3, m: 5, n: 7}, args: {self: [k, m, n], dims: [2, 0, 1]}, options: {dims: [[0, -1, 1]]}, errors: {repeated: {dims: [0, 0, 1]}}}
+  transpose.int: {family: matrix_view, args: {dim0: -1, dim1: 0}}
+  t: {family: matrix_view, batch: ~, args: {self: [m, n]}}
+  diagonal: {family: matrix_view, args: {dim1: -2, dim2: -1}, options: {offset: [2, -1], dim1: [0]}}
+  expand: {family: view, args: {self: [..., 1], size: [2, ..., 3]}, ranks: [0, 6], errors: {size: {size: [5, 8, 3]}}}
+  select.int: {family: matrix_view, dims: {m: [5, 1], n: 7}, args: {dim: -2, index: -1}, options: {index: [2], dim: [0, -1]}, errors: {index: {index: 5}}}
+  slice.Tensor: {family: matrix_view, args: {dim: -1, start: 1}, options: {dim: [0], start: [-3, 9], end: [-2], step: [3]}}
+  narrow: {family: matrix_view, dims: {m: 5, n: [7, 1]}, args: {dim: -1, start: 1, length: n - 1}, errors: {length: {length: 9}}}
+  split_with_sizes: {family: matrix_view, args: {split_sizes: [n // 2, 0, n - n // 2], dim: -1}, options: {outer: {dim: 0, split_sizes: [1, 2]}}, errors: {sizes: {split_sizes: [3, 3]}}}
+  squeeze: {family: view, args: {self: [1, ..., 1]}}
+  squeeze.dim: {family: view, args: {self: [..., 1], dim: -1}, options: {dim: [0]}}
+  squeeze.dims: {family: view, args: {self: [1, ..., 1], dim: [0, -1]}, options: {dim: [[0], [1]]}}
+  unsqueeze: {family: view, args: {dim: -1}, options: {dim: [0, 1]}}
+  unfold: {family: matrix_view, dims: {m: 5, n: [7, 3]}, args: {dimension: -1, size: 3, step: 2}, options: {step: [1, 4], dimension: [0]}}
+  unfold_backward:
+    family: summing
+    dtypes: [inexact]
+    dims: {m: [5, 1], n: [7, 3]}
+    args: {grad_in: [m, (n - 3) // step + 1, 3], input_sizes: [m, n], dim: 1, size: 3, step: 2}
+    options: {step: [1, 4]}
+    errors: {dim: ~}
+    differentiable: false
+
+  sym_numel: {family: view, differentiable: false, without: ["total=*", "d?=*3"]}
+  sym_size.int: {family: view, differentiable: false, ranks: [1, 8], args: {dim: -1}, options: {dim: [0]}, without: ["total=*", "d?=*3"]}
+  sym_stride.int: {family: dense_only, differentiable: false, needs: [strides], ranks: [1, 8], args: {dim: 0}, without: ["total=*", "d?=*3", "d?=0"]}
+  sym_is_contiguous: {family: dense_only, differentiable: false, needs: [strides], without: ["total=*", "d?=*3"]}
+  sym_storage_offset: {family: view, differentiable: false, needs: [strides], without: ["total=*", "d?=*3", "*=offset"]}
+  is_set_to: {family: view, differentiable: false, args: {tensor: [...]}, needs: [storage], without: ["total=*", "d?=*3", "d?=0"]}
+  set_.source_Tensor: {family: dense_only, differentiable: false, needs: [storage], args: {self: [3], source: [...]}, without: ["self=*", "all=*", "*=conj", "*=neg"]}
+  # Growing keeps the old elements, and leaves the new ones unspecified.
+  resize_:
+    family: dense_only
+    args: {size: [2 * product(batch) + 1]}
+    options: {smaller: {size: [3, 4]}}
+    compare: ["narrow(flatten(out[0]), 0, 0, least(product(batch), product(shape(out[0]))))", "shape(out[0])"]
+    differentiable: false
+    without: ["*=conj", "*=neg"]
+  resize_as_:
+    family: dense_only
+    args: {the_template: [2 * product(batch) + 1]}
+    compare: ["narrow(out[0], 0, 0, product(batch))", "shape(out[0])"]
+    differentiable: false
+    without: ["*=conj", "*=neg"]
+  _local_scalar_dense: {family: movement, args: {self: []}, options: {one: {self: [1, 1]}}, differentiable: false}
+
+  clone:
+    family: casting
+    dtypes: [all, wide_unsigned, float8]
+    domain: [-inf, inf]
+    options: {memory_format: ["'contiguous_format'"], channels_last: {memory_format: "'channels_last'", self: [2, 3, ...]}}
+    without: ["*/float8*/*=sliced"]
+  copy:
+    family: casting
+    args: {src: [...]}
+    broadcast: [src]
+    promotes: [src]
+    keeps_strides: false
+    variants: {signed: {domain: [-inf, inf], promotes: false, broadcast: false}}
+  _to_copy:
+    family: casting
+    dtypes: [all, wide_unsigned, float8]
+    backward: [floating]
+    options:
+      dtype: [bool, uint8, int8, int16, int32, int64, float16, bfloat16, float32, float64, complex64, complex128, uint16, uint32, uint64, float8_e4m3fn, float8_e5m2]
+      memory_format: ["'contiguous_format'"]
+      channels_last: {memory_format: "'channels_last'", self: [2, 3, ...]}
+    variants:
+      to_float16: {family: between_floats, args: {dtype: float16}}
+      to_bfloat16: {family: between_floats, args: {dtype: bfloat16}}
+      to_float32: {family: between_floats, dtypes: [real], args: {dtype: float32}}
+      to_float64: {family: between_floats, dtypes: [real], args: {dtype: float64}}
+      to_int64: {family: between_floats, dtypes: [real], args: {dtype: int64}, differentiable: false, without: ["*=nan", "*=inf", "*=large"]}
+      to_bool: {family: between_floats, dtypes: [all], args: {dtype: bool}, differentiable: false}
+    without: ["backward,dtype=*int*", "backward,dtype=bool", "backward,dtype=float8*"]
+
+  cat:
+    family: joining
+    args: {tensors: ["values([m, ...])", "values([0, ...])", "values([2, ...])"]}
+    options:
+      one: {tensors: ["values([m, ...])"]}
+      many: {tensors: "[values([1, ...]), values([2, ...]), values([1, ...])] * 50"}
+      promoted: {tensors: ["values([m, ...])", "values([2, ...], dtype=int8)", "mask([1, ...])"]}
+    variants:
+      inner: {args: {tensors: ["values([..., m])", "values([..., 3])"], dim: -1}, options: {one: ~, many: ~, promoted: ~}}
+      images: {batch: ~, dims: {b: 2, c: 3, h: 4, w: 5}, args: {tensors: ["values([b, c, h, w])", "values([b, 2, h, w])"], dim: 1}, options: {one: ~, many: ~, promoted: ~}, keeps_strides: true}
+  _stack: {family: joining, args: {tensors: ["values([m, ...])", "values([m, ...])", "values([m, ...])"]}, options: {dim: [1, -1]}, differentiable: false}
+  stack: {family: joining, args: {tensors: ["values([m, ...])", "values([m, ...])"]}, options: {dim: [1, -1]}}
+  repeat: {family: rearranging, ranks: [0, 6], args: {repeats: "[2, *[1] * rank]"}, options: {repeats: [[2, 3], [0, 1], [1, 2, 2]]}}
+  flip: {family: rearranging, args: {dims: [-1]}, options: {dims: [[0], [0, 1], []]}, errors: {dims: {dims: [17]}}}
+  roll: {family: rearranging, ranks: [1, 8], args: {shifts: [2], dims: [-1]}, options: {shifts: [[-9]], dims: [[], [0]], both: {shifts: [1, 3], dims: [0, 1]}}}
+  tril: {family: triangle}
+  triu: {family: triangle}
+  narrow_copy: {family: rearranging, ranks: [1, 8], batch: [5, [7, 1]], args: {dim: -1, start: 1, length: "shape(self)[dim] - 1"}, options: {dim: [0]}, errors: {dim: {dim: 17, length: 1}}, differentiable: false}
+  constant_pad_nd: {family: rearranging, ranks: [1, 8], args: {pad: [1, 2]}, options: {pad: [[2, -1, 0, 3], [-1, -2]], value: [scalar(2.5)]}}
+  pad:
+    family: rearranging
+    batch: ~
+    dims: {b: 2, c: [3, 1], n: [7, 3]}
+    args: {self: [b, c, n], pad: [1, 2]}
+    options: {mode: ["'circular'"], value: [2.0]}
+  select_scatter: {family: rearranging, dims: {m: [5, 1]}, batch: [7], args: {self: [m, ...], src: [...], dim: 0, index: -1}, options: {inner: {dim: 1, index: 2, src: [m]}}, ranks: [0, 7]}
+  slice_scatter:
+    family: rearranging
+    dims: {m: [5, 1]}
+    batch: [7]
+    ranks: [0, 7]
+    args: {self: [m, ...], src: [m - 1, ...], start: 1}
+    options: {inner: {dim: 1, start: 1, end: 6, step: 2, src: [m, 3]}}

@@ -1,0 +1,105 @@
+# Sorting, searching, counting and sets.
+families:
+  ordering:
+    family: movement
+    dtypes: [real]
+    mixes: true
+    signed_zero: false # the two zeros are equal, so either may come first
+    batch: [5, 7]
+    args: {self: "distinct([...])", dim: -1}
+    variants: {outer: {args: {dim: 0}}}
+    without: ["!*=ties", "backward,*=expanded", "backward,d?=65603"]
+  uniqueness:
+    family: ordering
+    batch: [35]
+    ranks: [1, 4]
+    args: {self: "cast(indices([...], 9, -3))", return_inverse: true, return_counts: true, dim: ~}
+    options: {sorted: []} # unsorted results may come in any order
+    differentiable: false
+    variants: ~
+  unique_rows:
+    family: uniqueness
+    batch: ~
+    dims: {m: [9, 1], n: [2, 1, 1091]}
+    args: {self: "cast(indices([m, n], 2))", dim: 0}
+    options: {dim: [1]}
+  search:
+    family: movement
+    dtypes: [real, -bool]
+    dims: {k: 9}
+    batch: [5, 7]
+    differentiable: false
+    without: ["!*=ties"]
+  # Values lie at the middles of bins, where rounding cannot move them to the next.
+  binning:
+    dtypes: [float32, float64]
+    mixes: true
+    dims: {n: [35, 1]}
+    let: {middles: "cast(indices([n], 12, -6)) + 0.5", points: "cast(indices([n, 2], 8, -4)) + 0.5"}
+
+ops:
+  sort: {family: ordering, compare: ["out[0]", "gather(self, dim, out[1])", "sort(out[1], dim)[0]"]}
+  sort.stable:
+    family: ordering
+    args: {self: [...], stable: true}
+    options: {descending_ties: {descending: true, self: "cast(indices([..., 300], 3))"}}
+  topk:
+    family: ordering
+    dtypes: [real, -bool]
+    args: {k: "pick(rank, least(shape(self)[dim], 3 + shape(self)[dim] // 16), 1)"}
+    options: {k: [0, 1, 5]}
+    errors: {k: {k: 99}}
+    let: {ordered: "pick(sorted, out[0], sort(out[0], dim)[0])"}
+    compare: [ordered]
+    holds:
+      - "isclose(gather(self, dim, out[1]), out[0], 0.0, 0.0, True)"
+      - "pick(rank, diff(sort(out[1], dim)[0], 1, dim) > 0, True)"
+    without: ["backward,sorted=false"]
+
+  _unique: {family: uniqueness}
+  _unique2: {family: uniqueness}
+  unique_consecutive: {family: uniqueness, args: {self: "cast(indices([...], 3))"}, options: {dim: [0]}}
+  unique_dim: {family: unique_rows}
+  unique_dim_consecutive: {family: unique_rows}
+  isin.Tensor_Tensor:
+    family: search
+    args: {elements: "cast(indices([...], 40))", test_elements: "cast(indices([k], 40))"}
+    options: {assume_unique: [], unique: {assume_unique: true, elements: "cast(permutation(35))", test_elements: "cast(permutation(30) * 2)"}}
+    without: ["k=65603", "k=32835"]
+  isin.Tensor_Scalar: {family: search, dims: ~, args: {elements: [...], test_element: scalar(2)}, options: {assume_unique: []}}
+  isin.Scalar_Tensor: {family: search, dims: ~, args: {test_elements: [...], element: scalar(2)}, options: {assume_unique: []}}
+
+  nonzero: {family: search, dtypes: [all], dims: ~, args: {self: "values([...]) * mask([...])"}, variants: {any_value: {dtypes: [inexact], args: {self: [...]}, without: ["d?=*", "total=*"]}}}
+  nonzero_static:
+    family: search
+    dtypes: [all]
+    dims: ~
+    ranks: [1, 8]
+    args: {self: "values([...]) * mask([...])", size: "product(batch) // 2 + 1"}
+    options: {size: [0, 40], padded: {fill_value: -7, size: 40}}
+  bucketize.Tensor:
+    family: search
+    args: {self: [...], boundaries: "sort(cast(indices([k], 5, -4)))[0]"}
+  searchsorted.Tensor:
+    family: search
+    args: {sorted_sequence: "sort(cast(indices([k], 5, -4)))[0]", self: [...]}
+    options:
+      side: ["'right'"]
+      rows: {sorted_sequence: "sort(values([5, k]))[0]"}
+      sorter: {sorter: "argsort(sorted_sequence)", sorted_sequence: "distinct([k])"}
+
+  bincount:
+    dtypes: [integral]
+    mixes: true
+    dims: {n: 35}
+    args: {self: "values([n], 0, 20)"}
+    options: {minlength: [50], weights: {weights: "values([n], dtype=float32)"}}
+    errors: {negative: {self: "cast(indices([n], 3, -2))"}}
+    oracle: own
+    without: ["*/uint8/error=negative"]
+  histc: {family: binning, args: {self: middles, bins: 4, min: -4, max: 4}, options: {own_range: {min: 0, max: 0, bins: 5}}}
+  histogram.bin_ct: {family: binning, args: {self: middles, bins: 4, range: [-4.0, 4.0]}, options: {weight: [[n]]}}
+  histogram.bins_tensor: {family: binning, args: {self: middles, bins: "cast(arange(-4, 5, 2))"}, options: {weight: [[n]]}}
+  _histogramdd_bin_edges: {family: binning, args: {self: points, bins: [4, 2]}, options: {range: [[-4.0, 4.0, -2.0, 2.0]]}}
+  _histogramdd_from_bin_cts: {family: binning, args: {self: points, bins: [4, 2], range: [-4.0, 4.0, -2.0, 2.0]}, options: {weight: [[n]]}}
+  _histogramdd_from_bin_tensors: {family: binning, args: {self: points, bins: ["cast(arange(-4, 5, 2))", "cast(arange(-2, 3, 2))"]}, options: {weight: [[n]]}}
