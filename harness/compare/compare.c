@@ -32,6 +32,16 @@ static void read_values(const dg_array *array, int64_t first, int64_t count, dou
                   values);
 }
 
+/* A real reference of a complex result, as when a comparison is written in place, gains zeros. */
+static void read_reference(const comparison *c, const dg_array *array, int64_t first, int64_t count,
+                           double *values) {
+  read_values(array, first, count, values);
+  while (parts_of(array->dtype) < c->parts && count-- > 0) {
+    values[2 * count] = values[count];
+    values[2 * count + 1] = 0;
+  }
+}
+
 static double magnitude_of(const comparison *c, const double *value) {
   return c->parts == 1 ? fabs(value[0]) : fmax(fabs(value[0]), fabs(value[1]));
 }
@@ -79,8 +89,8 @@ static void widen_to_cpu(comparison *c, int64_t count) {
   double narrow[2 * BLOCK], wide[2 * BLOCK], largest = 0;
   for (int64_t first = 0; first < count; first += BLOCK) {
     int64_t length = count - first < BLOCK ? count - first : BLOCK;
-    read_values(c->expectation->narrow, first, length, narrow);
-    read_values(c->expectation->wide, first, length, wide);
+    read_reference(c, c->expectation->narrow, first, length, narrow);
+    read_reference(c, c->expectation->wide, first, length, wide);
     for (int64_t i = 0; i < length * c->parts; i += c->parts) {
       double error = cpu_error(c, &narrow[i], &wide[i]);
       if (error <= c->allowance.cap && error > largest) largest = error;
@@ -92,7 +102,7 @@ static void widen_to_cpu(comparison *c, int64_t count) {
 static bool cpu_is_past_cap(const comparison *c, int64_t index, const double *expected) {
   if (!c->expectation->narrow) return false;
   double narrow[2] = {0};
-  read_values(c->expectation->narrow, index, 1, narrow);
+  read_reference(c, c->expectation->narrow, index, 1, narrow);
   return !(cpu_error(c, narrow, expected) <= c->allowance.cap) ||
          zero_signs_differ(c, narrow, expected);
 }
@@ -174,7 +184,7 @@ dg_agreement dg_compare(const dg_array *got, const dg_expectation *expectation,
     int64_t length = count - first < BLOCK ? count - first : BLOCK;
     if (same_dtype && !bits_differ(&c, first, length)) continue;
     read_values(got, first, length, values);
-    read_values(expectation->wide, first, length, expected);
+    read_reference(&c, expectation->wide, first, length, expected);
     if (!c.same_bits && !expectation->signed_zero &&
         plainly_close(&c.allowance, values, expected, length * c.parts)) {
       continue;

@@ -56,6 +56,7 @@ ops:
     differentiable: false
   glu_jvp:
     family: gated
+    dtypes: [float32, float64]
     args: {x: [..., 2 * n], dx: [..., 2 * n], glu: "glu(x, dim)"}
     options: {leading: ~}
     errors: {dim: ~}

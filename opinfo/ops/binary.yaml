@@ -137,10 +137,11 @@ ops:
     without: ["*=wide"]
   clamp.Tensor:
     family: extremum
+    dtypes: [real, -bool]
     args: {min: [...], max: [...]}
     options: {min: [None], max: [None]}
-  clamp_min: {family: extremum, overloads: [default, Tensor], args: {Scalar: scalar(1)}}
-  clamp_max: {family: extremum, overloads: [default, Tensor], args: {Scalar: scalar(1)}}
+  clamp_min: {family: extremum, dtypes: [real, -bool], overloads: [default, Tensor], args: {Scalar: scalar(1)}}
+  clamp_max: {family: extremum, dtypes: [real, -bool], overloads: [default, Tensor], args: {Scalar: scalar(1)}}
 
   where.self: {family: exact_binary, args: {condition: "mask([...])"}, promotes: [self, other]}
   masked_fill.Scalar:
