@@ -9,8 +9,8 @@ pytestmark = pytest.mark.skipif(
     not shutil.which("slurmctld") or os.geteuid() != 0, reason="needs Slurm's daemons, and root"
 )
 
-SELECTION = ("--depth", "smoke", "--op", "sin,cos,exp", "--jobs", "1")
-FAULT = {"SIM_FAULTS": "segfault:cos"}
+SELECTION = ("--depth", "smoke", "--op", "add,mm", "--jobs", "1")
+FAULT = {"SIM_FAULTS": "segfault:mm"}
 
 
 @pytest.fixture
@@ -34,11 +34,12 @@ def test_the_merged_shards_equal_a_single_run(slurm, run_device, read_results, t
     assert verdicts(merged) == verdicts(single)
     assert merged.summary["complete"]
     assert merged.summary["counts"] == single.summary["counts"]
-    assert {record["op"] for record in merged.having("crash")} == {"cos"}
-    assert "cos" in findings
+    assert {record["op"] for record in merged.having("crash")} == {"mm"}
+    assert "mm" in findings
     assert (tmp_path / "a run/dashboard/index.html").exists()
 
 
 def test_a_shard_that_never_runs_fails_the_job(slurm):
-    findings = slurm("sim", env={"SHARDS": 2, "SHARD_OPTIONS": "--array=1"}, expect=2)
-    assert "2/2" in findings
+    findings = slurm("sim", env={"SHARDS": 2, "SHARD_OPTIONS": "--array=1"}, expect=1)
+    assert "shard 2/2 is missing" in findings
+    assert "gate not met" in findings

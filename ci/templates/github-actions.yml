@@ -96,7 +96,8 @@ jobs:
       - name: Merge
         run: |
           mapfile -t shards < <(find shards -name run.json -printf '%h\n')
-          python3 -m devgauge merge "${shards[@]}" --out "runs/$DEVICE"
+          # With a shard missing (1), the merged run is written as incomplete, and the gate fails it.
+          python3 -m devgauge merge "${shards[@]}" --out "runs/$DEVICE" || (($? == 1))
       - uses: actions/upload-artifact@v4
         with:
           name: run.${{ matrix.device }}

@@ -25,7 +25,8 @@ run_shard() {
 }
 
 merge_and_gate() {
-  devgauge merge "$1"/shards/* --out "$1/merged"
+  # With a shard missing (1), the merged run is written as incomplete, and the gate fails it.
+  devgauge merge "$1"/shards/* --out "$1/merged" || (($? == 1)) || exit 2
   devgauge report "$1/merged" --format html --out "$1/dashboard"
   devgauge gate "$1/merged" "${gate_options[@]}"
 }
