@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -13,19 +14,27 @@ SELECTION = ("--depth", "smoke", "--op", "add,mm", "--jobs", "1")
 FAULT = {"SIM_FAULTS": "segfault:mm"}
 
 
-@pytest.fixture
-def slurm(run_program, source_folder, tmp_path, tmp_path_factory):
-    def run(device, **options):
-        cluster = (source_folder / "tests/slurm_cluster.sh", tmp_path_factory.mktemp("slurm"))
-        template = (source_folder / "ci/templates/slurm.sh", device, "a run")
-        return run_program(*cluster, *template, *SELECTION, cwd=tmp_path, **options).stdout
+@pytest.fixture(scope="module")
+def jobs(run_program, source_folder, tmp_path_factory):
+    """Two jobs that must fail, side by side because they mostly wait: (output, folder) of each."""
 
-    return run
+    def run(home, env):
+        cluster = (source_folder / "tests/slurm_cluster.sh", home)
+        template = (source_folder / "ci/templates/slurm.sh", "sim", "a run", *SELECTION)
+        done = run_program(*cluster, *template, cwd=home, env={"SHARDS": 2, **env}, expect=1)
+        return done.stdout, home / "a run"
+
+    settings = {"faulty": FAULT, "partial": {"SHARD_OPTIONS": "--array=1"}}
+    with ThreadPoolExecutor() as pool:
+        return {
+            name: pool.submit(run, tmp_path_factory.mktemp(name), env)
+            for name, env in settings.items()
+        }
 
 
-def test_the_merged_shards_equal_a_single_run(slurm, run_device, read_results, tmp_path):
-    findings = slurm("sim", env={"SHARDS": 2, **FAULT}, expect=1)
-    merged = read_results(tmp_path / "a run/merged")
+def test_the_merged_shards_equal_a_single_run(jobs, run_device, read_results):
+    output, folder = jobs["faulty"].result()
+    merged = read_results(folder / "merged")
     single = run_device("sim", *SELECTION, env=FAULT, expect=1)
 
     def verdicts(results):
@@ -35,11 +44,11 @@ def test_the_merged_shards_equal_a_single_run(slurm, run_device, read_results, t
     assert merged.summary["complete"]
     assert merged.summary["counts"] == single.summary["counts"]
     assert {record["op"] for record in merged.having("crash")} == {"mm"}
-    assert "mm" in findings
-    assert (tmp_path / "a run/dashboard/index.html").exists()
+    assert "gate not met" in output
+    assert (folder / "dashboard/index.html").exists()
 
 
-def test_a_shard_that_never_runs_fails_the_job(slurm):
-    findings = slurm("sim", env={"SHARDS": 2, "SHARD_OPTIONS": "--array=1"}, expect=1)
-    assert "shard 2/2 is missing" in findings
-    assert "gate not met" in findings
+def test_a_shard_that_never_runs_fails_the_gate(jobs):
+    output, _ = jobs["partial"].result()
+    assert "shard 2/2 is missing" in output
+    assert "gate not met" in output
