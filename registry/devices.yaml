@@ -109,7 +109,22 @@ devices:
        reduce_bitwise, uneven_collectives]
     dynamo_backends: [eager, aot_eager, inductor, sim_graphs]
     distributed_backends: [simccl]
-    rules: [*fused_optimisers, *strided_nll_loss]  # sim computes with the CPU's kernels
+    rules:
+      # sim computes with the CPU's kernels.
+      - *fused_optimisers
+      - *strided_nll_loss
+      - match: "upstream/test_indexing/*"
+        tests:
+          - test_cpu_indices
+          - test_cuda_broadcast_index_use_deterministic_algorithms
+          - test_gather_take_along_dim_cross_device
+          - test_index_put_accumulate_non_contiguous
+          - test_invalid_device
+        expect: run
+        reason: "onlyCUDA, but needs only a device that is not the CPU"
+      - match: "upstream/test_indexing/*/test_index_put_accumulate_large_tensor"
+        expect: skip
+        reason: "takes gigabytes of the host's memory, and does not say so with largeTensorTest"
 
   lazy:
     device_type: lazy

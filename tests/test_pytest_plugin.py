@@ -137,6 +137,16 @@ def test_shards_merge_and_a_baseline_gates(plugin, devgauge, read_results, write
     assert "test_sound_6" not in run.output
 
 
+def test_a_test_that_would_use_up_the_memory_is_ended(plugin, write_file):
+    write_file(
+        "conftest.py",
+        "from devgauge._upstream import process\nprocess.available_share = lambda: 0.05",
+    )
+    write_file("test_x.py", written(greedy="kept = b'x' * 900_000_000; time.sleep(600)"))
+    [record] = plugin("--devgauge-memory=0.7", expect=1).records.values()
+    assert (record["status"], "machine's memory" in record["reason"]) == ("crash", True)
+
+
 def test_a_run_that_stops_early_is_incomplete(plugin, write_file):
     write_file("test_x.py", written(fails="assert 0", later="use(device)"))
     run = plugin("-x", expect=1)

@@ -14,12 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from devgauge._upstream.library import Stop, clean
+from devgauge._upstream.memory import available_share, resident_bytes
 from devgauge._upstream.plan import publish
 from devgauge._upstream.settings import Settings
 
 SETTINGS_VARIABLE = "DEVGAUGE_UPSTREAM_SETTINGS"
 TRACEBACK_SIGNAL = signal.SIGUSR2
 _LOG_SHOWN = 6000  # bytes
+_LEAST_AVAILABLE = 0.1  # of the machine's memory
 _GRACE = 20  # seconds for a worker to release its device
 
 
@@ -35,6 +37,7 @@ class Worker:
     def __init__(self, settings: Settings, environment: dict[str, str], quiet: bool) -> None:
         stem = Path(settings.scratch, f"worker-{settings.slot}")
         publish(stem, settings)
+        self._memory = settings.memory
         self._log = stem.with_suffix(".log")
         self._log.unlink(missing_ok=True)
         ours, theirs = socket.socketpair()
@@ -61,11 +64,14 @@ class Worker:
 
     def receive(self, timeout: float) -> tuple[str, Any]:
         """Raises Lost, or the Stop that the worker reports."""
-        deadline = time.monotonic() + timeout
+        deadline, before = time.monotonic() + timeout, resident_bytes(self._process.pid)
         # A child of a dead worker can keep the channel open, so the process is watched too.
-        while not self._channel.poll(min(0.5, timeout)):
+        while not self._channel.poll(min(0.1, timeout)):
             if self._process.poll() is not None:
                 raise self._death()
+            if self._endangers_the_machine(before):
+                self.close(grace=0)
+                raise Lost("crash", "was ended before it used up the machine's memory", "")
             if time.monotonic() > deadline:
                 raise self._hang(timeout)
         try:
@@ -75,6 +81,10 @@ class Worker:
         if isinstance(value, Stop):
             raise value
         return kind, value
+
+    def _endangers_the_machine(self, before: int) -> bool:
+        grown = resident_bytes(self._process.pid) - before
+        return grown > self._memory and available_share() < _LEAST_AVAILABLE
 
     def _death(self) -> Lost:
         self.close()

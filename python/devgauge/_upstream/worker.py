@@ -30,6 +30,7 @@ from devgauge._upstream.cases import Reader
 from devgauge._upstream.collection import Collection
 from devgauge._upstream.execution import Execution
 from devgauge._upstream.library import UNAVAILABLE, Library, Stop
+from devgauge._upstream.memory import resident_bytes
 from devgauge._upstream.patching import when_imported
 from devgauge._upstream.plan import published
 from devgauge._upstream.process import SETTINGS_VARIABLE, TRACEBACK_SIGNAL
@@ -53,10 +54,6 @@ _NOT_HERE: dict[str, object] = {
     "collectonly": False,
     "maxfail": 0,
 }
-
-
-def _resident_bytes() -> int:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
 class Server:
@@ -104,7 +101,7 @@ class Server:
     def _gather(self, session: pytest.Session) -> None:
         session.config.hook.pytest_collection(session=session)
         gc.freeze()  # tests call gc.collect(), which would walk every collected item each time
-        self.collected_bytes = _resident_bytes()
+        self.collected_bytes = resident_bytes(os.getpid())
 
     def _collect(self, session: pytest.Session, deadly: dict[str, str]) -> tuple[str, object]:
         self.collection.deadly = deadly
@@ -130,7 +127,7 @@ class Server:
         self.channel.send(("started", case.as_json()))
         seen = self.execution.run(items[node], items.get(following or ""))
         state.case = None
-        seen["growth"] = _resident_bytes() - self.collected_bytes
+        seen["growth"] = resident_bytes(os.getpid()) - self.collected_bytes
         return "finished", (case.as_json(), seen)
 
 
