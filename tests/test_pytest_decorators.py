@@ -28,6 +28,7 @@ TestDecorators/test_skipped_by_rule                skip         fail
 TestDecorators/test_dtypes_float32                 skip         pass
 TestDecorators/test_dtypes_float16                 pass         skip
 TestDecorators/test_dtypes_int16                   unsupported  pass
+TestDecorators/test_dtypes_int16_device            pass         pass
 TestDecorators/test_pairs_float32_int16            unsupported  pass
 TestDecorators/test_loose_float32                  pass         fail
 TestDecorators/test_opened_large                   pass         unsupported

@@ -111,6 +111,9 @@ class TestDecorators(TestCase):
     def test_dtypes(self, device, dtype):
         works(device, dtype)
 
+    def test_dtypes_int16(self, device):
+        works(device)
+
     @d.dtypes((torch.float32, torch.int16))
     def test_pairs(self, device, dtypes):
         works(device, dtypes[1])

@@ -40,7 +40,7 @@ class Reader:
     def values(self) -> dict[str, Any]:
         """The arguments that this variant of the test was made for."""
         values = dict(getattr(getattr(self.item, "callspec", None), "params", {}))
-        if self.instantiated and hasattr(self.test, "__code__"):
+        if self.instantiated:
             values.update(parameters_of(self.test))
         return {**values, **(self.variant.values if self.variant else {})}
 
@@ -53,7 +53,7 @@ class Reader:
         names = [node.name for node in self.item.listchain() if isinstance(node, pytest.Class)]
         name, backend = self.item.name, self.backend
         if self.instantiated:
-            names[-1], name = ids.generic_names(names[-1], name, context.current().device_type)
+            names[-1], name = _generic_names(self.owner)[name]
         if backend is None:
             return ids.case_id(str(self.item.path), *names, name)
         if self.variant:
@@ -71,10 +71,9 @@ class Reader:
                 return name, mark.module
         if hasattr(self.values.get("op"), "aten_name"):
             return aten_name(self.values["op"]), None
-        if hasattr(info := self.values.get("module_info"), "module_cls"):
-            return info.name, info.name
-        if hasattr(info := self.values.get("optim_info"), "optim_cls"):
-            return f"optim.{info.name}", f"optim.{info.name}"
+        for key, prefix in (("module_info", ""), ("optim_info", "optim.")):
+            if name := getattr(self.values.get(key), "name", None):
+                return prefix + name, prefix + name
         return self.function, None
 
     def op(self) -> str:
@@ -83,10 +82,14 @@ class Reader:
     def case(self, case_id: str) -> Case:
         op, module = self._subject()
         dtypes = as_tuple(self.values.get("dtypes", self.values.get("dtype", ())))
-        listings = (*marks_of(Dtypes, self.test, self.owner), *marks_of(Listed, self.test))
+        listings: tuple[Dtypes | Listed, ...] = (
+            *marks_of(Dtypes, self.test, self.owner),
+            *marks_of(Listed, self.test),
+        )
         backward = any(mark.backward for mark in listings)
         names = [dtype_name(dtype) for dtype in dtypes if type(dtype).__name__ == "dtype"]
-        case = Case(case_id, op, names, module, backward, self.backend, self.function)
+        case = Case(case_id, op, names, module, backward, None, self.function)
+        case.backend = None if self.backend == variants.NO_BACKEND else self.backend
         case.restrictions = marks_of(Restriction, self.owner, self.test)
         if self.instantiated:
             case.restrictions += [mark.restriction for mark in marks_of(Replaced, self.test)]
@@ -99,6 +102,8 @@ class Reader:
     def _is_listed(self, dtypes: tuple[Any, ...], backward: bool) -> bool:
         """Whether this device's own list has the dtypes, which come from all devices' lists."""
         state = context.current()
+        if not dtypes:
+            return True
         if marks_of(Listed, self.test):
             info = self.values.get("op") or self.values["module_info"]
             method = info.supported_backward_dtypes if backward else info.supported_dtypes
@@ -109,7 +114,7 @@ class Reader:
         return dtypes in map(as_tuple, next(own, [dtypes]))
 
     def _backend_restrictions(self, case: Case) -> list[Restriction]:
-        if case.backend == variants.NO_BACKEND:
+        if self.backend == variants.NO_BACKEND:
             return [Restriction(final=True, why="the profile lists no backend for it")]
         found = []
         for mark in marks_of(NeedsBackend, self.owner, self.test):
@@ -118,6 +123,25 @@ class Reader:
                 wanted = " or ".join(mark.names) or "any backend"
                 found.append(_closed(f"the profile's distributed_backends lack {wanted}"))
         return found
+
+
+@functools.cache
+def _generic_names(owner: type) -> dict[str, tuple[str, str]]:
+    """The class's and the test's name without the device, for each test of the class.
+
+    test_a_acme_bool and test_a_bool_acme would both be test_a_bool. The one that has the dtype as
+    a parameter keeps that name, and the other is test_a_bool_device.
+    """
+    device = context.current().device_type
+    found: dict[str, tuple[str, str]] = {}
+    taken = set()
+    for name in sorted(dir(owner), key=lambda name: name.rfind(f"_{device}")):
+        _, test = ids.generic_names(owner.__name__, name, device)
+        if test in taken:
+            test = "_device".join(name.rsplit(f"_{device}", 1))
+        taken.add(test)
+        found[name] = (owner.__name__.removesuffix(device.upper()), test)
+    return found
 
 
 def _closed(why: str) -> Restriction:

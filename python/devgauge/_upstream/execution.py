@@ -27,6 +27,7 @@ class Execution:
 
     def run(self, item: pytest.Item, following: pytest.Item | None) -> dict[str, Any]:
         self.reports, self.watched = [], {}
+        watch.forget_ranks()
         started = time.monotonic()
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
         seconds = time.monotonic() - started

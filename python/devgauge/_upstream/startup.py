@@ -64,7 +64,8 @@ def _configure_main(config: pytest.Config) -> None:
 
 
 def configure(config: pytest.Config) -> None:
-    if context.is_started() or config.option.help:
+    informs = ("help", "markers", "showfixtures", "show_fixtures_per_test", "cacheshow")
+    if context.is_started() or any(config.getoption(name, None) for name in informs):
         return
     try:
         if given := getattr(config, "workerinput", {}).get("devgauge"):

@@ -84,6 +84,7 @@ class Supervisor:
 
     def run(self, test: Test, following: str | None) -> tuple[dict[str, Any], dict[str, Any]]:
         """Gives the case and what was seen of it, for the library to conclude."""
+        is_new = self._worker is None
         worker = self._worker or self._start()
         case, started = Case(test.id, test.op).as_json(), None
         try:
@@ -94,6 +95,8 @@ class Supervisor:
             _, (case, seen) = worker.receive(self.timeout)
         except Lost as lost:
             self._forget()
+            if started is None and not is_new:
+                return self.run(test, following)  # what killed it was not this test
             if started is None:
                 return case, {**lost.seen, "status": "error", "message": f"{lost} before the test"}
             return case, {**lost.seen, "seconds": time.monotonic() - started}

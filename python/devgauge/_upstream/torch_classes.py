@@ -33,8 +33,11 @@ def only_on(devices: tuple[str, ...]) -> Restriction:
 
 def parameters_of(test: Any) -> dict[str, Any]:
     """The arguments that an instantiated test was made for: its op, dtype and so on."""
-    names = test.__code__.co_varnames[: test.__code__.co_argcount]
-    return dict(test.__defaults__[-1]) if names[-1:] == ("param_kwargs",) else {}
+    while inspect.isfunction(test):
+        if test.__code__.co_varnames[: test.__code__.co_argcount][-1:] == ("param_kwargs",):
+            return dict((test.__defaults__ or [{}])[-1])
+        test = getattr(test, "__wrapped__", None)
+    return {}
 
 
 def _upstream_base(module: Any) -> Any:

@@ -85,7 +85,7 @@ def _unset(test: Any) -> set[str]:
     return {name for name, each in parameters.items() if each.default is each.empty}
 
 
-def expand(owner: type, *, supplies_device: bool) -> None:
+def expand(owner: Any, *, supplies_device: bool) -> None:
     """pytest cannot parametrize a unittest class, so its methods are copied instead."""
     if issubclass(owner, Instantiated):
         return

@@ -8,6 +8,7 @@ import json
 import re
 import unittest.case
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from devgauge import _cache, _worker
@@ -34,6 +35,10 @@ def end() -> dict[str, Any]:
     return {**state.library.call("unwatch"), "swallowed": state.swallowed}
 
 
+def _notes_of_ranks() -> Path:
+    return context.current().scratch.with_suffix(".ranks")
+
+
 @contextlib.contextmanager
 def in_rank(rank: int) -> Iterator[None]:
     state = context.current()
@@ -43,19 +48,22 @@ def in_rank(rank: int) -> Iterator[None]:
     try:
         yield
     finally:
-        with state.scratch.with_suffix(".ranks").open("a") as notes:
+        with _notes_of_ranks().open("a") as notes:
             notes.write(json.dumps(end()) + "\n")
+
+
+def forget_ranks() -> None:
+    _notes_of_ranks().unlink(missing_ok=True)
 
 
 def add_ranks(seen: dict[str, Any]) -> None:
     """Adds what the test's ranks saw, if it had any."""
-    notes = context.current().scratch.with_suffix(".ranks")
+    notes = _notes_of_ranks()
     if not notes.exists():
         return
     for rank in map(json.loads, notes.read_text().splitlines()):
         seen["device_ops"] += rank.pop("device_ops")
         seen.update({key: value for key, value in rank.items() if value})
-    notes.unlink()
 
 
 def _note(error: BaseException | None, expected: Any) -> None:

@@ -69,6 +69,9 @@ class Server:
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None]:
         options = vars(config.option)
         options.update({name: value for name, value in _NOT_HERE.items() if name in options})
+        if options.get("basetemp"):  # pytest empties it, so each worker needs its own
+            os.makedirs(options["basetemp"], exist_ok=True)
+            options["basetemp"] = os.path.join(options["basetemp"], context.current().scratch.name)
         yield
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
