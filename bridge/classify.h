@@ -29,7 +29,7 @@ static inline dg_call dg_classify(const char *message) {
       {"is not currently supported on the ", " backend", DG_CALL_NO_KERNEL},
       {"_overrideable", "not implemented", DG_CALL_NO_KERNEL},
       {"_overrideable", "You are likely triggering this", DG_CALL_NO_KERNEL},
-      {"aten::", " is not implemented", DG_CALL_NO_KERNEL},
+      {"'aten::", "' is not implemented", DG_CALL_NO_KERNEL},
       {"out of memory", "", DG_CALL_NO_MEMORY},
       {"can't allocate memory", "", DG_CALL_NO_MEMORY},
       {"std::bad_alloc", "", DG_CALL_NO_MEMORY},

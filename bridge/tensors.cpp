@@ -49,7 +49,7 @@ at::Tensor fetch_block(const at::Tensor &tensor) {
   at::Tensor block;
   try {
     block = tensor.as_strided({reach(tensor)}, {1}, 0);
-  } catch (const c10::NotImplementedError &) {
+  } catch (const c10::Error &) {
     return copied_to(tensor, c10::kCPU);
   }
   return copied_to(block, c10::kCPU)

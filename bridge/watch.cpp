@@ -80,7 +80,8 @@ bool touches_device(Values values) {
 }
 
 Values outputs_of(const at::RecordFunction &op) {
-  return {op.outputs().data(), op.outputs().size()};
+  // Braces would make a list of these two values.
+  return Values(op.outputs().data(), op.outputs().size());
 }
 
 Upload upload_to(const at::Tensor &tensor) {

@@ -42,7 +42,9 @@ def examine(profile: dict[str, Any]) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(prefix="devgauge-") as folder:
         answer, output = Path(folder, "answer"), Path(folder, "output")
         question = ["devgauge._examine", "health", json.dumps(profile), str(answer)]
-        ending = _run([sys.executable, "-m", *question], output, profile.get("startup_timeout", 300))
+        ending = _run(
+            [sys.executable, "-m", *question], output, profile.get("startup_timeout", 300)
+        )
         if answer.exists():
             return dict(json.loads(answer.read_text()))
         last_words = output.read_bytes()[-2000:].decode(errors="replace").strip().splitlines()[-3:]

@@ -80,7 +80,10 @@ def start(profile: Profile, answer: dict[str, Any]) -> Iterator[Finding]:
     name = profile["name"]
     cause = answer.get("unavailable")
     if cause is None:
-        yield Finding("ok", f"{name} starts on {answer['device']}" if "device" in answer else f"{name} imports")
+        yield Finding(
+            "ok",
+            f"{name} starts on {answer['device']}" if "device" in answer else f"{name} imports",
+        )
     elif answer.get("imported"):
         yield Finding("problem", f"{name} {answer['phrase']}: {cause}", _visibility_fix(profile))
     else:
@@ -109,7 +112,9 @@ def switches(profiles: list[Profile], chosen: Profile | None) -> Iterator[Findin
         if "FALLBACK" in name or "CPU" in name
     }
     for name, value in sorted({**own, **inherited}.items()):
-        if name not in known and not ("FALLBACK" in name and re.search("TORCH|CPU|ALLOW|ENABLE", name)):
+        if name not in known and not (
+            "FALLBACK" in name and re.search("TORCH|CPU|ALLOW|ENABLE", name)
+        ):
             continue
         if (value.lower() in _OFF) != ("DISABLE" in name):
             continue
