@@ -2,8 +2,8 @@
 
     python bench/reports_dashboard.py [CASES]
 
-Needs `devgauge`, `chromium` and `chromedriver` on PATH, and selenium. Each time is the least of
-five, from the change of address until the page is laid out.
+Needs `devgauge`, `chromium` and `chromedriver` on PATH, and selenium. Times are the CPU time of
+the page's main thread, which other work on the machine hardly changes.
 """
 
 import os
@@ -25,14 +25,7 @@ VIEWS = [
     "cases",
     "cases&q=out/float16+differ",
 ]
-DRAW = """
-history.replaceState(null, "", arguments[0]);
-const start = performance.now();
-drawView(readAddress());
-document.body.offsetHeight;
-return performance.now() - start;
-"""
-LOADED = "return performance.getEntriesByType('navigation')[0].domComplete"
+DRAW = "history.replaceState(null, '', arguments[0]); draw(); document.body.offsetHeight"
 
 
 def write_site(folder: Path, count: int) -> Path:
@@ -44,6 +37,11 @@ def write_site(folder: Path, count: int) -> Path:
     return folder / "index.html"
 
 
+def milliseconds(browser: webdriver.Chrome) -> float:
+    metrics = browser.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+    return 1000 * next(float(each["value"]) for each in metrics if each["name"] == "ThreadTime")
+
+
 def measure(page: Path) -> None:
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium") or ""
@@ -52,14 +50,13 @@ def measure(page: Path) -> None:
     with webdriver.Chrome(
         options, webdriver.ChromeService(shutil.which("chromedriver"))
     ) as browser:
-        loads = []
-        for _ in range(5):
-            browser.get(page.as_uri())
-            loads.append(browser.execute_script(LOADED))
-        print(f"{'load':30} {min(loads):5.0f} ms, {page.stat().st_size / 1e6:.1f} MB")
+        browser.execute_cdp_cmd("Performance.enable", {})
+        browser.get(page.as_uri())
+        print(f"{'load':30} {milliseconds(browser):5.0f} ms, {page.stat().st_size / 1e6:.1f} MB")
         for view in VIEWS:
-            least = min(browser.execute_script(DRAW, f"#view={view}") for _ in range(5))
-            print(f"{view:30} {least:5.0f} ms")
+            start = milliseconds(browser)
+            browser.execute_script(DRAW, f"#view={view}")
+            print(f"{view:30} {milliseconds(browser) - start:5.0f} ms")
 
 
 if __name__ == "__main__":

@@ -134,7 +134,7 @@ static void describe_group(const dg_group *group, const dg_run *run, dg_text *te
   }
   dg_text_add(text, "  rerun: ");
   dg_run_rerun_command(run, first, text);
-  dg_text_add(text, "\n");
+  dg_text_add(text, "\n\n");
 }
 
 void dg_groups_describe(dg_groups *groups, const dg_run *run, size_t most, dg_text *text) {

@@ -229,6 +229,19 @@ def test_messages_stay_text_in_every_view(page):
     assert "\\x1b[31m\\x00" in page.texts("dialog pre")[0]
 
 
+def test_a_flood_of_messages_is_shortened_and_says_so(page, devgauge, tmp_path):
+    results = [record(case, "fail", detail=case + "x" * 3900) for case in many("fail", 2000)]
+    results.append(record(GONE, "fail", detail="the last op's"))
+    devgauge("report", write_run(tmp_path / "out", results), "--format=html", "--out=page.html")
+    assert (tmp_path / "page.html").stat().st_size < 4_000_000
+    page.url = (tmp_path / "page.html").as_uri()
+    page.open(case="core/add/float32/fail1999")
+    assert page.texts("dialog .message") == ["because of fail"]
+    assert page.texts("dialog .muted")[0].startswith("Shortened")
+    page.open(case=GONE)
+    assert page.texts("dialog pre") == ["the last op's"]
+
+
 def test_each_device_has_a_badge(site):
     badges = {path.name: ElementTree.parse(path).getroot()[0].text for path in site.glob("*.svg")}
     assert badges.pop("badge-cpu.svg") == "cpu: pass 100.00%, coverage 100.00%, score 100.00%"

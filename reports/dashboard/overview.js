@@ -77,7 +77,7 @@ function badge(device) {
 function setUpPanel() {
   const row = (device) => {
     const { started, devgauge, vendor, labels, fallbackDetection } = device.latest;
-    const versions = [devgauge && `devgauge=${devgauge}`, ...vendor, ...labels].filter(Boolean);
+    const versions = [...new Set([devgauge && `devgauge=${devgauge}`, ...vendor, ...labels])].filter(Boolean);
     return h(
       "tr",
       h("th", { scope: "row" }, deviceLabel(device)),
