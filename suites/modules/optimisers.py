@@ -51,6 +51,8 @@ _TABLE: dict[str, tuple[dict[str, Any], dict[str, dict[str, Any]]]] = {
     "Adafactor": ({"lr": 0.25, "eps": (2**-7, 2**-7)}, {"decay": _DECAY}),
     "Muon": ({"lr": 0.25}, {"heavy_ball": {"nesterov": False, "momentum": 0.5}}),
 }
+# Whatever the parameters' dtype, Muon orthogonalises in bfloat16 and ASGD's rate is a float32.
+_COARSER = {"Muon": "bfloat16", "ASGD": "float32"}
 # The layouts of the parameters and of their gradients.
 _LAYOUTS = {
     "dense": ("dense", "dense"),
@@ -122,7 +124,7 @@ def _cases(setting: _Setting, variant: str) -> Iterator[Case]:
 
 def _run(setting: _Setting, label: str, trial: Callable[[Place], None], job: Job) -> None:
     with refusal_allowed(setting.form == "fused" and label not in ("dense", "state_dict")):
-        oracle.check(job, trial, precision="bfloat16" if setting.name == "Muon" else None)
+        oracle.check(job, trial, precision=_COARSER.get(setting.name))
 
 
 def _step(place: Place, optimiser: torch.optim.Optimizer, layout: str, count: int) -> None:

@@ -30,8 +30,9 @@ class Oracle:
         place: type[Place] = Place,
     ) -> None:
         self._job, self._trial, self._products = job, trial, products
-        self._precision = getattr(torch, precision) if precision else job.dtype
-        self._epsilon = max(job.epsilon(each, products) for each in (job.dtype, self._precision))
+        dtypes = job.dtype, getattr(torch, precision) if precision else job.dtype
+        self._precision = max(dtypes, key=lambda dtype: job.epsilon(dtype, products))
+        self._epsilon = job.epsilon(self._precision, products)
         self._place = place(job.seed, job.dtype, reference=True)
         narrow = self._run()
         self._narrow, self._length = narrow.results, narrow.longest

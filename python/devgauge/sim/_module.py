@@ -124,6 +124,7 @@ def stream(stream: torch.Stream | None) -> Iterator[None]:
 class _Properties:
     name: str
     total_memory: int
+    multi_processor_count: int = 1  # Inductor asks every device but the CPU
 
 
 def mem_get_info(device: _Device = None) -> tuple[int, int]:
