@@ -78,10 +78,12 @@ def _bound(test: Any, values: dict[str, Any]) -> Any:
 
 
 def _unset(test: Any) -> set[str]:
-    """The parameters that nothing gives: PyTorch's @parametrize binds its own in a wrapper."""
-    if hasattr(test, "parametrize_fn") or "param_kwargs" in test.__code__.co_varnames:
+    """The parameters that nothing gives. A wrapper that cannot take one gives it itself."""
+    outer = inspect.signature(test, follow_wrapped=False).parameters
+    passes_on = any(each.kind is each.VAR_KEYWORD for each in outer.values())
+    if hasattr(test, "parametrize_fn"):
         return set()
-    parameters = inspect.signature(test).parameters
+    parameters = inspect.signature(test).parameters if passes_on else outer
     return {name for name, each in parameters.items() if each.default is each.empty}
 
 
