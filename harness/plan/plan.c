@@ -15,7 +15,7 @@ typedef struct planner {
   dg_walk walk;
   size_t capacity;
   dg_ids ids;
-  dg_map words, fates;
+  dg_map words, fates, backends;
   dg_text key;
   uint64_t group;
   bool *op_was_seen; /* for each op of the selection */
@@ -62,8 +62,11 @@ dg_fate dg_plan_decide(const dg_plan *plan, const dg_case *test) {
 
 static const dg_backend *keep_backend(planner *self, const char *name) {
   if (!name || !*name) return NULL;
-  dg_backend *backend = DG_NEW(&self->plan->arena, dg_backend, 1);
+  dg_backend *backend = dg_map_get(&self->backends, name);
+  if (backend && dg_equal(backend->options, self->walk.options)) return backend;
+  backend = DG_NEW(&self->plan->arena, dg_backend, 1);
   *backend = (dg_backend){intern(self, name, NULL), intern(self, self->walk.options, NULL)};
+  dg_map_put(&self->backends, backend->name, backend);
   return backend;
 }
 
@@ -170,6 +173,7 @@ dg_status dg_plan_make(const dg_environment *environment, const dg_profile *prof
   dg_ids_free(&self.ids);
   dg_map_free(&self.words);
   dg_map_free(&self.fates);
+  dg_map_free(&self.backends);
   dg_text_free(&self.key);
   if (status == DG_OK) status = check_selected_ops(&self, error);
   if (status == DG_OK && selection->shards > 1) {

@@ -5,48 +5,13 @@
 #include <sys/wait.h>
 
 #include "harness/supervise/hiring.h"
+#include "harness/supervise/shares.h"
 
 enum {
-  BATCH_COST = 50000, /* long enough that waiting for the next batch costs nothing */
   TICK_MILLISECONDS = 50,
   SIGNAL_GRACE_MILLISECONDS = 200,
 };
 static const double EXIT_SECONDS = 10, DEATH_SECONDS = 60, MOST_CAREFUL_CREDIT = 0.1;
-
-static const dg_planned *case_at(const dg_crew *crew, size_t position) {
-  return &crew->plan->cases[crew->shift.cases[position]];
-}
-
-/* Shares shrink towards the end, so that the workers finish together. */
-static void give_share(dg_crew *crew, dg_post *post) {
-  uint64_t fair = crew->cost_left / (4 * (uint64_t)dg_crew_size(crew));
-  uint64_t budget = fair < BATCH_COST ? fair : BATCH_COST;
-  uint64_t cost = 0;
-  post->next = crew->given;
-  while (crew->given < crew->shift.count &&
-         (cost <= budget || case_at(crew, crew->given)->joined)) {
-    cost += case_at(crew, crew->given++)->cost;
-  }
-  post->end = crew->given;
-  crew->cost_left -= cost;
-}
-
-static void send_batch(dg_crew *crew, dg_post *post) {
-  size_t end = post->next < post->singly_until ? post->next + 1 : post->end;
-  dg_slot_open_batch(&post->slot);
-  for (size_t at = post->next; at < end; at++) {
-    const dg_planned *test = case_at(crew, at);
-    dg_ticket ticket = {.index = crew->shift.cases[at],
-                        .source = test->source,
-                        .job = {.id = test->id,
-                                .tolerance = test->fate->tolerance,
-                                .backend = test->backend ? *test->backend : (dg_backend){0},
-                                .timeout = crew->timeout,
-                                .diagnose = test->fate->action == DG_RUN && !crew->shift.retrial}};
-    if (!dg_slot_add(&post->slot, &ticket)) break;
-  }
-  dg_slot_send(&post->slot, crew->shift.careful_seconds > 0);
-}
 
 static void deliver(dg_crew *crew, dg_post *post) {
   dg_result *result = &crew->result;
@@ -89,9 +54,8 @@ static void account_for_end(dg_crew *crew, dg_post *post) {
     if (dg_slot_was_in_case(slot)) {
       dg_slot_explain_end(slot, crew->shift.cases[post->next], &crew->result);
       deliver(crew, post);
-    } else {
-      post->singly_until = post->end;
     }
+    post->singly = true;
   }
   dg_slot_enter(slot, DG_SLOT_LEAVING);
 }
@@ -122,9 +86,9 @@ static dg_status direct(dg_crew *crew, dg_post *post, dg_error *error) {
   if (slot->state == DG_SLOT_LEAVING && slot->child.ended) dg_slot_clear(slot, false);
   if (slot->state == DG_SLOT_EMPTY) return dg_crew_hire(crew, post, error);
   if (slot->state != DG_SLOT_IDLE) return DG_OK;
-  if (post->next == post->end) give_share(crew, post);
+  if (post->next == post->end) dg_crew_share(crew, post);
   if (post->next < post->end) {
-    send_batch(crew, post);
+    dg_crew_send(crew, post);
   } else {
     dg_slot_dismiss(slot);
   }
@@ -209,10 +173,10 @@ dg_status dg_crew_run(dg_crew *crew, const dg_shift *shift, dg_error *error) {
   crew->shift = *shift;
   crew->given = 0;
   crew->cost_left = 0;
-  for (size_t i = 0; i < shift->count; i++) crew->cost_left += case_at(crew, i)->cost;
+  for (size_t i = 0; i < shift->count; i++) crew->cost_left += crew->plan->cases[shift->cases[i]].cost;
   for (int i = 0; i < crew->posts_used; i++) {
     dg_post *post = &crew->posts[i];
-    post->next = post->end = post->singly_until = 0;
+    post->next = post->end = 0;
   }
   dg_status status = work(crew, error);
   if (has_worker(crew)) disband(crew);

@@ -27,7 +27,9 @@ typedef struct dg_shift {
 typedef struct dg_post {
   dg_slot slot;
   size_t next, end;    /* of the shift's cases */
-  size_t singly_until; /* an end that named no case is sought one job at a time */
+  /* After a worker is lost, the rest go one at a time: an end then always names its case, and other
+   * posts can take some over. */
+  bool singly;
   uint32_t previous;
   bool has_worked;
   bool lost_to_hang; /* its last worker had to be killed inside a case */

@@ -2,6 +2,8 @@
 
 #include <poll.h>
 
+#include "harness/supervise/shares.h"
+
 enum { MOST_RESTARTS = 3, MOST_THREADS = 8, RESTART_PAUSE_MILLISECONDS = 500 };
 /* Another import of torch is worth it for this much estimated work, or once this time has passed.
  */
@@ -24,7 +26,7 @@ static int device_of(const dg_crew *crew, const dg_post *post) {
 static bool is_needed(const dg_crew *crew, const dg_post *post) {
   if (!crew->has_started) return post->slot.number == 0;
   if (post->next < post->end) return true;
-  if (crew->given == crew->shift.count || post->slot.number >= dg_crew_size(crew)) return false;
+  if (!dg_crew_has_spare_work(crew) || post->slot.number >= dg_crew_size(crew)) return false;
   return post->slot.number == 0 || crew->jobs || crew->cost_left > WORTHWHILE_COST ||
          dg_fleet_is_warm(&crew->fleet, device_of(crew, post)) ||
          dg_now() - crew->first_start > WORTHWHILE_SECONDS;

@@ -1,0 +1,171 @@
+"""Measures the supervisor, each figure as a ratio within one run of this script.
+
+    python bench/supervisor.py [turnaround] [compile] [workers] [shards] [scale] [-- SELECTION...]
+
+It uses the `devgauge` on PATH, which must belong to this Python. SELECTION narrows what `compile`,
+`workers` and `shards` run; the default is the standard depth. Linux only.
+"""
+
+import contextlib
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROUNDS = 5
+COMPILE_MILLISECONDS = 10
+SHARDS = 4
+
+
+@dataclass
+class Measure:
+    seconds: float = 0
+    first_result: float = 0
+    peak_megabytes: float = 0  # of the supervisor alone
+    worker_megabytes: list[float] = field(default_factory=list)  # the newest worker's, over time
+    records: int = 0
+    case_seconds: float = 0
+
+    @property
+    def working(self) -> float:
+        return self.seconds - self.first_result
+
+
+def megabytes(pid: int, key: str) -> float:
+    with contextlib.suppress(OSError, IndexError):
+        return int(Path(f"/proc/{pid}/status").read_text().split(f"{key}:")[1].split()[0]) / 1000
+    return 0
+
+
+def last_descendant(pid: int) -> int:
+    with contextlib.suppress(OSError, IndexError):
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return last_descendant(int(children[-1]))
+    return pid
+
+
+def run(*words: object, **env: str) -> Measure:
+    measure = Measure()
+    with tempfile.TemporaryDirectory() as folder:
+        results = Path(folder, "results.jsonl")
+        began = time.monotonic()
+        process = subprocess.Popen(
+            ["devgauge", "run", "--device", "sim", "--out", folder, *map(str, words)],
+            env={**os.environ, "SIM_VISIBLE_DEVICES": "0", **env},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        while process.poll() is None:
+            if not measure.first_result and results.exists() and results.stat().st_size:
+                measure.first_result = time.monotonic() - began
+            measure.peak_megabytes = max(measure.peak_megabytes, megabytes(process.pid, "VmHWM"))
+            if measure.first_result and (worker := last_descendant(process.pid)) != process.pid:
+                measure.worker_megabytes.append(megabytes(worker, "RssAnon"))
+            time.sleep(0.01)
+        measure.seconds = time.monotonic() - began
+        if process.returncode not in (0, 1):
+            sys.exit(f"{process.args!r} exited {process.returncode}")
+        with results.open("rb") as lines:
+            for record in map(json.loads, lines):
+                measure.records += 1
+                measure.case_seconds += record["seconds"]
+    return measure
+
+
+def import_seconds() -> float:
+    began = time.monotonic()
+    subprocess.run([sys.executable, "-c", "import os, torch; os._exit(0)"], check=True)
+    return time.monotonic() - began
+
+
+def turnaround(_: list[str]) -> None:
+    first, replacement = [], []
+    few = ["--op", "log1p", "--dtype", "int8,int16", "--jobs", 1]
+    for _round in range(ROUNDS):
+        torch = import_seconds()
+        first.append(run("--op", "add").first_result / torch)
+        sound, crashing = run(*few), run(*few, SIM_FAULTS="segfault:log1p")
+        replacement.append((crashing.working - sound.working) / crashing.records / torch)
+    print(f"first result: {statistics.median(first):.2f} of `import torch` (goal 1.5)")
+    print(f"replacing a worker: {statistics.median(replacement):.3f} of it (goal 0.2)")
+
+
+def compile_delay(selection: list[str]) -> None:
+    plain = run(*selection)
+    with tempfile.TemporaryDirectory() as cache:
+        env = {"SIM_COMPILE_MS": str(COMPILE_MILLISECONDS), "SIM_COMPILE_CACHE": cache}
+        cold, warm = run(*selection, **env), run(*selection, **env)
+    print(
+        f"{COMPILE_MILLISECONDS} ms for each new signature, {plain.records} cases: "
+        f"{cold.seconds / plain.seconds:.1f} times the plain run's {plain.seconds:.1f} s, "
+        f"and {warm.seconds / plain.seconds:.1f} times with the device's cache filled"
+    )
+
+
+def workers(selection: list[str]) -> None:
+    one = run(*selection, "--jobs", 1)
+    sizes = [size for size in one.worker_megabytes[:-10] if size]
+    early, late = sizes[len(sizes) // 10 : len(sizes) // 2], sizes[len(sizes) // 2 :]
+    if early:
+        print(f"one worker's memory: {min(early):.0f} MB early, {min(late):.0f} MB late")
+    for jobs in (2, 4, 8):
+        if jobs <= len(os.sched_getaffinity(0)):
+            many = run(*selection, "--jobs", jobs)
+            print(
+                f"{jobs} workers: {one.seconds / many.seconds / jobs:.0%} efficient, and "
+                f"{one.working / many.working / jobs:.0%} from the first result on (goal 80%)"
+            )
+
+
+def shards(selection: list[str]) -> None:
+    parts = [run(*selection, "--jobs", 1, "--shard", f"{i + 1}/{SHARDS}") for i in range(SHARDS)]
+    times = [part.case_seconds for part in parts]
+    print(f"{SHARDS} shards: the slowest takes {max(times) / min(times):.2f} of the quickest (goal 1.15)")
+
+
+def scale(_: list[str]) -> None:
+    """Backends multiply empty tests, so that the source itself takes no memory."""
+    include = Path(__file__).resolve().parent.parent / "include"
+    backends = [f"self_transposed_other_offset_{i}" for i in range(250)]
+    measures = []
+    with tempfile.TemporaryDirectory() as folder:
+        profile, source, library = (Path(folder, name) for name in ("a.yaml", "a.c", "a.so"))
+        profile.write_text(json.dumps({"devices": {"sim": {"dynamo_backends": backends}}}))
+        for tests in (400, 4000):
+            body = "DG_TEST(dynamo, blank_%d, DG_BACKENDS) { dg_count_checks(t, 1); }\n"
+            source.write_text('#include "devgauge/test.h"\n' + "".join(body % i for i in range(tests)))
+            compiler = ["cc", "-shared", "-fPIC", f"-I{include}", str(source), "-o", str(library)]
+            subprocess.run(compiler, check=True)
+            words = ["--registry", profile, "--tests", library, "--case", "dynamo/blank_*"]
+            measures.append(run(*words))
+    for measure in measures:
+        print(
+            f"{measure.records} empty cases: {measure.seconds:.1f} s, "
+            f"and {measure.peak_megabytes:.0f} MB in the supervisor (goal 200 at a million)"
+        )
+
+
+def main(arguments: list[str]) -> None:
+    parts = {
+        "turnaround": turnaround,
+        "compile": compile_delay,
+        "workers": workers,
+        "shards": shards,
+        "scale": scale,
+    }
+    split = arguments.index("--") if "--" in arguments else len(arguments)
+    names, selection = arguments[:split], arguments[split + 1 :]
+    if set(names) - set(parts):
+        sys.exit(__doc__)
+    run("--op", "add", "--depth", "smoke")  # fills the cache
+    for name in names or parts:
+        parts[name](selection)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
