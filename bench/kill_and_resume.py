@@ -40,7 +40,9 @@ def whole_lines(folder: Path) -> list[bytes]:
 
 
 def verdicts(folder: Path) -> list[tuple[str, str]]:
-    return sorted((record["id"], record["status"]) for record in map(json.loads, whole_lines(folder)))
+    return sorted(
+        (record["id"], record["status"]) for record in map(json.loads, whole_lines(folder))
+    )
 
 
 def await_first_result(process: subprocess.Popen[bytes], folder: Path) -> None:

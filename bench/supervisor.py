@@ -125,7 +125,7 @@ def workers(selection: list[str]) -> None:
 def shards(selection: list[str]) -> None:
     parts = [run(*selection, "--jobs", 1, "--shard", f"{i + 1}/{SHARDS}") for i in range(SHARDS)]
     times = [part.case_seconds for part in parts]
-    print(f"{SHARDS} shards: the slowest takes {max(times) / min(times):.2f} of the quickest (goal 1.15)")
+    print(f"{SHARDS} shards: slowest / quickest = {max(times) / min(times):.2f} (goal 1.15)")
 
 
 def scale(_: list[str]) -> None:
@@ -138,7 +138,9 @@ def scale(_: list[str]) -> None:
         profile.write_text(json.dumps({"devices": {"sim": {"dynamo_backends": backends}}}))
         for tests in (400, 4000):
             body = "DG_TEST(dynamo, blank_%d, DG_BACKENDS) { dg_count_checks(t, 1); }\n"
-            source.write_text('#include "devgauge/test.h"\n' + "".join(body % i for i in range(tests)))
+            source.write_text(
+                '#include "devgauge/test.h"\n' + "".join(body % i for i in range(tests))
+            )
             compiler = ["cc", "-shared", "-fPIC", f"-I{include}", str(source), "-o", str(library)]
             subprocess.run(compiler, check=True)
             words = ["--registry", profile, "--tests", library, "--case", "dynamo/blank_*"]

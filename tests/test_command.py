@@ -95,7 +95,9 @@ def test_shards_divide_the_plan_alike_on_every_device(listed):
 def test_selection_takes_the_usual_spellings(devgauge, listed):
     cases = listed("--device", "cpu", "--op", "add,mm", "--dtype", "float16")
     assert {case.split("/")[2] for case in cases} == {"float16"}
-    assert cases == listed("--device=cpu", "--op", "aten::mm", "--op", "add, ", "--dtype=torch.half")
+    assert cases == listed(
+        "--device=cpu", "--op", "aten::mm", "--op", "add, ", "--dtype=torch.half"
+    )
     assert listed("--device", "cpu", "--case", cases[-1]) == cases[-1:]
     devgauge("list", "--device", "cpu", "--case", "core/nothing*", expect=4)
 

@@ -42,7 +42,6 @@ def start(tmp_path):
                 cwd=tmp_path,
                 env={**os.environ, **env},
                 stdout=subprocess.DEVNULL,
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
         )
         return started[-1]
@@ -132,7 +131,9 @@ def test_planted_faults_land_on_their_own_cases(devgauge, words, read_results, t
 def test_an_unseen_device_that_admits_one_process_and_defers_its_work(
     devgauge, words, read_results, write_file, tmp_path
 ):
-    profile = write_file("acme.yaml", "devices:\n  acme: {device_type: acme, import: [devgauge.sim]}")
+    profile = write_file(
+        "acme.yaml", "devices:\n  acme: {device_type: acme, import: [devgauge.sim]}"
+    )
     env = {
         "SIM_NAME": "acme",
         "SIM_EXCLUSIVE": tmp_path,
@@ -174,9 +175,7 @@ def test_a_rule_can_expect_a_crash_and_a_baseline_can_allow_a_failure(
     assert "cannot resume" in devgauge(*run, "--resume", "--seed", 5, expect=2).stderr
 
 
-def test_ctrl_c_leaves_valid_results_and_no_process(
-    devgauge, start, words, read_results, tmp_path
-):
+def test_ctrl_c_leaves_valid_results_and_no_process(devgauge, start, words, read_results, tmp_path):
     run = words("stall", "--jobs", 1)
     process = stall(start, run, tmp_path)
     assert "another run is writing" in devgauge(*run, expect=2).stderr
@@ -289,7 +288,10 @@ def test_a_device_that_does_not_come_back_stops_the_run_resumably(
     [
         (None, "acme is absent: the module torch_acme is not installed"),
         ("import acme_driver", "acme does not start: import torch_acme raised ModuleNotFoundError"),
-        ("import os; print('no firmware'); os.abort()", "SIGABRT during start-up\nits last output:\nno firmware"),
+        (
+            "import os; print('no firmware'); os.abort()",
+            "SIGABRT during start-up\nits last output:\nno firmware",
+        ),
     ],
     ids=["absent", "broken", "crashes"],
 )

@@ -173,7 +173,8 @@ dg_status dg_crew_run(dg_crew *crew, const dg_shift *shift, dg_error *error) {
   crew->shift = *shift;
   crew->given = 0;
   crew->cost_left = 0;
-  for (size_t i = 0; i < shift->count; i++) crew->cost_left += crew->plan->cases[shift->cases[i]].cost;
+  for (size_t i = 0; i < shift->count; i++)
+    crew->cost_left += crew->plan->cases[shift->cases[i]].cost;
   for (int i = 0; i < crew->posts_used; i++) {
     dg_post *post = &crew->posts[i];
     post->next = post->end = 0;

@@ -26,7 +26,7 @@ typedef struct dg_shift {
 /* A place for a worker, with the cases that it has been given. */
 typedef struct dg_post {
   dg_slot slot;
-  size_t next, end;    /* of the shift's cases */
+  size_t next, end; /* of the shift's cases */
   /* After a worker is lost, the rest go one at a time: an end then always names its case, and other
    * posts can take some over. */
   bool singly;

@@ -110,8 +110,7 @@ static dg_status give_up(dg_crew *crew, dg_post *post, const json_t *greeting, d
   bool absent = !crew->has_started && json_is_true(json_object_get(greeting, "absent"));
   dg_text text = {0};
   if (post->has_worked) {
-    dg_text_printf(&text, "%s did not come back (%s): ", name,
-                   dg_text_string(&crew->recovery));
+    dg_text_printf(&text, "%s did not come back (%s): ", name, dg_text_string(&crew->recovery));
   } else if (crew->has_started) {
     dg_text_printf(&text, "%s does not start for worker %d (is workers_per_device right?): ", name,
                    slot->number + 1);

@@ -71,4 +71,3 @@ void dg_crew_send(dg_crew *crew, dg_post *post) {
   }
   dg_slot_send(&post->slot, crew->shift.careful_seconds > 0);
 }
-

@@ -61,14 +61,14 @@ class Device:
             wait()
 
 
-_current: Device | None = None
+_started: list[Device] = []
 
 
 def current() -> Device:
     """The device that this process started last."""
-    if _current is None:
+    if not _started:
         raise RuntimeError("no device has been started")
-    return _current
+    return _started[-1]
 
 
 def resolve(spec: str) -> Any:
@@ -181,7 +181,6 @@ def use_declared_precision(profile: Profile) -> None:
 
 def start(profile: Profile, index: int = 0, *, opens: bool = True) -> Device:
     """Sets the device up, after load(). Unless `opens`, it is left free for other processes."""
-    global _current
     import torch
 
     if setup := profile.get("setup"):
@@ -198,7 +197,7 @@ def start(profile: Profile, index: int = 0, *, opens: bool = True) -> Device:
             device.fallback_count = resolve(spec)
     if opens:
         _open(device, index)
-    _current = device
+    _started.append(device)
     return device
 
 

@@ -156,7 +156,8 @@ __attribute__((constructor)) static void register_many(void) {
   for (int i = 0; i < COUNT; i++) {
     snprintf(names[i], sizeof *names, "number_%02d", i);
     scenarios[i] = names[i];
-    specs[i] = (dg_test_spec){.suite = "many", .name = names[i], .body = pass, .scenarios = scenarios};
+    specs[i] =
+        (dg_test_spec){.suite = "many", .name = names[i], .body = pass, .scenarios = scenarios};
     dg_test_register(&specs[i]);
   }
 }

@@ -134,6 +134,7 @@ TEST(shards_are_even_and_keep_groups_whole) {
     ck_assert_uint_eq(plan.count + plan.elsewhere.count, CASES);
     dg_plan_free(&plan);
   }
-  for (int i = 0; i < CASES; i++) ck_assert(owner[i] > 0 && (!all[i].joined || owner[i] == owner[i - 1]));
+  for (int i = 0; i < CASES; i++)
+    ck_assert(owner[i] > 0 && (!all[i].joined || owner[i] == owner[i - 1]));
   dg_arena_free(&arena);
 }
