@@ -20,6 +20,9 @@ void dg_geometry_fit(dg_geometry *geometry, const dg_array *shape) {
   for (int dim = 0; dim < shape->rank; dim++) {
     if (shape->sizes[dim]) geometry->extent += (shape->sizes[dim] - 1) * geometry->strides[dim];
   }
+  /* A kernel that takes an expanded operand for a dense one must still stay in the buffer. */
+  int64_t dense = geometry->offset + dg_array_count(shape) + GUARD;
+  if (geometry->extent < dense) geometry->extent = dense;
 }
 
 dg_geometry dg_geometry_of(dg_layout layout, const dg_array *shape) {

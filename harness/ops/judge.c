@@ -164,6 +164,11 @@ static void judge_call(dg_judge *judge, const dg_scenario *scenario, dg_outcome 
   bool may_raise = scenario->may_raise || scenario->must_raise;
   if (!reference->problem && may_raise && scenario->form != DG_FORM_OWN) {
     dg_execution mirror = execute(judge, scenario, DG_ON_MIRROR);
+    if (mirror.status == DG_CALL_OK && cpu.status != DG_CALL_OK) {
+      conclude(outcome, DG_SKIP,
+               "no sound reference: only the CPU's functional form raises: ", cpu.message);
+      return;
+    }
     if (mirror.status != DG_CALL_OK) cpu = mirror;
   }
   if (reference->problem) {

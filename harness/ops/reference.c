@@ -207,6 +207,15 @@ static void keep_largest_change(const dg_array *largest, const dg_array *wide,
   }
 }
 
+/* Where values are mixed, one that barely moves may still be the difference of two that do. */
+static void share_sensitivity(const dg_array *sensitivity) {
+  double *values = sensitivity->data, squares = 0;
+  int64_t count = values ? dg_array_count(sensitivity) : 0;
+  for (int64_t i = 0; i < count; i++) squares += values[i] * values[i];
+  double shared = isfinite(squares) && count ? sqrt(squares / (double)count) : 0;
+  for (int64_t i = 0; i < count; i++) values[i] = fmax(values[i], shared);
+}
+
 void dg_reference_find_sensitivity(dg_reference *reference, const dg_device *device,
                                    double epsilon) {
   dg_workspace *space = &reference->space, scratch = {0};
@@ -235,6 +244,10 @@ void dg_reference_find_sensitivity(dg_reference *reference, const dg_device *dev
     }
   }
   dg_workspace_free(&scratch);
+  for (int i = 0; i < largest.count && reference->recipe.row->mixes; i++) {
+    dg_array kept = dg_workspace_info(space, largest.items[i]).array;
+    share_sensitivity(&kept);
+  }
   if (space->status == DG_CALL_OK) reference->sensitivity = largest;
   space->status = DG_CALL_OK;
 }

@@ -34,7 +34,9 @@ ops:
   hardtanh_backward: {family: activation_backward, oracle: exact, args: {min_val: -1, max_val: 2}}
   leaky_relu: {family: activation, options: {negative_slope: [0.3, -1.5]}}
   leaky_relu_backward: {family: activation_backward, args: {negative_slope: 0.3, self_is_result: false}}
-  log_sigmoid_forward: {family: activation, compare: ["out[0]"], differentiated: [0], keeps_strides: false} # only the CPU fills the buffer
+  # Only the CPU fills the buffer; other backends resize it, so the out= form is the public op's.
+  log_sigmoid_forward: {family: activation, compare: ["out[0]"], differentiated: [0], keeps_strides: false, without: ["*.output/*/*"]}
+  log_sigmoid: {family: activation, keeps_strides: false}
   log_sigmoid_backward: {family: activation_backward, args: {buffer: "log_sigmoid_forward(self)[1]"}, keeps_strides: false}
   logit_backward: {family: activation_backward, args: {self: "values([...], 0.05, 0.95)"}, options: {eps: [0.25]}}
   mish: {family: activation}
@@ -69,3 +71,4 @@ ops:
     differentiable: false
     mixes: true
     steps: 2
+    without: ["*=inf", "*=large", "*=far"] # a sum of products, whose order decides what overflows

@@ -34,6 +34,15 @@ families:
     signed_zero: false
     differentiable: false
   by_tensor: {family: division, args: {other: "divisors([...])"}}
+  # Slow, so only one dtype has the largest case. The series converge only for moderate values.
+  incomplete_gamma:
+    family: float_binary
+    dtypes: [floating]
+    domain: [0.1, inf]
+    differentiable: [other]
+    steps: 4
+    signed_zero: false
+    without: ["*/float16/total=*", "special_*/*/total=*", "*=large", "*=denormal"]
   polynomial:
     family: float_binary
     dtypes: [real, -reduced]
@@ -43,7 +52,7 @@ families:
     signed_zero: false
     promotes: false
     steps: 4
-    without: ["n=out_of_range"] # any degree is valid
+    without: ["n=out_of_range", "*/int32/total=*"] # any degree is valid
 
 ops:
   add: {family: with_alpha}
@@ -90,17 +99,17 @@ ops:
   atan2: {family: float_binary}
   copysign: {family: float_binary, overloads: [Tensor, Scalar], oracle: exact, without: ["other=nan", "all=nan"]} # a NaN's sign is not kept
   hypot: {family: float_binary, dtypes: [floating]}
-  igamma: {family: float_binary, dtypes: [floating], domain: [0.1, inf], differentiable: [other], steps: 4, signed_zero: false}
-  igammac: {family: float_binary, dtypes: [floating], domain: [0.1, inf], differentiable: [other], steps: 4, signed_zero: false}
-  special_gammainc: {family: float_binary, dtypes: [floating], domain: [0.1, inf], differentiable: [other], steps: 4, signed_zero: false}
-  special_gammaincc: {family: float_binary, dtypes: [floating], domain: [0.1, inf], differentiable: [other], steps: 4, signed_zero: false}
+  igamma: {family: incomplete_gamma}
+  igammac: {family: incomplete_gamma}
+  special_gammainc: {family: incomplete_gamma}
+  special_gammaincc: {family: incomplete_gamma}
   logaddexp: {family: float_binary, dtypes: [inexact], without: ["*/complex*/*=far"]}
   logaddexp2: {family: float_binary, dtypes: [floating]}
   nextafter: {family: exact_binary, dtypes: [floating], differentiable: false, promotes: false}
   heaviside: {family: logical, dtypes: [real], promotes: false}
   xlogy: {family: float_binary, overloads: [Tensor, Scalar_Self, Scalar_Other], domain: [0, inf], signed_zero: false, options: {ignored: {self: "cast(mask([...]))", other: "where(self == 0, inf, values([...], 1, 2))"}}, without: ["*/*int*/ignored", "*/bool/ignored", "backward,ignored", "*Scalar*/*/ignored"]}
   special_xlog1py: {family: float_binary, domain: [-1, inf], signed_zero: false}
-  special_zeta: {family: float_binary, dtypes: [real, -reduced, -bool], domain: [1.5, inf], differentiable: [other], steps: 2}
+  special_zeta: {family: float_binary, dtypes: [real, -reduced, -bool], domain: [1.5, inf], differentiable: [other], steps: 2, without: ["*/int32/total=*"]}
   complex: {family: exact_binary, dtypes: [float32, float64], promotes: false}
   polar: {family: binary, dtypes: [float32, float64], domain: [0, inf], promotes: false}
 

@@ -15,7 +15,7 @@ families:
   index_pairs: {dtypes: [int32, int64], oracle: exact, dims: {row: [5, 0, 1091], col: [7, 0, 1091]}, options: {offset: [2, -1]}}
 
 ops:
-  empty.memory_format: {family: factory, oracle: metadata, options: {channels_last: {memory_format: "'channels_last'", size: [2, 3, 4, 5]}}}
+  empty.memory_format: {family: factory, oracle: metadata, options: {channels_last: {memory_format: "'channels_last'", size: [2, 3, 4, 5]}}, without: ["empty.out/*/channels_last"]}
   empty_strided: {family: factory, oracle: metadata, batch: ~, dims: {m: 5, n: 7}, args: {size: [m, n], stride: [1, m + 1]}}
   _efficientzerotensor: {family: factory, read_with: clone}
   zeros: {family: factory}

@@ -8,9 +8,18 @@ families:
       "Tensor[]": ["values([m, n])", "values([3])", "values([])"]
       Scalar: scalar(2.5)
       "Scalar[]": [scalar(2.5), scalar(-1.5), scalar(3)]
-    # The gradient is that of the op on one tensor, whose own row tests it, as it does the
-    # complex functions' special values.
-    without: ["*/complex*/all=*", "!*/complex*/all=transposed"]
+    # The row of the op on one tensor tests its gradient, its complex special values and its
+    # larger sizes.
+    # torch cannot write to a list of tensors that have lazy bits.
+    without:
+      - "*/complex*/all=*"
+      - "!*/complex*/all=transposed"
+      - "*_/*/self=neg"
+      - "*_/*/self=conj"
+      - "*_.*/*/self=neg"
+      - "*_.*/*/self=conj"
+      - "*/float16/total=*"
+      - "*/int32/total=*"
   foreach_unary: {family: foreach, options: {many: {self: "[values([2, 3]), values([1])] * 60"}}}
   foreach_binary: {family: foreach, dtypes: [numeric], overloads: [List, Scalar, ScalarList]}
   foreach_extremum: {family: foreach_binary, dtypes: [real, -bool], oracle: exact}
@@ -21,7 +30,7 @@ families:
     dims: {m: [5, 1], n: [7, 1]}
     overloads: [default, tensor_lr]
     args:
-      "Tensor[]": ["values([m, n])", "values([3])"]
+      "Tensor[]": ["values([m, n])", "values([3, 2])"]
       Tensor: "full([], 0.125)"
       float: 0.125
       state_steps: ["full([], 3.0)", "full([], 1.0)"]
@@ -41,12 +50,12 @@ families:
   adam:
     family: optimiser
     args:
-      exp_avg_sqs: ["values([m, n], 0.1, 2)", "values([3], 0.1, 2)"]
+      exp_avg_sqs: ["values([m, n], 0.1, 2)", "values([3, 2], 0.1, 2)"]
       max_exp_avg_sqs: []
       beta1: 0.9
       beta2: 0.95
     options:
-      amsgrad: {amsgrad: true, max_exp_avg_sqs: ["values([m, n], 0.1, 2)", "values([3], 0.1, 2)"]}
+      amsgrad: {amsgrad: true, max_exp_avg_sqs: ["values([m, n], 0.1, 2)", "values([3, 2], 0.1, 2)"]}
 
 ops:
   _foreach_abs: {family: foreach_unary, dtypes: [numeric], in_place: [real]}
@@ -99,14 +108,14 @@ ops:
 
   _fused_adam_: {family: adam}
   _fused_adamw_: {family: adam}
-  _fused_adagrad_: {family: optimiser, args: {state_sums: ["values([m, n], 0.1, 2)", "values([3], 0.1, 2)"]}}
+  _fused_adagrad_: {family: optimiser, args: {state_sums: ["values([m, n], 0.1, 2)", "values([3, 2], 0.1, 2)"]}}
   _fused_sgd_: {family: optimiser, args: {momentum: 0.75}, options: {plain: {momentum: 0.0, momentum_buffer_list: []}}}
   _amp_foreach_non_finite_check_and_unscale_:
     family: foreach
     dtypes: [floating]
     args: {found_inf: "zeros([1])", inv_scale: "full([1], 0.25)"}
     oracle: exact
-    without: ["*=denormal"]
+    without: ["*=denormal", "*=neg"]
   _amp_update_scale_:
     dtypes: [float32]
     oracle: own

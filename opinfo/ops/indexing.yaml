@@ -74,6 +74,9 @@ families:
       int32: {indices: "indices([k], m, dtype=int32)", offsets: "to(starts, int32)"}
     compare: ["out[0]"] # the other results are each backend's own bookkeeping
     differentiated: [0]
+    # The public op hands these kernels dense indices.
+    without: 
+      ["indices=sliced", "indices=expanded", "offset*=sliced", "offset*=transposed", "offset*=padded", "all=transposed"]
   bag_backward:
     family: summing
     dims: {m: [9, 1], k: [12, 3], n: [7, 1]}
@@ -94,7 +97,8 @@ families:
       sparse: false
     options: {mode: [1, 2], padding_idx: [0], per_sample_weights: [[k]], sparse: [], scale_grad_by_freq: []}
     differentiable: false
-    without: ["indices=out_of_range"] # the forward op has checked them
+    without:
+      ["indices=*", "offset*=*", "bag_size=*", "maximum_indices=*", "all=transposed", "total=*"] # as the forward op left them
   segments:
     family: summing
     dims: {m: [9, 3], n: [4, 1]}
@@ -185,6 +189,7 @@ ops:
     args: {self: [m, n], indices: "indices([k], m)", max_norm: 5.0, norm_type: 2.0}
     options: {norm_type: [1.0, 3.0]}
     differentiable: false
+  embedding_bag.padding_idx: {family: bag, args: {scale_grad_by_freq: false, mode: 0, sparse: false, include_last_offset: false}, without: ["!indices=*", "!offsets=*", "!all=*", "all=large", "all=denormal"]}
   _embedding_bag: {family: bag}
   _embedding_bag_forward_only: {family: bag, differentiable: false}
   _embedding_bag_backward: {family: bag_backward}

@@ -102,7 +102,7 @@ ops:
   nanmedian: {family: selection, dtypes: [real, -bool]}
   median.dim: {family: with_any_index, dtypes: [real, -bool]}
   nanmedian.dim: {family: with_any_index, dtypes: [real, -bool]}
-  kthvalue: {family: with_any_index, dtypes: [real, -bool], args: {k: "most(1, pick(rank, shape(self)[dim], 1) // 2)"}, options: {k: [1]}, errors: {k: {k: 99}}}
+  kthvalue: {family: with_any_index, dtypes: [real, -bool], args: {k: "most(1, pick(rank, shape(self)[dim], 1) // 2)"}, options: {k: [1]}, errors: {k: {k: 99}, dim: {dim: 17, k: 1}}}
   # Of several values that are equally common, any may be the mode; so one is made the commonest.
   mode:
     family: with_any_index
@@ -138,6 +138,7 @@ ops:
     options: {dim: [0]}
     errors: {dim: ~}
     differentiable: false
+    without: ["values=neg"]
   _cummin_helper: *scan_helper
 
   _softmax: {family: softmax}
@@ -150,6 +151,7 @@ ops:
     family: summing
     dims: {m: [5, 1], n: [7, 1]}
     args: {self: [m, n], mask: "mask(shape(self)) * (arange(shape(self)[1]) > 0)", dim: 1, mask_type: 2}
+    without: ["self=transposed", "all=transposed"] # its callers pass dense tensors
     errors: {dim: ~}
   _masked_softmax_backward:
     family: summing

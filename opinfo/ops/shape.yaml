@@ -6,7 +6,7 @@ families:
   # These ask about, or depend on, the operand's own strides, so only a dense one has the dense answer.
   dense_only:
     family: view
-    without: ["*=transposed", "*=permuted", "*=channels_last", "*=sliced", "*=padded", "*=expanded", "!incoming=*"]
+    without: ["*=transposed", "*=permuted", "*=channels_last", "*=sliced", "*=padded", "*=expanded"]
   triangle:
     family: rearranging
     batch: []
@@ -15,6 +15,8 @@ families:
     args: {self: [..., m, n]}
     options: {diagonal: [2, -1, 9]}
     variants: {batched: {batch: [3]}}
+    # The CPU kernel writes out of bounds there, and would take the worker with it as the mirror.
+    without: ["rank=?,out=channels_last", "rank=?,out=permuted"]
   joining:
     family: movement
     dims: {m: 5}
@@ -37,7 +39,7 @@ ops:
     args: {self: [m, n], size: [n - 1, m], stride: [1, n]}
     options: {overlapping: {size: [3, 4], stride: [2, 1]}, offset: {storage_offset: 1}}
     without: ["offset,*=offset"]
-  view_as_real: {family: view, dtypes: [complex], without: ["*=conj"]}
+  view_as_real: {family: view, dtypes: [complex], without: ["*=conj", "incoming=offset"]}
   view_as_complex: {family: dense_only, dtypes: [float32, float64], args: {self: [..., 2]}, ranks: [0, 7], without: ["*=offset", "*=neg"]}
   permute: {family: matrix_view, batch: ~, dims: {k: 3, m: 5, n: 7}, args: {self: [k, m, n], dims: [2, 0, 1]}, options: {dims: [[0, -1, 1]]}, errors: {repeated: {dims: [0, 0, 1]}}}
   transpose.int: {family: matrix_view, args: {dim0: -1, dim1: 0}}
@@ -96,6 +98,7 @@ ops:
     args: {src: [...]}
     broadcast: [src]
     promotes: [src]
+    differentiable: false
     keeps_strides: false
     variants: {signed: {domain: [-inf, inf], promotes: false, broadcast: false}}
   _to_copy:
@@ -122,6 +125,7 @@ ops:
       one: {tensors: ["values([m, ...])"]}
       many: {tensors: "[values([1, ...]), values([2, ...]), values([1, ...])] * 50"}
       promoted: {tensors: ["values([m, ...])", "values([2, ...], dtype=int8)", "mask([1, ...])"]}
+    without: ["backward,promoted"]
     variants:
       inner: {args: {tensors: ["values([..., m])", "values([..., 3])"], dim: -1}, options: {one: ~, many: ~, promoted: ~}}
       images: {batch: ~, dims: {b: 2, c: 3, h: 4, w: 5}, args: {tensors: ["values([b, c, h, w])", "values([b, 2, h, w])"], dim: 1}, options: {one: ~, many: ~, promoted: ~}, keeps_strides: true}
@@ -140,8 +144,9 @@ ops:
     dims: {b: 2, c: [3, 1], n: [7, 3]}
     args: {self: [b, c, n], pad: [1, 2]}
     options: {mode: ["'circular'"], value: [2.0]}
-  select_scatter: {family: rearranging, dims: {m: [5, 1]}, batch: [7], args: {self: [m, ...], src: [...], dim: 0, index: -1}, options: {inner: {dim: 1, index: 2, src: [m]}}, ranks: [0, 7]}
+  select_scatter: {family: rearranging, backward: [floating], dims: {m: [5, 1]}, batch: [7], args: {self: [m, ...], src: [...], dim: 0, index: -1}, options: {inner: {dim: 1, index: 2, src: [m]}}, ranks: [0, 7]}
   slice_scatter:
+    backward: [floating]
     family: rearranging
     dims: {m: [5, 1]}
     batch: [7]

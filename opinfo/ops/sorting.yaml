@@ -20,7 +20,7 @@ families:
   unique_rows:
     family: uniqueness
     batch: ~
-    dims: {m: [9, 1], n: [2, 1, 1091]}
+    dims: {m: [9, 1, 65603], n: [2, 1, 1091]}
     args: {self: "cast(indices([m, n], 2))", dim: 0}
     options: {dim: [1]}
   search:
@@ -48,7 +48,7 @@ ops:
     dtypes: [real, -bool]
     args: {k: "pick(rank, least(shape(self)[dim], 3 + shape(self)[dim] // 16), 1)"}
     options: {k: [0, 1, 5]}
-    errors: {k: {k: 99}}
+    errors: {k: {k: 99}, dim: {dim: 17, k: 1}}
     let: {ordered: "pick(sorted, out[0], sort(out[0], dim)[0])"}
     compare: [ordered]
     holds:

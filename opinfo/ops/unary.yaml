@@ -10,7 +10,12 @@ families:
     # infinity is up to the maths library.
     without: ["*=wide", "*/complex*/*=inf", "*/complex*/*=zeros", "*/complex*/*=ties", "*/complex*/*=large"]
   real_unary: {family: float_unary, dtypes: [real]}
-  special_unary: {family: real_unary, dtypes: [real, -reduced], differentiable: false, signed_zero: false}
+  special_unary:
+    family: real_unary
+    dtypes: [real, -reduced]
+    differentiable: false
+    signed_zero: false
+    without: ["*/int32/total=*"] # slow, and the same kernel as float32's
   rounding: {family: exact_unary, dtypes: [real, -bool]}
   predicate: {family: exact_unary, differentiable: false}
 
@@ -53,11 +58,12 @@ ops:
   mvlgamma: {family: real_unary, dtypes: [real, -bool], domain: [2, inf], args: {p: 2}, options: {p: [3]}, mixes: true, promotes: false, keeps_strides: false, without: ["*=nan", "*=inf", "*=zeros", "*=denormal", "*=tiny"]}
   nan_to_num:
     family: exact_unary
+    backward: [floating]
     variants:
       replacing: {dtypes: [floating], args: {nan: 1.5, posinf: 7.0, neginf: -3.0}}
   neg: {family: exact_unary, dtypes: [numeric], without: ["*/complex*/*=zeros"]}
-  polygamma: {family: real_unary, domain: [0.25, inf], args: {n: 2}, options: {n: [0, 1, 3]}, in_place: []}
-  polygamma_: {family: real_unary, dtypes: [floating], domain: [0.25, inf], args: {n: 2}, options: {n: [1]}, differentiable: false, broadcast: false}
+  polygamma: {family: real_unary, domain: [0.25, inf], args: {n: 1}, options: {n: [0, 2, 3]}, in_place: []}
+  polygamma_: {family: real_unary, dtypes: [floating], domain: [0.25, inf], args: {n: 1}, options: {n: [2]}, differentiable: false, broadcast: false}
   reciprocal: {family: float_unary}
   round: {family: rounding}
   round.decimals: {family: pointwise, dtypes: [floating], oracle: own, args: {decimals: 1}, options: {decimals: [0, 2, -1]}}
@@ -82,8 +88,8 @@ ops:
   special_entr: {family: real_unary, domain: [0, inf], signed_zero: false}
   special_erfcx: {family: special_unary, differentiable: true}
   special_i0e: {family: real_unary}
-  special_i1: {family: real_unary, signed_zero: false}
-  special_i1e: {family: real_unary, signed_zero: false}
+  special_i1: {family: real_unary, backward: [float32, float64], signed_zero: false}
+  special_i1e: {family: real_unary, backward: [float32, float64], signed_zero: false}
   special_log_ndtr: {family: special_unary, differentiable: true}
   special_modified_bessel_i0: {family: special_unary}
   special_modified_bessel_i1: {family: special_unary}
