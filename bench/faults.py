@@ -84,9 +84,9 @@ def op_of(fault: str) -> str:
 def failing_cases(op: str, fault: str = "") -> set[str] | str:
     """The ids of the op's failing cases, or why nothing ran."""
     with tempfile.TemporaryDirectory() as out:
-        command = ["devgauge", "run", "--device", "sim", "--op", op, "--jobs", "1", "--out", out]
+        options = ["--device", "sim", "--op", op, "--jobs", "1", "--out", out]
         done = subprocess.run(
-            command,
+            [sys.executable, "-m", "devgauge", "run", *options],
             env={**os.environ, "SIM_FAULTS": fault},
             capture_output=True,
             text=True,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -34,7 +35,8 @@ def place(call: Call, device: str) -> dict[str, Any]:
     arguments = {}
     for name, value in call.arguments.items():
         where = "cpu" if name in call.on_host else device
-        arguments[name] = tree_map_only(torch.Tensor, lambda t, to=where: _placed(t, to), value)
+        move = functools.partial(_placed, device=where)
+        arguments[name] = tree_map_only(torch.Tensor, move, value)
     if any(argument.name == "device" for argument in call.op._schema.arguments):
         arguments["device"] = torch.device(device)
     return arguments
@@ -51,7 +53,7 @@ def _observe(call: Call, device: str, layouts: bool) -> list[Any]:
     return [
         read(results),
         read([_storage(tensor) for tensor in inputs]),  # also shows writes out of bounds
-        [torch._C._is_alias_of(output, tensor) for output in outputs for tensor in inputs],
+        [out.untyped_storage() is t.untyped_storage() for out in outputs for t in inputs],
         [output.is_contiguous() for output in outputs if layouts],
     ]
 

@@ -51,11 +51,11 @@ std::string cache_key(const Call &call, const Fault &fault, KeyParts parts) {
 }
 
 // What was first stored under the key; nothing if this is the first time.
-std::optional<Stack> remembered(const std::string &key, Stack values) {
+std::optional<Stack> remembered(const std::string &key, const Stack &values) {
   static std::mutex mutex;
   static auto *const cache = new std::unordered_map<std::string, Stack>;
   const std::lock_guard<std::mutex> lock(mutex);
-  const auto [entry, fresh] = cache->try_emplace(key, std::move(values));
+  const auto [entry, fresh] = cache->try_emplace(key, values);
   return fresh ? std::nullopt : std::optional(entry->second);
 }
 

@@ -6,6 +6,7 @@ Its modes and faults are set by environment variables, which docs/sim.md lists.
 import os
 
 import torch
+from torch.utils import backend_registration
 
 from devgauge.sim import _collectives, _module, _native, _on_import, _settings
 from devgauge.sim._module import fallback_count
@@ -17,10 +18,10 @@ def _register() -> None:
     problem = _native.library.sim_plant(os.fsencode(_settings.kernel_faults()))
     if problem:
         raise ValueError(os.fsdecode(problem))
-    torch.utils.rename_privateuse1_backend(_module.NAME)
+    backend_registration.rename_privateuse1_backend(_module.NAME)
     _native.library.sim_register()
     torch._register_device_module(_module.NAME, _module)
-    torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
+    backend_registration.generate_methods_for_privateuse1_backend(for_storage=True)
     _collectives.register()
     # Dynamo and Inductor take seconds to import, so sim waits until something else needs them.
     _on_import.follow("torch._dynamo", "devgauge.sim._compilers")
