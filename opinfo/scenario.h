@@ -51,7 +51,8 @@ typedef struct dg_scenario {
   uint8_t layouts[DG_OPERAND_COUNT]; /* dg_layout */
   /* A trace's own strides: for each parameter, NULL or one geometry for each of its tensors. */
   const dg_geometry *const *geometries;
-  dg_dtype out_dtype; /* when it is not the result's */
+  const char *stand_in; /* an op of the same schema that the device is given instead, or NULL */
+  dg_dtype out_dtype;   /* when it is not the result's */
   bool must_raise;
   bool may_raise; /* the op may define this input as an error; then the device must raise too */
   bool strides;   /* the results' strides are checked */

@@ -258,8 +258,10 @@ static dg_value invoke(call *c, dg_value incoming) {
   dg_workspace *space = c->space;
   dg_value returned = dg_none();
   if (c->target == DG_ON_DEVICE) space->torch->watch_begin();
-  space->status = space->torch->call(space->scope, c->row->forms[c->form]->name, c->arguments,
-                                     c->count, &returned, &space->error);
+  const char *op = c->row->forms[c->form]->name;
+  if (c->target == DG_ON_DEVICE && c->scenario->stand_in) op = c->scenario->stand_in;
+  space->status =
+      space->torch->call(space->scope, op, c->arguments, c->count, &returned, &space->error);
   if (c->scenario->recipe.backward) returned = differentiate(c, returned, incoming);
   synchronize(c);
   if (c->target == DG_ON_DEVICE) space->torch->watch_end(&c->done.watch);

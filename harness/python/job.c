@@ -51,6 +51,18 @@ dg_agreement dg_python_compare(dg_python_job *job, const char *dtype, int rank,
   return agreement;
 }
 
+const char *dg_python_judge_op(dg_python_job *job, const char *id, const char *stand_in) {
+  dg_outcome outcome = {0};
+  dg_compiled_ops_judge(job->ops, job->device, job->job, id, stand_in, &outcome);
+  job->measured = outcome.measured;
+  dg_text_clear(&job->mismatch);
+  dg_text_printf(&job->mismatch, "%s\n%s", dg_text_string(&outcome.reason),
+                 dg_text_string(&outcome.detail));
+  dg_text_free(&outcome.reason);
+  dg_text_free(&outcome.detail);
+  return dg_verdict_name(outcome.verdict);
+}
+
 const char *dg_python_mismatch(const dg_python_job *job) { return dg_text_string(&job->mismatch); }
 
 void dg_python_conclude(dg_python_job *job, const char *status, const char *reason,

@@ -4,12 +4,13 @@
 #define DG_HARNESS_PYTHON_JOB_H
 
 #include "harness/compare/compare.h"
-#include "harness/source.h"
+#include "harness/python/compiled_ops.h"
 
 typedef struct dg_python_job {
   const dg_device *device;
   const dg_job *job;
   dg_outcome *outcome;
+  dg_compiled_ops *ops;
   dg_watch watch; /* the first that saw a fallback */
   dg_text mismatch;
   dg_tolerance measured;
@@ -27,7 +28,9 @@ DG_API dg_agreement dg_python_compare(dg_python_job *job, const char *dtype, int
                                       const int64_t *sizes, void *got, void *narrow, void *wide,
                                       const char *wide_dtype, void *sensitivity, double epsilon,
                                       double length);
-/* After a comparison that did not agree: "3 of 35 values differ", then a line on the worst. */
+/* Runs a case of the op table, as dg_compiled_ops_judge does, and gives its status. */
+DG_API const char *dg_python_judge_op(dg_python_job *job, const char *id, const char *stand_in);
+/* After either of those has found fault: a line that says how, then lines of detail. */
 DG_API const char *dg_python_mismatch(const dg_python_job *job);
 
 /* `status` is one of results.jsonl, or NULL when `reason` is the text of the device's exception. */

@@ -1,4 +1,7 @@
 /* The suites that are written in Python. */
+#include <stdlib.h>
+
+#include "base/memory.h"
 #include "harness/python/catalog.h"
 #include "harness/python/job.h"
 
@@ -8,19 +11,23 @@ void dg_python_register(dg_python_runner runner) { python_runner = runner; }
 
 static dg_status open_source(const dg_environment *environment, void **state, dg_error *error) {
   (void)error;
-  *state = (void *)environment;
+  dg_compiled_ops *ops = dg_allocated(calloc(1, sizeof *ops));
+  ops->environment = environment;
+  *state = ops;
   return DG_OK;
 }
 
 static dg_status list_cases(void *state, dg_case_sink sink, void *user, dg_error *error) {
-  return dg_catalog_list(state, sink, user, error);
+  dg_compiled_ops *ops = state;
+  DG_TRY(dg_catalog_list(ops->environment, sink, user, error));
+  return dg_compiled_ops_list(ops, sink, user, error);
 }
 
 static void run_case(void *state, const dg_device *device, const dg_job *job, dg_outcome *outcome) {
-  const dg_environment *environment = state;
-  dg_python_job running = {.device = device, .job = job, .outcome = outcome};
+  dg_compiled_ops *ops = state;
+  dg_python_job running = {.device = device, .job = job, .outcome = outcome, .ops = ops};
   if (python_runner) {
-    python_runner(&running, job->id, environment->selection->seed, job->backend.name,
+    python_runner(&running, job->id, ops->environment->selection->seed, job->backend.name,
                   job->backend.options, job->timeout);
   }
   /* ctypes prints a callback's exception and returns as if all were well. */
@@ -28,6 +35,9 @@ static void run_case(void *state, const dg_device *device, const dg_job *job, dg
   dg_text_free(&running.mismatch);
 }
 
-static void close_source(void *state) { (void)state; }
+static void close_source(void *state) {
+  dg_compiled_ops_free(state);
+  free(state);
+}
 
 const dg_source dg_python_source = {open_source, list_cases, run_case, close_source};

@@ -25,6 +25,7 @@ def _function(name: str, result: Any, *arguments: Any) -> Any:
 _compare = _function(
     "compare", c_int, c_char_p, c_int, *[c_void_p] * 4, c_char_p, c_void_p, c_double, c_double
 )
+_judge_op = _function("judge_op", c_char_p, c_char_p, c_char_p)
 _mismatch = _function("mismatch", c_char_p)
 _conclude = _function("conclude", None, c_char_p, c_char_p, c_char_p, c_uint32)
 _watch = _function("watch", None, c_bool)
@@ -94,6 +95,14 @@ class Job:
             if agreement == _DIFFERS:
                 raise VerdictError("fail", f"{label} is wrong: {count}", worst)
             raise VerdictError("skip", f"no sound reference for {label}", worst)
+
+    def judge_op(self, core_id: str, stand_in: str | None) -> None:
+        """Runs a case of the core suite, with another op in place of its own if one is named."""
+        status = _judge_op(self._handle, core_id.encode(), stand_in and stand_in.encode()).decode()
+        if status != "pass":
+            reason, _, detail = _mismatch(self._handle).decode(errors="replace").partition("\n")
+            raise VerdictError(status, reason, detail)
+        self._checks += 1
 
     def _compare(self, label: str, got: Tensor, expectation: Expectation) -> int:
         narrow, wide = expectation.narrow, expectation.wide

@@ -1,0 +1,88 @@
+#include "harness/python/compiled_ops.h"
+
+#include "harness/ops/op_case.h"
+#include "opinfo/agenda.h"
+
+enum { COMPILATION_COST = 500000 };
+
+static dg_status open_table(dg_compiled_ops *ops, dg_error *error) {
+  if (ops->table.rows.count) return DG_OK;
+  return dg_op_table_open(ops->environment->registry, ops->environment->schemas, &ops->table,
+                          error);
+}
+
+static dg_dtype first_of(dg_dtypes dtypes) {
+  int dtype = DG_BOOL;
+  while (dtype < DG_DTYPE_COUNT && !(dtypes & DG_DTYPE_BIT(dtype))) dtype++;
+  return dtype < DG_DTYPE_COUNT ? (dg_dtype)dtype : DG_NO_DTYPE;
+}
+
+/* Each case costs a compilation, so `standard` has one for each op, and `deep` has only the
+ * scenarios that the core suite runs at `smoke`. */
+static dg_status list_row(const dg_row *row, dg_depth depth, dg_arena *arena, dg_case_sink sink,
+                          void *user, dg_error *error) {
+  dg_agenda agenda = dg_agenda_for(row, DG_SMOKE, arena);
+  for (size_t i = 0; i < agenda.items.count; i++) {
+    const dg_agenda_item *item = &agenda.items.items[i];
+    for (int form = 0; form < DG_FORM_COUNT; form++) {
+      bool plain = row->leads && form == DG_FORM_OWN && dg_equal(item->text, "dense");
+      dg_dtype dtype = first_of(item->dtypes[form] & agenda.primary);
+      if (dtype == DG_NO_DTYPE || (!plain && depth < DG_DEEP)) continue;
+      dg_case test = {
+          .id = dg_arena_printf(arena, "dynamo/%s/%s/table,%s", row->forms[form]->name,
+                                dg_dtype_table[dtype].name, item->text),
+          .suite = "dynamo",
+          .op = row->schema->base,
+          .dtype = dtype,
+          .other_dtypes = item->other_dtypes,
+          .backward = item->backward,
+          .backend = "",
+          .needs = row->needs,
+          .cost = COMPILATION_COST,
+      };
+      test.needs.capacity = test.needs.count; /* so that a push copies the row's list */
+      if (item->needs) DG_PUSH(arena, &test.needs, item->needs);
+      DG_TRY(sink(user, &test, error));
+    }
+  }
+  return DG_OK;
+}
+
+dg_status dg_compiled_ops_list(dg_compiled_ops *ops, dg_case_sink sink, void *user,
+                               dg_error *error) {
+  const dg_selection *selection = ops->environment->selection;
+  if (!dg_selection_has_suite(selection, "dynamo") || selection->depth == DG_SMOKE) return DG_OK;
+  dg_status status = open_table(ops, error);
+  dg_arena arena = {0};
+  for (size_t i = 0; i < ops->table.rows.count && status == DG_OK; i++) {
+    status = list_row(ops->table.rows.items[i], selection->depth, &arena, sink, user, error);
+    dg_arena_reset(&arena);
+  }
+  dg_arena_free(&arena);
+  return status;
+}
+
+void dg_compiled_ops_judge(dg_compiled_ops *ops, const dg_device *device, const dg_job *job,
+                           const char *id, const char *stand_in, dg_outcome *outcome) {
+  dg_scenario scenario;
+  const char *text = NULL;
+  dg_error error;
+  uint64_t seed = ops->environment->selection->seed;
+  if (open_table(ops, &error) != DG_OK ||
+      dg_op_case_parse(&ops->table, id, seed, &scenario, &text, &error) != DG_OK) {
+    outcome->verdict = DG_ERROR;
+    dg_text_add(&outcome->reason, error.message);
+    return;
+  }
+  scenario.stand_in = stand_in;
+  ops->judge.device = device;
+  ops->judge.tolerance = job->tolerance;
+  *device->phase = DG_PHASE_HOST;
+  dg_judge_scenario(&ops->judge, &scenario, outcome);
+  *device->phase = DG_PHASE_DEVICE;
+}
+
+void dg_compiled_ops_free(dg_compiled_ops *ops) {
+  dg_judge_free(&ops->judge);
+  dg_table_free(&ops->table);
+}

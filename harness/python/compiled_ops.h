@@ -1,0 +1,25 @@
+/* The op table under torch.compile, one op at a time. The core suite's judge draws the operands and
+ * checks the results; Python supplies an op that stands in for the real one and compiles it. */
+#ifndef DG_HARNESS_PYTHON_COMPILED_OPS_H
+#define DG_HARNESS_PYTHON_COMPILED_OPS_H
+
+#include "harness/ops/judge.h"
+#include "opinfo/table.h"
+
+/* Zero-initialise, then set `environment`. The table is loaded when it is first needed. */
+typedef struct dg_compiled_ops {
+  const dg_environment *environment;
+  dg_table table;
+  dg_judge judge;
+} dg_compiled_ops;
+
+/* Gives "dynamo/FORM/DTYPE/table,SCENARIO" for some of the cases "core/FORM/DTYPE/SCENARIO". */
+DG_MUST_CHECK dg_status dg_compiled_ops_list(dg_compiled_ops *ops, dg_case_sink sink, void *user,
+                                             dg_error *error);
+/* Runs the core case `id`, calling `stand_in` on the device in place of its op unless that is
+ * NULL. `outcome` arrives as a pass. */
+void dg_compiled_ops_judge(dg_compiled_ops *ops, const dg_device *device, const dg_job *job,
+                           const char *id, const char *stand_in, dg_outcome *outcome);
+void dg_compiled_ops_free(dg_compiled_ops *ops);
+
+#endif

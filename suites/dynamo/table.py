@@ -1,0 +1,111 @@
+"""The op table, compiled one op at a time. harness/python/compiled_ops.c lists these cases.
+
+The core suite's judge runs the case. On the device it calls a stand-in, defined here with the op's
+own schema, which compiles the op and runs it.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils import _pytree as pytree
+
+from devgauge._suite.case import VerdictError
+from devgauge._suite.job import Job
+from devgauge.suites.dynamo.compiler import Compiler
+
+_NAMESPACE = "devgauge_compiled"
+_kernels: dict[str, Callable[..., Any]] = {}
+_libraries: list[torch.library.Library] = []
+
+
+def _stand_in(op: Any, kernel: Callable[..., Any]) -> str:
+    """The name of an op that has the schema of `op` and, for now, calls `kernel`."""
+    name = "op_" + op.__name__.replace(".", "_")
+    if name not in _kernels:
+        library: Any = torch.library.Library(_NAMESPACE, "FRAGMENT")  # type: ignore[no-untyped-call]
+        library.define(re.sub(r"^[^(]*", name, str(op._schema)))
+        library.impl(name, lambda *a, **k: _kernels[name](*a, **k), "CompositeImplicitAutograd")
+        _libraries.append(library)
+    _kernels[name] = kernel
+    return f"{_NAMESPACE}::{name}"
+
+
+class _Call:
+    def __init__(self, op: Any, compiler: Compiler) -> None:
+        self.function = lambda *arguments, **keywords: op(*arguments, **keywords)  # noqa: PLW0108
+        self._compiled = compiler.compile(self.function, dynamic=False, fullgraph=True)
+        self.inputs: Any = None
+        self.error: Exception | None = None
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        self.inputs = (arguments, keywords)
+        try:
+            return self._compiled(*arguments, **keywords)
+        except Exception as error:
+            self.error = error  # the dispatcher keeps neither its type nor its traceback
+            raise
+
+
+def _on_host(value: Any) -> Any:
+    if isinstance(value, Tensor):
+        return value.detach().to("cpu", copy=True).requires_grad_(value.requires_grad)
+    return torch.device("cpu") if isinstance(value, torch.device) else value
+
+
+def _tracing_problem(call: _Call) -> str | None:
+    """Why torch cannot make a graph of this call even on the CPU, with no compiler; or None."""
+    from torch._dynamo.backends.common import aot_autograd
+
+    graphs = []
+
+    def keep(graph: Any, inputs: Any) -> Any:
+        graphs.append(graph)
+        return graph
+
+    arguments, keywords = pytree.tree_map(_on_host, call.inputs)
+    torch.compiler.reset()
+    try:
+        backend = aot_autograd(fw_compiler=keep)
+        traced = torch.compile(call.function, backend=backend, dynamic=False, fullgraph=True)
+        traced(*arguments, **keywords)
+    except Exception as error:
+        cause = getattr(error, "inner_exception", error)
+        return f"{type(cause).__name__}: {str(cause).strip()}".partition("\n")[0]
+    return None if graphs else "it leaves nothing to compile"
+
+
+@contextlib.contextmanager
+def _unless_untraceable(call: _Call) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if call.inputs and (problem := _tracing_problem(call)):
+            raise VerdictError(
+                "skip", f"torch cannot trace this call even on the CPU: {problem}"
+            ) from error
+        raise
+
+
+def run(job: Job) -> None:
+    _, form, dtype, scenario = job.id.split("/")
+    core = f"core/{form}/{dtype}/{scenario.removeprefix('table,')}"
+    with job.blaming("without compiling, "):
+        job.judge_op(core, None)
+
+    function, _, overload = form.partition(".")
+    op = getattr(getattr(torch.ops.aten, function), overload or "default")
+    compiler = Compiler(job, job.backend)
+    call = _Call(op, compiler)
+    with _unless_untraceable(call), compiler.observed():
+        try:
+            job.judge_op(core, _stand_in(op, call))
+        except VerdictError:
+            if call.error:
+                raise call.error from None
+            raise
