@@ -54,8 +54,9 @@ typedef struct dg_crew {
 
   int cores;
   bool has_started;
-  double first_start, start_seconds; /* when the first worker was ready; how long the last took */
-  dg_text recovery;                  /* how the last recover_command went */
+  double start_seconds; /* how long the last worker took to start */
+  double patience_ends; /* after this, a further worker is worth an import of torch */
+  dg_text recovery;     /* how the last recover_command went */
   dg_post posts[DG_MOST_WORKERS];
   int posts_used;
 

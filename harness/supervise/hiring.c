@@ -5,10 +5,9 @@
 #include "harness/supervise/shares.h"
 
 enum { MOST_RESTARTS = 3, MOST_THREADS = 8, RESTART_PAUSE_MILLISECONDS = 500 };
-/* Another import of torch is worth it for this much estimated work, or once this time has passed.
- */
+/* Another import of torch is worth it for this much estimated work, or once the cases have taken
+ * as long as the first start did. */
 static const uint64_t WORTHWHILE_COST = 3000000;
-static const double WORTHWHILE_SECONDS = 0.5;
 
 int dg_crew_size(const dg_crew *crew) {
   if (crew->shift.alone || crew->shift.placement != DG_ONE_DEVICE) return 1;
@@ -28,8 +27,7 @@ static bool is_needed(const dg_crew *crew, const dg_post *post) {
   if (post->next < post->end) return true;
   if (!dg_crew_has_spare_work(crew) || post->slot.number >= dg_crew_size(crew)) return false;
   return post->slot.number == 0 || crew->jobs || crew->cost_left > WORTHWHILE_COST ||
-         dg_fleet_is_warm(&crew->fleet, device_of(crew, post)) ||
-         dg_now() - crew->first_start > WORTHWHILE_SECONDS;
+         dg_fleet_is_warm(&crew->fleet, device_of(crew, post)) || dg_now() > crew->patience_ends;
 }
 
 static bool has_device_to_itself(const dg_crew *crew, const dg_post *post) {
@@ -82,7 +80,7 @@ static dg_status welcome(dg_crew *crew, dg_post *post, const json_t *greeting, d
   dg_slot_enter(&post->slot, DG_SLOT_IDLE);
   if (crew->has_started) return DG_OK;
   crew->has_started = true;
-  crew->first_start = dg_now();
+  crew->patience_ends = dg_now() + crew->start_seconds;
   dg_fleet *fleet = &crew->fleet;
   dg_fleet_learn(fleet, (int)json_integer_value(json_object_get(greeting, "count")));
   /* A runtime may hold every card that it sees, which would keep the other workers out. */
@@ -140,7 +138,13 @@ static dg_status turn_away(dg_crew *crew, dg_post *post, const json_t *greeting,
 }
 
 dg_status dg_crew_receive(dg_crew *crew, dg_post *post, dg_error *error) {
-  const dg_slot *slot = &post->slot;
+  dg_slot *slot = &post->slot;
+  /* The work ran out while its fork server was still importing, which opens no device. */
+  if (slot->host->forks && !slot->host->has_forked && !is_needed(crew, post)) {
+    dg_slot_enter(slot, DG_SLOT_LEAVING);
+    dg_slot_kill(slot);
+    return DG_OK;
+  }
   dg_text text = {0};
   json_t *greeting = NULL;
   if (dg_board_get_greeting(slot->board, slot->nonce, &text)) {

@@ -57,6 +57,7 @@ dg_status dg_host_start(dg_host *host, const dg_profile *profile, const char *vi
   DG_TRY(dg_socket_open(ends, error));
   host->control = ends[0];
   host->forks = profile->fork;
+  host->has_forked = false;
   dg_status status = dg_tail_open(&host->output, &output, error);
   if (status == DG_OK) {
     status = launch(host, profile, visible, words, (int[]){ends[1], lifeline}, output, error);
@@ -106,6 +107,7 @@ static void read_news(dg_host *host) {
     dg_child *child = host->children[item.slot];
     if (!child || !host->forks || item.pid <= 1) continue;
     child->pid = item.pid;
+    host->has_forked = true;
     if (item.ending != RUNNING) end_child(host, item.slot, item.ending);
   }
 }

@@ -19,7 +19,7 @@ typedef struct dg_child {
 /* Zero-initialise to use. */
 typedef struct dg_host {
   pid_t pid; /* 0 when it is not running */
-  bool forks;
+  bool forks, has_forked;
   int control;
   dg_tail output;
   dg_child *children[DG_MOST_WORKERS]; /* by slot, until they end */
