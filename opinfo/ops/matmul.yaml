@@ -1,0 +1,183 @@
+# Matrix products, and distances between rows.
+families:
+  product:
+    family: summing
+    dtypes: [numeric]
+    dims: {m: 5, k: 7, n: 3}
+    length: k
+    # Huge totals cost minutes in the CPU's half-precision and integer loops.
+    without: ["*/float16/total=*", "*/int32/total=*"]
+  matrix_product:
+    family: product
+    args: {self: [m, k], mat2: [k, n]}
+    errors: {shape: {mat2: [k + 1, n]}}
+  batched_product:
+    family: product
+    dims: {b: 2, m: 5, k: 7, n: 3}
+  # beta * self + alpha * product. A zero beta must keep NaN and infinity in self out of the result.
+  product_sum:
+    family: product
+    broadcast: [self]
+    options:
+      alpha: [scalar(-1.5), 0]
+      beta: [scalar(2.5), 0]
+      ignored_nan: {beta: 0, self: "full(result, nan, dtype=T)"}
+      ignored_inf: {beta: 0, self: "full(result, inf, dtype=T)"}
+    # Only pointwise ops take a 0-dim operand from the host.
+    without: ["*/*int*/ignored_*", "self=host"]
+  matrix_product_sum:
+    family: product_sum
+    let: {result: [m, n]}
+    args: {self: [m, n], mat1: [m, k], mat2: [k, n]}
+    errors: {shape: {mat2: [k + 1, n]}}
+  vector_product:
+    family: product
+    dims: {k: 35}
+    args: {Tensor: [k]}
+  distance:
+    family: summing
+    dtypes: [float32, float64]
+    dims: {b: 2, m: 5, n: 3, k: 7}
+    args: {x1: [b, m, k], x2: [b, n, k], p: 2.0}
+    differentiable: false
+    without: ["total=*"]
+  # These kernels take contiguous operands only.
+  row_distance:
+    family: distance
+    dims: {m: [5, 2, 579], k: [7, 1]}
+    args: {self: [m, k]}
+    without: ["self=transposed", "self=sliced", "self=padded", "self=expanded", "all=transposed", "all=padded"]
+
+ops:
+  mm: {family: matrix_product}
+  bmm:
+    family: batched_product
+    args: {self: [b, m, k], mat2: [b, k, n]}
+    errors: {shape: {mat2: [b, k + 1, n]}, batch: {mat2: [b + 1, k, n]}}
+  addmm: {family: matrix_product_sum}
+  _addmm_activation:
+    family: matrix_product_sum
+    dtypes: [floating]
+    # Only the ReLU is the same everywhere: fused kernels may approximate the GELU with tanh.
+    options: {use_gelu: [], bias: {self: [n]}}
+    differentiable: false
+    # The backend's max(0, NaN) is not specified.
+    without: ["*=nan", "*=inf"]
+  baddbmm:
+    family: product_sum
+    dims: {b: 2, m: 5, k: 7, n: 3}
+    let: {result: [b, m, n]}
+    args: {self: [b, m, n], batch1: [b, m, k], batch2: [b, k, n]}
+    errors: {shape: {batch2: [b, k + 1, n]}, batch: {batch2: [b + 1, k, n]}}
+  addbmm:
+    family: product_sum
+    # Backends add one product at a time, and round each sum to the dtype.
+    dims: {b: [2, 0, 67], m: 5, k: 7, n: 3}
+    let: {result: [m, n]}
+    args: {self: [m, n], batch1: [b, m, k], batch2: [b, k, n]}
+    errors: {shape: {batch2: [b, k + 1, n]}, batch: {batch2: [b + 1, k, n]}}
+    length: b * k
+  addmv:
+    family: product_sum
+    dims: {m: 5, k: 7}
+    let: {result: [m]}
+    args: {self: [m], mat: [m, k], vec: [k]}
+    errors: {shape: {vec: [k + 1]}}
+  addr:
+    family: product_sum
+    dtypes: [all]
+    dims: {m: 5, n: 7}
+    let: {result: [m, n]}
+    args: {self: [m, n], vec1: [m], vec2: [n]}
+    errors: {shape: {vec2: [n + 1]}}
+    length: 2
+    without: ["*/bool/ignored_*", "total=*"]
+  mv: {family: product, dims: {m: 5, k: 7}, args: {self: [m, k], vec: [k]}, errors: {shape: {vec: [k + 1]}}}
+  dot: {family: vector_product, errors: {shape: {tensor: [k + 1]}}}
+  vdot: {family: vector_product, errors: {shape: {other: [k + 1]}}}
+  matmul:
+    family: batched_product
+    dtypes: [inexact]
+    args: {self: [b, m, k], other: [b, k, n]}
+    options:
+      folded: {other: [k, n]}
+      shared_left: {self: [m, k]}
+      vector_left: {self: [k]}
+      vector_right: {other: [k]}
+      broadcast: {self: [3, 1, m, k]}
+    errors: {shape: {other: [b, k + 1, n]}}
+    without: ["total=*"]
+  linear:
+    family: batched_product
+    dtypes: [inexact]
+    args: {input: [b, m, k], weight: [n, k], bias: [n]}
+    options: {bias: [None], matrix: {input: [m, k]}, vector: {input: [k]}}
+    errors: {shape: {weight: [n, k + 1]}}
+    without: ["total=*"]
+  _trilinear:
+    family: product
+    dtypes: [inexact]
+    dims: {b: [3, 1], m: [5, 1, 1091], k: [7, 1, 1091], n: [3, 1, 67]}
+    args: {i1: [b, m], i2: [n, m, k], i3: [b, k], expand1: [1, 3], expand2: [0], expand3: [1, 2], sumdim: [2, 3]}
+    length: m * k
+    steps: 2
+    without: ["total=*"]
+  _compute_linear_combination:
+    family: product
+    dtypes: [float32, float64, complex64, complex128]
+    dims: {m: [5, 1], k: [7, 1, 1091], n: [3, 1]}
+    args: {input: [k, n], coefficients: "values([m, k], dtype=real_T)"}
+    differentiable: false
+    # The out= form adds to what its destination holds.
+    without: ["*.out/*/*", "total=*"]
+  linalg_cross:
+    family: summing
+    dtypes: [numeric]
+    batch: [5, 7]
+    ranks: [0, 7]
+    args: {Tensor: [..., 3]}
+    options: {first: {dim: 0, self: [3, ...], other: [3, ...]}, shared: {other: "values([*[1] * rank, 3])"}}
+    errors: {size: {self: [..., 4], other: [..., 4]}}
+    length: 2
+
+  # The quantised products take the shapes that matrix units do: more than 16 rows, and multiples of 8 or 32.
+  _int_mm:
+    dtypes: [int8]
+    dims: {m: [5, 1], k: [3, 1, 1091], n: [2, 1, 1091]}
+    domain: [-128, 127]
+    args: {self: [m + 16, 8 * k], mat2: [8 * k, 8 * n]}
+    errors: {shape: {mat2: [8 * k + 8, 8 * n]}}
+    without: ["total=*"]
+  _weight_int8pack_mm:
+    family: product
+    dtypes: [float16, bfloat16, float32]
+    dims: {m: [5, 1], k: [2, 1, 1091], n: [2, 1, 1091]}
+    args: {self: [m, 32 * k], mat2: "values([8 * n, 32 * k], -128, 127, dtype=int8)", scales: "values([8 * n], 0.002, 0.02)"}
+    length: 32 * k
+    oracle: own # it has no float64 kernel
+    differentiable: false
+    without: ["total=*"]
+
+  _cdist_forward:
+    family: distance
+    args: {compute_mode: 2}
+    options: {p: [0, 1, 3, 0.5, inf], shared: {x2: [1, n, k]}}
+    errors: {shape: {x2: [b, n, k + 1]}}
+    differentiable: true
+    without: ["backward,p=0"]
+  _euclidean_dist: {family: distance, dims: {b: 2, m: 5, n: 3, k: [7, 7]}, differentiable: true, steps: 4, without: ["*=tiny", "*=far", "*=ties", "*=inf", "*=positive"]}
+  _cdist_backward:
+    family: distance
+    args: {grad: [b, m, n], grad_output: [b, m, n], cdist: "_cdist_forward(x1, x2, p, 2)"}
+    options: {p: [1, 3, 1.5]}
+    without: ["*=nan", "*=inf"]
+  _pdist_forward:
+    family: row_distance
+    options: {p: [0, 1, 3, 0.5, inf]}
+    differentiable: true
+    without: ["backward,p=0"]
+  _pdist_backward:
+    family: row_distance
+    args: {grad: [m * (m - 1) // 2], grad_output: [m * (m - 1) // 2], pdist: "_pdist_forward(contiguous(self), p)"}
+    options: {p: [1, 3, 1.5]}
+    without: ["*=nan", "*=inf", "pdist=*"]
