@@ -7,6 +7,7 @@ own schema, which compiles the op and runs it.
 from __future__ import annotations
 
 import contextlib
+import functools
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -24,13 +25,17 @@ _kernels: dict[str, Callable[..., Any]] = {}
 _libraries: list[torch.library.Library] = []
 
 
+def _forward(name: str, /, *arguments: Any, **keywords: Any) -> Any:
+    return _kernels[name](*arguments, **keywords)
+
+
 def _stand_in(op: Any, kernel: Callable[..., Any]) -> str:
     """The name of an op that has the schema of `op` and, for now, calls `kernel`."""
     name = "op_" + op.__name__.replace(".", "_")
     if name not in _kernels:
         library: Any = torch.library.Library(_NAMESPACE, "FRAGMENT")  # type: ignore[no-untyped-call]
         library.define(re.sub(r"^[^(]*", name, str(op._schema)))
-        library.impl(name, lambda *a, **k: _kernels[name](*a, **k), "CompositeImplicitAutograd")
+        library.impl(name, functools.partial(_forward, name), "CompositeImplicitAutograd")
         _libraries.append(library)
     _kernels[name] = kernel
     return f"{_NAMESPACE}::{name}"
@@ -43,7 +48,7 @@ class _Call:
         self.inputs: Any = None
         self.error: Exception | None = None
 
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         self.inputs = (arguments, keywords)
         try:
             return self._compiled(*arguments, **keywords)
@@ -86,9 +91,8 @@ def _unless_untraceable(call: _Call) -> Iterator[None]:
         yield
     except Exception as error:
         if call.inputs and (problem := _tracing_problem(call)):
-            raise VerdictError(
-                "skip", f"torch cannot trace this call even on the CPU: {problem}"
-            ) from error
+            reason = f"torch cannot trace this call even on the CPU: {problem}"
+            raise VerdictError("skip", reason) from error
         raise
 
 
