@@ -79,7 +79,10 @@ class Experiment:
             time.sleep(draw.random() ** 2 * self.starting)
         else:
             await_first_result(process, folder)
-            time.sleep(draw.random() * self.working)
+            began = time.monotonic()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(draw.random() * self.working)
+                self.working = time.monotonic() - began  # the machine has become less busy
         process.kill()
         return process.wait() < 0
 

@@ -128,6 +128,27 @@ def test_planted_faults_land_on_their_own_cases(devgauge, words, read_results, t
     assert "unusable afterwards" in results.records["device/op/sin"]["detail"]
 
 
+def test_a_crash_during_diagnosis_keeps_the_failure(run_device):
+    # Diagnosis asks whether float32 fails too.
+    env = {"SIM_FAULTS": "wrong_value:add:float16,segfault:add:float32"}
+    results = run_device("sim", "--case", "core/add.Tensor/float16/dense", env=env, expect=1)
+    [record] = results.records.values()
+    assert record["status"] == "fail"
+    assert "after this was known, the worker was killed by SIGSEGV" in record["detail"]
+
+
+def test_verdicts_do_not_depend_on_workers_or_shards(run_device):
+    env = {"SIM_FAULTS": "wrong_value:add:float16", "SIM_VISIBLE_DEVICES": 0}
+    selection = ["--op", "add", "--dtype", "float16,int8"]
+
+    def verdicts(*more):
+        records = run_device("sim", *selection, *more, env=env, expect=1).records
+        return {case: (record["status"], record.get("reason")) for case, record in records.items()}
+
+    whole = verdicts("--jobs", 1)
+    assert whole == verdicts("--jobs", 3, "--shard", "1/2") | verdicts("--shard", "2/2")
+
+
 def test_an_unseen_device_that_admits_one_process_and_defers_its_work(
     devgauge, words, read_results, write_file, tmp_path
 ):
