@@ -1,0 +1,178 @@
+# Convolutions, and the rearrangements that turn them into matrix products.
+families:
+  # `extent` is the input's spatial sizes; `narrow`, `wide` and `spaced` differ from axis to axis.
+  convolving_1d:
+    dims: {w: [9, 3], n: 2, c: [3, 1], o: [5, 1]}
+    let: {extent: [w], window: [3], narrow: [1], wide: [2], spaced: [2]}
+  convolving:
+    family: summing
+    dims: {h: [7, 3], w: [9, 2], n: 2, c: [3, 1], o: [5, 1]}
+    let:
+      extent: [h, w]
+      window: [3, 2]
+      narrow: [0, 1]
+      wide: [2, 3]
+      spaced: [2, 1]
+      axes: len(extent)
+      image: "[n, c * groups, *extent]"
+      filters: "pick(transposed, [c * groups, o, *window], [o * groups, c, *window])"
+      groups: 1
+      transposed: false
+    args:
+      input: values(image)
+      self: values(image)
+      weight: values(filters)
+      bias: [o * groups]
+      kernel_size: window
+      stride: "[1] * axes"
+      padding: "[0] * axes"
+      dilation: "[1] * axes"
+      output_padding: "[0] * axes"
+    options:
+      transposed: []
+      bias: [None]
+      strided: {stride: wide}
+      with_padding: {padding: wide}
+      dilated: {dilation: spaced}
+      combined: {stride: spaced, padding: narrow, dilation: wide}
+      pointwise: {window: "[1] * axes"}
+      large_window: {window: "[5] * axes", padding: "[2] * axes"}
+      # The shape of a real layer, which reaches matrix units and Winograd kernels.
+      layer: {window: "[3] * axes", padding: "[1] * axes", extent: "[24 // axes] * axes", c: 32, o: 16}
+    errors:
+      channels: {filters: "[c + 1, c + 1, *window]"}
+      bias: {bias: [o * groups + 1]}
+      stride: {stride: "[0] * axes"}
+    length: "product(shape(weight)) // most(1, shape(weight)[pick(transposed, 1, 0)])"
+    # A kernel may multiply its padding by the weights or pass over it, and may transform its operands.
+    without: ["*=inf", "weight=nan", "all=nan"]
+  convolving_3d:
+    dims: {d: [5, 2], h: [7, 3], w: [8, 2], n: 2, c: [3, 1], o: [4, 1]}
+    let: {extent: [d, h, w], window: [2, 3, 2], narrow: [1, 0, 1], wide: [3, 2, 4], spaced: [1, 2, 3]}
+    without: ["total=*"]
+  transposing:
+    let: {transposed: true}
+    args: {transposed: true}
+    options: {output_padding: {output_padding: narrow, stride: wide}}
+    without: ["total=*", "*=nan"]
+  # `c` and `o` count the input and output channels of one group.
+  any_convolution:
+    family: convolving
+    options: {groups: [2]}
+    variants:
+      1d: {family: convolving_1d, without: ["total=*"]}
+      3d: {family: convolving_3d}
+      transposed: {family: transposing}
+      transposed_1d: {family: transposing, dims: {w: [9, 3], n: [2, 0, 1091], c: [3, 1, 1091], o: [5, 1, 1091]}, let: {extent: [w], window: [3], narrow: [1], wide: [2], spaced: [2]}}
+      transposed_3d:
+        family: transposing
+        dims: {d: [5, 2, 1091], h: [7, 3, 1091], w: [8, 2, 1091], n: [2, 0, 67], c: [3, 1, 67], o: [4, 1, 67]}
+        let: {extent: [d, h, w], window: [2, 3, 2], narrow: [1, 0, 1], wide: [3, 2, 4], spaced: [1, 2, 3]}
+      grouped:
+        dims: {h: [7, 3, 1091], w: [9, 2, 1091], n: [2, 0, 1091], c: [2, 1, 1091], o: [4, 1, 1091]}
+        args: {groups: 3}
+        options: {groups: ~}
+      depthwise:
+        dims: {h: [7, 3], w: [9, 2], n: 2, g: [5, 1, 1091]}
+        let: {c: 1, o: 1}
+        args: {groups: g}
+        options: {groups: ~, multiplier: {o: 2}, layer: {window: [3, 3], padding: [1, 1], extent: [16, 16], g: 32}}
+        without: ["total=*"]
+  # The incoming gradient has the shape of the forward result.
+  convolution_gradient:
+    family: convolving
+    differentiable: false
+    let: {forward: "convolution(input, weight, None, stride, padding, dilation, transposed, output_padding, groups)"}
+    args: {grad_output: values(shape(forward)), bias_sizes: [o * groups], output_mask: [true, true, true]}
+    options:
+      groups: [2]
+      input_only: {output_mask: [true, false, false]}
+      parameters_only: {output_mask: [false, true, true]}
+    errors: {channels: ~, stride: ~}
+    # A gradient that was not asked for may be computed all the same.
+    compare: ["pick(output_mask[0], out[0], None)", "pick(output_mask[1], out[1], None)", "pick(output_mask[2], out[2], None)"]
+    length: "product(shape(grad_output)) // shape(grad_output)[1] + product(shape(weight)) // shape(input)[1]"
+  # These kernels make one matrix product for each image in turn.
+  slow_2d:
+    family: convolving
+    dims: {h: [7, 3], w: [9, 2], n: [2, 1, 1091], c: [3, 1, 1091], o: [5, 1, 1091]}
+    without: ["total=*"]
+  slow_3d:
+    family: slow_2d
+    dims: {d: [5, 2, 1091], h: [7, 3, 1091], w: [8, 2], n: [2, 1, 1091], c: [3, 1, 1091], o: [4, 1, 1091]}
+    let: {extent: [d, h, w], window: [2, 3, 2], narrow: [1, 0, 1], wide: [3, 2, 4], spaced: [1, 2, 3]}
+  patches:
+    dims: {h: [7, 3], w: [9, 2], n: [2, 0, 1091], c: [3, 1]}
+    args: {kernel_size: [3, 2], dilation: [1, 1], padding: [0, 0], stride: [1, 1]}
+    options: {kernel_size: [[1, 4]], dilation: [[2, 3]], padding: [[2, 1]], stride: [[2, 3]]}
+    errors: {stride: {stride: [0, 1], self: [n, 6, 1]}}
+    without: ["total=*"]
+
+ops:
+  convolution: {family: any_convolution}
+  convolution_backward:
+    family: convolution_gradient
+    without: ["total=*"]
+    variants:
+      1d: {family: convolving_1d}
+      3d: {family: convolving_3d, without: ["?=32835", "?=65603"]}
+      transposed: {family: transposing, without: ["?=32835", "?=65603"]}
+      depthwise:
+        dims: {h: [7, 3, 1091], w: [9, 2, 1091], n: [2, 0, 1091], g: [5, 1, 1091]}
+        let: {c: 1, o: 1}
+        args: {groups: g}
+        options: {groups: ~, multiplier: {o: 2}, layer: {window: [3, 3], padding: [1, 1], extent: [16, 16], g: 32}}
+  # Only the public ops take complex numbers, and padding by name.
+  conv2d.padding:
+    family: slow_2d
+    dtypes: [float32, complex]
+    args: {padding: "'same'"}
+    options: {padding: ["'valid'"], groups: [2], strided: ~, with_padding: ~, combined: ~, large_window: ~, layer: ~}
+    without: ["?=32835", "?=65603"]
+
+  _slow_conv2d_forward: {family: slow_2d, dtypes: [numeric, -complex], options: {dilated: ~}, without: ["*=wide"]}
+  _slow_conv2d_backward.output_mask:
+    family: slow_2d
+    differentiable: false
+    args: {grad_output: "values(shape(_slow_conv2d_forward(self, weight, kernel_size, None, stride, padding)))", output_mask: [true, true, true]}
+    options: {dilated: ~, input_only: {output_mask: [true, false, false]}, parameters_only: {output_mask: [false, true, true]}}
+    errors: {channels: ~, stride: ~}
+    length: "product(shape(grad_output)) // shape(grad_output)[1] + product(shape(weight)) // shape(self)[1]"
+  slow_conv3d_forward: {family: slow_3d, dtypes: [numeric, -complex], options: {dilated: ~}, without: ["*=wide"]}
+  slow_conv_dilated2d: {family: slow_2d, dtypes: [int64, floating], without: ["*=wide"]}
+  slow_conv_dilated3d: {family: slow_3d, dtypes: [int64, floating], without: ["*=wide"]}
+  slow_conv_transpose2d: &slow_transposed
+    family: slow_2d
+    dtypes: [int64, floating]
+    let: {transposed: true}
+    options: {output_padding: {output_padding: narrow, stride: wide}}
+    without: ["*=wide"]
+  slow_conv_transpose3d: {<<: *slow_transposed, family: slow_3d}
+
+  im2col:
+    family: patches
+    dtypes: [bool, inexact]
+    oracle: exact
+    differentiable: true
+    signed_zero: true
+    args: {self: [n, c, h, w]}
+    options: {unbatched: {self: [c, h, w]}}
+    errors: {window: {kernel_size: [h + 1, 1]}}
+    without: ["*=far", "*=tiny", "*=ties"]
+  col2im:
+    family: patches
+    dtypes: [bool, inexact]
+    mixes: true
+    differentiable: true
+    let:
+      rows: "(output_size[0] + 2 * padding[0] - dilation[0] * (kernel_size[0] - 1) - 1) // stride[0] + 1"
+      columns: "(output_size[1] + 2 * padding[1] - dilation[1] * (kernel_size[1] - 1) - 1) // stride[1] + 1"
+    args: {self: [n, c * product(kernel_size), rows * columns], output_size: [h, w]}
+    options: {unbatched: {self: [c * product(kernel_size), rows * columns]}}
+    errors: {blocks: {self: [n, c * product(kernel_size), rows * columns + 1]}}
+    length: product(kernel_size)
+    without: ["*=large", "*=denormal"]
+
+left_out:
+  cudnn_convolution: has no CPU kernel; convolution reaches it
+  _conv_depthwise2d: has no CPU kernel; the depthwise variant of convolution reaches it

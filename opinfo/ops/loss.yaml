@@ -1,0 +1,158 @@
+# Losses. `reduction` is 0 for none, 1 for the mean and 2 for the sum.
+families:
+  elementwise_loss:
+    family: summing
+    batch: [5, 7]
+    args: {self: [...], target: [...], reduction: 1}
+    options: {reduction: [2], beta: [0, 2.5], delta: [2.5]}
+    errors: {shape: {target: [..., 2]}}
+    variants: {unreduced: {args: {reduction: 0}, options: {reduction: ~}, length: 1, without: ["total=*"]}}
+  elementwise_loss_gradient:
+    family: elementwise_loss
+    differentiable: false
+    args: {grad_output: "values(pick(reduction, [], batch))", beta: 1.0, delta: 1.0}
+    length: 1
+    variants: {unreduced: {args: {reduction: 0}, options: {reduction: ~}, without: ["total=*"]}}
+    without: ["*=inf"] # an infinite difference has no slope
+  class_loss:
+    family: summing
+    dims: {n: 9, c: [5, 1]}
+    let: {scores: [n, c], labels: [n]}
+    args: {self: values(scores), target: "indices(labels, c)", reduction: 1}
+    options: {weighted: {weight: "values([c], 0.5, 2)"}, reduction: [0, 2]}
+    errors: {batch: {target: "indices(replaced(labels, 0, n + 1), c)"}}
+    differentiable: [self]
+    differentiated: [0]
+    length: product(shape(self))
+  likelihood_loss:
+    family: class_loss
+    args: {ignore_index: -100}
+    options:
+      ignore_index: [0]
+      ignored_outside: {target: "masked_fill(indices(labels, c), mask(labels), -100)"}
+      weighted_and_ignored: {weight: "values([c], 0.5, 2)", ignore_index: 0}
+      weighted_unreduced: {weight: "values([c], 0.5, 2)", reduction: 0, ignore_index: 0}
+    errors: {weight: {weight: [c + 1]}}
+    length: product(shape(target))
+    # The total weight would overflow.
+    without: ["*/float16/n=65603", "*/float16/h=65603", "*/float16/w=65603", "*/float16/total=*"]
+  image_likelihood_loss:
+    family: likelihood_loss
+    dims: {n: 2, c: [5, 1], h: [3, 1], w: [4, 1]}
+    let: {scores: [n, c, h, w], labels: [n, h, w]}
+  # Scores are quarters and margins lie between them, so that no term is at its hinge.
+  margin_loss:
+    family: class_loss
+    args: {self: "cast(indices(scores, 17) / 4 - 2)", p: 1, margin: 0.875}
+    options: {p: [2], margin: [2.125], single: {scores: [c], labels: []}}
+    without: ["total=*"]
+  # Each row's labels are distinct and end at the first -1. The hinge is at a difference of 1.
+  multilabel_loss:
+    family: class_loss
+    dims: {n: [9, 1], c: [5, 1, 1091]}
+    let: {ranked: "argsort(distinct(scores, dtype=float64), -1)"}
+    args: {self: "cast(indices(scores, 11) * 0.375 - 2)", target: "masked_fill(ranked, indices(scores, 4) == 0, -1)"}
+    options: {single: {scores: [c]}}
+    errors: {batch: {target: "zeros([n + 1, c], dtype=int64)"}}
+    without: ["total=*"]
+  # An alignment exists, since there are more than twice as many steps as labels.
+  ctc:
+    family: summing
+    dtypes: [float32, float64]
+    dims: {t: [6, 1, 1091], n: [3, 1, 1091], c: [5, 2], s: [4, 1, 67]}
+    let: {frames: t + 2 * s}
+    args:
+      log_probs: "log_softmax(values([frames, n, c]), -1)"
+      targets: "indices([n, s], c - 1) + 1"
+      input_lengths: "[frames] * n"
+      target_lengths: "[s] * n"
+      blank: 0
+    options:
+      blank: {blank: c - 1, targets: "indices([n, s], c - 1) + 0"}
+      joined: {targets: "indices([n * s], c - 1) + 1"}
+      zero_infinity: {zero_infinity: true, frames: 3}
+    differentiated: [0]
+    length: shape(log_probs)[0]
+    without: ["total=*"]
+
+ops:
+  mse_loss: {family: elementwise_loss}
+  smooth_l1_loss: {family: elementwise_loss}
+  huber_loss: {family: elementwise_loss, errors: {delta: {delta: -1.0}}}
+  soft_margin_loss:
+    family: elementwise_loss
+    args: &signs {target: "cast(mask([...]) * 2 - 1)"}
+    differentiable: [self]
+    without: &overflowing ["*=far"] # torch defines it by exp(), which overflows
+  binary_cross_entropy:
+    family: elementwise_loss
+    args: &probabilities {self: "values([...], 0.02, 0.98)", target: "values([...], 0, 1)"}
+    options:
+      weighted: {weight: "values([...], 0.5, 2)"}
+      weighted_columns: {weight: "values([d1], 0.5, 2)"}
+      certain: {self: "cast(mask([...]))"} # the logarithm stops at -100
+    differentiable: [self, target]
+    without: ["backward,certain"]
+  mse_loss_backward: {family: elementwise_loss_gradient}
+  smooth_l1_loss_backward: {family: elementwise_loss_gradient, options: {beta: [2.5]}}
+  huber_loss_backward: {family: elementwise_loss_gradient}
+  soft_margin_loss_backward: {family: elementwise_loss_gradient, args: *signs, without: *overflowing}
+  binary_cross_entropy_backward:
+    family: elementwise_loss_gradient
+    args: *probabilities
+    options: {weighted: {weight: "values([...], 0.5, 2)"}, weighted_columns: {weight: "values([d1], 0.5, 2)"}}
+
+  # With no reduction, the total weight is unspecified.
+  nll_loss_forward:
+    family: likelihood_loss
+    options: {single: {scores: [c], labels: []}}
+    compare: &with_total ["out[0]", "pick(reduction, out[1], None)"]
+  nll_loss2d_forward: {family: image_likelihood_loss, compare: *with_total}
+  nll_loss_backward:
+    family: likelihood_loss
+    differentiable: false
+    args: &likelihood_gradient
+      grad_output: "values(pick(reduction, [], labels))"
+      self: "values(scores, -4, 4)"
+      total_weight: "values([], 5, 9)"
+    options: {single: {scores: [c], labels: []}}
+    length: 1
+  nll_loss2d_backward: {family: image_likelihood_loss, differentiable: false, args: *likelihood_gradient, length: 1}
+
+  multi_margin_loss: {family: margin_loss, dtypes: [float32, float64], errors: {p: {p: 3}}}
+  multi_margin_loss_backward:
+    family: margin_loss
+    dtypes: [float32, float64]
+    differentiable: false
+    args: &reduced_gradient {grad_output: "values(pick(reduction, [], labels))"}
+    length: shape(self)[-1]
+  multilabel_margin_loss_forward: {family: multilabel_loss, dtypes: [float32, float64]}
+  multilabel_margin_loss_backward:
+    family: multilabel_loss
+    dtypes: [float32, float64]
+    differentiable: false
+    args: {<<: *reduced_gradient, is_target: "multilabel_margin_loss_forward(self, target, reduction)[1]"}
+    errors: {batch: ~}
+    length: shape(self)[-1]
+
+  # The table of partial sums is unspecified where no alignment passes.
+  _ctc_loss:
+    family: ctc
+    options: {uneven: {input_lengths: [frames, frames - 3, 5], target_lengths: [s, 0, 2]}}
+    errors: {lengths: {input_lengths: "[frames + 1] * n"}}
+    compare: ["out[0]"]
+  _ctc_loss.Tensor:
+    family: ctc
+    args: &length_tensors {input_lengths: "full([n], frames, dtype=int64)", target_lengths: "full([n], s, dtype=int64)"}
+    options: {uneven: {input_lengths: "frames - arange(n)", target_lengths: "arange(n)"}}
+    compare: ["out[0]"]
+  _ctc_loss_backward: &ctc_gradient
+    family: ctc
+    differentiable: false
+    let: {forward: "_ctc_loss(log_probs, targets, [frames] * n, [s] * n, blank)"}
+    args: &ctc_saved {grad: [n], neg_log_likelihood: "forward[0]", log_alpha: "forward[1]"}
+    without: ["*=inf", "*=nan"] # a label that no alignment has may get zero or a product with zero
+  _ctc_loss_backward.Tensor: {<<: *ctc_gradient, args: {<<: [*ctc_saved, *length_tensors]}}
+
+left_out:
+  _cudnn_ctc_loss: has no CPU kernel

@@ -1,0 +1,176 @@
+# Normalisations. Backends keep the statistics of 16-bit inputs in different dtypes, so these are
+# compared in the result's.
+families:
+  normalising:
+    family: summing
+    args: {eps: 1e-5}
+    # Far from zero, a variance found as the difference of two sums cancels.
+    options: {eps: [0.5], weight: [None], bias: [None], plain: {weight: None, bias: None}, shifted: {input: "values(sizes, 100, 101)"}}
+    # The mean of an infinity is infinite or NaN, depending on how it is accumulated.
+    without: ["*=inf", "*/*float16/shifted"]
+  batch_norm:
+    family: normalising
+    dims: {n: [3, 1], c: [5, 1], h: [4, 1], w: [7, 4]}
+    let: {sizes: [n, c, h, w]}
+    args: {input: values(sizes), weight: [c], bias: [c], running_mean: [c], running_var: "values([c], 0.5, 2)", momentum: 0.1, training: true}
+    options:
+      training: []
+      momentum: [0.75]
+      features: {sizes: [9, c]}
+      sequence: {sizes: [n, c, w]}
+      volume: {sizes: [n, c, 2, h, w]}
+      # As under autocast.
+      wide_parameters:
+        weight: "values([c], dtype=float32)"
+        bias: "values([c], dtype=float32)"
+        running_mean: "values([c], dtype=float32)"
+        running_var: "values([c], 0.5, 2, dtype=float32)"
+    differentiable: [input, weight, bias]
+    differentiated: [0]
+    length: "product(shape(input)) // shape(input)[1]"
+    without: ["*/float32/wide_parameters", "*/float64/wide_parameters"]
+  # Out of training, the saved statistics are unspecified.
+  frozen_batch_norm:
+    family: batch_norm
+    args: {training: false}
+    options: {momentum: ~}
+    compare: ["out[0]"]
+    length: 1
+  updating_batch_norm:
+    family: batch_norm
+    mutates: [running_mean, running_var]
+    compare: ["out[0]", "type_as(out[1], out[0])", "type_as(out[2], out[0])", "out[-2]", "out[-1]"]
+  # The statistics of 16-bit inputs are float32 on every backend only when the parameters are too.
+  batch_norm_gradient:
+    family: batch_norm
+    differentiable: false
+    let:
+      kept: pick(is_reduced, float32, T)
+      saved: "native_batch_norm(input, ones_like(running_var), None, None, None, True, 0.1, eps)"
+    args:
+      grad_out: values(sizes)
+      input: "values(sizes, -4, 4)"
+      weight: "values([c], dtype=kept)"
+      running_mean: "values([c], dtype=kept)"
+      running_var: "values([c], 0.5, 2, dtype=kept)"
+      save_mean: saved[1]
+      save_invstd: saved[2]
+      output_mask: [true, true, true]
+    options:
+      wide_parameters: ~
+      weight: ~
+      plain: ~
+      input_only: {output_mask: [true, false, false]}
+      parameters_only: {output_mask: [false, true, true]}
+    compare: &asked_for ["pick(output_mask[0], out[0], None)", "pick(output_mask[1], out[1], None)", "pick(output_mask[2], out[2], None)"]
+  layer_norm:
+    family: normalising
+    batch: [3, 5]
+    ranks: [0, 7]
+    # A multiple of 4 reaches vectorised kernels; the long sizes are odd.
+    dims: {w: [12, 4]}
+    let: {sizes: "[..., *normalized_shape]"}
+    args: {input: values(sizes), normalized_shape: [w], weight: values(normalized_shape), bias: values(normalized_shape)}
+    options: {normalized_shape: [[7], [3, 5], [1024]]}
+    errors: {shape: {input: [..., w + 1]}, weight: {weight: [w + 1]}}
+    differentiated: [0]
+    length: product(normalized_shape)
+  group_norm:
+    family: normalising
+    dims: {n: [2, 1], group: [3, 1], c: [2, 1], h: [4, 1], w: [7, 4]}
+    let: {sizes: [n, group * c, h, w]}
+    args:
+      input: values(sizes)
+      weight: [group * c]
+      bias: [group * c]
+      N: shape(input)[0]
+      C: shape(input)[1]
+      HxW: product(shape(input)) // (N * C)
+    options: {features: {sizes: [n, group * c], c: 8}, volume: {sizes: [n, group * c, 2, h, w]}}
+    differentiated: [0]
+  weight_norm:
+    family: summing
+    dims: {m: [5, 1], n: [7, 2]}
+    let: {sizes: [m, n], gains: [m, 1]}
+    args: {dim: 0}
+    options:
+      last: {dim: 1, gains: [1, n]}
+      filters: {sizes: [m, n, 3, 2], gains: [m, 1, 1, 1]}
+    errors: {dim: ~}
+    differentiated: [0]
+    without: ["*=inf", "*=zeros", "*=ties", "*=tiny"] # a norm of zero divides by zero
+
+ops:
+  native_batch_norm: &batch_norm
+    family: updating_batch_norm
+    errors: {weight: {weight: [c + 1]}}
+    variants: {frozen: {family: frozen_batch_norm, mutates: false, without: ["total=*"]}}
+  _native_batch_norm_legit: {family: updating_batch_norm, options: {frozen: ~}, without: ["total=*"]}
+  _native_batch_norm_legit.no_stats:
+    family: batch_norm
+    compare: &with_statistics ["out[0]", "type_as(out[1], out[0])", "type_as(out[2], out[0])"]
+    without: ["total=*"]
+  _native_batch_norm_legit_no_training: {family: frozen_batch_norm, without: ["total=*"]}
+  _batch_norm_with_update: {family: updating_batch_norm, options: {weight: ~, bias: ~, plain: ~}, without: ["total=*"]}
+  _batch_norm_no_update: {family: frozen_batch_norm, differentiable: false, options: {weight: ~, bias: ~, plain: ~}, without: ["total=*"]}
+  # The public op is the one that reaches a vendor's library.
+  batch_norm:
+    family: batch_norm
+    mutates: [running_mean, running_var]
+    args: {cudnn_enabled: true}
+    options: {training: [false], untracked: {running_mean: None, running_var: None}}
+    errors: {weight: {weight: [c + 1]}}
+  batch_norm_update_stats:
+    family: batch_norm
+    differentiable: false
+    mutates: [running_mean, running_var]
+    options: {untracked: {running_mean: None, running_var: None}}
+    compare: ["type_as(out[0], input)", "type_as(out[1], input)", "out[2]", "out[3]"]
+  native_batch_norm_backward: {family: batch_norm_gradient, args: {train: true}, options: {weight: [None]}}
+  # `reserve` is private to a vendor's library, which needs it only for an update.
+  batch_norm_backward:
+    family: batch_norm_gradient
+    args: {update: false, save_mean: running_mean, save_var: "rsqrt(running_var + eps)", reserve: "empty([0], dtype=uint8)"}
+    options: {update: []}
+    without: ["reserve=*", "total=*"]
+
+  native_layer_norm: {family: layer_norm, compare: *with_statistics}
+  # Backends want the statistics of 16-bit inputs in different dtypes; native_layer_norm's gradients cover those.
+  native_layer_norm_backward:
+    family: layer_norm
+    dtypes: [float32, float64]
+    differentiable: false
+    let: {saved: "native_layer_norm(input, normalized_shape, None, None, 1e-5)"}
+    args: {grad_out: values(sizes), input: "values(sizes, -4, 4)", mean: "saved[1]", rstd: "saved[2]", output_mask: [true, weight != None, bias != None]}
+    options: {input_only: {output_mask: [true, false, false]}, parameters_only: {output_mask: [false, true, true]}}
+    errors: {shape: ~}
+    compare: *asked_for
+    length: "most(product(normalized_shape), product(shape(mean)))"
+  rms_norm: {family: layer_norm, options: {plain: ~, default_eps: {eps: None}}}
+  _fused_rms_norm: {family: layer_norm, options: {plain: ~}, errors: {shape: ~, weight: ~}, compare: ["out[0]"], without: ["total=*"]}
+
+  native_group_norm:
+    family: group_norm
+    compare: *with_statistics
+    errors: {weight: {weight: [group * c + 1]}}
+    length: "C * HxW // group"
+  native_group_norm_backward:
+    family: group_norm
+    dtypes: [float32, float64]
+    differentiable: false
+    let: {saved: "native_group_norm(input, None, None, N, C, HxW, group, 1e-5)"}
+    args: {grad_out: values(sizes), input: "values(sizes, -4, 4)", mean: "saved[1]", rstd: "saved[2]", output_mask: [true, weight != None, weight != None]}
+    options: {plain: ~, input_only: {output_mask: [true, false, false]}, parameters_only: {output_mask: [false, true, true]}}
+    compare: *asked_for
+    length: "most(N, C // group) * HxW"
+
+  _weight_norm_interface: {family: weight_norm, args: {v: divisors(sizes), g: values(gains)}, compare: ["out[0]", "type_as(out[1], out[0])"]}
+  _weight_norm_interface_backward:
+    family: weight_norm
+    differentiable: false
+    args: {grad_w: values(sizes), saved_v: "divisors(sizes, -4, 4)", saved_g: values(gains), saved_norms: "_weight_norm_interface(saved_v, saved_g, dim)[1]"}
+
+left_out:
+  _fused_rms_norm_backward: has no CPU kernel; the gradients of rms_norm reach it
+  cudnn_batch_norm: has no CPU kernel; batch_norm reaches it
+  cudnn_batch_norm_backward: has no CPU kernel; the gradients of batch_norm reach it
