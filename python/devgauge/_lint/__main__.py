@@ -33,7 +33,9 @@ def _sources(path: Path) -> Iterator[Path]:
             for name in folders
             if not name.startswith(".") and not Path(folder, name, "pyvenv.cfg").exists()
         )
-        yield from (Path(folder, name) for name in sorted(files) if Path(name).suffix in _SUFFIXES)
+        yield from (
+            Path(folder, name) for name in sorted(files) if Path(name).suffix.lower() in _SUFFIXES
+        )
 
 
 def _raise(error: OSError) -> None:
@@ -43,7 +45,7 @@ def _raise(error: OSError) -> None:
 def _read(path: Path) -> tuple[str, str]:
     """The text, with its line ends as they are, and the encoding that gives its bytes back."""
     with path.open("rb") as file:
-        if path.suffix not in _SUFFIXES:
+        if path.suffix.lower() not in _SUFFIXES:
             raise ValueError(f"only these files can be checked: {' '.join(sorted(_SUFFIXES))}")
         data = file.read(SIZE_LIMIT + 1)
     if len(data) > SIZE_LIMIT:
@@ -51,7 +53,7 @@ def _read(path: Path) -> tuple[str, str]:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise ValueError("saved as UTF-16, which compilers and Python do not read: save as UTF-8")
     encoding = "latin-1"
-    if path.suffix == ".py":
+    if path.suffix.lower() == ".py":
         encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
     try:
         return data.decode(encoding), encoding
@@ -61,7 +63,7 @@ def _read(path: Path) -> tuple[str, str]:
 
 
 def _check(path: Path, text: str, names: Names) -> list[Finding]:
-    check = python_source.check if path.suffix == ".py" else c_source.check
+    check = python_source.check if path.suffix.lower() == ".py" else c_source.check
     comments = [_ALLOW.search(line) for line in text.encode().splitlines()]
     if any(comment and comment[1] for comment in comments):
         return []
