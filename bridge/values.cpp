@@ -41,6 +41,12 @@ constexpr std::array<Named<c10::Layout>, 7> kLayouts = {{
     {"sparse_bsc", c10::Layout::SparseBsc},
     {"jagged", c10::Layout::Jagged},
 }};
+// These have no dg_dtype: the harness never holds such values, but some ops are asked for them.
+constexpr std::array<Named<Type>, 3> kQuantized = {{
+    {"qint8", Type::QInt8},
+    {"quint8", Type::QUInt8},
+    {"qint32", Type::QInt32},
+}};
 
 bool give(IValue value, IValue &out) {
   out = std::move(value);
@@ -114,7 +120,8 @@ bool to_single(const dg_value &value, TypeKind kind, Fit fit, IValue &out) {
       return to_scalar(value, out) && give(out.toScalar().toComplexDouble(), out);
     case TypeKind::StringType: return value.kind == DG_VALUE_STRING && give(value.string, out);
     case TypeKind::ScalarTypeType:
-      return value.kind == DG_VALUE_DTYPE && give(torch_dtype(value.dtype), out);
+      if (value.kind == DG_VALUE_DTYPE) return give(torch_dtype(value.dtype), out);
+      return to_enum(value, kQuantized, out);
     case TypeKind::DeviceObjType:
       return value.kind == DG_VALUE_DEVICE && give(numbered_device(value.integer), out);
     case TypeKind::MemoryFormatType: return to_enum(value, kFormats, out);

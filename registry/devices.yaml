@@ -15,6 +15,11 @@ capabilities:
   serialization: torch.save and torch.load keep a tensor on the device.
   multi_device: One process can use two or more devices of this type.
   large_memory: A tensor can hold more than 2^31 elements.
+  sparse: Tensors can have the COO and compressed sparse layouts.
+  quantized: Tensors can have the quantised dtypes, such as quint8.
+  nested: Nested tensors of the strided layout can be made.
+  float8_matmul: Matrices of 8-bit floats can be multiplied with scales.
+  cpu_internals: Has the ops that PyTorch writes for the CPU alone, such as its weight packings and test ops.
   inductor: The device is registered as an Inductor backend.
   inductor_cpp: Inductor writes the device's kernels in C++.
   inductor_triton: Inductor writes the device's kernels in Triton.
@@ -69,7 +74,8 @@ devices:
     workers_per_device: 16
     capabilities:
       [inherited, -streams, -events, -pinned_memory, large_memory, inductor, inductor_cpp,
-       ranks_share_a_device, message_matching, reduce_bitwise]
+       ranks_share_a_device, message_matching, reduce_bitwise, sparse, quantized, nested,
+       float8_matmul, cpu_internals]
     dynamo_backends: [eager, aot_eager, inductor]
     distributed_backends: [gloo]
     # docs/modules.md and docs/distributed.md give a reproduction of each of these.
@@ -143,7 +149,8 @@ devices:
     workers_per_device: 8
     visible_devices_env: CUDA_VISIBLE_DEVICES
     capabilities:
-      [inherited, multi_device, large_memory, inductor, inductor_triton, uneven_collectives]
+      [inherited, multi_device, large_memory, inductor, inductor_triton, uneven_collectives,
+       sparse, quantized, nested, float8_matmul]
     dynamo_backends: [eager, aot_eager, inductor, cudagraphs]
     distributed_backends: [nccl]
 

@@ -34,6 +34,34 @@ families:
     family: product
     dims: {k: 35}
     args: {Tensor: [k]}
+  # The second matrix is column-major, as matrix units want it, and both are aligned.
+  scaled_product:
+    dtypes: [float16, bfloat16, float32]
+    needs: [float8_matmul]
+    dims: {m: 2, k: 2, n: 3}
+    # Whole numbers, since the units' accumulators are narrower than float32.
+    args:
+      self: "to.dtype(values([16 * m, 16 * k], -3, 3, dtype=int8), float8_e4m3fn)"
+      mat2: "to.dtype(values([16 * k, 16 * n], -3, 3, dtype=int8), float8_e4m3fn)"
+      out_dtype: T
+    oracle: own
+    mixes: true
+    length: 16 * k
+    without: ["*", "!mat2=transposed"]
+    variants:
+      biased: {dtypes: [bfloat16], args: {bias: "values([16 * n], -4, 4)"}}
+      tiles: {dims: {m: 17, k: 9, n: 9}}
+  packed:
+    dtypes: [float32]
+    needs: [cpu_internals]
+    dims: {m: [5, 1, 67], k: [2, 1, 67], n: [2, 1, 67]}
+    oracle: own
+    mixes: true
+    without: ["*=large", "*=denormal", "dims=6?"]
+  dynamically_packed:
+    family: packed
+    let: {nibbles: "values([16 * n, 16 * k], 0, 255, dtype=uint8)", scales: "values([16 * n, 1], 0.01, 0.1, dtype=float32)"}
+    args: {block_size: 32 * k, in_features: 32 * k, out_features: 16 * n}
   distance:
     family: summing
     dtypes: [float32, float64]
@@ -157,6 +185,41 @@ ops:
     oracle: own # it has no float64 kernel
     differentiable: false
     without: ["total=*"]
+  _scaled_mm:
+    family: scaled_product
+    args: {scale_a: "values([], 0.5, 2, dtype=float32)", scale_b: "values([], 0.5, 2, dtype=float32)"}
+  # Recipe 0 is one scale for each tensor, and swizzle 0 is none.
+  _scaled_mm_v2:
+    family: scaled_product
+    args:
+      scale_a: ["values([], 0.5, 2, dtype=float32)"]
+      scale_b: ["values([], 0.5, 2, dtype=float32)"]
+      "int[]": [0]
+  # Matrix units need rows that are a multiple of 16 bytes, and aligned.
+  _grouped_mm:
+    family: batched_product
+    dtypes: [float16, bfloat16, float32]
+    dims: {b: [3, 1, 67], m: [2, 1, 1091], k: [3, 1, 1091], n: [2, 1, 1091]}
+    args: {self: [b, 8 * m, 8 * k], mat2: [b, 8 * k, 8 * n]}
+    options: {ragged: {self: [b * 8 * m, 8 * k], offs: "arange.start(1, b + 1, dtype=int32) * 8 * m"}}
+    length: 8 * k
+    oracle: own # it has no float64 kernel
+    differentiable: false
+    without: ["total=*", "dims=6?", "*=offset", "*=sliced", "*=padded", "*=permuted", "*=expanded"]
+  # The CPU's own packings of 4-bit weights.
+  _convert_weight_to_int4pack_for_cpu: {family: packed, dtypes: [int32], args: {self: "values([16 * n, 32 * k], 0, 15)", innerKTiles: 1}}
+  _weight_int4pack_mm_for_cpu:
+    family: packed
+    dtypes: [float16, bfloat16, float32]
+    args:
+      self: [m, 32 * k]
+      mat2: "_convert_weight_to_int4pack_for_cpu(values([16 * n, 32 * k], 0, 15, dtype=int32), 1)"
+      qGroupSize: 32
+      qScaleAndZeros: "values([k, 16 * n, 2], 0.01, 0.1)"
+  _dyn_quant_pack_4bit_weight: {family: dynamically_packed, dtypes: [uint8], args: {weights: nibbles, scales_zeros: scales}}
+  _dyn_quant_matmul_4bit:
+    family: dynamically_packed
+    args: {inp: "values([m, 32 * k], -4, 4)", packed_weights: "_dyn_quant_pack_4bit_weight(nibbles, scales, None, block_size, in_features, out_features)"}
 
   _cdist_forward:
     family: distance
