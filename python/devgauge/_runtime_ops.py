@@ -34,7 +34,8 @@ def reload(tensors: list[Tensor], way: str, onto: torch.device | None) -> Any:
     file = io.BytesIO()
     torch.save(tensors, file, _use_new_zipfile_serialization=way != "legacy")
     file.seek(0)
-    return torch.load(file, map_location=onto)
+    # torch 2.16 reads the legacy format only without weights_only, and these bytes are our own.
+    return torch.load(file, map_location=onto, weights_only=way != "legacy")
 
 
 @_op("(Tensor tensor) -> Tensor")
