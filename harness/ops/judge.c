@@ -184,40 +184,46 @@ static void judge_call(dg_judge *judge, const dg_scenario *scenario, dg_outcome 
   }
 }
 
-/* Calls that a cache keyed too coarsely would take for the one before. */
-static void judge_history(dg_judge *judge, const dg_scenario *first, dg_outcome *outcome) {
+bool dg_history_step(const dg_scenario *first, size_t index, dg_scenario *step,
+                     const char **change) {
   static const struct {
     const char *words, *change;
     double nudge;
     uint64_t reseed;
-  } STEPS[] = {
+  } STEPS[DG_HISTORY_STEPS] = {
       {"", NULL, 0, 0},
       {"", "other values", 0, 1},
       {"", "scalars that differ in the 11th digit", 3e-11, 0},
       {"", "scalars that differ in the 8th digit", 3e-8, 0},
       {"", "scalars that differ in the 6th digit", 9e-6, 0},
       {"", "scalars that differ in the 4th digit", 4e-4, 0},
-      {"all=padded", "other strides", 0, 0},
+      {"all=transposed", "other strides", 0, 0},
       {"all=offset", "another storage offset", 0, 0},
   };
-  for (size_t i = 0; i < DG_COUNT(STEPS) && outcome->verdict == DG_PASS; i++) {
-    dg_scenario step = *first;
-    dg_error error;
-    if (*STEPS[i].words &&
-        dg_row_excludes(first->recipe.row, first->form, first->recipe.dtype, STEPS[i].words))
-      continue;
-    step.recipe.nudge = STEPS[i].nudge;
-    step.recipe.seed += STEPS[i].reseed << 32U;
-    if (dg_scenario_apply(&step, STEPS[i].words, &error) == DG_OK)
-      judge_call(judge, &step, outcome);
+  const char *words = STEPS[index].words;
+  dg_error error;
+  *step = *first;
+  *change = STEPS[index].change;
+  step->recipe.nudge = STEPS[index].nudge;
+  step->recipe.seed += STEPS[index].reseed << 32U;
+  if (*words && dg_row_excludes(first->recipe.row, first->form, first->recipe.dtype, words))
+    return false;
+  return dg_scenario_apply(step, words, &error) == DG_OK;
+}
+
+static void judge_history(dg_judge *judge, const dg_scenario *first, dg_outcome *outcome) {
+  for (size_t i = 0; i < DG_HISTORY_STEPS && outcome->verdict == DG_PASS; i++) {
+    dg_scenario step;
+    const char *change = NULL;
+    if (dg_history_step(first, i, &step, &change)) judge_call(judge, &step, outcome);
     /* A step that the op does not admit leaves the others standing. */
-    if (i > 0 && (outcome->verdict == DG_SKIP || outcome->verdict == DG_ERROR)) {
+    if (change && (outcome->verdict == DG_SKIP || outcome->verdict == DG_ERROR)) {
       outcome->verdict = DG_PASS;
       dg_text_clear(&outcome->reason);
       dg_text_clear(&outcome->detail);
     }
-    if (i > 0 && outcome->verdict == DG_FAILED)
-      dg_text_printf(&outcome->reason, ", when called again with %s", STEPS[i].change);
+    if (change && outcome->verdict == DG_FAILED)
+      dg_text_printf(&outcome->reason, ", when called again with %s", change);
   }
 }
 

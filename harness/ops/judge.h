@@ -17,6 +17,12 @@ typedef struct dg_judge {
 void dg_judge_scenario(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome);
 void dg_judge_free(dg_judge *judge);
 
+/* The calls of a `history` scenario, each of which a cache keyed too coarsely would take for the
+ * one before. False for a step that the row excludes. `*change` is NULL for the first. */
+enum { DG_HISTORY_STEPS = 8 };
+bool dg_history_step(const dg_scenario *first, size_t index, dg_scenario *step,
+                     const char **change);
+
 /* inspect.c: compares a finished call with the prepared reference. Unless they agree, says how in
  * the outcome's texts, and leaves its verdict alone. */
 dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,

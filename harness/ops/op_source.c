@@ -23,6 +23,10 @@ dg_status dg_op_table_open(const dg_registry *registry, const dg_schemas *schema
   return dg_table_load(folder, registry, schemas, table, error);
 }
 
+uint32_t dg_op_case_cost(int64_t elements) {
+  return FIXED_COST + (uint32_t)(elements / ELEMENTS_PER_MICROSECOND);
+}
+
 dg_status dg_op_case_parse(const dg_table *table, const char *id, uint64_t seed,
                            dg_scenario *scenario, const char **text, dg_error *error) {
   char parts[3][128] = {{0}};
@@ -79,7 +83,7 @@ static dg_case describe(const dg_row *row, const dg_agenda_item *item, dg_form_k
       .group = identity ^ item->recipe,
       .shape = item->shape,
       .signature = dg_hash(identity ^ item->shape ^ (item->placement * 3), name, strlen(name)),
-      .cost = FIXED_COST + (uint32_t)(item->elements / ELEMENTS_PER_MICROSECOND),
+      .cost = dg_op_case_cost(item->elements),
   };
   test.needs.capacity = test.needs.count; /* so that a push copies the row's list */
   if (item->needs) DG_PUSH(arena, &test.needs, item->needs);

@@ -7,8 +7,8 @@
 
 enum { SENSITIVITY_TRIALS = 4 };
 
-dg_value dg_evaluate_on_results(dg_workspace *space, const dg_recipe *recipe, const dg_expr *expr,
-                                const dg_inputs *inputs, dg_value results) {
+dg_sampler dg_sampler_on_results(dg_workspace *space, const dg_recipe *recipe,
+                                 const dg_inputs *inputs, dg_value results) {
   const dg_schema *schema = recipe->row->schema;
   dg_sampler sampler = {.space = space, .recipe = recipe};
   DG_PUSH(&space->arena, &sampler.known, (dg_named_value){"out", results});
@@ -17,6 +17,12 @@ dg_value dg_evaluate_on_results(dg_workspace *space, const dg_recipe *recipe, co
     DG_PUSH(&space->arena, &sampler.known,
             (dg_named_value){schema->parameters.items[i].name, inputs->arguments[i]});
   }
+  return sampler;
+}
+
+dg_value dg_evaluate_on_results(dg_workspace *space, const dg_recipe *recipe, const dg_expr *expr,
+                                const dg_inputs *inputs, dg_value results) {
+  dg_sampler sampler = dg_sampler_on_results(space, recipe, inputs, results);
   return dg_evaluate(&sampler, expr, NULL);
 }
 

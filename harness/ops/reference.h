@@ -3,6 +3,7 @@
 #define DG_HARNESS_OPS_REFERENCE_H
 
 #include "harness/ops/execute.h"
+#include "opinfo/sample.h"
 
 /* Zero-initialise to use. */
 typedef struct dg_reference {
@@ -27,7 +28,9 @@ void dg_reference_find_sensitivity(dg_reference *reference, const dg_device *dev
                                    double epsilon);
 void dg_reference_free(dg_reference *reference);
 
-/* Evaluates `expr` with the inputs under their own names and `results` as `out`. */
+/* A sampler that knows the inputs by their own names, and `results` as `out`. */
+dg_sampler dg_sampler_on_results(dg_workspace *space, const dg_recipe *recipe,
+                                 const dg_inputs *inputs, dg_value results);
 dg_value dg_evaluate_on_results(dg_workspace *space, const dg_recipe *recipe, const dg_expr *expr,
                                 const dg_inputs *inputs, dg_value results);
 /* A flat list of dense tensors and Nones: the results, or what the row's `compare` makes of them.

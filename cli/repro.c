@@ -1,0 +1,47 @@
+/* `devgauge repro`: checks its arguments without torch, then has a Python process write the script.
+ */
+#include "cli/options.h"
+#include "cli/python.h"
+#include "harness/ops/op_case.h"
+
+static dg_status check_id(const dg_context *context, const char *id, dg_error *error) {
+  if (context->selection.trace) return DG_OK;
+  if (dg_starts_with(id, "trace/"))
+    return DG_FAIL(error, DG_BAD_INPUT, "a traced case needs --trace FILE");
+  dg_table table = {0};
+  dg_scenario scenario;
+  const char *words = NULL;
+  dg_status status = dg_op_table_open(context->registry, context->schemas, &table, error);
+  if (status == DG_OK) status = dg_op_case_parse(&table, id, 0, &scenario, &words, error);
+  dg_table_free(&table);
+  if (status == DG_OK) return DG_OK;
+  return DG_FAIL(error, status,
+                 "%s. Scripts are written for op cases and traced calls; rerun any other with "
+                 "`devgauge run --case`",
+                 error->message);
+}
+
+static dg_status repro(const dg_arguments *arguments, dg_error *error) {
+  const char *device = NULL, *cache = NULL;
+  dg_context context = {0};
+  DG_TRY(dg_argument_required(arguments, "--device", &device, error));
+  dg_status status = dg_options_context(arguments, &context, error);
+  if (status == DG_OK) status = check_id(&context, arguments->positional.items[0], error);
+  dg_context_close(&context);
+  DG_TRY(status);
+  DG_TRY(dg_cache_fill("bridge", arguments->arena, &cache, error));
+  return dg_hand_over("devgauge._repro", arguments, error);
+}
+
+static const dg_option options[] = {
+    {"--device", "NAME", "the profile; its hardware is not needed", false},
+    {"--seed", "N", "the run's seed", false},
+    {"--trace", "FILE", "the trace, for one of its cases", false},
+    {0},
+};
+
+DG_COMMAND(.name = "repro", .usage = "ID --device NAME [OPTION...]",
+           .summary = "Print a stand-alone Python script for one case",
+           .examples = "devgauge repro 'core/add.out/float16/out=transposed' --device hpu > bug.py",
+           .options = options, .groups = DG_REGISTRY_OPTIONS, .min_positional = 1,
+           .max_positional = 1, .run = repro)

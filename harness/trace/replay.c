@@ -1,0 +1,231 @@
+/* Turns a traced call into a row of the op table's own kind, so that one judge serves both. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/trace/trace.h"
+#include "opinfo/sample.h"
+
+/* A storage offset matters only for its alignment. Past GIGANTIC elements there is no float64 copy.
+ */
+enum { ALIGNMENT = 64, GIGANTIC = 1 << 27 };
+
+typedef struct builder {
+  const dg_traced_call *call;
+  dg_workspace *space;
+  dg_row *row;
+  dg_recipe usual; /* of the op's own row; without one, of an empty row */
+} builder;
+
+static void add_sizes(dg_text *text, const dg_array *array, bool collapse) {
+  dg_text_add(text, "[");
+  for (int dim = 0; dim < array->rank; dim++) {
+    bool repeats = collapse && array->strides[dim] == 0 && array->sizes[dim] > 1;
+    dg_text_printf(text, "%s%" PRId64, dim ? "," : "", repeats ? 1 : array->sizes[dim]);
+  }
+  dg_text_add(text, "]");
+}
+
+/* Floating-point values are drawn as the op's own row draws them. */
+static void add_draw(const builder *b, const json_t *tensor, const dg_expr *usual, dg_text *text) {
+  dg_array array = dg_traced_tensor(tensor);
+  bool inexact = dg_dtype_is_inexact(array.dtype);
+  const char *function = json_is_true(json_object_get(tensor, "distinct")) ? "distinct" : "values";
+  if (inexact && usual && dg_generator_has_case_dtype(usual)) function = usual->name;
+  dg_text_printf(text, "%s(", function);
+  add_sizes(text, &array, true);
+  const json_t *range = json_object_get(tensor, "range");
+  for (size_t end = 0; end < 2; end++) {
+    const char *keyword = end ? "high" : "low";
+    const dg_expr *bound = inexact && usual ? dg_expr_argument(usual, end + 1, keyword) : NULL;
+    dg_workspace scratch = {0};
+    dg_value value =
+        bound ? dg_evaluate(&(dg_sampler){.space = &scratch, .recipe = &b->usual}, bound, NULL)
+              : dg_none();
+    dg_workspace_free(&scratch);
+    if (json_array_size(range) == 2)
+      value = dg_number(json_number_value(json_array_get(range, end)));
+    if (dg_is_number(value)) dg_text_printf(text, ",%s=%.17g", keyword, dg_real(value));
+  }
+  if (array.dtype != b->call->dtype || !inexact)
+    dg_text_printf(text, ",dtype=%s", dg_dtype_table[array.dtype].name);
+  dg_text_add(text, ")");
+}
+
+static void add_tensor(const builder *b, const json_t *tensor, const dg_expr *usual,
+                       dg_text *text) {
+  dg_array array = dg_traced_tensor(tensor);
+  bool repeats = false;
+  for (int dim = 0; dim < array.rank; dim++)
+    repeats |= array.strides[dim] == 0 && array.sizes[dim] > 1;
+  if (repeats) dg_text_add(text, "expand(");
+  add_draw(b, tensor, usual, text);
+  if (!repeats) return;
+  dg_text_add(text, ",");
+  add_sizes(text, &array, false);
+  dg_text_add(text, ")");
+}
+
+static void add_number(dg_text *text, const json_t *number) {
+  /* JSON has no NaN or infinity, so those are strings. */
+  double value =
+      json_is_string(number) ? strtod(json_string_value(number), NULL) : json_number_value(number);
+  dg_text_printf(text, "%.17e", isnan(value) ? NAN : value);
+}
+
+static void add_value(const builder *b, const json_t *value, const dg_expr *usual, dg_text *text) {
+  const json_t *inner = NULL;
+  if (json_is_array(value)) {
+    dg_text_add(text, "[");
+    for (size_t i = 0; i < json_array_size(value); i++) {
+      if (i) dg_text_add(text, ",");
+      add_value(b, json_array_get(value, i), usual, text);
+    }
+    dg_text_add(text, "]");
+  } else if (json_object_get(value, "shape") && json_object_get(value, "dtype")) {
+    add_tensor(b, value, usual, text);
+  } else if ((inner = json_object_get(value, "dtype"))) {
+    dg_text_add(text, dg_dtype_table[dg_dtype_parse(json_string_value(inner))].name);
+  } else if (json_object_get(value, "device")) {
+    dg_text_add(text, "tested_device");
+  } else if ((inner = json_object_get(value, "real")) || json_is_real(value)) {
+    add_number(text, inner ? inner : value);
+    if (!json_object_get(value, "imag")) return;
+    dg_text_printf(text, "+%.17ej", json_number_value(json_object_get(value, "imag")));
+  } else if (json_is_integer(value)) {
+    /* The parser negates a positive number, and the least int64 has no positive twin. */
+    json_int_t integer = json_integer_value(value);
+    dg_text_printf(text, integer == INT64_MIN ? "%lld-1" : "%lld",
+                   (long long)(integer + (integer == INT64_MIN)));
+  } else if (json_is_string(value) && !strchr(json_string_value(value), '\'')) {
+    dg_text_printf(text, "'%s'", json_string_value(value));
+  } else {
+    dg_text_add(text, json_is_true(value) ? "True" : json_is_false(value) ? "False" : "None");
+  }
+}
+
+/* Whether two elements may share a place other than by a stride of 0. */
+static bool may_overlap(const dg_array *array) {
+  for (int dim = 0; dim < array->rank; dim++) {
+    int64_t inner_span = 0;
+    for (int other = 0; other < array->rank; other++) {
+      bool inside = array->strides[other] < array->strides[dim] ||
+                    (array->strides[other] == array->strides[dim] && other > dim);
+      if (inside && array->sizes[other])
+        inner_span += (array->sizes[other] - 1) * array->strides[other];
+    }
+    if (array->sizes[dim] > 1 && array->strides[dim] && inner_span >= array->strides[dim])
+      return true;
+  }
+  return false;
+}
+
+static const dg_geometry *geometries_of(dg_arena *arena, const json_t *value) {
+  size_t count = json_is_array(value) ? json_array_size(value) : 1;
+  dg_geometry *geometries = DG_NEW(arena, dg_geometry, count);
+  for (size_t i = 0; i < count; i++) {
+    const json_t *tensor = json_is_array(value) ? json_array_get(value, i) : value;
+    if (!json_object_get(tensor, "dtype")) continue;
+    dg_array array = dg_traced_tensor(tensor);
+    int64_t offset = json_integer_value(json_object_get(tensor, "offset"));
+    if (may_overlap(&array) || (offset <= 0 && dg_array_is_dense(&array))) continue;
+    geometries[i].offset = offset > 0 ? (offset - 1) % ALIGNMENT + 1 : 0;
+    memcpy(geometries[i].strides, array.strides, sizeof array.strides);
+    dg_geometry_fit(&geometries[i], &array);
+  }
+  return geometries;
+}
+
+/* A saved mean, or a pooling op's indices, must fit the other operands. The row's expression for
+ * one is used when it gives a tensor of the recorded kind. */
+static void prefer_computed(const builder *b, const dg_recipe *recipe, int index,
+                            const json_t *tensor) {
+  const char *name = b->row->schema->parameters.items[index].name;
+  if (!json_object_get(tensor, "dtype") || !json_object_get(tensor, "shape") ||
+      !dg_recipe_has_operand(&b->usual, index) || dg_recipe_generator(&b->usual, index)) {
+    return;
+  }
+  DG_PUSH(&b->space->arena, &b->row->bindings,
+          (dg_binding){name, dg_recipe_binding(&b->usual, name)});
+  dg_workspace scratch = {0};
+  dg_workspace_reset(&scratch, b->space->torch);
+  dg_value value = dg_evaluate_name(&(dg_sampler){.space = &scratch, .recipe = recipe}, name);
+  dg_array got = dg_workspace_info(&scratch, value).array, recorded = dg_traced_tensor(tensor);
+  if (got.dtype != recorded.dtype || !dg_array_same_shape(&got, &recorded))
+    b->row->bindings.count--;
+  dg_workspace_free(&scratch);
+}
+
+static dg_row row_without_entry(const dg_traced_call *call) {
+  const dg_schema *schema = call->schema;
+  dg_row row = {
+      .schema = schema, .forms = {schema}, .domain = {-INFINITY, INFINITY}, .mixes = true};
+  if (dg_row_is_view(&row)) row.oracle = DG_ORACLE_EXACT;
+  if (call->random) row.oracle = DG_ORACLE_RANDOM;
+  if (strstr(schema->base, "empty")) row.oracle = DG_ORACLE_METADATA;
+  for (size_t i = 0; i < schema->parameters.count; i++) {
+    if (schema->parameters.items[i].written) row.mutates |= DG_PARAMETER_BIT(i);
+  }
+  return row;
+}
+
+/* The forms of an op may give their first parameter different names. */
+static const json_t *recorded(const builder *b, size_t index) {
+  const char *name = b->row->schema->parameters.items[index].name;
+  const dg_schema *called = b->call->schema;
+  if (dg_parameter_index(called, name) < 0 && index < called->parameters.count &&
+      !called->parameters.items[index].out) {
+    name = called->parameters.items[index].name;
+  }
+  return json_object_get(b->call->arguments, name);
+}
+
+static dg_status bind_arguments(const builder *b, const dg_geometry **geometries, dg_error *error) {
+  dg_arena *arena = &b->space->arena;
+  dg_row *row = b->row;
+  const dg_bindings usual = row->bindings;
+  row->bindings = (dg_bindings){0};
+  for (size_t i = 0; i < usual.count; i++) {
+    if (dg_parameter_index(row->schema, usual.items[i].name) < 0)
+      DG_PUSH(arena, &row->bindings, usual.items[i]);
+  }
+  for (size_t i = 0; i < row->schema->parameters.count; i++) {
+    const dg_parameter *parameter = &row->schema->parameters.items[i];
+    const json_t *value = recorded(b, i);
+    if (!value) continue;
+    dg_text text = {0};
+    dg_binding binding = {.name = parameter->name};
+    add_value(b, value, dg_recipe_generator(&b->usual, (int)i), &text);
+    dg_status status = dg_expr_parse(dg_text_string(&text), (dg_location){.file = b->call->id},
+                                     arena, &binding.expr, error);
+    dg_text_free(&text);
+    DG_TRY(status);
+    DG_PUSH(arena, &row->bindings, binding);
+    if (dg_parameter_takes_tensors(parameter)) geometries[i] = geometries_of(arena, value);
+    if (json_is_true(json_object_get(value, "host"))) row->host |= DG_PARAMETER_BIT(i);
+  }
+  return DG_OK;
+}
+
+dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table, uint64_t seed,
+                             dg_workspace *space, dg_scenario *scenario, dg_error *error) {
+  if (!call->schema || call->schema->parameters.count > DG_MAX_PARAMETERS) {
+    return DG_FAIL(error, DG_BAD_INPUT, "%s is not an ATen op of this torch", call->op);
+  }
+  dg_form_kind form = DG_FORM_OWN;
+  const dg_row *entry = dg_table_find(table, call->schema->name, "", &form);
+  dg_row *rows = DG_NEW(&space->arena, dg_row, 2);
+  rows[0] = rows[1] = entry ? *entry : row_without_entry(call);
+  const builder b = {call, space, &rows[0],
+                     dg_scenario_plain(&rows[1], form, call->dtype, seed).recipe};
+  const dg_geometry **geometries = DG_NEW(&space->arena, const dg_geometry *, DG_MAX_PARAMETERS);
+  DG_TRY(bind_arguments(&b, geometries, error));
+  b.row->length = NULL;
+  *scenario = dg_scenario_plain(b.row, form, call->dtype, seed);
+  scenario->geometries = geometries;
+  scenario->recipe.gigantic = call->elements > GIGANTIC;
+  for (size_t i = 0; i < b.row->schema->parameters.count; i++)
+    prefer_computed(&b, &scenario->recipe, (int)i, recorded(&b, i));
+  return DG_OK;
+}

@@ -1,0 +1,42 @@
+/* A trace: the distinct calls that a program made, one JSON object a line. See docs/tracing.md. */
+#ifndef DG_HARNESS_TRACE_TRACE_H
+#define DG_HARNESS_TRACE_TRACE_H
+
+#include <jansson.h>
+
+#include "opinfo/scenario.h"
+#include "opinfo/table.h"
+#include "opinfo/workspace.h"
+
+typedef struct dg_traced_call {
+  const char *id, *op;
+  const dg_schema *schema; /* NULL when this torch has no such ATen op */
+  dg_dtype dtype;
+  dg_dtypes dtypes; /* all that it uses */
+  int64_t elements; /* of its largest tensor */
+  bool random;
+  const json_t *arguments; /* by name */
+} dg_traced_call;
+
+/* Zero-initialise to use. */
+typedef struct dg_trace {
+  dg_arena arena;
+  json_t *lines;
+  DG_LIST_OF(const dg_traced_call *) calls;
+  dg_map by_id;
+} dg_trace;
+
+/* Checks every line. Free the trace whatever the status. */
+DG_MUST_CHECK dg_status dg_trace_load(const char *path, const dg_schemas *schemas, dg_trace *trace,
+                                      dg_error *error);
+void dg_trace_free(dg_trace *trace);
+/* The dtype and sizes of a checked tensor argument, and its strides as recorded. */
+dg_array dg_traced_tensor(const json_t *tensor);
+
+/* replay.c: the call as a scenario of a row made for it in `space`, with stand-in values. The op's
+ * own row, where it has one, gives the oracle, the domain and the operands computed from others. */
+DG_MUST_CHECK dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table,
+                                           uint64_t seed, dg_workspace *space,
+                                           dg_scenario *scenario, dg_error *error);
+
+#endif

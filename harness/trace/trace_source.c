@@ -1,0 +1,83 @@
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "harness/ops/judge.h"
+#include "harness/ops/op_case.h"
+#include "harness/trace/trace.h"
+
+typedef struct trace_source {
+  uint64_t seed;
+  dg_trace trace;
+  dg_table table;
+} trace_source;
+
+static void close_source(void *state) {
+  trace_source *source = state;
+  dg_table_free(&source->table);
+  dg_trace_free(&source->trace);
+  free(source);
+}
+
+static dg_status load(const dg_environment *environment, trace_source *source, dg_error *error) {
+  const dg_selection *selection = environment->selection;
+  if (!selection->trace) return DG_OK;
+  source->seed = selection->seed;
+  DG_TRY(dg_trace_load(selection->trace, environment->schemas, &source->trace, error));
+  return dg_op_table_open(environment->registry, environment->schemas, &source->table, error);
+}
+
+static dg_status open_source(const dg_environment *environment, void **state, dg_error *error) {
+  trace_source *source = dg_allocated(calloc(1, sizeof *source));
+  dg_status status = load(environment, source, error);
+  if (status != DG_OK) close_source(source);
+  *state = status == DG_OK ? source : NULL;
+  return status;
+}
+
+static dg_status list_cases(void *state, dg_case_sink sink, void *user, dg_error *error) {
+  const trace_source *source = state;
+  for (size_t i = 0; i < source->trace.calls.count; i++) {
+    const dg_traced_call *call = source->trace.calls.items[i];
+    dg_case test = {
+        .id = call->id,
+        .suite = "trace",
+        .op = call->op,
+        .dtype = call->dtype,
+        /* Every device takes indices and masks, whatever its dictionary says of the op. */
+        .other_dtypes = call->dtypes & ~(DG_DTYPE_BIT(call->dtype) | DG_DTYPE_BIT(DG_INT64) |
+                                         DG_DTYPE_BIT(DG_BOOL)),
+        .cost = dg_op_case_cost(call->elements)};
+    DG_TRY(sink(user, &test, error));
+  }
+  return DG_OK;
+}
+
+static void run_case(void *state, const dg_device *device, const dg_job *job, dg_outcome *outcome) {
+  const trace_source *source = state;
+  const dg_traced_call *call = dg_map_get(&source->trace.by_id, job->id);
+  dg_judge judge = {.device = device, .tolerance = job->tolerance};
+  dg_workspace space = {0};
+  dg_scenario scenario;
+  dg_error error;
+  *device->phase = DG_PHASE_HOST;
+  dg_workspace_reset(&space, device->torch);
+  if (!call) {
+    outcome->verdict = DG_ERROR;
+    dg_text_add(&outcome->reason, "the trace changed while it was being replayed");
+  } else if (dg_traced_scenario(call, &source->table, source->seed, &space, &scenario, &error) !=
+             DG_OK) {
+    outcome->verdict = DG_SKIP;
+    dg_text_printf(&outcome->reason, "cannot be replayed: %s", error.message);
+  } else {
+    dg_judge_scenario(&judge, &scenario, outcome);
+    /* The program's own data is not in the trace, and some ops accept nothing else. */
+    if (outcome->verdict == DG_ERROR && outcome->checks == 0) {
+      outcome->verdict = DG_SKIP;
+      dg_text_add(&outcome->reason, " (on stand-in values)");
+    }
+  }
+  dg_judge_free(&judge);
+  dg_workspace_free(&space);
+}
+
+const dg_source dg_trace_source = {open_source, list_cases, run_case, close_source};

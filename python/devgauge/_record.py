@@ -1,0 +1,183 @@
+"""`devgauge record`: runs a program, and writes each distinct call that reaches the dispatcher."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import json
+import math
+import os
+import runpy
+import sys
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+try:
+    import torch
+    from torch.nn.attention import SDPBackend, sdpa_kernel
+    from torch.utils._python_dispatch import TorchDispatchMode
+    from torch.utils._pytree import tree_leaves
+except ImportError as missing:
+    print(f"devgauge: torch is not available to {sys.executable}: {missing}", file=sys.stderr)
+    sys.exit(3)
+
+_HEADER = {"format": "devgauge-trace", "version": 1}
+_UNSIGNED_OR_BOOL = (torch.bool, torch.uint16, torch.uint32, torch.uint64)
+
+
+class _Undescribable(Exception):
+    """An argument that a trace cannot hold."""
+
+
+def _short_name(value: object) -> str:
+    return str(value).removeprefix("torch.")
+
+
+def _integer_facts(tensor: torch.Tensor) -> dict[str, Any]:
+    """What stand-in indices need in order to be valid. Only the order of the largest is kept."""
+    if tensor.is_floating_point() or tensor.is_complex() or tensor.dtype in _UNSIGNED_OR_BOOL:
+        return {}
+    if tensor.numel() == 0:
+        return {}
+    least, most = int(tensor.min()), int(tensor.max())
+    power = 1 << (max(most + 1, 1).bit_length() - 1)
+    count = tensor.numel()
+    if least >= 0 and 1 < count <= most + 1 and tensor.unique().numel() == count:
+        return {"range": [0, max(power, count) - 1], "distinct": True}
+    return {"range": [1 if least > 0 and power > 1 else 0, power - 1]}
+
+
+def _tensor(tensor: torch.Tensor, among_devices: bool) -> dict[str, Any]:
+    if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
+        raise _Undescribable
+    return {
+        "dtype": _short_name(tensor.dtype),
+        "shape": list(tensor.shape),
+        "strides": list(tensor.stride()),
+        **({"offset": tensor.storage_offset()} if tensor.storage_offset() else {}),
+        **({"host": True} if among_devices and tensor.is_cpu else {}),
+        **_integer_facts(tensor),
+    }
+
+
+def _describe(value: Any, among_devices: bool) -> Any:
+    if isinstance(value, torch.Tensor):
+        return _tensor(value, among_devices)
+    if isinstance(value, list | tuple):
+        return [_describe(item, among_devices) for item in value]
+    if isinstance(value, torch.dtype):
+        return {"dtype": _short_name(value)}
+    if isinstance(value, torch.device):
+        return {"device": True}
+    if isinstance(value, torch.memory_format | torch.layout):
+        return _short_name(value)
+    if isinstance(value, complex):
+        return {"real": value.real, "imag": value.imag}
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"real": str(value)}
+    if isinstance(value, torch.Generator):
+        return None
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    raise _Undescribable
+
+
+class _Recorder(TorchDispatchMode):
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call, unused-ignore]
+        self.calls: dict[str, None] = {}  # a set that keeps its order
+        self.left_out: set[str] = set()
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if func.namespace not in ("profiler", "prim"):
+            self._note(func, args, kwargs)
+        return func(*args, **kwargs)
+
+    def _note(self, func: Any, args: Any, kwargs: dict[str, Any]) -> None:
+        name = func.name().removeprefix("aten::")
+        given = dict(zip((each.name for each in func._schema.arguments), args, strict=False))
+        given |= kwargs
+        leaves = tree_leaves(given)
+        tensors = [leaf for leaf in leaves if isinstance(leaf, torch.Tensor)]
+        if any(tensor.is_meta for tensor in tensors) or torch.device("meta") in leaves:
+            return
+        among_devices = not all(tensor.is_cpu for tensor in tensors)
+        try:
+            arguments = {key: _describe(value, among_devices) for key, value in given.items()}
+            call: dict[str, Any] = {"op": name, "arguments": arguments}
+            if torch.Tag.nondeterministic_seeded in func.tags:
+                call["random"] = True
+            self.calls[json.dumps(call, separators=(",", ":"), allow_nan=False)] = None
+        except (_Undescribable, ValueError):
+            self.left_out.add(name)
+
+
+@contextlib.contextmanager
+def _portable_ops() -> Iterator[None]:
+    """Keeps torch from choosing ops that only the recording device has."""
+    torch.backends.cudnn.enabled = False
+    torch.backends.mkldnn.enabled = False  # type: ignore[assignment, unused-ignore]
+    with sdpa_kernel(SDPBackend.MATH):
+        yield
+
+
+def _run(command: list[str], recorder: _Recorder) -> bool:
+    """Whether the program ended well."""
+    sys.argv = command
+    sys.path[0] = os.path.dirname(os.path.abspath(command[0]))
+    try:
+        with _portable_ops(), recorder:
+            runpy.run_path(command[0], run_name="__main__")
+    except SystemExit as stop:
+        return not stop.code
+    except (Exception, KeyboardInterrupt):
+        traceback.print_exc()
+        return False
+    return True
+
+
+def _refusal(script: str, trace: Path) -> str | None:
+    if not os.path.isfile(script):
+        return f"{script}: no such script"
+    if trace.is_dir() or not os.access(trace.parent, os.W_OK):
+        return f"{trace}: cannot be written"
+    if trace.is_file() and trace.stat().st_size:
+        with trace.open("rb") as old:
+            if b"devgauge-trace" not in old.read(64):
+                return f"{trace}: exists and is not a trace, so it is left alone"
+    return None
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("-o", dest="trace", type=Path)
+    parser.add_argument("command", nargs=argparse.REMAINDER)
+    options = parser.parse_args()
+    command = options.command[1:] if options.command[0] == "--" else options.command
+    trace = options.trace.absolute()  # the program may change folder
+    if refusal := _refusal(command[0], trace):
+        print(f"devgauge: {refusal}", file=sys.stderr)
+        return 2
+
+    recorder = _Recorder()
+    ended_well = _run(command, recorder)
+    if recorder.left_out:
+        names = ", ".join(sorted(recorder.left_out))
+        print(
+            f"devgauge: not recorded, since their arguments are not dense: {names}", file=sys.stderr
+        )
+    if not recorder.calls:
+        print(f"devgauge: {command[0]} called no op, so no trace was written", file=sys.stderr)
+        return 4 if ended_well else 1
+    header = json.dumps({**_HEADER, "torch": str(torch.__version__)})
+    trace.write_text("".join(f"{line}\n" for line in (header, *recorder.calls)))
+    extent = "" if ended_well else ", up to the program's failure"
+    print(f"devgauge: {len(recorder.calls)} distinct calls are in {trace}{extent}", file=sys.stderr)
+    return 0 if ended_well else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
