@@ -27,8 +27,9 @@ void dg_geometry_fit(dg_geometry *geometry, const dg_array *shape) {
 
 dg_geometry dg_geometry_of(dg_layout layout, const dg_array *shape) {
   int rank = shape->rank;
-  bool reorders = layout >= DG_TRANSPOSED && layout <= DG_PADDED;
-  if (reorders && rank < (layout == DG_CHANNELS_LAST ? 3 : 2)) layout = DG_SLICED;
+  /* Beside channels-last images, a model keeps its per-channel vectors dense. */
+  bool reorders = layout >= DG_TRANSPOSED && layout <= DG_PADDED && layout != DG_CHANNELS_LAST;
+  if (reorders && rank < 2) layout = DG_SLICED;
   dg_geometry geometry = {.offset = layout == DG_OFFSET ? ODD_OFFSET : 0};
   int64_t stride = layout == DG_SLICED ? 2 : 1;
   for (int place = 0; place < rank; place++) {

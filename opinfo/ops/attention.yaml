@@ -2,7 +2,7 @@
 families:
   # A head size that is a multiple of 8 lets a backend choose its fused kernels; the odd sizes do not.
   attention:
-    family: summing
+    family: costly
     dims: {n: [2, 1, 1091], heads: [3, 1, 1091], l: [5, 1], s: [7, 1], e: [16, 1, 579]}
     let:
       shared: heads
@@ -24,6 +24,10 @@ families:
     length: "shape(key)[-2] + shape(key)[-1]"
     # A score that is not finite meets a kernel's own use of -inf for what is masked.
     without: ["*=inf", "all=nan", "key=nan", "query=nan", "total=*"]
+  # The public op chooses this kernel only for a query whose last dimension is contiguous.
+  cpu_flash:
+    family: attention
+    without: ["?=65603", "query=transposed", "query=permuted", "query=channels_last", "all=transposed", "all=channels_last"]
   self_attention:
     family: summing
     differentiable: false
@@ -50,7 +54,7 @@ families:
       state: [num_layers * pick(bidirectional, 2, 1), n, hidden]
     args:
       input: [t, n, features]
-      params: &layer ["values([rows, features], -0.5, 0.5)", "values([rows, hidden], -reach, reach)", "values([rows], -1, 1)", "values([rows], -1, 1)"]
+      params: ["values([rows, features], -0.5, 0.5)", "values([rows, hidden], -reach, reach)", "values([rows], -1, 1)", "values([rows], -1, 1)"]
       has_biases: true
       num_layers: 1
       dropout: 0.0
@@ -84,7 +88,8 @@ families:
       from_state: "values([rows, hidden], -reach, reach)"
     args: {hx_: "values([n, hidden], -1, 1)", reverse: false, batch_sizes: [], mode: 2, hidden_size: hidden}
     options: {batch_first: [], has_biases: [], bidirectional: [], train: [], stacked: ~}
-    without: ["*=nan", "*=far"]
+    # lstm gives it contiguous operands.
+    without: ["*=nan", "*=far", "*=transposed", "*=sliced", "*=padded", "*=permuted", "*=expanded"]
 
 ops:
   scaled_dot_product_attention:
@@ -109,14 +114,14 @@ ops:
         options: {is_causal: [], bias: ~, infinite_bias: ~, boolean_mask: ~, tiled_mask: ~, causal_square: ~, unbatched: ~}
         differentiable: true
         without: ["attn_mask=nan"]
-  _scaled_dot_product_flash_attention_for_cpu: {family: attention, without: ["?=32835", "?=65603"]}
+  _scaled_dot_product_flash_attention_for_cpu: {family: cpu_flash}
   _scaled_dot_product_flash_attention_for_cpu_backward:
-    family: attention
+    family: cpu_flash
     differentiable: false
     let: {forward: "_scaled_dot_product_flash_attention_for_cpu(query, key, value, 0.0, is_causal, attn_mask=attn_mask, scale=scale)"}
     args: {grad_out: [n, heads, l, e], out: "forward[0]", logsumexp: "forward[1]"}
     length: "shape(query)[-2] + shape(key)[-2] + shape(key)[-1]"
-    without: ["?=32835", "?=65603", "*=nan", "*=far"]
+    without: ["*=nan", "*=far"]
   # Which kernel it names is the backend's choice, but it must name one.
   _fused_sdp_choice:
     family: attention
@@ -124,7 +129,7 @@ ops:
     differentiable: false
     options: {enable_gqa: {enable_gqa: true, heads: 6, shared: 2}}
     holds: ["out[0] >= 0"]
-    without: ["?=32835", "?=65603"]
+    without: ["?=65603"]
 
   _transform_bias_rescale_qkv:
     family: self_attention

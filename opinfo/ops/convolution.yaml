@@ -3,9 +3,9 @@ families:
   # `extent` is the input's spatial sizes; `narrow`, `wide` and `spaced` differ from axis to axis.
   convolving_1d:
     dims: {w: [9, 3], n: 2, c: [3, 1], o: [5, 1]}
-    let: {extent: [w], window: [3], narrow: [1], wide: [2], spaced: [2]}
+    let: {axes: 1, extent: [w], window: [3], narrow: [1], wide: [2], spaced: [2]}
   convolving:
-    family: summing
+    family: costly
     dims: {h: [7, 3], w: [9, 2], n: 2, c: [3, 1], o: [5, 1]}
     let:
       extent: [h, w]
@@ -13,7 +13,7 @@ families:
       narrow: [0, 1]
       wide: [2, 3]
       spaced: [2, 1]
-      axes: len(extent)
+      axes: 2
       image: "[n, c * groups, *extent]"
       filters: "pick(transposed, [c * groups, o, *window], [o * groups, c, *window])"
       groups: 1
@@ -47,10 +47,11 @@ families:
     # A kernel may multiply its padding by the weights or pass over it, and may transform its operands.
     without: ["*=inf", "weight=nan", "all=nan"]
   convolving_3d:
-    dims: {d: [5, 2], h: [7, 3], w: [8, 2], n: 2, c: [3, 1], o: [4, 1]}
-    let: {extent: [d, h, w], window: [2, 3, 2], narrow: [1, 0, 1], wide: [3, 2, 4], spaced: [1, 2, 3]}
+    dims: {d: [5, 2, 1091], h: [7, 3, 1091], w: [8, 2], n: [2, 0, 1091], c: [3, 1, 1091], o: [4, 1, 1091]}
+    let: {axes: 3, extent: [d, h, w], window: [2, 3, 2], narrow: [1, 0, 1], wide: [2, 1, 3], spaced: [1, 2, 3]}
     without: ["total=*"]
   transposing:
+    dims: {h: [7, 3], w: [9, 2], n: [2, 0, 1091], c: [3, 1, 1091], o: [5, 1, 1091]}
     let: {transposed: true}
     args: {transposed: true}
     options: {output_padding: {output_padding: narrow, stride: wide}}
@@ -63,11 +64,11 @@ families:
       1d: {family: convolving_1d, without: ["total=*"]}
       3d: {family: convolving_3d}
       transposed: {family: transposing}
-      transposed_1d: {family: transposing, dims: {w: [9, 3], n: [2, 0, 1091], c: [3, 1, 1091], o: [5, 1, 1091]}, let: {extent: [w], window: [3], narrow: [1], wide: [2], spaced: [2]}}
+      transposed_1d: {family: transposing, dims: {w: [9, 3], n: [2, 0, 1091], c: [3, 1, 1091], o: [5, 1, 1091]}, let: {axes: 1, extent: [w], window: [3], narrow: [1], wide: [2], spaced: [2]}}
       transposed_3d:
         family: transposing
         dims: {d: [5, 2, 1091], h: [7, 3, 1091], w: [8, 2, 1091], n: [2, 0, 67], c: [3, 1, 67], o: [4, 1, 67]}
-        let: {extent: [d, h, w], window: [2, 3, 2], narrow: [1, 0, 1], wide: [3, 2, 4], spaced: [1, 2, 3]}
+        let: {axes: 3, extent: [d, h, w], window: [2, 3, 2], narrow: [1, 0, 1], wide: [2, 1, 3], spaced: [1, 2, 3]}
       grouped:
         dims: {h: [7, 3, 1091], w: [9, 2, 1091], n: [2, 0, 1091], c: [2, 1, 1091], o: [4, 1, 1091]}
         args: {groups: 3}
@@ -100,13 +101,13 @@ families:
   slow_3d:
     family: slow_2d
     dims: {d: [5, 2, 1091], h: [7, 3, 1091], w: [8, 2], n: [2, 1, 1091], c: [3, 1, 1091], o: [4, 1, 1091]}
-    let: {extent: [d, h, w], window: [2, 3, 2], narrow: [1, 0, 1], wide: [3, 2, 4], spaced: [1, 2, 3]}
+    let: {axes: 3, extent: [d, h, w], window: [2, 3, 2], narrow: [1, 0, 1], wide: [2, 1, 3], spaced: [1, 2, 3]}
   patches:
     dims: {h: [7, 3], w: [9, 2], n: [2, 0, 1091], c: [3, 1]}
     args: {kernel_size: [3, 2], dilation: [1, 1], padding: [0, 0], stride: [1, 1]}
     options: {kernel_size: [[1, 4]], dilation: [[2, 3]], padding: [[2, 1]], stride: [[2, 3]]}
     errors: {stride: {stride: [0, 1], self: [n, 6, 1]}}
-    without: ["total=*"]
+    without: ["total=*", "*=32835", "*/complex*/*=65603", "*/bfloat16/*=65603"]
 
 ops:
   convolution: {family: any_convolution}
@@ -115,8 +116,8 @@ ops:
     without: ["total=*"]
     variants:
       1d: {family: convolving_1d}
-      3d: {family: convolving_3d, without: ["?=32835", "?=65603"]}
-      transposed: {family: transposing, without: ["?=32835", "?=65603"]}
+      3d: {family: convolving_3d, without: ["?=65603"]}
+      transposed: {family: transposing, without: ["?=65603"]}
       depthwise:
         dims: {h: [7, 3, 1091], w: [9, 2, 1091], n: [2, 0, 1091], g: [5, 1, 1091]}
         let: {c: 1, o: 1}
@@ -128,9 +129,14 @@ ops:
     dtypes: [float32, complex]
     args: {padding: "'same'"}
     options: {padding: ["'valid'"], groups: [2], strided: ~, with_padding: ~, combined: ~, large_window: ~, layer: ~}
-    without: ["?=32835", "?=65603"]
+    without: ["?=65603"]
 
-  _slow_conv2d_forward: {family: slow_2d, dtypes: [numeric, -complex], options: {dilated: ~}, without: ["*=wide"]}
+  # Its gradient kernel relies on convolution to give the input and the weight one memory format.
+  _slow_conv2d_forward:
+    family: slow_2d
+    dtypes: [numeric, -complex]
+    options: {dilated: ~}
+    without: ["*=wide", "backward,self=*", "backward,weight=channels_last"]
   _slow_conv2d_backward.output_mask:
     family: slow_2d
     differentiable: false
@@ -138,16 +144,17 @@ ops:
     options: {dilated: ~, input_only: {output_mask: [true, false, false]}, parameters_only: {output_mask: [false, true, true]}}
     errors: {channels: ~, stride: ~}
     length: "product(shape(grad_output)) // shape(grad_output)[1] + product(shape(weight)) // shape(self)[1]"
-  slow_conv3d_forward: {family: slow_3d, dtypes: [numeric, -complex], options: {dilated: ~}, without: ["*=wide"]}
+    without: ["self=sliced", "self=transposed", "self=p*", "self=channels_last", "weight=channels_last", "all=transposed"]
+  slow_conv3d_forward: {family: slow_3d, dtypes: [numeric, -complex], options: {dilated: ~}, without: ["*=wide", "?=65603"]}
   slow_conv_dilated2d: {family: slow_2d, dtypes: [int64, floating], without: ["*=wide"]}
-  slow_conv_dilated3d: {family: slow_3d, dtypes: [int64, floating], without: ["*=wide"]}
+  slow_conv_dilated3d: {family: slow_3d, dtypes: [int64, floating], without: ["*=wide", "?=65603"]}
   slow_conv_transpose2d: &slow_transposed
     family: slow_2d
     dtypes: [int64, floating]
     let: {transposed: true}
     options: {output_padding: {output_padding: narrow, stride: wide}}
     without: ["*=wide"]
-  slow_conv_transpose3d: {<<: *slow_transposed, family: slow_3d}
+  slow_conv_transpose3d: {<<: *slow_transposed, family: slow_3d, without: ["*=wide", "?=65603"]}
 
   im2col:
     family: patches

@@ -26,3 +26,8 @@ families:
     differentiable: true
     # Whether a partial sum overflows or underflows depends on the order of its terms.
     without: ["*=large", "*=denormal", "*/complex*/*=inf"]
+
+  # Much work for each element: the longest sizes run in one wide and one narrow dtype.
+  costly:
+    family: summing
+    without: ["*=32835", "*/float64/*=65603", "*/bfloat16/*=65603", "*/*int*/*=65603", "*/complex*/*=65603", "*=65603,all=transposed"]

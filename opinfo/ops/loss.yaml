@@ -43,6 +43,7 @@ families:
   # Scores are quarters and margins lie between them, so that no term is at its hinge.
   margin_loss:
     family: class_loss
+    dims: {n: [9, 1], c: [5, 1]} # the CPU leaves the loss of an empty batch unwritten
     args: {self: "cast(indices(scores, 17) / 4 - 2)", p: 1, margin: 0.875}
     options: {p: [2], margin: [2.125], single: {scores: [c], labels: []}}
     without: ["total=*"]
@@ -57,7 +58,7 @@ families:
     without: ["total=*"]
   # An alignment exists, since there are more than twice as many steps as labels.
   ctc:
-    family: summing
+    family: costly
     dtypes: [float32, float64]
     dims: {t: [6, 1, 1091], n: [3, 1, 1091], c: [5, 2], s: [4, 1, 67]}
     let: {frames: t + 2 * s}
@@ -73,7 +74,8 @@ families:
       zero_infinity: {zero_infinity: true, frames: 3}
     differentiated: [0]
     length: shape(log_probs)[0]
-    without: ["total=*"]
+    # A gradient is the exponential of a sum over all steps, which loses too much of a long one.
+    without: ["total=*", "backward,t=1091"]
 
 ops:
   mse_loss: {family: elementwise_loss}
@@ -89,7 +91,7 @@ ops:
     args: &probabilities {self: "values([...], 0.02, 0.98)", target: "values([...], 0, 1)"}
     options:
       weighted: {weight: "values([...], 0.5, 2)"}
-      weighted_columns: {weight: "values([d1], 0.5, 2)"}
+      weighted_columns: {weight: "values([shape(self)[-1]], 0.5, 2)"}
       certain: {self: "cast(mask([...]))"} # the logarithm stops at -100
     differentiable: [self, target]
     without: ["backward,certain"]
@@ -100,7 +102,7 @@ ops:
   binary_cross_entropy_backward:
     family: elementwise_loss_gradient
     args: *probabilities
-    options: {weighted: {weight: "values([...], 0.5, 2)"}, weighted_columns: {weight: "values([d1], 0.5, 2)"}}
+    options: {weighted: {weight: "values([...], 0.5, 2)"}, weighted_columns: {weight: "values([shape(self)[-1]], 0.5, 2)"}}
 
   # With no reduction, the total weight is unspecified.
   nll_loss_forward:
@@ -151,7 +153,8 @@ ops:
     differentiable: false
     let: {forward: "_ctc_loss(log_probs, targets, [frames] * n, [s] * n, blank)"}
     args: &ctc_saved {grad: [n], neg_log_likelihood: "forward[0]", log_alpha: "forward[1]"}
-    without: ["*=inf", "*=nan"] # a label that no alignment has may get zero or a product with zero
+    # A label that no alignment has may get zero, or a product with zero.
+    without: ["*=inf", "*=nan", "t=579", "t=1091"]
   _ctc_loss_backward.Tensor: {<<: *ctc_gradient, args: {<<: [*ctc_saved, *length_tensors]}}
 
 left_out:

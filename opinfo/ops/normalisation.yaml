@@ -39,6 +39,7 @@ families:
   updating_batch_norm:
     family: batch_norm
     mutates: [running_mean, running_var]
+    without: &written_lazily ["running_*=neg"] # torch cannot write through a lazy negation here
     compare: ["out[0]", "type_as(out[1], out[0])", "type_as(out[2], out[0])", "out[-2]", "out[-1]"]
   # The statistics of 16-bit inputs are float32 on every backend only when the parameters are too.
   batch_norm_gradient:
@@ -98,14 +99,14 @@ families:
       filters: {sizes: [m, n, 3, 2], gains: [m, 1, 1, 1]}
     errors: {dim: ~}
     differentiated: [0]
-    without: ["*=inf", "*=zeros", "*=ties", "*=tiny"] # a norm of zero divides by zero
+    # A norm of zero divides by zero, and these kernels take only contiguous operands.
+    without: ["*=inf", "*=zeros", "*=ties", "*=tiny", "*=transposed", "*=sliced", "*=padded", "*=expanded", "!backward,incoming=*"]
 
 ops:
-  native_batch_norm: &batch_norm
+  native_batch_norm:
     family: updating_batch_norm
-    errors: {weight: {weight: [c + 1]}}
     variants: {frozen: {family: frozen_batch_norm, mutates: false, without: ["total=*"]}}
-  _native_batch_norm_legit: {family: updating_batch_norm, options: {frozen: ~}, without: ["total=*"]}
+  _native_batch_norm_legit: {family: updating_batch_norm, without: ["total=*"]}
   _native_batch_norm_legit.no_stats:
     family: batch_norm
     compare: &with_statistics ["out[0]", "type_as(out[1], out[0])", "type_as(out[2], out[0])"]
@@ -117,6 +118,7 @@ ops:
   batch_norm:
     family: batch_norm
     mutates: [running_mean, running_var]
+    without: *written_lazily
     args: {cudnn_enabled: true}
     options: {training: [false], untracked: {running_mean: None, running_var: None}}
     errors: {weight: {weight: [c + 1]}}
@@ -124,6 +126,7 @@ ops:
     family: batch_norm
     differentiable: false
     mutates: [running_mean, running_var]
+    without: *written_lazily
     options: {untracked: {running_mean: None, running_var: None}}
     compare: ["type_as(out[0], input)", "type_as(out[1], input)", "out[2]", "out[3]"]
   native_batch_norm_backward: {family: batch_norm_gradient, args: {train: true}, options: {weight: [None]}}

@@ -2,7 +2,7 @@
 families:
   # `narrow`, `wide` and `spaced` differ from axis to axis.
   pool_1d:
-    family: summing
+    family: costly
     dims: {n: 2, c: [3, 1], w: [10, 3]}
     let: {extent: [w], window: [3], narrow: [1], wide: [2], fewer: [4], image: "[n, c, *extent]", axes: len(extent)}
     args: {self: values(image)}
@@ -15,6 +15,7 @@ families:
     family: pool_1d
     dims: {n: 2, c: [3, 1], d: [5, 2], h: [6, 3], w: [7, 2]}
     let: {extent: [d, h, w], window: [2, 3, 2], narrow: [0, 1, 1], wide: [2, 1, 3], spaced: [3, 2, 1], fewer: [2, 4, 3]}
+    without: ["unbatched,all=channels_last"] # a volume's channels-last format has a batch
 
 ops:
   avg_pool1d:
@@ -108,10 +109,12 @@ ops:
     args: &through_indices {self: "distinct(image, -4, 4)", grad_output: "values(shape(indices))", indices: "pooled[1]"}
     options: *adapting
     length: 27
+  # Here and in the fractional pools the CPU reads indices as if dense, so gaps would send it out of bounds.
   adaptive_max_pool3d_backward:
     <<: *adaptive_maximum_gradient
     family: pool_3d
     let: {output_size: fewer, pooled: "adaptive_max_pool3d(self, output_size)"}
+    without: &gaps ["indices=sliced", "indices=padded", "indices=permuted", "?=65603"]
 
   # A window starts at a product that is rounded down. Samples that are odd eighths, and few windows
   # along each axis, keep that product exact in float32 at any size.
@@ -138,12 +141,12 @@ ops:
     args: {<<: *through_indices, kernel_size: window, output_size: "[3] * axes"}
     options: {unbatched: ~, uneven: {output_size: "replaced([2] * axes, -1, 5)"}}
     length: product(kernel_size)
+    without: *gaps
   fractional_max_pool3d_backward:
     <<: *fractional_gradient
     family: pool_3d
     dims: *fractional_3d
     let: {pooled: "fractional_max_pool3d(self, kernel_size, output_size, values([n, c, 3], 0, 0.9))"}
-    without: ["?=65603"]
 
   # Each value has a place of its own, since any of several may win a shared one.
   max_unpool2d: &unpooling

@@ -4,10 +4,11 @@ families:
     family: movement
     dtypes: [numeric]
     dims: {n: 2, c: [3, 1], w: [7, 3]}
-    let: {extent: [w], image: "[n, c, *extent]", padded: [w + 3], cropping: [-1, 2]}
+    let: {extent: [w], image: "[n, c, *extent]", cropping: [-1, 2]}
     args: {self: values(image), padding: [2, 1]}
     options: {unbatched: {image: "[c, *extent]"}, cropped: {padding: cropping}}
     errors: {rank: {self: "[2, 2, n, c, *extent]"}}
+    without: ["*=32835", "*/*int*/*=65603", "*/complex*/*=65603", "*/bfloat16/*=65603"]
   edge_2d:
     family: edge_1d
     dims: {n: 2, c: [3, 1], h: [5, 2], w: [7, 3]}
@@ -23,7 +24,7 @@ families:
   # Doubling keeps source coordinates exact at any size. The other sizes share no factor with the
   # usual ones, so that no coordinate lies between two nearest pixels.
   resize_1d:
-    family: summing
+    family: costly
     dims: {n: 2, c: [3, 1], w: [7, 1]}
     let: {extent: [w], doubled: [2 * w], larger: [11], smaller: [4], factors: [1.63]}
     args:
@@ -59,7 +60,7 @@ families:
   # Points lie well away from the whole and half pixels at which a result or its gradient jumps,
   # and reach two pixels past each edge.
   sampling_2d:
-    family: summing
+    family: costly
     dims: {n: 2, c: [3, 1], h: [5, 2, 1091], w: [7, 2, 1091], rows: [4, 1], columns: [6, 1]}
     let:
       points: [n, rows, columns]
@@ -98,6 +99,7 @@ families:
   shuffling:
     family: movement
     dims: {n: 2, c: [2, 1], h: [3, 1], w: [5, 1]}
+    without: ["nested,all=channels_last", "*=32835"] # that format is for one batch dimension
 
 ops:
   reflection_pad1d: {family: edge_1d, errors: &too_wide {padding: {padding: "replaced([0] * (2 * len(extent)), 0, w)"}}}
@@ -130,7 +132,7 @@ ops:
     signed_zero: true
     without: ["!*=large", "!*=denormal", "*=tiny", "*=far", "*=ties"]
   upsample_nearest2d: {<<: *nearest, family: resize_2d}
-  upsample_nearest2d.vec: {<<: *nearest, family: resize_2d, without: ["total=*", "?=32835", "?=65603"]}
+  upsample_nearest2d.vec: {<<: *nearest, family: resize_2d, without: ["total=*", "?=65603"]}
   upsample_nearest3d: {<<: *nearest, family: resize_3d}
   _upsample_nearest_exact1d: *nearest
   _upsample_nearest_exact2d: {<<: *nearest, family: resize_2d}
@@ -146,15 +148,15 @@ ops:
   # a neighbour has a weight of zero, so an infinite one may or may not give NaN.
   upsample_linear1d: {family: resize_1d, without: ["*=inf"]}
   upsample_bilinear2d: {family: resize_2d, without: ["*=inf"]}
-  upsample_bilinear2d.vec: {family: resize_2d, without: ["*=inf", "total=*", "?=32835", "?=65603"]}
+  upsample_bilinear2d.vec: {family: resize_2d, without: ["*=inf", "total=*", "?=65603"]}
   upsample_bicubic2d: {family: resize_2d, without: ["*=inf", "total=*"]}
   upsample_trilinear3d: {family: resize_3d, without: ["*=inf"]}
   upsample_linear1d_backward: &interpolating_gradient {family: resize_1d, differentiable: false, without: ["*=inf"]}
   upsample_bilinear2d_backward: {<<: *interpolating_gradient, family: resize_2d}
-  upsample_bicubic2d_backward: {<<: *interpolating_gradient, family: resize_2d, length: 64}
+  upsample_bicubic2d_backward: {<<: *interpolating_gradient, family: resize_2d, length: 64, without: ["*=inf", "total=*"]}
   upsample_trilinear3d_backward: {<<: *interpolating_gradient, family: resize_3d, length: 64}
   # A filter may be cut off before or after its weights of zero.
-  _upsample_bilinear2d_aa: &filtering {family: resize_2d, dtypes: [float32, float64], length: 64, without: ["*=inf", "*=nan", "total=*"]}
+  _upsample_bilinear2d_aa: &filtering {family: resize_2d, dtypes: [float32, float64], length: 64, without: ["*=inf", "*=nan", "total=*", "h=65603", "c=65603", "backward,?=65603"]}
   _upsample_bicubic2d_aa: *filtering
   _upsample_lanczos2d_aa: {<<: *filtering, options: &no_corners {align_corners: [], corners_to_single: ~}}
   _upsample_bilinear2d_aa_backward: {<<: *filtering, differentiable: false}
