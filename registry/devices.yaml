@@ -85,6 +85,14 @@ devices:
         expect: xfail
         error: is wrong
         reason: The CPU's fused optimisers ignore strides.
+      - &fused_sgd
+        match: modules/optim.SGD/*,fused,*
+        dtypes: [reduced]
+        torch: "<2.14"
+        expect: xfail
+        strict: false  # seen in 2.10 and not in 2.14
+        error: is wrong
+        reason: The CPU's fused SGD updates only the last few 16-bit values.
       - &strided_nll_loss
         match:
           - modules/nn.NLLLoss/*/image*,train,transposed
@@ -101,6 +109,7 @@ devices:
           - distributed/reduce_scatter/*,layout=sliced/backend=gloo
         expect: xfail
         error: is wrong
+        strict: false  # a group of one rank moves nothing
         reason: gloo treats a tensor with gaps as if it were dense.
 
   sim:
@@ -118,6 +127,7 @@ devices:
     rules:
       # sim computes with the CPU's kernels.
       - *fused_optimisers
+      - *fused_sgd
       - *strided_nll_loss
       - match: "upstream/test_indexing/*"
         tests:

@@ -205,7 +205,7 @@ def _expect_objects(x: Exchange, objects: list[Any], peers: Any) -> None:
 
 
 def all_gather_object(x: Exchange) -> None:
-    objects = [None for _ in x.peers]
+    objects: Any = [None for _ in x.peers]
     dist.all_gather_object(objects, _object(x, x.me), x.group)
     _expect_objects(x, objects, x.peers)
 
@@ -217,7 +217,7 @@ def broadcast_object_list(x: Exchange) -> None:
 
 
 def gather_object(x: Exchange) -> None:
-    objects = [None for _ in x.peers] if x.me == x.root else None
+    objects: Any = [None for _ in x.peers] if x.me == x.root else None
     dist.gather_object(_object(x, x.me), objects, x.members[x.root], x.group)
     if objects:
         _expect_objects(x, objects, x.peers)

@@ -33,7 +33,7 @@ class _Reversed(torch.autograd.Function):
 
 @programs.function(X)
 def custom_function(x: Tensor) -> Any:
-    return _Reversed.apply(x * 2) + x  # type: ignore[no-untyped-call]
+    return _Reversed.apply(x * 2) + x
 
 
 @programs.function(X, X)

@@ -48,7 +48,7 @@ def normal(stage: Stage) -> None:
 @programs.script()
 def random_integers(stage: Stage) -> None:
     values = _draw(stage, lambda x: torch.randint(-3, 5, x.shape, device=x.device))
-    stage.require("just -3 to 4 are drawn", values.unique().tolist() == list(range(-3, 5)))
+    stage.require("just -3 to 4 are drawn", torch.unique(values).tolist() == list(range(-3, 5)))
 
 
 @programs.script()
@@ -64,6 +64,6 @@ def dropout_mask(stage: Stage) -> None:
     values = stage.read(output)
     torch.autograd.backward(output, torch.ones_like(output))
     assert x.grad is not None
-    stage.require("values are dropped or doubled", values.unique().tolist() == [0, 2])
+    stage.require("values are dropped or doubled", torch.unique(values).tolist() == [0, 2])
     stage.require("about half are dropped", abs(values.mean() - 1) < 0.07)
     stage.require("backward uses the forward mask", torch.equal(stage.read(x.grad), values))

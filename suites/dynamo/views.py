@@ -29,7 +29,7 @@ def windows(x: Tensor) -> Any:
 @programs.function(real(6, 19), training=True)
 def pieces(x: Tensor) -> Any:
     first, second, third = x.chunk(3)
-    return first * second, *third.sin().split([4, 15], 1)
+    return first * second, *torch.split(third.sin(), [4, 15], 1)
 
 
 @programs.function(X, dtypes=("int32",))

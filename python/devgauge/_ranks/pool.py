@@ -80,9 +80,10 @@ class Pool:
             self._address = self._launch.address
         else:
             listener = socket.create_server(("127.0.0.1", 0))
-            self._address = listener.getsockname()
+            host, port = self._address = listener.getsockname()
             self._store = dist.TCPStore(
-                *self._address,
+                host,
+                port,
                 is_master=True,
                 wait_for_workers=False,
                 master_listen_fd=listener.detach(),

@@ -33,7 +33,7 @@ class Launch:
             *self.address, is_master=hosts_store, timeout=_STORE_TIMEOUT, wait_for_workers=False
         )
         attempt = os.environ.get("TORCHELASTIC_RESTART_COUNT", "0")
-        self.store = dist.PrefixStore(f"devgauge/launch/{attempt}", store)
+        self.store: Any = dist.PrefixStore(f"devgauge/launch/{attempt}", store)
 
     @staticmethod
     def find() -> Launch | None:
@@ -47,7 +47,7 @@ class Launch:
 
     def post(self, key: str, data: bytes) -> None:
         for start in range(0, len(data), _CHUNK):
-            self.store.append(key, data[start : start + _CHUNK])  # type: ignore[arg-type]
+            self.store.append(key, data[start : start + _CHUNK])
         self.store.set(f"{key}/ready", "")
 
     def collect(self, key: str, seconds: float) -> bytes | None:
@@ -56,7 +56,7 @@ class Launch:
             if time.monotonic() >= deadline:
                 return None
             time.sleep(_POLL_SECONDS)
-        data = self.store.get(key)
+        data: bytes = self.store.get(key)
         for each in (key, f"{key}/ready"):
             self.store.delete_key(each)
         return data

@@ -7,7 +7,6 @@ from devgauge import _library
 _TEXT = ctypes.c_char_p
 
 
-@ctypes.CFUNCTYPE(None, ctypes.c_void_p, _TEXT, ctypes.c_uint64, _TEXT, _TEXT, ctypes.c_double)
 def _run(
     handle: int, case: bytes, seed: int, backend: bytes | None, options: bytes | None, limit: float
 ) -> None:
@@ -17,6 +16,11 @@ def _run(
     execute.run(handle, case.decode(), seed, (backend or b"").decode(), options, limit)
 
 
+_RUNNER = ctypes.CFUNCTYPE(
+    None, ctypes.c_void_p, _TEXT, ctypes.c_uint64, _TEXT, _TEXT, ctypes.c_double
+)(_run)
+
+
 def register() -> None:
     """Lets this worker's C code run the Python suites' cases."""
-    _library.load().dg_python_register(_run)
+    _library.load().dg_python_register(_RUNNER)

@@ -69,11 +69,15 @@ class _Receipt(dist.Work):
         return self._source
 
 
-class Group(dist.ProcessGroup):
+# torch's stubs describe what callers pass, which differs from what C++ passes to an override.
+_ProcessGroup: Any = dist.ProcessGroup
+
+
+class Group(_ProcessGroup):  # type: ignore[misc]
     supports_coalescing = supports_splitting = False
 
     def __init__(self, store: Any, rank: int, size: int, timeout: datetime.timedelta) -> None:
-        super().__init__(rank, size)  # type: ignore[call-arg,arg-type]
+        super().__init__(rank, size)
         self._wire, self._peers = Wire(store, rank, size, timeout), range(size)
         self._name = ""
 
@@ -121,20 +125,20 @@ class Group(dist.ProcessGroup):
     def _at_root(self, options: Any, parts: Callable[[], Tensors]) -> dict[int, Tensor]:
         return dict(enumerate(parts())) if self.rank() == options.rootRank else {}
 
-    def allreduce(self, tensors: Any, opts: Any = None) -> Any:  # type: ignore[override]
+    def allreduce(self, tensors: Any, opts: Any = None) -> Any:
         shares = [self._exchange("all_reduce", *[self._everyone(each)] * 2) for each in tensors]
         return _write(tensors, [_combined(each, opts) for each in shares])
 
-    def reduce(self, tensors: Any, opts: Any) -> Any:  # type: ignore[override]
+    def reduce(self, tensors: Any, opts: Any) -> Any:
         like = self._at_root(opts, lambda: tensors * self.size())
         shares = self._exchange("reduce", {opts.rootRank: tensors[0]}, like)
         return _write(tensors, [_combined(shares, opts)]) if shares else _done(tensors)
 
-    def broadcast(self, tensors: Any, opts: Any) -> Any:  # type: ignore[override]
+    def broadcast(self, tensors: Any, opts: Any) -> Any:
         sent = self._at_root(opts, lambda: tensors * self.size())
         return _write(tensors, self._exchange("broadcast", sent, {opts.rootRank: tensors[0]}))
 
-    def allgather(self, outputs: Any, inputs: Any, opts: Any = None) -> Any:  # type: ignore[override]
+    def allgather(self, outputs: Any, inputs: Any, opts: Any = None) -> Any:
         like = dict(enumerate(outputs[0]))
         return _write(outputs[0], self._exchange("all_gather", self._everyone(inputs[0]), like))
 
@@ -145,16 +149,16 @@ class Group(dist.ProcessGroup):
     def all_gather_single(self, output: Tensor, input: Tensor, opts: Any = None) -> Any:
         return self.all_gather_single_coalesced([output], [input], opts)
 
-    def gather(self, outputs: Any, inputs: Any, opts: Any) -> Any:  # type: ignore[override]
+    def gather(self, outputs: Any, inputs: Any, opts: Any) -> Any:
         like = self._at_root(opts, lambda: outputs[0])
         shares = self._exchange("gather", {opts.rootRank: inputs[0]}, like)
         return _write(list(like.values()), shares)
 
-    def scatter(self, outputs: Any, inputs: Any, opts: Any) -> Any:  # type: ignore[override]
+    def scatter(self, outputs: Any, inputs: Any, opts: Any) -> Any:
         sent = self._at_root(opts, lambda: inputs[0])
         return _write(outputs, self._exchange("scatter", sent, {opts.rootRank: outputs[0]}))
 
-    def reduce_scatter(self, outputs: Any, inputs: Any, opts: Any = None) -> Any:  # type: ignore[override]
+    def reduce_scatter(self, outputs: Any, inputs: Any, opts: Any = None) -> Any:
         shares = [
             self._exchange("reduce_scatter", dict(enumerate(parts)), self._everyone(output))
             for output, parts in zip(outputs, inputs, strict=True)
@@ -168,7 +172,7 @@ class Group(dist.ProcessGroup):
     def reduce_scatter_single(self, output: Tensor, input: Tensor, opts: Any = None) -> Any:
         return self.reduce_scatter_single_coalesced([output], [input], opts)
 
-    def alltoall(self, outputs: Any, inputs: Any, opts: Any = None) -> Any:  # type: ignore[override]
+    def alltoall(self, outputs: Any, inputs: Any, opts: Any = None) -> Any:
         sent, like = dict(enumerate(inputs)), dict(enumerate(outputs))
         return _write(outputs, self._exchange("all_to_all", sent, like))
 
@@ -181,7 +185,7 @@ class Group(dist.ProcessGroup):
         self.alltoall(parts(output.detach(), output_rows), parts(input, input_rows))
         return _done([output])
 
-    def barrier(self, opts: Any = None) -> Any:  # type: ignore[override]
+    def barrier(self, opts: Any = None) -> Any:
         self._exchange("barrier", *[self._everyone(torch.empty(0))] * 2)
         return _done([])
 
@@ -198,10 +202,10 @@ class Group(dist.ProcessGroup):
     def recv_anysource(self, tensors: Any, tag: int) -> Any:
         return self.recv(tensors, self._wire.first_sender(tag), tag)
 
-    allreduce_coalesced = allreduce  # type: ignore[assignment]
+    allreduce_coalesced = allreduce
     # The names that earlier versions of torch call.
     _allgather_base = all_gather_single
     allgather_into_tensor_coalesced = all_gather_single_coalesced
     _reduce_scatter_base = reduce_scatter_single
     reduce_scatter_tensor_coalesced = reduce_scatter_single_coalesced
-    alltoall_base = all_to_all_single  # type: ignore[assignment]
+    alltoall_base = all_to_all_single

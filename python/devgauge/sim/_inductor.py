@@ -24,7 +24,7 @@ class PythonWrapperCodegen(wrapper.PythonWrapperCodegen):
 
     def _generate_kernel_call_helper(self, *arguments: Any, **keywords: Any) -> None:
         """A generated kernel runs on the host at once, so queued work has to finish first."""
-        self.writeline(OVERRIDES.synchronize())
+        self.writeline(OVERRIDES.synchronize())  # type: ignore[no-untyped-call]
         host = {**keywords, "device": torch.device("cpu")}
         super()._generate_kernel_call_helper(*arguments, **host)
 
