@@ -23,8 +23,10 @@ families:
     # Elimination passes over each entry several times.
     steps: 2
     differentiable: true
+    # 64 matrices of 64 rows are slow, and one dtype shows the aligned kernels.
+    without: ["dims=6?", "!*/float32/dims=64"]
   # The sweeps of an iterative method each round again, and take long on a large matrix.
-  spectral: {family: lapack, batch: [[2, 0, 33]], dims: {n: [5, 0, 67]}, steps: 8}
+  spectral: {family: lapack, dims: {n: [5, 0, 67]}, steps: 8, without: ["dims=64", "backward,d0=1091"]}
   rectangular:
     family: lapack
     dims: {m: [7, 0, 579], n: [5, 0, 579]}

@@ -51,13 +51,14 @@ families:
     variants:
       biased: {dtypes: [bfloat16], args: {bias: "values([16 * n], -4, 4)"}}
       tiles: {dims: {m: 17, k: 9, n: 9}}
+  # Kernels for quantised weights read contiguous, aligned operands only, and have no float64 form.
   packed:
     dtypes: [float32]
     needs: [cpu_internals]
     dims: {m: [5, 1, 67], k: [2, 1, 67], n: [2, 1, 67]}
     oracle: own
     mixes: true
-    without: ["*=large", "*=denormal", "dims=6?"]
+    without: ["*=large", "*=denormal", "dims=6?", "total=*", "*=transposed", "*=sliced", "*=padded", "*=permuted", "*=expanded", "*=offset"]
   dynamically_packed:
     family: packed
     let: {nibbles: "values([16 * n, 16 * k], 0, 255, dtype=uint8)", scales: "values([16 * n, 1], 0.01, 0.1, dtype=float32)"}
@@ -149,7 +150,8 @@ ops:
     args: {i1: [b, m], i2: [n, m, k], i3: [b, k], expand1: [1, 3], expand2: [0], expand3: [1, 2], sumdim: [2, 3]}
     length: m * k
     steps: 2
-    without: ["total=*"]
+    backward: [floating]
+    without: ["total=*", "*/float16/*=far"] # the product of two factors overflows
   _compute_linear_combination:
     family: product
     dtypes: [float32, float64, complex64, complex128]
@@ -175,16 +177,15 @@ ops:
     domain: [-128, 127]
     args: {self: [m + 16, 8 * k], mat2: [8 * k, 8 * n]}
     errors: {shape: {mat2: [8 * k + 8, 8 * n]}}
-    without: ["total=*"]
+    # It writes to a contiguous destination of the right size only.
+    without: ["total=*", "out=*"]
   _weight_int8pack_mm:
-    family: product
+    family: packed
+    needs: []
     dtypes: [float16, bfloat16, float32]
     dims: {m: [5, 1], k: [2, 1, 1091], n: [2, 1, 1091]}
     args: {self: [m, 32 * k], mat2: "values([8 * n, 32 * k], -128, 127, dtype=int8)", scales: "values([8 * n], 0.002, 0.02)"}
     length: 32 * k
-    oracle: own # it has no float64 kernel
-    differentiable: false
-    without: ["total=*"]
   _scaled_mm:
     family: scaled_product
     args: {scale_a: "values([], 0.5, 2, dtype=float32)", scale_b: "values([], 0.5, 2, dtype=float32)"}
@@ -205,7 +206,7 @@ ops:
     length: 8 * k
     oracle: own # it has no float64 kernel
     differentiable: false
-    without: ["total=*", "dims=6?", "*=offset", "*=sliced", "*=padded", "*=permuted", "*=expanded"]
+    without: ["total=*", "dims=6?", "*=offset", "*=sliced", "*=padded", "*=permuted", "*=expanded", "ragged,*=transposed"]
   # The CPU's own packings of 4-bit weights.
   _convert_weight_to_int4pack_for_cpu: {family: packed, dtypes: [int32], args: {self: "values([16 * n, 32 * k], 0, 15)", innerKTiles: 1}}
   _weight_int4pack_mm_for_cpu:

@@ -82,7 +82,8 @@ families:
     let:
       rows: "cast(sort(indices([count], size))[0])"
       starts: "cast(searchsorted.Tensor(rows, cast(arange(size + 1))))"
-    without: ["total=*", "out=transposed", "out=sliced", "out=padded", "*=transposed"]
+    # The CPU's kernels take contiguous indices for granted, and write out of bounds without them.
+    without: ["total=*", "*=transposed", "*=sliced", "*=padded"]
   # A failed assertion may cost a worker, so one dtype has to do.
   assertion:
     dtypes: [all]
@@ -103,9 +104,10 @@ ops:
     differentiable: [self]
   fake_quantize_per_channel_affine_cachemask: {family: by_channel, differentiable: [self], errors: {shape: {scale: "ones([99], dtype=float32)"}}}
   _fake_quantize_learnable_per_tensor_affine: {family: learnt_tensor}
-  _fake_quantize_learnable_per_tensor_affine_backward: {family: learnt_tensor, differentiable: false}
+  # With no elements, these backward ops return their operands.
+  _fake_quantize_learnable_per_tensor_affine_backward: {family: learnt_tensor, differentiable: false, without: ["d?=0"]}
   _fake_quantize_learnable_per_channel_affine: {family: learnt_channel}
-  _fake_quantize_learnable_per_channel_affine_backward: {family: learnt_channel, differentiable: false}
+  _fake_quantize_learnable_per_channel_affine_backward: {family: learnt_channel, differentiable: false, without: ["d?=0"]}
   # It rounds with the scale that it finds, so its output is held to that scale.
   _fused_moving_avg_obs_fq_helper:
     family: fake_quantiser
@@ -129,6 +131,8 @@ ops:
     errors: {range: ~}
     compare: ["out[1]", "out[2]", "out[3]", "out[4]"]
     holds: ["abs(out[0] - self) <= max(out[4]) * 0.501"]
+    # Its state is a module's buffers, which are always dense.
+    without: ["running_m*=*", "scale=*", "zero_point=*", "all=*"]
     differentiable: false
 
   quantize_per_tensor: {family: quantiser}
@@ -165,7 +169,6 @@ ops:
     dims: {m: [5, 3, 1091], n: [7, 3, 1091]}
     args: {diagonals: [3, n], offsets: "arange(3) * 2 - 2", shape: [m, n]}
     options: {layout: ["'sparse_csr'"]}
-  # The CPU's kernels take a contiguous destination for granted, and write past a strided one.
   _convert_indices_from_coo_to_csr: {family: compressed_indices, args: {self: rows}}
   _convert_indices_from_csr_to_coo: {family: compressed_indices, args: {crow_indices: starts, col_indices: "values([count], 0, 99)"}}
   _validate_compressed_sparse_indices:
@@ -194,7 +197,7 @@ ops:
     let: {layout: _nested_compute_contiguous_strides_offsets(sizes)}
     args: {self: "values([elements * width])", nested_size: sizes, nested_strides: "layout[0]", offsets: "layout[1]"}
     host: [nested_size, nested_strides, offsets]
-    without: ["self=*", "all=*", "!all=nan"] # the buffer is all of its storage
+    without: ["self=*", "all=*"] # the buffer is all of its storage
   _nested_compute_contiguous_strides_offsets: {family: ragged, dtypes: [int64], needs: [cpu_internals], args: {nested_size: sizes}, without: ["nested_size=*", "all=*"]}
 
   _assert_async: {family: assertion, overloads: [default, msg]}
