@@ -71,7 +71,8 @@ class Collection:
             self.uncollected[node] = {"status": "skip", "message": clean(report.longrepr[2])}
             return
         lines = clean(report.longreprtext).strip().splitlines()
-        cause = next((line[1:] for line in reversed(lines) if line.startswith("E ")), lines[0])
+        plain = lines[-1] if lines[0].startswith("Traceback") else lines[0]  # --tb=native
+        cause = next((line[1:] for line in reversed(lines) if line.startswith("E ")), plain)
         message = f"cannot be collected: {cause.strip()}"
         self.uncollected[node] = {"status": "error", "message": message, "detail": "\n".join(lines)}
 

@@ -43,7 +43,7 @@ class Front:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> bool:
-        quiet = session.config.getoption("capture") != "no"
+        quiet = session.config.getoption("capture", "no") != "no"
         self.supervisor = Supervisor(self.settings, self.library.profile, quiet)
         session.items = []
         try:

@@ -76,7 +76,7 @@ class Server:
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         """The terminal's reporter has by now taken the stdout that goes nowhere."""
-        if session.config.getoption("capture") == "no":
+        if session.config.getoption("capture", "no") == "no":
             sys.stdout = self.stdout
 
     @pytest.hookimpl(tryfirst=True)
