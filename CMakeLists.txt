@@ -37,6 +37,9 @@ embed_assets(devgauge_core ${generated} ${assets})
 add_library(devgauge_library SHARED)
 set_target_properties(devgauge_library PROPERTIES OUTPUT_NAME devgauge)
 target_link_libraries(devgauge_library PRIVATE devgauge_core)
+if(NOT DEVGAUGE_SANITIZE) # clang leaves its sanitizers' symbols to the program
+  target_link_options(devgauge_library PRIVATE LINKER:--no-undefined)
+endif()
 
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(devgauge_command ${command_sources})
@@ -50,5 +53,3 @@ if(DEVGAUGE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
-
-include(cmake/Missing.cmake)
