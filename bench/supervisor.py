@@ -19,7 +19,6 @@ from pathlib import Path
 
 ROUNDS = 5
 COMPILE_MILLISECONDS = 10
-SHARDS = 4
 
 
 @dataclass
@@ -28,8 +27,11 @@ class Measure:
     first_result: float = 0
     peak_megabytes: float = 0  # of the supervisor alone
     worker_megabytes: list[float] = field(default_factory=list)  # the newest worker's, over time
-    records: int = 0
-    case_seconds: float = 0
+    case_seconds: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def records(self) -> int:
+        return len(self.case_seconds)
 
     @property
     def working(self) -> float:
@@ -72,8 +74,7 @@ def run(*words: object, **env: str) -> Measure:
             sys.exit(f"{process.args!r} exited {process.returncode}")
         with results.open("rb") as lines:
             for record in map(json.loads, lines):
-                measure.records += 1
-                measure.case_seconds += record["seconds"]
+                measure.case_seconds[record["id"]] = record["seconds"]
     return measure
 
 
@@ -123,9 +124,16 @@ def workers(selection: list[str]) -> None:
 
 
 def shards(selection: list[str]) -> None:
-    parts = [run(*selection, "--jobs", 1, "--shard", f"{i + 1}/{SHARDS}") for i in range(SHARDS)]
-    times = [part.case_seconds for part in parts]
-    print(f"{SHARDS} shards: slowest / quickest = {max(times) / min(times):.2f} (goal 1.15)")
+    """Sums one run's times for each shard's cases, so that all meet the same load."""
+    seconds = run(*selection).case_seconds
+    for count in (4, 8):
+        times = []
+        for shard in range(1, count + 1):
+            words = ["devgauge", "list", "--device", "sim", *selection, f"--shard={shard}/{count}"]
+            times.append(
+                sum(map(seconds.__getitem__, subprocess.check_output(words, text=True).split()))
+            )
+        print(f"{count} shards: slowest / quickest = {max(times) / min(times):.2f} (goal 1.15)")
 
 
 def scale(_: list[str]) -> None:
