@@ -6,9 +6,9 @@ DEVICE = {
     "SIM_NAME": "acme",
     "SIM_NARROW": "float64",
     "SIM_VISIBLE_DEVICES": "0",
-    "SIM_FAULTS": "missing:log1p,missing_dtype:add:float16,wrong_value:mm:float32,fallback:sort",
+    "SIM_FAULTS": "missing:log1p,missing_dtype:add:float16,wrong_value:mul:float32,fallback:sort",
 }
-OPS = ["--op", "add,log1p,mm,sort", "--dtype", "float16,float32,int64", "--jobs", "1"]
+OPS = ["--op", "add,log1p,mul,sort", "--dtype", "float16,float32,int64", "--jobs", "1"]
 
 
 @pytest.fixture(scope="module")
@@ -27,25 +27,25 @@ def test_the_draft_describes_the_device(draft):
 
 
 def test_a_wrong_answer_stays_claimed(draft, devgauge, write_file):
-    assert "#   mm\n" in draft
+    assert "#   mul\n" in draft
     words = ["--device", "acme", "--registry", write_file("acme.yaml", draft), "--why"]
-    fates = devgauge("list", *words, "--op", "mm,log1p", "--case", "*/float32/dense").stdout
+    fates = devgauge("list", *words, "--op", "mul,log1p", "--case", "*/float32/dense").stdout
     for line in fates.splitlines():
         assert ("unsupported" in line) == ("log1p" in line)
-    assert "core/mm/" in fates
+    assert "core/mul.Tensor/" in fates
 
 
 def test_check_reports_drift_both_ways(draft, devgauge, write_file):
     stale = draft.replace("streams, ", "").replace("acmeccl", "oldccl")
     words = ["--check", "--device", "acme", "--registry", write_file("acme.yaml", stale), *OPS]
-    later = {**DEVICE, "SIM_NARROW": "", "SIM_FAULTS": "missing:log1p,missing_dtype:mm:int64"}
+    later = {**DEVICE, "SIM_NARROW": "", "SIM_FAULTS": "missing:log1p,missing_dtype:mul:int64"}
     assert devgauge("probe", *words, env=later, expect=1).stdout.splitlines() == [
         "there, but not claimed: capability: streams",
         "claimed, but not there: distributed backend: oldccl",
         "there, but not claimed: distributed backend: acmeccl",
         "precision: float64 is computed as float64, and the profile says float32",
         "there, but not claimed: add: float16",
-        "claimed, but not there: mm: int64",
+        "claimed, but not there: mul: int64",
         "acme: 6 differences from the profile, in 4 ops tried",
     ]
 
@@ -65,11 +65,11 @@ def test_bad_usage_is_refused(devgauge):
 
 
 def test_the_census_believes_what_it_sees_over_what_is_registered(devgauge):
-    faults = {"SIM_FAULTS": "missing_stub:log1p,fallback:sort,wrong_value:mm"}
-    words = ["--device", "sim", "--op", "log1p,sort,mm,linear", "--dtype", "float32"]
+    faults = {"SIM_FAULTS": "missing_stub:log1p,fallback:sort,wrong_value:mul"}
+    words = ["--device", "sim", "--op", "log1p,sort,mul,linear", "--dtype", "float32"]
     listing = devgauge("ops", *words, "--list", "all", "--jobs", "1", env=faults).stdout
     standing = {name: kind for kind, _, name in map(str.split, listing.splitlines())}
-    assert [standing[name] for name in ("mm.out", "linear", "sort", "log1p.out")] == [
+    assert [standing[name] for name in ("mul.out", "linear", "sort", "log1p.out")] == [
         "native",
         "decomposed",
         "fallback",

@@ -28,6 +28,7 @@ CAUGHT_BY = {
     "late_copy:upload": "upload_is_done_with_its_source/float32/non_blocking=true",
     "late_copy:download": "read_waits_for_op/non_blocking",
     "stream_race:add": "stream_waits_for_stream/side_to_first",
+    "stream_race:copy": "stream_waits_for_copy/device_copy",
     "freed_memory:neg": "freed_input_outlives_its_op/neg",
     "random_repeated:uniform": "seed_repeats_the_stream/uniform_",
     "random_unseeded:normal": "generator_state_rewinds/normal_",

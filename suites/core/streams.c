@@ -38,7 +38,7 @@ static void check_host_wait(dg_test *t) {
     DG_EXPECT(t, is_done(t, event));
   }
   DG_EXPECT_EQUAL(t, x, DG_OP(t, "add", host, host));
-  if (*t->scenario) DG_EXPECT(t, DG_CALL(t, "runtime::stream_is_done", side).integer);
+  DG_EXPECT(t, DG_CALL(t, "runtime::stream_is_done", side).integer);
 }
 
 DG_TEST(core, host_waits_for_side_stream, DG_REQUIRES("streams"),
@@ -62,6 +62,23 @@ DG_TEST(core, stream_waits_for_stream, DG_REQUIRES("streams", "events"),
   dg_tensor *consumed = DG_OP(t, "_to_copy", x);
   dg_synchronize(t);
   DG_EXPECT_EQUAL(t, consumed, DG_OP(t, "add", host, host));
+}
+
+/* As a data loader does, to overlap copies with computing. */
+DG_TEST(core, stream_waits_for_copy, DG_REQUIRES("streams", "events"),
+        DG_SCENARIOS("upload", "device_copy")) {
+  dg_tensor *host = dg_whole_numbers(t), *x = dg_to_device(t, dg_whole_numbers(t));
+  dg_tensor *source = dg_put(t, host, dg_equal(t->scenario, "upload") ? DG_HOST : DG_DEVICE);
+  if (dg_is_on(t, source, DG_HOST) && dg_profile_has(t->device->profile, "pinned_memory"))
+    source = DG_OP(t, "pin_memory", source);
+  dg_arg first = dg_current_stream(t), side = dg_new_stream(t);
+  dg_synchronize(t);
+  dg_use_stream(t, side);
+  dg_keep_busy(t);
+  DG_CALL(t, "copy_", x, source, true);
+  dg_wait_for(t, first, side);
+  dg_use_stream(t, first);
+  DG_EXPECT_EQUAL(t, DG_OP(t, "add", x, x), DG_OP(t, "add", host, host));
 }
 
 /* Each wait is for the latest record before it. */
