@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 LAZY = {"device_type": "lazy", "synchronize": "torch._lazy:mark_step", "start": "fork"}
+NOT_FALLBACKS = ("aten::_local_scalar_dense", "aten::copy")
 PROFILES = {
     "observer": {**LAZY, "capabilities": [], "setup": "torch._lazy.ts_backend:init"},
     "counters": {
@@ -31,15 +32,15 @@ def start_unobserved() -> None:
     import torch._lazy.ts_backend
 
     torch._lazy.ts_backend.init()
-    torch.autograd._enable_record_function(False)
+    torch._C._autograd._enable_record_function(False)
 
 
 def count() -> int:
-    """The lazy device counts each fallback under the op's name, and scalar reads too."""
+    """The lazy device counts under each op's name. Copies and scalar reads are no fallbacks."""
     from torch._lazy import metrics
 
     names = [name for name in metrics.counter_names() if name.startswith("aten::")]
-    return sum(metrics.counter_value(name) for name in names if "_local_scalar_dense" not in name)
+    return sum(metrics.counter_value(name) for name in names if name not in NOT_FALLBACKS)
 
 
 def fell_back(profile: str, folder: Path, selection: list[str]) -> dict[str, bool]:

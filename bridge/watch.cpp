@@ -25,7 +25,8 @@ struct Findings {
 };
 Findings findings;
 
-enum class Role { other, copy, scalar_read, to_cpu };
+// A mover is a scalar read, or a copy that kernels do not use to fall back.
+enum class Role { other, copy, mover, to_cpu };
 
 // What reached the device after an operand had left it.
 struct Upload {
@@ -48,10 +49,11 @@ thread_local Frame *innermost = nullptr;
 
 Role role_of(std::string_view op) {
   if (op == "_to_cpu") return Role::to_cpu;
-  if (op == "item" || op == "_local_scalar_dense" || op == "is_nonzero") return Role::scalar_read;
-  const bool copy =
-      op == "copy_" || op == "_to_copy" || op == "_copy_from" || op == "_copy_from_and_resize";
-  return copy ? Role::copy : Role::other;
+  if (op == "copy_" || op == "_to_copy" || op == "_copy_from" || op == "_copy_from_and_resize")
+    return Role::copy;
+  const bool moves = op == "item" || op == "_local_scalar_dense" || op == "is_nonzero" ||
+                     op == "copy" || op == "_foreach_copy_" || op == "_foreach_copy";
+  return moves ? Role::mover : Role::other;
 }
 
 // Tensor subclasses, a tracer's among them, only stand for data. The ops inside them are seen.

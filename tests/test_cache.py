@@ -12,7 +12,8 @@ import pytest
 
 MODULES = ["__init__", "_cache", "_compile", "_installed", "_library", "_store"]
 SOURCES = {
-    "a.cpp": '#include "bridge/a.h"\nextern "C" [[gnu::visibility("default")]] int a() { return A; }',
+    "a.cpp": '#define SHOWN [[gnu::visibility("default")]]\n'
+    '#include "bridge/a.h"\nextern "C" SHOWN int a() { return A; }',
     "a.h": "#define A 1\n",
     "b.cpp": "#include <ATen/core/ivalue.h>\nint b() { return 2; }\n",
 }
