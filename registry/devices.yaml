@@ -150,6 +150,17 @@ devices:
     workers_per_device: 16
     capabilities: []
     dynamo_backends: []
+    rules:
+      - ops: [download_dense, download_cast, download_large, copy_broadcasts]
+        expect: xfail
+        error: mutating a non-functional tensor with a functional tensor
+        reason: cpu_tensor.copy_(lazy_tensor) fails an internal assertion
+      - match: core/write_to_*/split
+        expect: xfail
+        reason: after a write, a piece of split() is rebuilt on the CPU and left there
+      - match: core/write_to_view_reaches_base/*/unfold
+        expect: xfail
+        reason: a write through unfold() zeroes the elements between its windows
 
   cuda:
     device_type: cuda
