@@ -23,6 +23,7 @@ capabilities:
   inductor: The device is registered as an Inductor backend.
   inductor_cpp: Inductor writes the device's kernels in C++.
   inductor_triton: Inductor writes the device's kernels in Triton.
+  fused_optimizers: torch.optim takes fused=True for parameters on the device.
   ranks_2: A process group can have two ranks, where the machine has the devices.
   ranks_3: A process group can have three ranks, where the machine has the devices.
   ranks_4: A process group can have four ranks, where the machine has the devices.
@@ -51,6 +52,7 @@ devices:
       - pinned_memory
       - generator
       - serialization
+      - fused_optimizers
       - ranks_2
       - ranks_3
       - ranks_4

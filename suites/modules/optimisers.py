@@ -116,6 +116,7 @@ def _cases(setting: _Setting, variant: str) -> Iterator[Case]:
                 f"{variant},{setting.form},{label}",
                 partial(_run, setting, label, trial),
                 Depth.SMOKE if quick else Depth.STANDARD,
+                needs=("fused_optimizers",) if setting.form == "fused" else (),
                 other_dtypes=("bfloat16",) if setting.name == "Muon" else (),
                 module=name,
                 cost=20000,

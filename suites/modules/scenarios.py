@@ -32,6 +32,7 @@ def cases(row: Row) -> Iterator[Case]:
                 f"{row.variant},{scenario}",
                 partial(oracle.check, trial=trial, products=row.products),
                 Depth.SMOKE if quick and "," not in scenario else Depth.STANDARD,
+                needs=("serialization",) if scenario == "state_dict" else (),
                 module=name,
                 backward=backward,
                 cost=5000,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import torch
+from torch._inductor import scheduler
 from torch._inductor.codegen import common, cpp, cpp_utils, cpp_wrapper_cpu, wrapper, wrapper_fxir
 
 from devgauge.sim import _settings
@@ -15,18 +16,24 @@ class Scheduling(cpp.CppScheduling):
     pass
 
 
-class PythonWrapperCodegen(wrapper.PythonWrapperCodegen):
-    @staticmethod
-    def create(is_subgraph: bool, *arguments: Any, **keywords: Any) -> Any:
-        if is_subgraph:
-            return wrapper.PythonWrapperCodegen.create(is_subgraph, *arguments, **keywords)
-        return PythonWrapperCodegen()  # type: ignore[no-untyped-call]
-
+class _HostCalls(wrapper.PythonWrapperCodegen):
     def _generate_kernel_call_helper(self, *arguments: Any, **keywords: Any) -> None:
         """A generated kernel runs on the host at once, so queued work has to finish first."""
         self.writeline(OVERRIDES.synchronize())  # type: ignore[no-untyped-call]
         host = {**keywords, "device": torch.device("cpu")}
         super()._generate_kernel_call_helper(*arguments, **host)
+
+
+class _SubgraphCodegen(_HostCalls, wrapper.SubgraphPythonWrapperCodegen):
+    pass
+
+
+class PythonWrapperCodegen(_HostCalls):
+    @staticmethod
+    def create(is_subgraph: bool, *arguments: Any, **keywords: Any) -> Any:
+        if is_subgraph:
+            return _SubgraphCodegen(*arguments, **keywords)
+        return PythonWrapperCodegen()  # type: ignore[no-untyped-call]
 
 
 class Overrides(common.DeviceOpOverrides):
@@ -61,6 +68,12 @@ def part(name: str) -> Any:
     return None if label in _settings.planted("unregistered") else found
 
 
+def _has_cpp_loops(node: Any) -> bool:
+    return getattr(node.get_device(), "type", None) in ("cpu", NAME)
+
+
+# Inductor's fusion passes take the loops of any device but the CPU to be tiled as Triton's are.
+scheduler.BaseSchedulerNode.is_cpu = _has_cpp_loops  # type: ignore[method-assign,assignment]
 cpp_utils.DEVICE_TO_ATEN[NAME] = "at::kPrivateUse1"
 if "device_op_overrides" not in _settings.planted("unregistered"):
     common.register_device_op_overrides(NAME, OVERRIDES)
