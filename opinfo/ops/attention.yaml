@@ -181,9 +181,13 @@ left_out:
   _scaled_dot_product_fused_attention_overrideable_backward: *fused
   _flash_attention_forward: *fused
   _flash_attention_backward: *fused
+  _flash_attention_forward_no_dropout_inplace: *fused
+  _scaled_dot_product_attention_math_for_mps: *fused
   _efficient_attention_forward: *fused
   _efficient_attention_backward: *fused
   _cudnn_rnn: &recurrent has no CPU kernel; lstm and gru reach it
   _cudnn_rnn_backward: *recurrent
+  miopen_rnn: *recurrent
+  miopen_rnn_backward: *recurrent
   _thnn_fused_lstm_cell: *recurrent
   _thnn_fused_gru_cell: *recurrent

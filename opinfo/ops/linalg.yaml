@@ -61,13 +61,21 @@ ops:
   cholesky_solve: {family: cholesky_solver, args: {input2: factor}, errors: {shape: {self: [..., n + 1, columns]}}}
   _cholesky_solve_helper: {family: cholesky_solver, args: {A: factor}, differentiable: false}
 
+  _linalg_check_errors:
+    dtypes: [int32]
+    oracle: exact
+    dims: {count: [5, 1, 1091]}
+    args: {info: "zeros([count], dtype=T)", api_name: "'linalg.inv'", is_matrix: false}
+    options: {is_matrix: []}
+    errors: {last: {info: "cast(arange(count) == count - 1)"}}
+    without: ["*=transposed", "*=sliced", "*=padded"] # it is only given fresh codes
   linalg_inv_ex:
     family: lapack
     let: {is_singular: false}
     args: {A: general}
     options: {singular: {is_singular: true, A: singular}}
     errors: {shape: {A: [..., n, n + 1]}, singular: {check_errors: true, A: singular}}
-    compare: ["pick(is_singular, None, out[0])", "out[1]"]
+    compare: ["pick(is_singular, None, out[0])", "pick(is_singular, out[1] > 0, out[1])"] # which pivot is zero depends on the method
     without: ["backward,singular"]
   # The factors that these three also return may be those of the transpose.
   _linalg_det:

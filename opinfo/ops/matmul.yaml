@@ -87,11 +87,20 @@ ops:
   _addmm_activation:
     family: matrix_product_sum
     dtypes: [floating]
-    # Only the ReLU is the same everywhere: fused kernels may approximate the GELU with tanh.
     options: {use_gelu: [], bias: {self: [n]}}
     differentiable: false
     # The backend's max(0, NaN) is not specified.
     without: ["*=nan", "*=inf"]
+    variants:
+      # A fused kernel may approximate the GELU with tanh, which is within 5e-4 of it.
+      gelu:
+        dtypes: [float32]
+        oracle: metadata
+        domain: [-1, 1]
+        args: {self: [n], use_gelu: true}
+        holds: ["isclose(out[0], gelu(addmm(self, mat1, mat2)), 1e-2, 5e-3)"]
+        without: ["*", "!dense", "!*=transposed"]
+        options: {alpha: ~, beta: ~, ignored_nan: ~, ignored_inf: ~}
   baddbmm:
     family: product_sum
     dims: {b: 2, m: 5, k: 7, n: 3}
@@ -188,13 +197,13 @@ ops:
     length: 32 * k
   _scaled_mm:
     family: scaled_product
-    args: {scale_a: "values([], 0.5, 2, dtype=float32)", scale_b: "values([], 0.5, 2, dtype=float32)"}
+    args: {scale_a: "values([1, 1], 0.5, 2, dtype=float32)", scale_b: "values([1, 1], 0.5, 2, dtype=float32)"}
   # Recipe 0 is one scale for each tensor, and swizzle 0 is none.
   _scaled_mm_v2:
     family: scaled_product
     args:
-      scale_a: ["values([], 0.5, 2, dtype=float32)"]
-      scale_b: ["values([], 0.5, 2, dtype=float32)"]
+      scale_a: ["values([1, 1], 0.5, 2, dtype=float32)"]
+      scale_b: ["values([1, 1], 0.5, 2, dtype=float32)"]
       "int[]": [0]
   # Matrix units need rows that are a multiple of 16 bytes, and aligned.
   _grouped_mm:
@@ -245,3 +254,8 @@ ops:
     args: {grad: [m * (m - 1) // 2], grad_output: [m * (m - 1) // 2], pdist: "_pdist_forward(contiguous(self), p)"}
     options: {p: [1, 3, 1.5]}
     without: ["*=nan", "*=inf", "pdist=*"]
+
+left_out:
+  _scaled_grouped_mm: has no CPU kernel, and no other op reaches it
+  _weight_int4pack_mm: &packed has no CPU kernel, and reads weights in its backend's own packing
+  _weight_int4pack_mm_with_scales_and_zeros: *packed

@@ -109,7 +109,7 @@ ops:
   _fake_quantize_learnable_per_channel_affine: {family: learnt_channel}
   _fake_quantize_learnable_per_channel_affine_backward: {family: learnt_channel, differentiable: false, without: ["d?=0"]}
   # It rounds with the scale that it finds, so its output is held to that scale.
-  _fused_moving_avg_obs_fq_helper:
+  _fused_moving_avg_obs_fq_helper: &observer
     family: fake_quantiser
     dtypes: [float32]
     batch: [[5, 1], [7, 1]]
@@ -134,6 +134,7 @@ ops:
     # Its state is a module's buffers, which are always dense.
     without: ["running_m*=*", "scale=*", "zero_point=*", "all=*"]
     differentiable: false
+  _fused_moving_avg_obs_fq_helper_functional: *observer
 
   quantize_per_tensor: {family: quantiser}
   quantize_per_tensor.tensor_qparams: {family: quantiser, args: {scale: "scalar_tensor(0.03125)", zero_point: "scalar_tensor(4, dtype=int64)"}}
@@ -159,6 +160,22 @@ ops:
 
   _to_sparse: {family: sparsifier, options: {layout: ["'sparse_csr'"]}}
   _to_sparse.sparse_dim: {family: sparsifier, args: {sparse_dim: 2}, options: {sparse_dim: [1]}, errors: {sparse_dim: {sparse_dim: 3}}}
+  to_sparse: {family: sparsifier, without: ["*=*", "!*=transposed"]} # it only calls _to_sparse
+  _sparse_coo_tensor_with_dims_and_tensors:
+    family: sparsifier
+    dims: {m: [5, 1, 1091], n: [7, 1, 1091], count: [9, 0, 35]}
+    let: {places: "slice(permutation(m * n), 0, 0, count)"}
+    args:
+      sparse_dim: 2
+      dense_dim: 0
+      size: [m, n]
+      indices: "stack([places // n, places % n])"
+      values: "values([least(count, m * n)])"
+      dtype: T
+      layout: "'sparse_coo'"
+      device: tested_device
+    options: {hybrid: ~}
+    signed_zero: false
   _to_sparse_csr: {family: sparsifier}
   _to_sparse_csc: {family: sparsifier}
   _to_sparse_bsr: {family: block_sparsifier}
@@ -207,3 +224,12 @@ ops:
   _test_optional_intlist: {family: addends}
   _test_optional_filled_intlist: {family: addends}
   _test_optional_floatlist: {family: addends, dtypes: [float32], args: {addends: [0.5, 2.25]}}
+
+left_out:
+  _foobar: a placeholder for torch's own tests, which returns its operand
+  from_file: maps a file into the host's memory
+  to_mkldnn: makes a tensor in oneDNN's opaque layout
+  sspaddmm: takes sparse operands; its dense kernel only raises
+  adaptive_avg_pool3d_backward: has only an out= form, which shares its kernel with _adaptive_avg_pool3d_backward
+  quantized_gru: &script_objects takes packed weights as TorchScript objects
+  quantized_lstm: *script_objects

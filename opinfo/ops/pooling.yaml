@@ -54,6 +54,8 @@ ops:
     length: "product(shape(self)) // most(1, shape(self)[0])"
   _adaptive_avg_pool2d: {<<: *adaptive_average, family: pool_2d}
   _adaptive_avg_pool3d: {<<: *adaptive_average, family: pool_3d}
+  adaptive_avg_pool2d: {<<: *adaptive_average, family: pool_2d, without: ["*", "!dense", "!out=*"]} # for its out= form
+  adaptive_avg_pool3d: {<<: *adaptive_average, family: pool_3d, without: ["*", "!dense", "!out=*"]}
   _adaptive_avg_pool2d_backward: &adaptive_average_gradient
     family: pool_2d
     differentiable: false

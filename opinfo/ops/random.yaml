@@ -60,6 +60,7 @@ ops:
     options: {mean: [3.0], std: [0.25]}
     errors: {std: {std: -1.0}}
     without: ["!*/float32/total=*"]
+  normal_functional: {family: normal_sampler, options: {mean: [3.0], std: [0.25]}, without: ["d?=*3"]}
   randn: {family: normal_sampler, dtypes: [inexact], overloads: [default, generator]}
   randn_like: {family: normal_sampler, dtypes: [inexact]}
   normal.Tensor_Tensor:
@@ -167,7 +168,7 @@ ops:
     args: {self: "values([..., 3], 0.5, 5)"}
     compare: ["select(out[0] - self / sum.dim_IntList(self, [-1], True), -1, 0)", "out[0]"]
     holds: ["out[0] > 0", "abs(sum.dim_IntList(out[0], [-1]) - 1) < 1e-5"]
-  # These two are piecewise fits, and CUDA evaluates them in float32 where the CPU uses float64.
+  # These two are piecewise fits, which a backend may evaluate in float32 where the CPU uses float64.
   _standard_gamma_grad:
     dtypes: [float32, float64]
     batch: [5, 7]
@@ -196,11 +197,10 @@ ops:
     batch: [5, 7]
     args: {grad_output: [...], mask: "mask([...])", scale: 1.25}
     differentiable: true
-  rrelu_with_noise:
+  rrelu_with_noise: &rrelu
     family: sampler
     dtypes: [bfloat16, float32, float64]
     args: {self: "divisors([...])", noise: "values([...], 5, 6)", training: true}
-    mutates: [noise]
     options: {training: [], slopes: {lower: 0.5, upper: 0.75}}
     compare: ["out[1]", "out[0]"]
     holds:
@@ -210,6 +210,8 @@ ops:
     without: ["noise=*", "all=transposed", "all=permuted", "all=channels_last", "all=padded", "out=resized"]
     variants:
       inference: {oracle: float64, batch: [5, 7], args: {training: false}, compare: ["out[0]"], holds: ~}
+
+  rrelu_with_noise_functional: *rrelu
 
   _philox_key_split: {family: philox_key, dims: {num_splits: [3, 1]}}
   _philox_key_fold_in: {family: philox_key, args: {data: 7}, options: {data: [0, 9007199254740993]}}
