@@ -45,7 +45,8 @@ families:
       stride: {stride: "[0] * axes"}
     length: "product(shape(weight)) // most(1, shape(weight)[pick(transposed, 1, 0)])"
     # A kernel may multiply its padding by the weights or pass over it, and may transform its operands.
-    without: ["*=inf", "weight=nan", "all=nan"]
+    # One for 16 bits may also read a neighbour with a weight of zero, and its partial sums may overflow.
+    without: ["*=inf", "weight=nan", "all=nan", "*/*float16/*=nan", "*/float16/*=far"]
   convolving_3d:
     dims: {d: [5, 2, 1091], h: [7, 3, 1091], w: [8, 2], n: [2, 0, 1091], c: [3, 1, 1091], o: [4, 1, 1091]}
     let: {axes: 3, extent: [d, h, w], window: [2, 3, 2], narrow: [1, 0, 1], wide: [2, 1, 3], spaced: [1, 2, 3]}
@@ -60,6 +61,7 @@ families:
   any_convolution:
     family: convolving
     options: {groups: [2]}
+    without: ["*/float16/?=65603", "*/*float16/n=4163", "*/*float16/g=1091", "backward,n=65603"]
     variants:
       1d: {family: convolving_1d, without: ["total=*"]}
       3d: {family: convolving_3d}
@@ -113,7 +115,7 @@ ops:
   convolution: {family: any_convolution}
   convolution_backward:
     family: convolution_gradient
-    without: ["total=*"]
+    without: ["total=*", "*/float16/?=65603", "*/*float16/n=4163", "*/*float16/g=1091"]
     variants:
       1d: {family: convolving_1d}
       3d: {family: convolving_3d, without: ["?=65603"]}

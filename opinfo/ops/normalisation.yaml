@@ -130,12 +130,11 @@ ops:
     options: {untracked: {running_mean: None, running_var: None}}
     compare: ["type_as(out[0], input)", "type_as(out[1], input)", "out[2]", "out[3]"]
   native_batch_norm_backward: {family: batch_norm_gradient, args: {train: true}, options: {weight: [None]}}
-  # `reserve` is private to a vendor's library, which needs it only for an update.
+  # `reserve` is private to a vendor's library, which may need it for channels-last float16.
   batch_norm_backward:
     family: batch_norm_gradient
-    args: {update: false, save_mean: running_mean, save_var: "rsqrt(running_var + eps)", reserve: "empty([0], dtype=uint8)"}
-    options: {update: []}
-    without: ["reserve=*", "total=*"]
+    args: {update: true, save_var: "saved[2]", reserve: "empty([0], dtype=uint8)"}
+    without: ["reserve=*", "total=*", "*/float16/*=channels_last"]
 
   native_layer_norm: {family: layer_norm, compare: *with_statistics}
   # Backends want the statistics of 16-bit inputs in different dtypes; native_layer_norm's gradients cover those.

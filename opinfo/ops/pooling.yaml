@@ -129,12 +129,12 @@ ops:
     errors: {window: {kernel_size: "[99] * axes"}}
     differentiable: [self]
     compare: *any_index
-    without: *selecting
+    # The CPU works the product out in the case's dtype, where 16 bits are too few for a long axis.
+    without: ["!*=large", "!*=denormal", "*=tiny", "*=far", "*/*float16/d=*", "*/*float16/h=*", "*/*float16/w=*"]
   fractional_max_pool3d:
     <<: *fractional
     family: pool_3d
     dims: &fractional_3d {n: 2, c: [2, 1], d: [5, 5, 1091], h: [6, 6, 1091], w: [7, 5, 1091]}
-    without: ["!*=large", "!*=denormal", "*=tiny", "*=far", "?=65603"]
   fractional_max_pool2d_backward: &fractional_gradient
     family: pool_2d
     dims: *fractional_2d
