@@ -176,6 +176,37 @@ devices:
        sparse, quantized, nested, float8_matmul]
     dynamo_backends: [eager, aot_eager, inductor, cudagraphs]
     distributed_backends: [nccl]
+    rules:
+      - match: ["core/scaled_dot_product_attention/*=offset*", "core/scaled_dot_product_attention/*=padded*",
+                "core/scaled_dot_product_attention/*history", "core/scaled_dot_product_attention/*l=1,all=transposed"]
+        dtypes: [reduced, float32]
+        expect: xfail
+        strict: false
+        reason: A fused attention kernel is chosen for operands that are not aligned for it, and faults, raises or gives NaN.
+      - ops: [_transform_bias_rescale_qkv, _native_multi_head_attention, _transformer_encoder_layer_fwd]
+        match: ["*/qkv=transposed*", "*/qkv=offset", "*/qkv=sliced", "*/qkv=padded", "*/qkv=permuted", "*/qkv=expanded",
+                "*/qkv_bias=offset", "*/qkv_bias=sliced", "*/qkv_bias=expanded", "*all=transposed*", "*all=offset", "*/history"]
+        expect: xfail
+        strict: false
+        reason: The kernel that adds the bias reads its operands as if contiguous and aligned.
+      - match: ["core/_transformer_encoder_layer_fwd/*/use_gelu=true"]
+        dtypes: [float32, float64]
+        expect: xfail
+        reason: The result is off by as much as GELU's tanh approximation is, even in float64.
+      - ops: [lstm, gru]
+        match: ["*hx=sliced", "*hx=transposed", "*hx=padded", "*hx=permuted", "*params=transposed", "*params=padded",
+                "*params=expanded", "*all=transposed*", "*/history"]
+        expect: xfail
+        strict: false
+        reason: The cuDNN path raises for a state or weights that are not contiguous.
+      - ops: [lstm, gru]
+        dtypes: [float32]
+        tolerance: {rtol: 1e-4, atol: 1e-4}
+        reason: cuDNN's float32 results are off by about 5e-6 whatever the input's size, as approximate activations would be.
+      - match: ["core/im2col.out/*/unbatched*", "core/col2im.out/*/unbatched", "core/col2im.out/*/unbatched,all=transposed"]
+        expect: xfail
+        strict: false
+        reason: For an input with no batch dimension, out= is left with one.
 
   # Does not extend cuda, whose rules describe other kernels.
   rocm:

@@ -23,6 +23,21 @@ dtypes:
 
   cuda:
     default: [all, wide_unsigned, complex32, float8]
+    ops:
+      convolution: [floating]
+      _slow_conv2d_forward: [floating]
+      slow_conv_dilated2d: [floating]
+      slow_conv_dilated3d: [floating]
+      slow_conv_transpose2d: [floating]
+      slow_conv_transpose3d: [floating]
+      avg_pool2d: [floating]
+      avg_pool3d: [floating]
+      max_pool2d_with_indices: [floating]
+      max_pool3d_with_indices: [floating]
+      slow_conv3d_forward: []
+      mkldnn_rnn_layer: []
+      _scaled_dot_product_flash_attention_for_cpu: []
+      _scaled_dot_product_flash_attention_for_cpu_backward: []
 
   hpu:
     default: [all, -complex]

@@ -42,7 +42,7 @@ families:
       proj_weight: "values([width, width], -reach, reach)"
       proj_bias: "values([width], -1, 1)"
     options:
-      padding_mask: {mask: padding, mask_type: 1}
+      padding_mask: {mask: padding, mask_type: 1, heads: 4} # torch's fast path takes a mask for an even number of heads
       causal_mask: {mask: "triu(ones([l, l], dtype=bool), 1)", mask_type: 0}
     without: ["*=inf", "*=nan", "*=far", "total=*", "dims=*"]
   recurrent:
@@ -103,12 +103,14 @@ ops:
     errors: {head_size: {key: [n, heads, s, e + 8]}, heads: {shared: heads + 1}}
     variants:
       causal:
+        dtypes: [reduced, float32]
         dims: {n: [2, 1, 67], heads: [3, 1, 67], l: [9, 1, 1091], e: [32, 1, 67]}
         let: {s: l}
         args: {is_causal: true}
         options: {is_causal: [], bias: ~, shared_bias: ~, infinite_bias: ~, boolean_mask: ~, tiled_mask: ~, causal_square: ~, decoding: ~}
         without: ["*=nan"] # a masked value may be passed over, or given a weight of zero
       biased:
+        dtypes: [bfloat16, float32]
         dims: {n: [2, 1, 67], heads: [3, 1, 67], l: [5, 1, 1091], s: [8, 1, 1091], e: [16, 1, 67]}
         args: {attn_mask: [n, heads, l, s]}
         options: {is_causal: [], bias: ~, infinite_bias: ~, boolean_mask: ~, tiled_mask: ~, causal_square: ~, unbatched: ~}

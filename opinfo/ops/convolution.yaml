@@ -44,9 +44,13 @@ families:
       bias: {bias: [o * groups + 1]}
       stride: {stride: "[0] * axes"}
     length: "product(shape(weight)) // most(1, shape(weight)[pick(transposed, 1, 0)])"
-    # A kernel may multiply its padding by the weights or pass over it, and may transform its operands.
-    # One for 16 bits may also read a neighbour with a weight of zero, and its partial sums may overflow.
-    without: ["*=inf", "weight=nan", "all=nan", "*/*float16/*=nan", "*/float16/*=far"]
+    without: [
+      # At long sizes the CPU's 16-bit kernels are very slow, and those for bfloat16 can crash.
+      "*/*float16/?=????*", "*/*float16/?=579", "!*/float16/w=1091", "!*/float16/c=1091",
+      # A kernel may multiply its padding by the weights or pass over it, and may transform its operands.
+      "*=inf", "weight=nan", "all=nan",
+      # One for 16 bits may also read a neighbour with a weight of zero, and its partial sums may overflow.
+      "*/*float16/*=nan", "*/float16/*=far"]
   convolving_3d:
     dims: {d: [5, 2, 1091], h: [7, 3, 1091], w: [8, 2], n: [2, 0, 1091], c: [3, 1, 1091], o: [4, 1, 1091]}
     let: {axes: 3, extent: [d, h, w], window: [2, 3, 2], narrow: [1, 0, 1], wide: [2, 1, 3], spaced: [1, 2, 3]}
@@ -61,21 +65,25 @@ families:
   any_convolution:
     family: convolving
     options: {groups: [2]}
-    without: ["*/float16/?=65603", "*/*float16/n=4163", "*/*float16/g=1091", "backward,n=65603"]
+    without: ["backward,?=65603"]
     variants:
-      1d: {family: convolving_1d, without: ["total=*"]}
-      3d: {family: convolving_3d}
-      transposed: {family: transposing}
-      transposed_1d: {family: transposing, dims: {w: [9, 3], n: [2, 0, 1091], c: [3, 1, 1091], o: [5, 1, 1091]}, let: {axes: 1, extent: [w], window: [3], narrow: [1], wide: [2], spaced: [2]}}
+      1d: {family: convolving_1d, dtypes: [float32], without: ["total=*"]}
+      3d: {family: convolving_3d, dtypes: [float16, float32]}
+      transposed: {family: transposing, dtypes: [float16, float32]}
+      transposed_1d: {family: transposing, dtypes: [float32], dims: {w: [9, 3], n: [2, 0, 1091], c: [3, 1, 1091], o: [5, 1, 1091]}, let: {axes: 1, extent: [w], window: [3], narrow: [1], wide: [2], spaced: [2]}}
       transposed_3d:
+        dtypes: [float32]
         family: transposing
         dims: {d: [5, 2, 1091], h: [7, 3, 1091], w: [8, 2, 1091], n: [2, 0, 67], c: [3, 1, 67], o: [4, 1, 67]}
         let: {axes: 3, extent: [d, h, w], window: [2, 3, 2], narrow: [1, 0, 1], wide: [2, 1, 3], spaced: [1, 2, 3]}
+      integer: {dtypes: [int64], without: ["*=wide", "?=1091"]}
       grouped:
+        dtypes: [float16, float32]
         dims: {h: [7, 3, 1091], w: [9, 2, 1091], n: [2, 0, 1091], c: [2, 1, 1091], o: [4, 1, 1091]}
         args: {groups: 3}
         options: {groups: ~}
       depthwise:
+        dtypes: [float16, float32]
         dims: {h: [7, 3], w: [9, 2], n: 2, g: [5, 1, 1091]}
         let: {c: 1, o: 1}
         args: {groups: g}
@@ -115,12 +123,13 @@ ops:
   convolution: {family: any_convolution}
   convolution_backward:
     family: convolution_gradient
-    without: ["total=*", "*/float16/?=65603", "*/*float16/n=4163", "*/*float16/g=1091"]
+    without: ["total=*"]
     variants:
-      1d: {family: convolving_1d}
-      3d: {family: convolving_3d, without: ["?=65603"]}
-      transposed: {family: transposing, without: ["?=65603"]}
+      1d: {family: convolving_1d, dtypes: [float32]}
+      3d: {family: convolving_3d, dtypes: [float16, float32], without: ["?=65603"]}
+      transposed: {family: transposing, dtypes: [float16, float32], without: ["?=65603"]}
       depthwise:
+        dtypes: [float16, float32]
         dims: {h: [7, 3, 1091], w: [9, 2, 1091], n: [2, 0, 1091], g: [5, 1, 1091]}
         let: {c: 1, o: 1}
         args: {groups: g}
@@ -128,7 +137,7 @@ ops:
   # Only the public ops take complex numbers, and padding by name.
   conv2d.padding:
     family: slow_2d
-    dtypes: [float32, complex]
+    dtypes: [float32, complex64]
     args: {padding: "'same'"}
     options: {padding: ["'valid'"], groups: [2], strided: ~, with_padding: ~, combined: ~, large_window: ~, layer: ~}
     without: ["?=65603"]

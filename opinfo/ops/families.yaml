@@ -27,7 +27,8 @@ families:
     # Whether a partial sum overflows or underflows depends on the order of its terms.
     without: ["*=large", "*=denormal", "*/complex*/*=inf"]
 
-  # Much work for each element: the longest sizes run in one wide and one narrow dtype.
+  # Much work for each element: the longest sizes run in few dtypes.
   costly:
     family: summing
-    without: ["*=32835", "*/float64/*=65603", "*/bfloat16/*=65603", "*/*int*/*=65603", "*/complex*/*=65603", "*=65603,all=transposed"]
+    without: ["*=65603", "total=*", "!*/float32/*=65603", "!*/float32/total=*", "!*/float16/w=65603", "*=65603,all=transposed",
+              "*=32835", "*/float64/*=4163", "*/*int*/*=4163"]

@@ -4,6 +4,7 @@ families:
     family: summing
     batch: [5, 7]
     args: {self: [...], target: [...], reduction: 1}
+    without: ["*/float16/total=*", "*/float64/*=65603"]
     options: {reduction: [2], beta: [0, 2.5], delta: [2.5]}
     errors: {shape: {target: [..., 2]}}
     variants: {unreduced: {args: {reduction: 0}, options: {reduction: ~}, length: 1, without: ["total=*"]}}

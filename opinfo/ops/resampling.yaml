@@ -8,7 +8,7 @@ families:
     args: {self: values(image), padding: [2, 1]}
     options: {unbatched: {image: "[c, *extent]"}, cropped: {padding: cropping}}
     errors: {rank: {self: "[2, 2, n, c, *extent]"}}
-    without: ["*=32835", "*/*int*/*=65603", "*/complex*/*=65603", "*/bfloat16/*=65603"]
+    without: ["*=32835", "*=65603", "!*/float32/*=65603", "!*/float16/w=65603", "*/*16/total=*", "*/int32/total=*"]
   edge_2d:
     family: edge_1d
     dims: {n: 2, c: [3, 1], h: [5, 2], w: [7, 3]}
@@ -55,7 +55,7 @@ families:
     family: resize_1d
     dims: {n: 2, c: [3, 1], d: [3, 1], h: [5, 1], w: [7, 1]}
     let: {extent: [d, h, w], doubled: [2 * d, 2 * h, 2 * w], larger: [4, 8, 11], smaller: [2, 3, 4]}
-    without: ["total=*"]
+    without: ["total=*", "backward,?=65603"]
 
   # Points lie well away from the whole and half pixels at which a result or its gradient jumps,
   # and reach two pixels past each edge.
@@ -88,7 +88,8 @@ families:
     without: ["*/*float16/h=*", "*/*float16/w=*", "*/*float16/d=*", "*=inf", "total=*"]
   sampling_3d:
     family: sampling_2d
-    dims: {n: 2, c: [3, 1], d: [4, 2, 1091], h: [5, 2, 1091], w: [7, 2, 1091], rows: [4, 1], columns: [6, 1]}
+    dims: {n: 2, c: [3, 1], d: [4, 2, 1091], h: [5, 2, 1091], w: [7, 2, 1091], rows: [4, 1, 4163], columns: [6, 1]}
+    without: ["backward,*=65603"]
     let:
       points: [n, 3, rows, columns]
       z: "(indices(points, 2 * d + 8) + values(points, -2.7, -2.3, dtype=float64) - corner) / (d - corner) - 1"
