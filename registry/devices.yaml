@@ -177,6 +177,10 @@ devices:
     dynamo_backends: [eager, aot_eager, inductor, cudagraphs]
     distributed_backends: [nccl]
     rules:
+      - match: "core/linalg_ldl_solve*/complex*/hermitian=true*"
+        expect: xfail
+        error: not supported on CUDA
+        reason: cuSOLVER has no solver for Hermitian LDL factors.
       - match: ["core/scaled_dot_product_attention/*=offset*", "core/scaled_dot_product_attention/*=padded*",
                 "core/scaled_dot_product_attention/*history", "core/scaled_dot_product_attention/*l=1,all=transposed"]
         dtypes: [reduced, float32]

@@ -24,6 +24,16 @@ dtypes:
   cuda:
     default: [all, wide_unsigned, complex32, float8]
     ops:
+      # cuBLAS has no integer products.
+      mm: &blas [inexact]
+      bmm: *blas
+      addmm: *blas
+      addbmm: *blas
+      baddbmm: *blas
+      addmv: *blas
+      mv: *blas
+      dot: *blas
+      vdot: *blas
       convolution: [floating]
       _slow_conv2d_forward: [floating]
       slow_conv_dilated2d: [floating]

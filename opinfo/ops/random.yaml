@@ -5,8 +5,9 @@ families:
     oracle: random
     batch: [67, 67]
     args: {self: [...], size: [...]}
-    # Each case draws six times, so only the commonest samplers take millions of values.
-    without: ["total=*"]
+    # Each case draws six times, so only the commonest samplers take millions of values, and only
+    # one long dimension is tried in every dtype.
+    without: ["total=*", "d0=65603", "!*/float32/d0=65603"]
   unit_sampler: {family: sampler, holds: ["out[0] >= 0", "out[0] < 1"]}
   normal_sampler: {family: sampler, holds: ["isfinite(out[0])"]}
   coin: {family: sampler, dtypes: [real], holds: ["logical_or(out[0] == 0, out[0] == 1)"]}
