@@ -1,7 +1,10 @@
+/* `devgauge build`: fills the whole cache ahead of time. */
 #include "cli/python.h"
 
 static dg_status run(const dg_arguments *arguments, dg_error *error) {
-  return dg_hand_over("devgauge._build", arguments, error);
+  dg_strings parts = {0};
+  DG_PUSH(arguments->arena, &parts, "everything");
+  return dg_hand_over_words("devgauge._cache", &parts, error);
 }
 
 DG_COMMAND(.name = "build", .usage = "",

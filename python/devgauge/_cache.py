@@ -1,7 +1,8 @@
 """What devgauge derives from the installed torch, made on first use and kept.
 
 `python -m devgauge._cache [PART...]` fills the parts and prints the folder that holds them. It
-imports torch only in a child, and only for a part that is not there yet.
+imports torch only in a child, and only for a part that is not there yet. `everything`, which
+`devgauge build` asks for, is each part and sim.
 """
 
 from __future__ import annotations
@@ -66,7 +67,9 @@ def _view() -> Path:
     """A folder for this devgauge's sources alone, so that C can use fixed names in it."""
     root = _library.data_folder()
     makers = [_PACKAGE / name for name in ("_schemas.py", "_catalog.py", "_compile.py")]
-    compiled = sorted([*root.glob("bridge/*"), *root.glob("base/*.h")])
+    compiled = sorted(
+        [*root.glob("bridge/*"), *root.glob("base/*.h"), *root.glob("include/*/export.h")]
+    )
     sources = [path for path in (*makers, *compiled, *_python_sources()) if path.is_file()]
     return _store.folder() / f"devgauge-{_store.key(sources)}"
 
@@ -91,9 +94,15 @@ def _link(path: Path, target: Path) -> None:
     _store.ensure(path, lambda partial: partial.symlink_to(Path("..") / target.name))
 
 
+def _fill_everything() -> Path:
+    fill(*PARTS)
+    library("sim")
+    return _store.folder()
+
+
 def main(parts: list[str]) -> int:
     try:
-        print(fill(*(parts or ["bridge"])))
+        print(_fill_everything() if parts == ["everything"] else fill(*(parts or ["bridge"])))
     except Unavailable as error:
         print(f"devgauge: {error}", file=sys.stderr)
         return 3

@@ -51,7 +51,7 @@ def _inductor_fallbacks() -> set[str]:
     """Inductor's lowering table, and the calls that ahead-of-time compilation makes."""
     names: list[str] = []
     with contextlib.suppress(ImportError):
-        from torchgen.aoti.fallback_ops import inductor_fallback_ops
+        from torchgen.aoti.fallback_ops import inductor_fallback_ops  # type: ignore[import-untyped]
 
         names += inductor_fallback_ops
     with contextlib.suppress(ImportError):
