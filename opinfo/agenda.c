@@ -86,7 +86,8 @@ static dg_dtype named_dtype(const dg_recipe *recipe, int index) {
   const dg_parameter *parameter = &recipe->row->schema->parameters.items[index];
   const dg_expr *expr = dg_recipe_generator(recipe, index);
   if (expr) expr = dg_expr_argument(expr, SIZE_MAX, "dtype");
-  if (dg_starts_with(parameter->type, "ScalarType")) expr = dg_recipe_binding(recipe, parameter->name);
+  if (dg_starts_with(parameter->type, "ScalarType"))
+    expr = dg_recipe_binding(recipe, parameter->name);
   return expr && expr->kind == DG_EXPR_NAME ? dg_dtype_parse(expr->name) : DG_NO_DTYPE;
 }
 
@@ -97,7 +98,8 @@ static bool describe(const dg_scenario *scenario, dg_agenda_item *item) {
   for (int i = 0; i < (int)row->schema->parameters.count; i++) {
     if ((row->mutates & DG_PARAMETER_BIT(i)) && !can_be_written(&recipe.treatments[i]))
       return false;
-    dg_dtype other = recipe.treatments[i].dtype ? recipe.treatments[i].dtype : named_dtype(&recipe, i);
+    dg_dtype other =
+        recipe.treatments[i].dtype ? recipe.treatments[i].dtype : named_dtype(&recipe, i);
     if (other) item->other_dtypes |= DG_DTYPE_BIT(other);
     dg_array shape;
     if (!dg_recipe_shape(&recipe, i, &shape)) continue;
@@ -106,6 +108,7 @@ static bool describe(const dg_scenario *scenario, dg_agenda_item *item) {
   if (scenario->out_dtype) item->other_dtypes |= DG_DTYPE_BIT(scenario->out_dtype);
   item->backward = recipe.backward;
   item->needs = recipe.gigantic ? "large_memory" : scenario->strides ? "strides" : NULL;
+  if (scenario->stream) item->needs = "streams";
   item->elements = dg_recipe_elements(&recipe);
   item->placement = dg_hash(item->other_dtypes, scenario->layouts, sizeof scenario->layouts);
   const char *choice = recipe.choice ? recipe.choice->name : "";

@@ -125,6 +125,12 @@ static void aliasing(const subject *s) {
   ADD(s, s->few, DG_OWN_FORM, "%sall=channels_last,strides", has_images(s->rank) ? "" : "rank=4,");
 }
 
+static void ordering(const subject *s) {
+  if (dg_row_is_view(s->row) || s->row->oracle >= DG_ORACLE_RANDOM) return;
+  ADD(s, s->row->variant ? s->few : EVERY, DG_OWN_FIRST, "stream");
+  if (s->count && !s->row->mutates) ADD(s, s->row->variant ? s->few : EVERY, DG_OWN_FORM, "freed");
+}
+
 static void special_values(const subject *s) {
   static const char *const FLOAT_SETS[] = {"nan", "inf", "zeros", "denormal", "far", "large"};
   if (s->data_count == 0 || s->row->oracle >= DG_ORACLE_RANDOM) return;
@@ -317,6 +323,7 @@ dg_agenda dg_agenda_for(const dg_row *row, dg_depth depth, dg_arena *arena) {
   if (depth > DG_SMOKE) {
     layouts(&s);
     aliasing(&s);
+    ordering(&s);
     options(&s);
     special_values(&s);
     broadcasting(&s, "");

@@ -9,7 +9,7 @@ static const char *const KEYS[] = {
     "options",        "errors",         "without",  "needs",  "broadcast",   "promotes",
     "differentiable", "differentiated", "mutates",  "host",   "oracle",      "compare",
     "holds",          "length",         "steps",    "mixes",  "signed_zero", "keeps_strides",
-    "read_with"};
+    "read_with",      "unwidened"};
 
 int dg_parameter_index(const dg_schema *schema, const char *name) {
   for (size_t i = 0; i < schema->parameters.count; i++) {
@@ -159,6 +159,7 @@ static dg_status read_roles(const reader *r) {
   DG_TRY(read_parameters(r, "promotes", &row->promotes));
   DG_TRY(read_parameters(r, "differentiable", &row->differentiable));
   DG_TRY(read_parameters(r, "mutates", &row->mutates));
+  DG_TRY(read_parameters(r, "unwidened", &row->unwidened));
   DG_TRY(read_parameters(r, "host", &row->host));
   for (size_t i = 0; i < row->schema->parameters.count; i++) {
     if (row->schema->parameters.items[i].written) row->mutates |= DG_PARAMETER_BIT(i);

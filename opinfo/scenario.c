@@ -51,6 +51,14 @@ bool dg_recipe_is_data(const dg_recipe *recipe, int parameter) {
          !dg_expr_argument(dg_recipe_generator(recipe, parameter), 1, "low");
 }
 
+bool dg_recipe_has_special_values(const dg_recipe *recipe) {
+  for (int i = 0; i < DG_MAX_PARAMETERS; i++) {
+    if (recipe->treatments[i].set >= DG_WITH_NAN && recipe->treatments[i].set <= DG_WITH_LARGE)
+      return true;
+  }
+  return false;
+}
+
 int64_t dg_recipe_elements(const dg_recipe *recipe) {
   const dg_row *row = recipe->row;
   int64_t most = -1, product = 1;
@@ -217,10 +225,9 @@ static bool apply_word(dg_scenario *scenario, char *word) {
   const struct {
     const char *word;
     bool *flag;
-  } flags[] = {{"backward", &recipe->backward},
-               {"alias", &recipe->scribble},
-               {"strides", &scenario->strides},
-               {"history", &scenario->history},
+  } flags[] = {{"backward", &recipe->backward},       {"alias", &recipe->scribble},
+               {"strides", &scenario->strides},       {"history", &scenario->history},
+               {"stream", &scenario->stream},         {"freed", &scenario->freed},
                {"error=dtype", &scenario->must_raise}};
   if (dg_equal(word, "dense") || dg_equal(word, row->variant)) return true;
   if (choose(recipe, &row->options, word)) return true;
@@ -244,6 +251,10 @@ dg_status dg_scenario_apply(dg_scenario *scenario, const char *text, dg_error *e
                      scenario->recipe.row->schema->name);
     }
     next += length + (next[length] == ',');
+  }
+  bool writes = scenario->form != DG_FORM_OWN || scenario->recipe.row->mutates;
+  if (scenario->freed && (writes || scenario->recipe.backward)) {
+    return DG_FAIL(error, DG_BAD_INPUT, "'freed' needs a call that only reads its operands");
   }
   return DG_OK;
 }

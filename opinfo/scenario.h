@@ -56,6 +56,8 @@ typedef struct dg_scenario {
   bool must_raise;
   bool may_raise; /* the op may define this input as an error; then the device must raise too */
   bool strides;   /* the results' strides are checked */
+  bool stream;    /* the op runs on a side stream, and is read from one that waited for it */
+  bool freed;     /* the inputs are freed, and their memory reused, before the results are read */
   bool history;   /* the op is called several times, with small changes */
 } dg_scenario;
 
@@ -75,6 +77,7 @@ bool dg_recipe_has_operand(const dg_recipe *recipe, int parameter);
 bool dg_recipe_is_data(const dg_recipe *recipe, int parameter);
 /* Whether it is drawn in the case's dtype. */
 bool dg_recipe_has_case_dtype(const dg_recipe *recipe, int parameter);
+bool dg_recipe_has_special_values(const dg_recipe *recipe);
 /* The elements of the largest operand whose shape is known without torch; else the dims' product.
  */
 int64_t dg_recipe_elements(const dg_recipe *recipe);

@@ -6,6 +6,9 @@
 /* Rounding errors allowed, in epsilons. Reduced types are computed in float32 and rounded once or
  * twice; the wider ones carry the error of a maths library. */
 static const double REDUCED_ROUNDINGS = 3, FULL_ROUNDINGS = 8;
+/* A float64 result's reference is no more precise than itself, and so cannot show how much a sound
+ * formula loses. This is still a million times finer than float32. */
+static const double FLOAT64_ROUNDINGS = 512;
 /* Sensitivity is estimated from a few trials, so it needs a margin. */
 static const double SENSITIVITY_MARGIN = 4;
 
@@ -34,7 +37,8 @@ dg_allowance dg_allowance_for(dg_dtype dtype, const dg_expectation *expectation)
   const dg_dtype_info *info = &dg_dtype_table[dtype];
   double epsilon = fmax(expectation->epsilon, info->epsilon);
   double accumulator = fmin(epsilon, FLT_EPSILON);
-  double roundings = epsilon > FLT_EPSILON ? REDUCED_ROUNDINGS : FULL_ROUNDINGS;
+  double full = epsilon < FLT_EPSILON ? FLOAT64_ROUNDINGS : FULL_ROUNDINGS;
+  double roundings = epsilon > FLT_EPSILON ? REDUCED_ROUNDINGS : full;
   double steps = fmax(expectation->steps, 1);
   /* A sum of n terms, added one by one in the accumulator's precision, drifts by sqrt(n). */
   double drift = expectation->length > 1 ? sqrt(expectation->length) * accumulator : 0;
@@ -46,8 +50,7 @@ dg_allowance dg_allowance_for(dg_dtype dtype, const dg_expectation *expectation)
       .cap = cbrt(epsilon),
   };
   /* Even a pointwise formula may subtract terms of ordinary size, but only in the accumulator. */
-  double cancellation =
-      expectation->mixes ? allowance.relative : steps * FULL_ROUNDINGS * accumulator;
+  double cancellation = expectation->mixes ? allowance.relative : steps * full * accumulator;
   double underflow = info->smallest_normal * (expectation->denormals ? allowance.relative : 1);
   allowance.absolute = cancellation * allowance.typical + underflow;
   return allowance;

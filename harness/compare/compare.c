@@ -18,6 +18,7 @@ typedef struct comparison {
   int parts; /* 2 for complex numbers */
   double highest;
   bool same_bits; /* integers of one type: doubles would round the wide ones */
+  bool drifts; /* the CPU's sums are past the cap somewhere, so it is near elsewhere only by luck */
   double worst_excess;
   int64_t unsound;
 } comparison;
@@ -94,12 +95,14 @@ static void widen_to_cpu(comparison *c, int64_t count) {
     for (int64_t i = 0; i < length * c->parts; i += c->parts) {
       double error = cpu_error(c, &narrow[i], &wide[i]);
       if (error <= c->allowance.cap && error > largest) largest = error;
+      c->drifts |= c->expectation->mixes && error > c->allowance.cap && isfinite(error);
     }
   }
   c->allowance.widening = fmin(WIDENING_MARGIN * largest, c->allowance.cap);
 }
 
 static bool cpu_is_past_cap(const comparison *c, int64_t index, const double *expected) {
+  if (c->expectation->may_overflow && !is_finite(c, expected)) return true;
   if (!c->expectation->narrow) return false;
   double narrow[2] = {0};
   read_reference(c, c->expectation->narrow, index, 1, narrow);
@@ -131,7 +134,7 @@ static void judge_value(comparison *c, int64_t index, const double *got, const d
   double magnitude = finite_magnitude(c, expected);
   double allowed = dg_allowance_at(&c->allowance, c->expectation, magnitude, sensitivity);
   if (error <= allowed && isfinite(error) && !zero_signs_differ(c, got, expected)) return;
-  if (cpu_is_past_cap(c, index, expected)) {
+  if (cpu_is_past_cap(c, index, expected) || (c->drifts && isfinite(error))) {
     c->unsound++;
     if (mismatch->wrong) return;
   } else {

@@ -11,13 +11,14 @@ typedef struct dg_expectation {
   const dg_array *narrow; /* the CPU's answer in the result's own dtype, or NULL */
   /* How far each value moves when the inputs move by one rounding, in float64; or NULL. */
   const dg_array *sensitivity;
-  bool exact;       /* no allowance but the rule's; integers and bools never have one */
-  bool mixes;       /* values are sums of many terms, so small ones carry the error of large ones */
-  bool denormals;   /* values below the smallest normal number count too */
-  bool signed_zero; /* -0 differs from +0 */
-  double length;    /* terms in each sum; 0 or 1 for none */
-  double steps;     /* roundings in a row, which multiply the allowance; 0 counts as 1 */
-  double epsilon;   /* of the coarsest precision involved; 0 for the result's dtype */
+  bool exact;     /* no allowance but the rule's; integers and bools never have one */
+  bool mixes;     /* values are sums of many terms, so small ones carry the error of large ones */
+  bool denormals; /* values below the smallest normal number count too */
+  bool may_overflow; /* the reference may itself have overflowed on the way to a finite value */
+  bool signed_zero;  /* -0 differs from +0 */
+  double length;     /* terms in each sum; 0 or 1 for none */
+  double steps;      /* roundings in a row, which multiply the allowance; 0 counts as 1 */
+  double epsilon;    /* of the coarsest precision involved; 0 for the result's dtype */
   dg_tolerance tolerance;
 } dg_expectation;
 

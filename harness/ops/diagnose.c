@@ -75,10 +75,13 @@ static void find_threshold(inquiry *q, size_t index, dg_text *text) {
 }
 
 static void describe_word(inquiry *q, size_t index, dg_text *text) {
-  static const char *const PHRASES[][2] = {{"backward", "the gradient is taken"},
-                                           {"alias", "the inputs are overwritten after the call"},
-                                           {"strides", "the result's strides are checked"},
-                                           {"history", "the op is called repeatedly"}};
+  static const char *const PHRASES[][2] = {
+      {"backward", "the gradient is taken"},
+      {"alias", "the inputs are overwritten after the call"},
+      {"strides", "the result's strides are checked"},
+      {"stream", "the op runs on a side stream"},
+      {"freed", "the inputs are freed before the result is read"},
+      {"history", "the op is called repeatedly"}};
   const char *word = q->words.items[index], *equals = strchr(word, '=');
   for (size_t i = 0; i < DG_COUNT(PHRASES); i++) {
     if (!dg_equal(word, PHRASES[i][0])) continue;

@@ -19,6 +19,8 @@ typedef struct call {
   values written;
   dg_strings written_names;
   values leaves;
+  bool unordered; /* only the device's own ordering stands between the op and the reading */
+  dg_scope *operand_scope; /* when they are freed early */
 } call;
 
 static dg_value list_of(values items) {
@@ -254,6 +256,31 @@ static void read_back(call *c, dg_value returned) {
   c->done.results = list_of(results);
 }
 
+static void use_new_stream(call *c) {
+  dg_value device = {.kind = DG_VALUE_DEVICE, .integer = 1};
+  dg_value old = DG_CALL(c->space, "runtime::current_stream", device);
+  dg_value stream = DG_CALL(c->space, "runtime::new_stream", device);
+  dg_value event = DG_CALL(c->space, "runtime::new_event", dg_boolean(false));
+  DG_CALL(c->space, "runtime::record", event, old);
+  DG_CALL(c->space, "runtime::wait", stream, event);
+  DG_CALL(c->space, "runtime::use_stream", stream);
+}
+
+/* Frees the operands, which have a scope to themselves, and fills their place with other values. */
+static void reuse_operands_memory(call *c) {
+  dg_workspace *space = c->space;
+  size_t count = c->done.operands.count;
+  dg_array *buffers = DG_NEW(&space->arena, dg_array, count);
+  for (size_t i = 0; i < count; i++)
+    buffers[i] = dg_workspace_info(space, c->done.operands.items[i].before).array;
+  space->torch->scope_clear(c->operand_scope);
+  c->done.operands.count = 0;
+  for (size_t i = 0; i < count && space->status == DG_CALL_OK; i++) {
+    dg_operand other = {.values = dg_poisoned_tensor(space, buffers[i].dtype, &buffers[i])};
+    dg_operand_place(space, &other, true);
+  }
+}
+
 static dg_value invoke(call *c, dg_value incoming) {
   dg_workspace *space = c->space;
   dg_value returned = dg_none();
@@ -263,22 +290,31 @@ static dg_value invoke(call *c, dg_value incoming) {
   space->status =
       space->torch->call(space->scope, op, c->arguments, c->count, &returned, &space->error);
   if (c->scenario->recipe.backward) returned = differentiate(c, returned, incoming);
-  synchronize(c);
+  if (!c->unordered) synchronize(c);
   if (c->target == DG_ON_DEVICE) space->torch->watch_end(&c->done.watch);
   return returned;
 }
 
 static void run(call *c) {
+  dg_scope *scope = c->space->scope;
+  if (c->operand_scope) c->space->scope = c->operand_scope;
   place_arguments(c);
+  c->space->scope = scope;
   dg_value incoming = place(c, c->inputs->incoming, DG_INCOMING_OPERAND,
                             (dg_operand){.name = "the incoming gradient"}, 0);
   synchronize(c);
   if (c->space->status != DG_CALL_OK) return;
+  bool on_streams = c->unordered && c->scenario->stream;
+  if (on_streams) use_new_stream(c);
+  if (c->space->status != DG_CALL_OK) return;
   c->done.stage = DG_CALLING;
   dg_value returned = invoke(c, incoming);
+  if (on_streams) use_new_stream(c);
+  if (c->operand_scope) reuse_operands_memory(c);
   if (c->space->status != DG_CALL_OK) return;
   c->done.stage = DG_READING_BACK;
   read_back(c, returned);
+  if (c->unordered) synchronize(c);
 }
 
 dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_scenario *scenario,
@@ -292,11 +328,19 @@ dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_s
             .form = target == DG_ON_REFERENCE ? DG_FORM_OWN : scenario->form};
   dg_phase outer = *device->phase;
   if (target == DG_ON_DEVICE && outer != DG_PHASE_DIAGNOSIS) *device->phase = DG_PHASE_DEVICE;
+  c.unordered = target == DG_ON_DEVICE && (scenario->stream || scenario->freed);
+  if (c.unordered && scenario->freed) c.operand_scope = space->torch->scope_new();
   run(&c);
-  *device->phase = outer;
   c.done.status = space->status;
   if (space->status != DG_CALL_OK)
     c.done.message = dg_arena_strdup(&space->arena, space->error.message);
   space->status = DG_CALL_OK;
+  if (c.unordered && scenario->stream) dg_workspace_call(space, "runtime::restore", NULL, NULL, 0);
+  if (c.operand_scope) {
+    space->torch->scope_free(c.operand_scope);
+    c.done.operands.count = 0;
+  }
+  space->status = DG_CALL_OK;
+  *device->phase = outer;
   return c.done;
 }

@@ -114,6 +114,22 @@ static bool cpu_succeeds(dg_judge *judge, const dg_scenario *scenario, dg_outcom
   return succeeds;
 }
 
+/* Vectorised and scalar kernels often part ways at special values, so the CPU's other path must
+ * agree with the reference too. */
+static bool cpu_is_consistent(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome) {
+  const dg_recipe *recipe = &scenario->recipe;
+  dg_scenario other = {.recipe = *recipe};
+  dg_error error;
+  if (!dg_recipe_has_special_values(recipe)) return true;
+  if (dg_row_excludes(recipe->row, DG_FORM_OWN, recipe->dtype, "all=sliced") ||
+      dg_row_excludes(recipe->row, DG_FORM_OWN, recipe->dtype, "all=transposed") ||
+      dg_scenario_apply(&other, "all=sliced", &error) != DG_OK) {
+    return true;
+  }
+  return execute(judge, &other, DG_ON_MIRROR).status != DG_CALL_OK ||
+         cpu_succeeds(judge, &other, outcome);
+}
+
 static void check_strides(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
                           dg_outcome *outcome) {
   dg_execution mirror = execute(judge, scenario, DG_ON_MIRROR);
@@ -146,7 +162,8 @@ static void expect_results(dg_judge *judge, const dg_scenario *scenario, dg_outc
     }
   }
   if (outcome->verdict == DG_FAILED && cpu_succeeds(judge, scenario, outcome) &&
-      done.status == DG_CALL_OK && !copies_are_sound(judge, &done)) {
+      done.status == DG_CALL_OK && cpu_is_consistent(judge, scenario, outcome) &&
+      !copies_are_sound(judge, &done)) {
     conclude(outcome, DG_FAILED,
              "copies to or from the device change values, so the op cannot be judged: ",
              dg_text_string(&outcome->reason));

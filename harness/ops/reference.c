@@ -93,8 +93,9 @@ static void compute_wide(dg_reference *reference, const dg_device *device) {
   const dg_recipe *recipe = &reference->recipe;
   dg_inputs *wide = &reference->wide_inputs;
   for (int i = 0; i < (int)recipe->row->schema->parameters.count; i++) {
-    wide->arguments[i] =
-        widened(space, reference->inputs.arguments[i], dg_recipe_has_case_dtype(recipe, i));
+    dg_value value = reference->inputs.arguments[i];
+    bool kept = recipe->row->unwidened & DG_PARAMETER_BIT(i);
+    wide->arguments[i] = kept ? value : widened(space, value, dg_recipe_has_case_dtype(recipe, i));
   }
   wide->incoming = widened(space, reference->inputs.incoming, false);
   if (space->status == DG_CALL_OK) reference->wide = answer(space, reference, device, wide);
@@ -188,7 +189,7 @@ static dg_value perturbed(dg_workspace *space, dg_value value, double epsilon, u
       list.items[i] = perturbed(space, value.items[i], epsilon, key);
     return list;
   }
-  if (!dg_dtype_is_inexact(dg_workspace_info(space, value).array.dtype)) return value;
+  if (dg_dtype_table[dg_workspace_info(space, value).array.dtype].real != DG_FLOAT64) return value;
   dg_value copy = dg_workspace_download(space, value);
   dg_array array = dg_workspace_info(space, copy).array;
   double *numbers = array.data;

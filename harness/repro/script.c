@@ -221,7 +221,8 @@ static void say_operands(writer *w, const dg_schema *form, bool on_device) {
                    w->scenario->recipe.treatments[own].reshape == DG_SHAPE_HOST;
     SAY(w, "    a[\"%s\"] = ", form->parameters.items[i].name);
     if (on_device) say_placed(w, inputs->arguments[own], name, on_host);
-    if (!on_device) SAY(w, "cast(%s)", name);
+    if (!on_device)
+      SAY(w, "%s(%s)", w->row->unwidened & DG_PARAMETER_BIT(own) ? "same" : "cast", name);
     SAY(w, "\n");
   }
 }
@@ -232,7 +233,18 @@ static void define_call(writer *w, bool on_device) {
   SAY(w, "\ndef %s:\n", on_device ? "on_device()" : "call(cast)");
   say_operands(w, form, on_device);
   if (recipe->backward) say_leaves(w);
+  bool on_stream = on_device && w->scenario->stream;
+  if (on_stream)
+    SAY(w,
+        "    torch.accelerator.synchronize()\n    side, reader = torch.Stream(device), "
+        "torch.Stream(device)\n    torch.accelerator.set_stream(side)\n");
   say_call(w, form, on_device);
+  if (on_stream) SAY(w, "    reader.wait_stream(side)\n    torch.accelerator.set_stream(reader)\n");
+  if (on_device && w->scenario->freed) {
+    SAY(w,
+        "    befores = [before for _, before, _, _ in buffers]\n    a.clear(), buffers.clear()\n");
+    SAY(w, "    reused = [before.zero_().to(device) for before in befores]\n");
+  }
   if (recipe->scribble && on_device)
     SAY(w, "    for buffer, before, _, _ in buffers:\n        buffer.copy_(before.zero_())\n");
   if (recipe->scribble && !on_device)

@@ -47,7 +47,7 @@ ops:
   silu_backward: {family: activation_backward}
   softplus: {family: activation, options: {beta: [2.5], threshold: [1]}}
   softplus_backward: {family: activation_backward, args: {beta: 2, threshold: 5}}
-  _prelu_kernel: {family: activation, broadcast: [weight]}
+  _prelu_kernel: {family: activation, broadcast: [weight], without: ["*=host"]}
   _prelu_kernel_backward: {family: activation_backward}
 
   glu: {family: gated}

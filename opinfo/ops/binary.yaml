@@ -1,5 +1,6 @@
 # Pointwise ops of two or three operands.
 families:
+  # A row says `without: ["*=host"]` where torch does not let that operand be a CPU scalar.
   binary: {family: pointwise, promotes: true, without: ["*/complex*/*=inf", "*/complex*/*=large"]}
   with_alpha:
     family: binary
@@ -42,7 +43,7 @@ families:
     differentiable: [other]
     steps: 4
     signed_zero: false
-    without: ["*/float16/total=*", "special_*/*/total=*", "*=large", "*=denormal"]
+    without: ["*/float16/total=*", "special_*/*/total=*", "*=large", "*=denormal", "*=host"]
   polynomial:
     family: float_binary
     dtypes: [real, -reduced]
@@ -52,7 +53,8 @@ families:
     signed_zero: false
     promotes: false
     steps: 4
-    without: ["n=out_of_range", "*/int32/total=*"] # any degree is valid
+    # Any degree is valid. For NaN the CPU returns a variable that it never set.
+    without: ["n=out_of_range", "*=nan", "*/int32/total=*"]
 
 ops:
   add: {family: with_alpha}
@@ -78,8 +80,8 @@ ops:
   remainder.Tensor: {family: by_tensor, differentiable: [self]}
   remainder.Scalar: {family: division, differentiable: true, options: {other: [scalar(-3)]}}
   remainder.Scalar_Tensor: {family: by_tensor}
-  gcd: {family: logical, dtypes: [integral]}
-  lcm: {family: logical, dtypes: [integral], without: ["*=wide"]} # the result would overflow
+  gcd: {family: logical, dtypes: [integral], without: ["*=host"]}
+  lcm: {family: logical, dtypes: [integral], without: ["*=host", "*=wide"]} # the result would overflow
 
   pow.Tensor_Tensor:
     family: binary
@@ -103,15 +105,15 @@ ops:
   igammac: {family: incomplete_gamma}
   special_gammainc: {family: incomplete_gamma}
   special_gammaincc: {family: incomplete_gamma}
-  logaddexp: {family: float_binary, dtypes: [inexact], without: ["*/complex*/*=far"]}
-  logaddexp2: {family: float_binary, dtypes: [floating]}
-  nextafter: {family: exact_binary, dtypes: [floating], differentiable: false, promotes: false}
+  logaddexp: {family: float_binary, dtypes: [inexact], without: ["*=host", "*/complex*/*=far"]}
+  logaddexp2: {family: float_binary, dtypes: [floating], without: ["*=host"]}
+  nextafter: {family: exact_binary, dtypes: [floating], differentiable: false, promotes: false, without: ["*=host"]}
   heaviside: {family: logical, dtypes: [real], promotes: false}
   xlogy: {family: float_binary, overloads: [Tensor, Scalar_Self, Scalar_Other], domain: [0, inf], signed_zero: false, options: {ignored: {self: "cast(mask([...]))", other: "where(self == 0, inf, values([...], 1, 2))"}}, without: ["*/*int*/ignored", "*/bool/ignored", "backward,ignored", "*Scalar*/*/ignored"]}
   special_xlog1py: {family: float_binary, domain: [-1, inf], signed_zero: false}
   special_zeta: {family: float_binary, dtypes: [real, -reduced, -bool], domain: [1.5, inf], differentiable: [other], steps: 2, without: ["*/int32/total=*"]}
-  complex: {family: exact_binary, dtypes: [float32, float64], promotes: false}
-  polar: {family: binary, dtypes: [float32, float64], domain: [0, inf], promotes: false}
+  complex: {family: exact_binary, dtypes: [float32, float64], promotes: false, without: ["*=host"]}
+  polar: {family: binary, dtypes: [float32, float64], domain: [0, inf], promotes: false, without: ["*=host"]}
 
   eq: {family: comparison, dtypes: [all]}
   ne: {family: comparison, dtypes: [all]}
@@ -119,9 +121,9 @@ ops:
   le: {family: comparison}
   gt: {family: comparison}
   ge: {family: comparison}
-  logical_and: {family: logical}
-  logical_or: {family: logical}
-  logical_xor: {family: logical}
+  logical_and: {family: logical, without: ["self=host"]}
+  logical_or: {family: logical, without: ["self=host"]}
+  logical_xor: {family: logical, without: ["self=host"]}
   bitwise_and: {family: bitwise}
   bitwise_or: {family: bitwise}
   bitwise_xor: {family: bitwise}
@@ -149,8 +151,9 @@ ops:
     dtypes: [real, -bool]
     args: {min: [...], max: [...]}
     options: {min: [None], max: [None]}
-  clamp_min: {family: extremum, dtypes: [real, -bool], overloads: [default, Tensor], args: {Scalar: scalar(1)}}
-  clamp_max: {family: extremum, dtypes: [real, -bool], overloads: [default, Tensor], args: {Scalar: scalar(1)}}
+    without: ["*=host"]
+  clamp_min: {family: extremum, dtypes: [real, -bool], overloads: [default, Tensor], args: {Scalar: scalar(1)}, without: ["*=host"]}
+  clamp_max: {family: extremum, dtypes: [real, -bool], overloads: [default, Tensor], args: {Scalar: scalar(1)}, without: ["*=host"]}
 
   where.self: {family: exact_binary, args: {condition: "mask([...])"}, promotes: [self, other]}
   masked_fill.Scalar:
@@ -160,16 +163,16 @@ ops:
     promotes: false
     broadcast: [mask]
     keeps_strides: false
-    without: ["*/*int*/value=-inf", "*/bool/value=-inf"]
-  masked_fill.Tensor: {family: exact_binary, args: {mask: "mask([...])", value: []}, promotes: false, broadcast: [mask], keeps_strides: false}
+    without: ["*=host", "*/*int*/value=-inf", "*/bool/value=-inf"]
+  masked_fill.Tensor: {family: exact_binary, args: {mask: "mask([...])", value: []}, promotes: false, broadcast: [mask], keeps_strides: false, without: ["*=host"]}
   fill.Scalar: {family: exact_binary, promotes: false, options: {value: [0]}}
   fill.Tensor: {family: exact_binary, args: {value: []}, promotes: false, broadcast: false}
   zero_: {family: logical, promotes: false}
 
-  addcmul: {family: binary, dtypes: [numeric], options: {value: [scalar(-1.5), 0]}}
-  addcdiv: {family: binary, dtypes: [inexact], args: {tensor2: "divisors([...])"}, options: {value: [scalar(-1.5), 0]}}
-  lerp.Tensor: {family: binary, dtypes: [inexact], promotes: false, signed_zero: false}
-  lerp.Scalar: {family: binary, dtypes: [inexact], args: {weight: 0.3}, options: {weight: [0, 0.75, 1, scalar(1.5)]}, promotes: false, signed_zero: false}
+  addcmul: {family: binary, dtypes: [numeric], options: {value: [scalar(-1.5), 0]}, without: ["self=host", "tensor1=host"]}
+  addcdiv: {family: binary, dtypes: [inexact], args: {tensor2: "divisors([...])"}, options: {value: [scalar(-1.5), 0]}, without: ["*=host"]}
+  lerp.Tensor: {family: binary, dtypes: [inexact], promotes: false, signed_zero: false, without: ["self=host", "end=host"]}
+  lerp.Scalar: {family: binary, dtypes: [inexact], args: {weight: 0.3}, options: {weight: [0, 0.75, 1, scalar(1.5)]}, promotes: false, signed_zero: false, without: ["*=host"]}
 
   special_chebyshev_polynomial_t: {family: polynomial}
   special_chebyshev_polynomial_u: {family: polynomial}

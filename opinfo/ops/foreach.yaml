@@ -41,7 +41,7 @@ families:
       weight_decay: [0.25]
       grad_scale: {grad_scale: "full([], 4.0)"}
       overflowed: {found_inf: "full([], 1.0)"}
-    oracle: own # the step counts and scales must stay float32
+    unwidened: [state_steps, lr, grad_scale, found_inf]
     mixes: true
     length: 1
     steps: 2

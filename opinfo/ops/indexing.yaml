@@ -161,8 +161,8 @@ ops:
       inner: {batch: ~, dims: {n: 7, m: [5, 1], k: 8}, args: {self: [n, m], indices: [None, "indices([k], m, -m)"]}, options: {int32: ~, mask: ~, row_mask: ~, pair: ~, apart: ~}}
   index_put: {family: putting}
   _index_put_impl_: {family: putting, differentiable: false}
-  masked_select: {family: movement, batch: [5, 7], args: {self: [...], mask: "mask([...])"}, broadcast: true}
-  masked_scatter: {family: movement, batch: [5, 7], args: {self: [...], mask: "mask([...])", source: [...]}, broadcast: [mask]}
+  masked_select: {family: movement, batch: [5, 7], args: {self: [...], mask: "mask([...])"}, broadcast: true, without: ["*=host"]}
+  masked_scatter: {family: movement, batch: [5, 7], args: {self: [...], mask: "mask([...])", source: [...]}, broadcast: [mask], without: ["*=host"]}
   masked_scatter_backward: {family: movement, batch: [5, 7], args: {grad_output: [...], mask: "mask([...])", sizes: shape(grad_output)}, differentiable: false}
   repeat_interleave.Tensor: {dtypes: [int32, int64], oracle: exact, dims: {n: 9}, args: {repeats: "values([n], 0, 3)"}, options: {output_size: [item(sum(repeats))]}}
 

@@ -4,6 +4,7 @@ families:
     family: summing
     batch: [5, 7]
     args: {self: [...]}
+    without: ["!*=denormal"]
   # Reducing the innermost dimension and reducing an outer one are different kernels.
   along_dim:
     family: reduction
@@ -49,6 +50,7 @@ families:
     family: along_dims
     dtypes: [inexact]
     options: {dim: ~}
+    without: ["*=denormal"] # their squares vanish
   # Factors near 1, so that a long product neither overflows nor vanishes.
   factors:
     family: along_dim
@@ -77,9 +79,9 @@ ops:
   mean.dim: {family: along_dims, dtypes: [inexact], options: {dtype: [float64]}, without: ["*/complex*/dtype=*"]}
   prod: {family: factors, overloads: [dim_int, default]}
   var: {family: spread, overloads: [correction, dim]}
-  std.correction: {family: spread}
+  std.correction: {family: spread, without: ["*=denormal"]}
   var_mean.correction: {family: spread}
-  std_mean.correction: {family: spread}
+  std_mean.correction: {family: spread, without: ["*=denormal"]}
   logsumexp: {family: along_dims, dtypes: [real], options: {dim: ~}, without: ["*=wide"]}
   linalg_vector_norm: {family: norm, options: {ord: [0, 1, 3, 0.5, -1, inf, -inf], dim: [None], dtype: [float64]}, without: ["*/complex*/dtype=*", "backward,ord=*inf"]}
   linalg__powsum: {family: norm, options: {ord: [1, 3], dtype: [float64]}, differentiable: false, without: ["*/complex*/dtype=*"]}
