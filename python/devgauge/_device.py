@@ -93,6 +93,8 @@ def starting(step: str) -> Iterator[None]:
 def apply_env(profile: Profile) -> None:
     """Call before torch is imported. An inherited list of visible devices is kept."""
     os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "1" if profile.get("autoload") else "0"
+    # Idle OpenMP threads would otherwise spin on the cores that other workers need.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     for name, value in (profile.get("env") or {}).items():
         if name != profile.get("visible_devices_env") or name not in os.environ:
             os.environ[name] = value
