@@ -79,7 +79,7 @@ families:
     without: ["total=*", "backward,t=1091"]
 
 ops:
-  mse_loss: {family: elementwise_loss}
+  mse_loss: {family: elementwise_loss, without: ["*/float16/*=far"]} # a square may overflow before it is averaged
   smooth_l1_loss: {family: elementwise_loss}
   huber_loss: {family: elementwise_loss, errors: {delta: {delta: -1.0}}}
   soft_margin_loss:

@@ -113,7 +113,6 @@ ops:
     without: ["total=*"]
   _native_batch_norm_legit_no_training: {family: frozen_batch_norm, without: ["total=*"]}
   _batch_norm_with_update: {family: updating_batch_norm, options: {weight: ~, bias: ~, plain: ~}, without: ["total=*"]}
-  _batch_norm_no_update: {family: frozen_batch_norm, differentiable: false, options: {weight: ~, bias: ~, plain: ~}, without: ["total=*"]}
   # The public op is the one that reaches a vendor's library.
   batch_norm:
     family: batch_norm
@@ -173,6 +172,7 @@ ops:
     args: {grad_w: values(sizes), saved_v: "divisors(sizes, -4, 4)", saved_g: values(gains), saved_norms: "_weight_norm_interface(saved_v, saved_g, dim)[1]"}
 
 left_out:
+  _batch_norm_no_update: torch calls the CPU kernel for it on every device
   _fused_rms_norm_backward: has no CPU kernel; the gradients of rms_norm reach it
   cudnn_batch_norm: has no CPU kernel; batch_norm reaches it
   cudnn_batch_norm_backward: has no CPU kernel; the gradients of batch_norm reach it

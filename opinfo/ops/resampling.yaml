@@ -171,7 +171,8 @@ ops:
     differentiable: false
     compare: ["pick(output_mask[0], out[0], None)", "out[1]"]
     length: "product(shape(grad_output)) // most(1, shape(grad_output)[0])"
-    without: ["*=nan"]
+    # A weight of zero may be passed over, and a float16 partial sum may overflow.
+    without: ["*=nan", "*/float16/*=far"]
   grid_sampler_3d_backward: {<<: *sampling_gradient, family: sampling_3d}
 
   pixel_shuffle:
