@@ -177,6 +177,36 @@ devices:
     dynamo_backends: [eager, aot_eager, inductor, cudagraphs]
     distributed_backends: [nccl]
     rules:
+      - ops: [hardsigmoid, hardswish]
+        match: "core/*"
+        dtypes: [float64]
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: The kernels multiply by a float32 1/6, so hardsigmoid(3) is 1.00000003.
+      - match: "core/logical_*/complex*/other=host"
+        expect: xfail
+        strict: false
+        error: INTERNAL ASSERT
+        reason: A complex CPU scalar fails an internal assertion, where a real one works.
+      - match: ["core/igamma*/float64/*=far", "core/special_gammainc*/float64/*=far"]
+        expect: xfail
+        strict: false
+        reason: For large arguments the float64 kernel is right to only ten digits.
+      - match: "core/special_zeta*/float32/*=far"
+        expect: xfail
+        strict: false
+        reason: A result that underflows is NaN, not 0.
+      - match: "core/logspace/float16/steps=65603"
+        expect: xfail
+        reason: The number of steps is rounded to float16, and overflows.
+      - match: "core/_foreach_max/*/all=inf"
+        expect: xfail
+        strict: false
+        reason: The maximum of -inf alone is the lowest finite number.
+      - match: "core/_amp_foreach_non_finite_check_and_unscale_/float64/all=large"
+        expect: xfail
+        reason: A finite float64 past float32's range counts as infinite.
       - match: "core/linalg_ldl_solve*/complex*/hermitian=true*"
         expect: xfail
         error: not supported on CUDA

@@ -34,6 +34,13 @@ dtypes:
       mv: *blas
       dot: *blas
       vdot: *blas
+      igamma: &single_and_double [float32, float64]
+      igammac: *single_and_double
+      special_gammainc: *single_and_double
+      special_gammaincc: *single_and_double
+      range: [default, -bfloat16]
+      _amp_foreach_non_finite_check_and_unscale: [default, -bfloat16]
+      _add_relu: []
       convolution: [floating]
       _slow_conv2d_forward: [floating]
       slow_conv_dilated2d: [floating]
