@@ -35,7 +35,13 @@ families:
     family: lapack
     dims: {n: [5, 0, 579], columns: [3, 0, 1091]}
     let: {left: true, sides: "values(pick(left, [..., n, columns], [..., columns, n]), -4, 4)"}
+  # After set_num_threads, the CPU's LU of several large matrices at once gives wrong pivots, or hangs.
+  by_lu:
+    family: lapack
+    without: ["n=579"]
+    variants: &single {single: {batch: [[1, 1, 1]], without: ["*", "!n=579"]}}
   sided_solver: {family: solver, let: {left: ~}, args: {B: sides}, errors: {shape: {B: [..., n + 1, columns]}}}
+  lu_solver: {family: sided_solver, without: ["n=579"], variants: *single}
   cholesky_solver:
     family: solver
     let: {factor: "linalg_cholesky_ex(definite, upper=upper)[0]"}
@@ -70,7 +76,7 @@ ops:
     errors: {last: {info: "cast(arange(count) == count - 1)"}}
     without: ["*=transposed", "*=sliced", "*=padded"] # it is only given fresh codes
   linalg_inv_ex:
-    family: lapack
+    family: by_lu
     let: {is_singular: false}
     args: {A: general}
     options: {singular: {is_singular: true, A: singular}}
@@ -79,7 +85,7 @@ ops:
     without: ["backward,singular"]
   # The factors that these three also return may be those of the transpose.
   _linalg_det:
-    family: lapack
+    family: by_lu
     args: {A: general}
     options: {singular: {A: singular}}
     errors: {shape: {A: [..., n, n + 1]}}
@@ -88,7 +94,7 @@ ops:
     length: n * n
     without: ["backward,singular"]
   _linalg_slogdet:
-    family: lapack
+    family: by_lu
     args: {A: general * 2}
     options: {singular: {A: singular}}
     errors: {shape: {A: [..., n, n + 1]}}
@@ -97,7 +103,7 @@ ops:
     length: n * n
     without: ["backward,singular"]
   _linalg_solve_ex:
-    family: sided_solver
+    family: lu_solver
     args: {A: general}
     options: {vector: {B: [..., n]}, shared: {B: [1, n, columns]}}
     errors: {singular: {check_errors: true, A: singular}}
@@ -114,7 +120,7 @@ ops:
     differentiated: [1, 2]
     without: ["backward,unpack_data=false"]
   linalg_lu_solve:
-    family: sided_solver
+    family: lu_solver
     let: {factors: linalg_lu_factor_ex(general)}
     args: {LU: "factors[0]", pivots: "factors[1]"}
     options: {right_adjoint: {left: false, adjoint: true}}
