@@ -27,6 +27,7 @@ static inline dg_call dg_classify(const char *message) {
       /* Backends' catch-alls, and the placeholders that torch leaves for a backend to replace. */
       {"is not currently implemented for the ", " device", DG_CALL_NO_KERNEL},
       {"is not currently supported on the ", " backend", DG_CALL_NO_KERNEL},
+      {"appears to be a view operator", "has no implementation for", DG_CALL_NO_KERNEL},
       {"_overrideable", "not implemented", DG_CALL_NO_KERNEL},
       {"_overrideable", "You are likely triggering this", DG_CALL_NO_KERNEL},
       {"'aten::", "' is not implemented", DG_CALL_NO_KERNEL},

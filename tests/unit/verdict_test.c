@@ -9,6 +9,9 @@ static const struct {
     {"Could not run 'aten::abs.out' with arguments from the 'acme' backend.", DG_CALL_NO_KERNEL},
     {"The operator 'aten::x' is not currently implemented for the MPS device.", DG_CALL_NO_KERNEL},
     {"convolution_overrideable not implemented. You are likely triggering this", DG_CALL_NO_KERNEL},
+    {"The operator aten::view appears to be a view operator, but it has no implementation for the "
+     "backend \"acme:0\".",
+     DG_CALL_NO_KERNEL},
     {"INTERNAL ASSERT FAILED, DispatchStub: missing kernel for acme", DG_CALL_NO_STUB},
     {"DispatchStub: unsupported device typelazy", DG_CALL_NO_STUB},
     {"\"addmm_cuda\" not implemented for 'Long'", DG_CALL_NO_DTYPE},
