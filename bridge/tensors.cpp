@@ -73,7 +73,7 @@ at::Tensor dense_copy(const at::Tensor &tensor) {
   if (!is_strided(host)) host = host.is_quantized() ? host.dequantize() : host.to_dense();
   const bool ready = host.is_contiguous() && !host.is_conj() && !host.is_neg() && has_memory(host);
   if (ready && !tensor.is_cpu()) return host;
-  const at::Tensor dense = at::detail::empty_cpu(host.sizes(), host.scalar_type());
+  at::Tensor dense = at::detail::empty_cpu(host.sizes(), host.scalar_type());
   if (!ready || host.numel() == 0) return dense.copy_(host);
   std::memcpy(dense.mutable_data_ptr(), host.const_data_ptr(), host.nbytes());
   return dense;

@@ -154,7 +154,7 @@ bool to_list(const dg_value &value, const Wanted &wanted, IValue &out) {
     if (!convert(repeated ? value : value.items[i], item, out)) return false;
     list.push_back(std::move(out));
   }
-  return give(std::move(list), out);
+  return give(list, out);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the schema's type
