@@ -80,8 +80,9 @@ ops:
   prod: {family: factors, overloads: [dim_int, default]}
   var: {family: spread, overloads: [correction, dim]}
   std.correction: {family: spread, without: ["*=denormal"]}
-  var_mean.correction: {family: spread}
-  std_mean.correction: {family: spread, without: ["*=denormal"]}
+  # A running mean of infinities is NaN, and a sum divided at the end is not.
+  var_mean.correction: {family: spread, without: ["*=inf"]}
+  std_mean.correction: {family: spread, without: ["*=inf", "*=denormal"]}
   logsumexp: {family: along_dims, dtypes: [real], options: {dim: ~}, without: ["*=wide"]}
   linalg_vector_norm: {family: norm, options: {ord: [0, 1, 3, 0.5, -1, inf, -inf], dim: [None], dtype: [float64]}, without: ["*/complex*/dtype=*", "backward,ord=*inf"]}
   linalg__powsum: {family: norm, options: {ord: [1, 3], dtype: [float64]}, differentiable: false, without: ["*/complex*/dtype=*"]}
