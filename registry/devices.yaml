@@ -103,6 +103,12 @@ devices:
         expect: xfail
         error: grad_input must be contiguous
         reason: nll_loss2d_backward refuses the gradient that it has itself allocated.
+      - &swapped_inputs
+        match: dynamo/swap/*/backend=inductor
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: Inductor drops the clone that holds an input's old values.
       - match:
           - distributed/all_reduce/*,layout=sliced/backend=gloo
           - distributed/reduce/*,layout=sliced/backend=gloo
@@ -130,6 +136,7 @@ devices:
       # sim computes with the CPU's kernels.
       - *fused_optimisers
       - *fused_sgd
+      - *swapped_inputs
       - *strided_nll_loss
       - match: "upstream/test_indexing/*"
         tests:
@@ -241,6 +248,42 @@ devices:
         expect: xfail
         strict: false
         reason: For an input with no batch dimension, out= is left with one.
+      - *swapped_inputs
+      - match: ["modules/nn.Hardsigmoid/float64/*", "modules/nn.Hardswish/float64/*"]
+        expect: xfail
+        error: is wrong
+        reason: The kernels multiply by a float32 1/6, so hardsigmoid(3) is 1.00000003.
+      - match: ["modules/nn.ChannelShuffle/*,transposed", "modules/nn.ChannelShuffle/*,sliced"]
+        expect: xfail
+        error: view size is not compatible
+        reason: channel_shuffle takes a view that a strided tensor does not have.
+      - match: ["modules/nn.Embedding/*/max_norm,*transposed", "modules/nn.Embedding/*/max_norm,*sliced"]
+        expect: xfail
+        error: is wrong
+        reason: embedding_renorm_ gives wrong norms for a strided weight.
+      - match: ["modules/nn.*/stacked,train,transposed", "modules/nn.*/stacked,train,sliced"]
+        expect: xfail
+        error: is not contiguous
+        reason: The cuDNN path raises for a recurrent state that is not contiguous.
+      - match: ["modules/nn.RNN/float32/*", "modules/nn.GRU/float32/*", "modules/nn.LSTM/float32/*"]
+        tolerance: {rtol: 1e-4, atol: 1e-4}
+        reason: cuDNN's float32 results are off by about 1e-5, as approximate activations would be.
+      - match:
+          - modules/nn.TransformerEncoder*/*/plain,eval
+          - modules/nn.TransformerEncoder*/*/norm_first,eval
+          - modules/nn.TransformerEncoder*/*/plain,state_dict
+          - modules/nn.TransformerEncoder*/*/norm_first,state_dict
+          - modules/nn.Transformer/*/plain,eval
+          - modules/nn.Transformer/*/plain,state_dict
+        dtypes: [float32, float64]
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: The fast path is off by as much as GELU's tanh approximation is, even in float64.
+      - match: ["modules/nn.MultiheadAttention/*/self,eval,offset", "modules/nn.Transformer*,eval,offset"]
+        expect: xfail
+        strict: false
+        reason: The fast path's kernel that adds the bias reads its operands as if they were aligned.
 
   # Does not extend cuda, whose rules describe other kernels.
   rocm:

@@ -68,7 +68,8 @@ def _module(row: Row, place: Place, layout: str = "dense") -> nn.Module:
     if isinstance(module, LazyModuleMixin):
         inputs, _ = _operands(row, place, "dense")
         module.to(place.device, place.dtype)(*inputs)
-    return place.module(module, layout)
+    # A vendor's library may need all of a recurrent network's weights in one flat buffer.
+    return place.module(module, "dense" if isinstance(module, nn.RNNBase) else layout)
 
 
 def _infer(row: Row, layout: str, place: Place) -> None:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 import torch
-from torch._inductor import scheduler
+from torch._inductor import scheduler, utils
 from torch._inductor.codegen import common, cpp, cpp_utils, cpp_wrapper_cpu, wrapper, wrapper_fxir
+from torch._inductor.virtualized import V
 
 from devgauge.sim import _settings
 from devgauge.sim._module import NAME
@@ -72,7 +73,13 @@ def _has_cpp_loops(node: Any) -> bool:
     return getattr(node.get_device(), "type", None) in ("cpu", NAME)
 
 
-# Inductor's fusion passes take the loops of any device but the CPU to be tiled as Triton's are.
+def _language(device_type: str | None = None) -> str:
+    device_type = device_type or V.graph.get_current_device_or_throw().type
+    return "cpp" if device_type == NAME else utils.get_current_backend(device_type)
+
+
+# In these two places, Inductor takes a device that it does not know for one that runs Triton.
+common.get_current_backend = _language  # type: ignore[attr-defined]
 scheduler.BaseSchedulerNode.is_cpu = _has_cpp_loops  # type: ignore[method-assign,assignment]
 cpp_utils.DEVICE_TO_ATEN[NAME] = "at::kPrivateUse1"
 if "device_op_overrides" not in _settings.planted("unregistered"):
