@@ -30,9 +30,11 @@ const Fault *constant_fault(const Op &op, std::string_view kind) {
 // rest. It takes over a composite only to give a fault somewhere to live.
 bool needs_kernel(const Op &op) {
   if (is_copy(op)) return false;
-  // These two are listed as composites, but call libraries that take only CPU tensors.
+  // These are listed as composites, but call libraries or stubs that take only CPU tensors.
   const bool native =
-      op.has_kernel(Key::CPU) || op.base_is({"mkldnn_convolution", "_nnpack_spatial_convolution"});
+      op.has_kernel(Key::CPU) ||
+      op.base_is({"mkldnn_convolution", "_nnpack_spatial_convolution"}) ||
+      (op.base_is({"mode", "conj_physical"}) && op.has_kernel(Key::CompositeExplicitAutograd));
   const Fault *missing = constant_fault(op, "missing");
   if (missing != nullptr && missing->op.find('.') == std::string::npos && native) {
     return op.has_kernel(Key::CompositeExplicitAutograd) ||
