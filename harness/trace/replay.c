@@ -3,13 +3,14 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "harness/trace/trace.h"
 #include "opinfo/sample.h"
 
-/* A storage offset matters only for its alignment. Past GIGANTIC elements there is no float64 copy.
- */
-enum { ALIGNMENT = 64, GIGANTIC = 1 << 27 };
+/* A storage offset matters only for its alignment. A call of over GIGANTIC elements gets no float64
+ * reference, unless its op sums. Each element has about COPIES copies in host memory at once. */
+enum { ALIGNMENT = 64, GIGANTIC = 1 << 25, COPIES = 8 };
 
 typedef struct builder {
   const dg_traced_call *call;
@@ -92,14 +93,17 @@ static void add_value(const builder *b, const json_t *value, const dg_expr *usua
   } else if ((inner = json_object_get(value, "real")) || json_is_real(value)) {
     add_number(text, inner ? inner : value);
     if (!json_object_get(value, "imag")) return;
-    dg_text_printf(text, "+%.17ej", json_number_value(json_object_get(value, "imag")));
+    dg_text_add(text, "+1j*");
+    add_number(text, json_object_get(value, "imag"));
   } else if (json_is_integer(value)) {
     /* The parser negates a positive number, and the least int64 has no positive twin. */
     json_int_t integer = json_integer_value(value);
     dg_text_printf(text, integer == INT64_MIN ? "%lld-1" : "%lld",
                    (long long)(integer + (integer == INT64_MIN)));
-  } else if (json_is_string(value) && !strchr(json_string_value(value), '\'')) {
-    dg_text_printf(text, "'%s'", json_string_value(value));
+  } else if (json_is_string(value)) {
+    /* Expressions have no escapes, and no op's option has a quote. */
+    const char *string = json_string_value(value);
+    dg_text_printf(text, "'%.*s'", (int)strcspn(string, "'"), string);
   } else {
     dg_text_add(text, json_is_true(value) ? "True" : json_is_false(value) ? "False" : "None");
   }
@@ -126,7 +130,7 @@ static const dg_geometry *geometries_of(dg_arena *arena, const json_t *value) {
   dg_geometry *geometries = DG_NEW(arena, dg_geometry, count);
   for (size_t i = 0; i < count; i++) {
     const json_t *tensor = json_is_array(value) ? json_array_get(value, i) : value;
-    if (!json_object_get(tensor, "dtype")) continue;
+    if (!json_object_get(tensor, "dtype") || !json_object_get(tensor, "shape")) continue;
     dg_array array = dg_traced_tensor(tensor);
     int64_t offset = json_integer_value(json_object_get(tensor, "offset"));
     if (may_overlap(&array) || (offset <= 0 && dg_array_is_dense(&array))) continue;
@@ -208,11 +212,19 @@ static dg_status bind_arguments(const builder *b, const dg_geometry **geometries
   return DG_OK;
 }
 
+static bool fits_in_memory(const dg_traced_call *call) {
+  double needed = COPIES * (double)call->elements * (double)dg_dtype_table[call->dtype].size;
+  return needed < (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+}
+
 dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table, uint64_t seed,
                              dg_workspace *space, dg_scenario *scenario, dg_error *error) {
   if (!call->schema || call->schema->parameters.count > DG_MAX_PARAMETERS) {
     return DG_FAIL(error, DG_BAD_INPUT, "%s is not an ATen op of this torch", call->op);
   }
+  if (call->obstacle) return DG_FAIL(error, DG_BAD_INPUT, "%s", call->obstacle);
+  if (!fits_in_memory(call))
+    return DG_FAIL(error, DG_BAD_INPUT, "the host has too little memory for the reference");
   dg_form_kind form = DG_FORM_OWN;
   const dg_row *entry = dg_table_find(table, call->schema->name, "", &form);
   dg_row *rows = DG_NEW(&space->arena, dg_row, 2);
@@ -224,7 +236,7 @@ dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table, 
   b.row->length = NULL;
   *scenario = dg_scenario_plain(b.row, form, call->dtype, seed);
   scenario->geometries = geometries;
-  scenario->recipe.gigantic = call->elements > GIGANTIC;
+  scenario->recipe.gigantic = call->elements > GIGANTIC && !b.row->mixes;
   for (size_t i = 0; i < b.row->schema->parameters.count; i++)
     prefer_computed(&b, &scenario->recipe, (int)i, recorded(&b, i));
   return DG_OK;

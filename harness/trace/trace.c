@@ -1,6 +1,7 @@
 #include "harness/trace/trace.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,7 @@ typedef struct reader {
   dg_error *error;
   dg_traced_call *call;
   const json_t *leading; /* the tensor that names the case */
+  json_int_t owed;       /* calls that the last header promises, and that are yet to come */
 } reader;
 
 static dg_dtype dtype_in(const json_t *object) {
@@ -37,7 +39,7 @@ dg_array dg_traced_tensor(const json_t *tensor) {
 }
 
 static bool are_sizes(const json_t *list, size_t count) {
-  bool valid = json_is_array(list) && json_array_size(list) == count && count <= DG_MAX_RANK;
+  bool valid = json_is_array(list) && json_array_size(list) == count;
   for (size_t i = 0; i < count && valid; i++) {
     valid = json_is_integer(json_array_get(list, i)) &&
             json_integer_value(json_array_get(list, i)) >= 0;
@@ -45,23 +47,37 @@ static bool are_sizes(const json_t *list, size_t count) {
   return valid;
 }
 
+/* The call is well formed, so it stays in the plan, and is skipped. */
+static dg_status set_aside(reader *r, const char *what) {
+  r->call->obstacle = dg_arena_printf(&r->trace->arena, "it takes %.80s", what);
+  return DG_OK;
+}
+
+static bool is_range(const json_t *range) {
+  const json_t *low = json_array_get(range, 0), *high = json_array_get(range, 1);
+  return json_array_size(range) == 2 && json_is_integer(low) && json_is_integer(high) &&
+         json_integer_value(low) <= json_integer_value(high);
+}
+
 static dg_status check_tensor(reader *r, const json_t *tensor) {
   const json_t *shape = json_object_get(tensor, "shape");
   if (!are_sizes(shape, json_array_size(shape)) ||
       !are_sizes(json_object_get(tensor, "strides"), json_array_size(shape))) {
-    return DG_FAIL_AT(r->error, r->at,
-                      "a tensor needs a shape and strides of at most %d whole numbers",
-                      DG_MAX_RANK);
+    return DG_FAIL_AT(r->error, r->at, "a tensor needs a whole size and stride for each dimension");
   }
+  const json_t *range = json_object_get(tensor, "range");
+  if (range && !is_range(range))
+    return DG_FAIL_AT(r->error, r->at, "a range needs two whole numbers, the least first");
+  if (json_array_size(shape) > DG_MAX_RANK) return set_aside(r, "a tensor of too many dimensions");
   dg_array array = dg_traced_tensor(tensor);
   double elements = 1, extent = 0;
   for (int dim = 0; dim < array.rank; dim++) {
     elements *= (double)(array.sizes[dim] ? array.sizes[dim] : 1);
-    extent += (double)array.sizes[dim] * (double)array.strides[dim];
+    if (array.sizes[dim]) extent += (double)(array.sizes[dim] - 1) * (double)array.strides[dim];
   }
   if (elements > MOST_EXTENT || extent > MOST_EXTENT)
-    return DG_FAIL_AT(r->error, r->at, "a tensor spans more than 2^36 elements");
-  if (dg_array_count(&array) > r->call->elements) r->call->elements = dg_array_count(&array);
+    return set_aside(r, "a tensor that spans more than 2^36 elements");
+  r->call->elements += (int64_t)fmax(elements, extent);
   if (!r->leading ||
       (dg_dtype_is_inexact(array.dtype) && !dg_dtype_is_inexact(dtype_in(r->leading))))
     r->leading = tensor;
@@ -73,8 +89,14 @@ static dg_status check_value(reader *r, const json_t *value, int depth) {
     return DG_FAIL_AT(r->error, r->at, "lists are nested more than %d deep", MOST_NESTING);
   for (size_t i = 0; i < json_array_size(value); i++)
     DG_TRY(check_value(r, json_array_get(value, i), depth + 1));
-  if (!json_object_get(value, "dtype")) return DG_OK;
-  if (!dtype_in(value)) return DG_FAIL_AT(r->error, r->at, "unknown dtype");
+  const char *opaque = json_string_value(json_object_get(value, "opaque"));
+  const char *dtype = json_string_value(json_object_get(value, "dtype"));
+  if (opaque) return set_aside(r, opaque);
+  if (!json_is_object(value)) return DG_OK;
+  if (!json_object_get(value, "dtype") && (json_object_get(value, "device") || json_object_get(value, "real"))) return DG_OK;
+  if (!dtype) return DG_FAIL_AT(r->error, r->at, "an argument is of no known kind");
+  if (!dtype_in(value))
+    return set_aside(r, dg_arena_printf(&r->trace->arena, "the unknown dtype %s", dtype));
   r->call->dtypes |= DG_DTYPE_BIT(dtype_in(value));
   if (!r->call->dtype) r->call->dtype = dtype_in(value);
   return json_object_get(value, "shape") ? check_tensor(r, value) : DG_OK;
@@ -107,7 +129,10 @@ static dg_status read_call(reader *r, json_t *line) {
   dg_traced_call *call = r->call = DG_NEW(&trace->arena, dg_traced_call, 1);
   r->leading = NULL;
   json_object_foreach(arguments, key, value) DG_TRY(check_value(r, value, 0));
+  double results = json_number_value(json_object_get(line, "results"));
+  call->elements += (int64_t)fmin(fmax(results, 0), MOST_EXTENT);
   call->arguments = arguments;
+  r->owed -= r->owed > 0;
   call->random = json_is_true(json_object_get(line, "random"));
   call->schema = dg_schemas_find(r->schemas, name);
   call->op = call->schema ? call->schema->base : name;
@@ -117,6 +142,13 @@ static dg_status read_call(reader *r, json_t *line) {
   /* Traces that were joined may repeat a call. */
   if (!dg_map_put(&trace->by_id, call->id, call)) DG_PUSH(&trace->arena, &trace->calls, call);
   return DG_OK;
+}
+
+/* Lost calls would otherwise leave a shorter run that passes. */
+static dg_status check_complete(const reader *r) {
+  if (r->owed <= 0) return DG_OK;
+  return DG_FAIL_AT(r->error, r->at, "the trace is cut short: it lacks %lld of its header's calls",
+                    (long long)r->owed);
 }
 
 static dg_status read_line(reader *r, const char *text, size_t length) {
@@ -130,6 +162,8 @@ static dg_status read_line(reader *r, const char *text, size_t length) {
   if (!line)
     return DG_FAIL_AT(r->error, r->at, "the line is damaged or cut short: %s", problem.text);
   if (!is_header) return read_call(r, line);
+  DG_TRY(check_complete(r));
+  r->owed = json_integer_value(json_object_get(line, "calls"));
   json_int_t version = json_integer_value(json_object_get(line, "version"));
   if (version == VERSION) return DG_OK;
   return DG_FAIL_AT(r->error, r->at,
@@ -145,17 +179,22 @@ static dg_status read_lines(reader *r, const dg_text *contents) {
     if (strspn(next, " \t\r") < length) DG_TRY(read_line(r, next, length));
     next += length + 1;
   }
-  if (json_array_size(r->trace->lines)) return DG_OK;
+  if (json_array_size(r->trace->lines)) return check_complete(r);
   return DG_FAIL(r->error, DG_BAD_INPUT, "%s: the trace is empty", r->at.file);
+}
+
+dg_status dg_trace_parse(const dg_text *contents, const char *name, const dg_schemas *schemas,
+                         dg_trace *trace, dg_error *error) {
+  reader r = {.schemas = schemas, .trace = trace, .at = {.file = name}, .error = error};
+  trace->lines = json_array();
+  return read_lines(&r, contents);
 }
 
 dg_status dg_trace_load(const char *path, const dg_schemas *schemas, dg_trace *trace,
                         dg_error *error) {
-  reader r = {.schemas = schemas, .trace = trace, .at = {.file = path}, .error = error};
   dg_text contents = {0};
-  trace->lines = json_array();
   dg_status status = dg_file_read_text(path, MOST_BYTES, &contents, error);
-  if (status == DG_OK) status = read_lines(&r, &contents);
+  if (status == DG_OK) status = dg_trace_parse(&contents, path, schemas, trace, error);
   dg_text_free(&contents);
   return status;
 }

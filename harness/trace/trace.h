@@ -13,7 +13,8 @@ typedef struct dg_traced_call {
   const dg_schema *schema; /* NULL when this torch has no such ATen op */
   dg_dtype dtype;
   dg_dtypes dtypes; /* all that it uses */
-  int64_t elements; /* of its largest tensor */
+  int64_t elements; /* that its operands span, and its results hold */
+  const char *obstacle; /* why it cannot be replayed, or NULL */
   bool random;
   const json_t *arguments; /* by name */
 } dg_traced_call;
@@ -29,6 +30,9 @@ typedef struct dg_trace {
 /* Checks every line. Free the trace whatever the status. */
 DG_MUST_CHECK dg_status dg_trace_load(const char *path, const dg_schemas *schemas, dg_trace *trace,
                                       dg_error *error);
+/* As dg_trace_load, for contents that `name` stands for in messages. */
+DG_MUST_CHECK dg_status dg_trace_parse(const dg_text *contents, const char *name,
+                                       const dg_schemas *schemas, dg_trace *trace, dg_error *error);
 void dg_trace_free(dg_trace *trace);
 /* The dtype and sizes of a checked tensor argument, and its strides as recorded. */
 dg_array dg_traced_tensor(const json_t *tensor);

@@ -46,7 +46,7 @@ static dg_status list_cases(void *state, dg_case_sink sink, void *user, dg_error
         /* Every device takes indices and masks, whatever its dictionary says of the op. */
         .other_dtypes = call->dtypes & ~(DG_DTYPE_BIT(call->dtype) | DG_DTYPE_BIT(DG_INT64) |
                                          DG_DTYPE_BIT(DG_BOOL)),
-        .cost = dg_op_case_cost(call->elements)};
+        .cost = dg_op_case_cost(call->elements < INT32_MAX ? call->elements : INT32_MAX)};
     DG_TRY(sink(user, &test, error));
   }
   return DG_OK;

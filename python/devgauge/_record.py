@@ -24,11 +24,9 @@ except ImportError as missing:
     sys.exit(3)
 
 _HEADER = {"format": "devgauge-trace", "version": 1}
+# How torch.tensor() and the loaders of checkpoints wrap host memory.
+_HOST_ONLY = ("aten::lift_fresh", "aten::set_.source_Storage")
 _UNSIGNED_OR_BOOL = (torch.bool, torch.uint16, torch.uint32, torch.uint64)
-
-
-class _Undescribable(Exception):
-    """An argument that a trace cannot hold."""
 
 
 def _short_name(value: object) -> str:
@@ -39,7 +37,7 @@ def _integer_facts(tensor: torch.Tensor) -> dict[str, Any]:
     """What stand-in indices need in order to be valid. Only the order of the largest is kept."""
     if tensor.is_floating_point() or tensor.is_complex() or tensor.dtype in _UNSIGNED_OR_BOOL:
         return {}
-    if tensor.numel() == 0:
+    if tensor.numel() == 0 or type(tensor) not in (torch.Tensor, torch.nn.Parameter):
         return {}
     least, most = int(tensor.min()), int(tensor.max())
     power = 1 << (max(most + 1, 1).bit_length() - 1)
@@ -51,7 +49,7 @@ def _integer_facts(tensor: torch.Tensor) -> dict[str, Any]:
 
 def _tensor(tensor: torch.Tensor, among_devices: bool) -> dict[str, Any]:
     if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
-        raise _Undescribable
+        return {"opaque": "a tensor that is not dense"}
     return {
         "dtype": _short_name(tensor.dtype),
         "shape": list(tensor.shape),
@@ -60,6 +58,10 @@ def _tensor(tensor: torch.Tensor, among_devices: bool) -> dict[str, Any]:
         **({"host": True} if among_devices and tensor.is_cpu else {}),
         **_integer_facts(tensor),
     }
+
+
+def _real(number: float) -> float | str:
+    return number if math.isfinite(number) else str(number)
 
 
 def _describe(value: Any, among_devices: bool) -> Any:
@@ -74,45 +76,51 @@ def _describe(value: Any, among_devices: bool) -> Any:
     if isinstance(value, torch.memory_format | torch.layout):
         return _short_name(value)
     if isinstance(value, complex):
-        return {"real": value.real, "imag": value.imag}
-    if isinstance(value, float) and not math.isfinite(value):
-        return {"real": str(value)}
+        return {"real": _real(value.real), "imag": _real(value.imag)}
+    if isinstance(value, float):
+        return value if math.isfinite(value) else {"real": _real(value)}
+    if isinstance(value, int) and not -(2**63) <= value < 2**63:
+        return {"opaque": "an integer past int64"}
     if isinstance(value, torch.Generator):
         return None
-    if value is None or isinstance(value, bool | int | float | str):
+    if value is None or isinstance(value, bool | int | str):
         return value
-    raise _Undescribable
+    return {"opaque": f"a {type(value).__name__}"}
+
+
+def _tensors_in(value: Any) -> list[torch.Tensor]:
+    return [leaf for leaf in tree_leaves(value) if isinstance(leaf, torch.Tensor)]
+
+
+def _call(func: Any, args: Any, kwargs: dict[str, Any]) -> dict[str, Any] | None:
+    """None for a call that no device would see."""
+    given = dict(zip((each.name for each in func._schema.arguments), args, strict=False)) | kwargs
+    tensors = _tensors_in(given)
+    if func.namespace in ("profiler", "prim") or func.name().startswith(_HOST_ONLY):
+        return None
+    if any(tensor.is_meta for tensor in tensors) or str(given.get("device")) == "meta":
+        return None
+    among_devices = not all(tensor.is_cpu for tensor in tensors)
+    return {
+        "op": func.name().removeprefix("aten::"),
+        "arguments": {key: _describe(value, among_devices) for key, value in given.items()},
+        **({"random": True} if torch.Tag.nondeterministic_seeded in func.tags else {}),
+    }
 
 
 class _Recorder(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call, unused-ignore]
-        self.calls: dict[str, None] = {}  # a set that keeps its order
-        self.left_out: set[str] = set()
+        self.calls: dict[str, dict[str, Any]] = {}
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
-        if func.namespace not in ("profiler", "prim"):
-            self._note(func, args, kwargs)
-        return func(*args, **kwargs)
-
-    def _note(self, func: Any, args: Any, kwargs: dict[str, Any]) -> None:
-        name = func.name().removeprefix("aten::")
-        given = dict(zip((each.name for each in func._schema.arguments), args, strict=False))
-        given |= kwargs
-        leaves = tree_leaves(given)
-        tensors = [leaf for leaf in leaves if isinstance(leaf, torch.Tensor)]
-        if any(tensor.is_meta for tensor in tensors) or torch.device("meta") in leaves:
-            return
-        among_devices = not all(tensor.is_cpu for tensor in tensors)
-        try:
-            arguments = {key: _describe(value, among_devices) for key, value in given.items()}
-            call: dict[str, Any] = {"op": name, "arguments": arguments}
-            if torch.Tag.nondeterministic_seeded in func.tags:
-                call["random"] = True
-            self.calls[json.dumps(call, separators=(",", ":"), allow_nan=False)] = None
-        except (_Undescribable, ValueError):
-            self.left_out.add(name)
+        call = _call(func, args, kwargs)  # first, since the op may change its operands
+        result = func(*args, **kwargs)
+        if call:
+            call["results"] = sum(tensor.numel() for tensor in _tensors_in(result))
+            self.calls.setdefault(json.dumps([call["op"], call["arguments"]]), call)
+        return result
 
 
 @contextlib.contextmanager
@@ -132,6 +140,8 @@ def _run(command: list[str], recorder: _Recorder) -> bool:
         with _portable_ops(), recorder:
             runpy.run_path(command[0], run_name="__main__")
     except SystemExit as stop:
+        if isinstance(stop.code, str):
+            print(stop.code, file=sys.stderr)
         return not stop.code
     except (Exception, KeyboardInterrupt):
         traceback.print_exc()
@@ -164,16 +174,16 @@ def main() -> int:
 
     recorder = _Recorder()
     ended_well = _run(command, recorder)
-    if recorder.left_out:
-        names = ", ".join(sorted(recorder.left_out))
-        print(
-            f"devgauge: not recorded, since their arguments are not dense: {names}", file=sys.stderr
-        )
     if not recorder.calls:
         print(f"devgauge: {command[0]} called no op, so no trace was written", file=sys.stderr)
         return 4 if ended_well else 1
-    header = json.dumps({**_HEADER, "torch": str(torch.__version__)})
-    trace.write_text("".join(f"{line}\n" for line in (header, *recorder.calls)))
+    header = {**_HEADER, "torch": str(torch.__version__), "calls": len(recorder.calls)}
+    lines = (json.dumps(line, separators=(",", ":")) for line in (header, *recorder.calls.values()))
+    try:
+        trace.write_text("".join(f"{line}\n" for line in lines))
+    except OSError as error:
+        print(f"devgauge: {trace}: {error.strerror}", file=sys.stderr)
+        return 2
     extent = "" if ended_well else ", up to the program's failure"
     print(f"devgauge: {len(recorder.calls)} distinct calls are in {trace}{extent}", file=sys.stderr)
     return 0 if ended_well else 1
