@@ -5,9 +5,10 @@
 #include "harness/ops/op_case.h"
 
 static dg_status check_id(const dg_context *context, const char *id, dg_error *error) {
-  if (context->selection.trace) return DG_OK;
-  if (dg_starts_with(id, "trace/"))
+  if (dg_starts_with(id, "trace/")) {
+    if (context->selection.trace) return DG_OK;
     return DG_FAIL(error, DG_BAD_INPUT, "a traced case needs --trace FILE");
+  }
   dg_table table = {0};
   dg_scenario scenario;
   const char *words = NULL;

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Up to MOST_LISTED values are written out. Of more, PATTERN are repeated and a few are kept. */
-enum { MOST_LISTED = 512, PATTERN = 31, MOST_KEPT = 8, LINE = 88 };
+/* Up to MOST_LISTED values are written out. Of more, a POOL is sampled and a few are kept. */
+enum { MOST_LISTED = 512, POOL = 31, MOST_KEPT = 8, LINE = 88 };
 
 void dg_python_string(dg_text *text, const char *string) {
   /* A JSON string is a Python one. */
@@ -91,21 +91,53 @@ static void add_kept(dg_text *text, const dg_array *array, int64_t count) {
   dg_text_add(text, "}");
 }
 
-static void add_tensor(dg_text *text, dg_workspace *space, dg_value tensor) {
-  dg_array array = dg_workspace_info(space, dg_workspace_dense(space, tensor)).array;
-  int64_t count = dg_array_count(&array);
-  bool tiled = count > MOST_LISTED;
-  dg_text_printf(text, "%s(torch.%s, ", tiled ? "tiled" : "tensor",
-                 dg_dtype_table[array.dtype].name);
-  dg_python_value(text, space, dg_workspace_integers(space, array.sizes, array.rank));
+static void open_call(dg_text *text, dg_workspace *space, const char *name, const dg_array *array) {
+  dg_text_printf(text, "%s(torch.%s, ", name, dg_dtype_table[array->dtype].name);
+  dg_python_value(text, space, dg_workspace_integers(space, array->sizes, array->rank));
+}
+
+static void add_array(dg_text *text, dg_workspace *space, const dg_array *array) {
+  int64_t count = dg_array_count(array);
+  bool sampled = count > MOST_LISTED;
+  open_call(text, space, sampled ? "sampled" : "listed", array);
   dg_text_add(text, ", [");
-  for (int64_t i = 0; i < (tiled ? PATTERN : count) && array.data; i++) {
+  for (int64_t i = 0; i < (sampled ? POOL : count); i++) {
     if (i) add_comma(text);
-    add_element(text, &array, i);
+    add_element(text, array, sampled ? i * (count / POOL) : i);
   }
   dg_text_add(text, "]");
-  if (tiled && array.data) add_kept(text, &array, count);
+  if (sampled) add_kept(text, array, count);
   dg_text_add(text, ")");
+}
+
+/* An operand that will be expanded must stay the same along its first dimension. */
+static void add_tensor(dg_text *text, dg_workspace *space, dg_value tensor) {
+  dg_array array = dg_workspace_info(space, dg_workspace_dense(space, tensor)).array, first = array;
+  first.sizes[0] = 1;
+  size_t size = dg_dtype_table[array.dtype].size;
+  size_t all = size * (size_t)dg_array_count(&array), slice = size * (size_t)dg_array_count(&first);
+  if (!array.data && all) return;
+  bool repeats = all > slice && memcmp(array.data, (char *)array.data + slice, all - slice) == 0;
+  add_array(text, space, repeats ? &first : &array);
+  if (!repeats) return;
+  dg_text_add(text, ".expand(");
+  dg_python_value(text, space, dg_workspace_integers(space, array.sizes, array.rank));
+  dg_text_add(text, ").contiguous()");
+}
+
+/* Ties would give an op that selects several right answers. */
+static bool add_distinct(dg_text *text, dg_workspace *space, dg_value tensor) {
+  dg_array array = dg_workspace_info(space, tensor).array;
+  if (dg_array_count(&array) <= MOST_LISTED || dg_dtype_table[array.dtype].kind == DG_KIND_COMPLEX)
+    return false;
+  open_call(text, space, "distinct", &array);
+  for (int end = 0; end < 2; end++) {
+    dg_value extreme = DG_CALL(space, end ? "max" : "min", tensor);
+    dg_text_add(text, ", ");
+    add_real(text, dg_real(DG_CALL(space, "_local_scalar_dense", extreme)), array.dtype);
+  }
+  dg_text_add(text, ")");
+  return true;
 }
 
 void dg_python_value(dg_text *text, dg_workspace *space, dg_value value) {
@@ -179,7 +211,7 @@ static void translate_call(translator *t, const dg_expr *call) {
     translate(t, items[0]);
     dg_text_printf(t->text, ".to(torch.%s)", dg_dtype_table[t->sampler.recipe->dtype].name);
   } else if (dg_equal(call->name, "permutation")) {
-    translate_items(t, call, "torch.randperm(", ", generator=torch.Generator().manual_seed(0))");
+    translate_items(t, call, "torch.randperm(", ", generator=chance)");
   } else {
     dg_text_printf(t->text, "aten.%s", call->name);
     translate_items(t, call, "(", ")");
@@ -223,8 +255,14 @@ void dg_python_operand(dg_text *text, dg_reference *reference, int parameter) {
     dg_array array = dg_workspace_info(&reference->space, flat.items[i]).array;
     large |= dg_array_count(&array) > MOST_LISTED;
   }
-  /* What is computed from a tiled operand must be computed again, whatever its own size. */
-  if (dg_recipe_generator(recipe, parameter) ||
+  const dg_expr *generator = dg_recipe_generator(recipe, parameter);
+  const dg_treatment *treatment = &recipe->treatments[parameter];
+  if (generator && dg_equal(generator->name, "distinct") && !treatment->set && !treatment->repeat &&
+      add_distinct(text, &reference->space, value)) {
+    return;
+  }
+  /* What is computed from a sampled operand must be computed again, whatever its own size. */
+  if (generator ||
       !(large || dg_recipe_elements(recipe) > MOST_LISTED)) {
     dg_python_value(text, &reference->space, value);
     return;

@@ -5,7 +5,7 @@
 #include "harness/ops/reference.h"
 
 void dg_python_string(dg_text *text, const char *string);
-/* A large tensor becomes a call of the script's tiled(): the same shape and like values. */
+/* A large tensor becomes a call of the script's sampled(): the same shape and like values. */
 void dg_python_value(dg_text *text, dg_workspace *space, dg_value value);
 /* An operand's value, or for a large one that is computed from others, that computation. */
 void dg_python_operand(dg_text *text, dg_reference *reference, int parameter);

@@ -1,0 +1,90 @@
+/* A script's assertions. */
+#include <inttypes.h>
+
+#include "harness/compare/allowance.h"
+#include "harness/repro/writer.h"
+
+static void define_compared(dg_writer *w) {
+  bool has_numbers = w->row->compare != NULL;
+  dg_value results = dg_flattened(w->space, w->mirror.results);
+  for (int i = 0; i < results.count; i++) has_numbers |= dg_is_number(results.items[i]);
+  SAY(w, "\ndef compared(out, cast=same):\n    return %sflat(", has_numbers ? "as_tensors(" : "");
+  if (w->row->compare && !w->scenario->recipe.backward) {
+    dg_python_property(w->text, w->reference, w->row->compare);
+  } else {
+    SAY(w, "out");
+  }
+  SAY(w, ")%s\n", has_numbers ? ")" : "");
+}
+
+/* One rtol and atol that are at least the judge's allowance at every value. */
+static dg_tolerance tolerance_of(dg_writer *w, int index, dg_dtype dtype, const dg_expectation *expected) {
+  dg_array wide = dg_workspace_info(w->space, w->reference->wide.items[index]).array;
+  dg_expectation expectation = *expected;
+  expectation.wide = &wide;
+  dg_allowance allowance = dg_allowance_for(dtype, &expectation);
+  dg_tolerance tolerance = {2 * allowance.relative, 2 * allowance.absolute};
+  if (!w->reference->widened || !expectation.mixes || allowance.cap == 0 ||
+      w->row->oracle == DG_ORACLE_EXACT)
+    return tolerance;
+  dg_reference_find_sensitivity(w->reference, w->judge->device, expectation.epsilon);
+  if (w->reference->sensitivity.kind != DG_VALUE_LIST || dg_array_count(&wide) == 0)
+    return tolerance;
+  dg_value mean = DG_CALL(w->space, "mean", w->reference->sensitivity.items[index]);
+  tolerance.atol +=
+      2 * allowance.per_sensitivity * dg_real(DG_CALL(w->space, "_local_scalar_dense", mean));
+  return tolerance;
+}
+
+static void check_value(dg_writer *w, int index, dg_dtype dtype) {
+  dg_expectation expectation = dg_expectation_for(w->judge, w->scenario, index, dtype);
+  dg_tolerance tolerance = tolerance_of(w, index, dtype, &expectation);
+  SAY(w, "assert got[%d].dtype == torch.%s, got[%d].dtype\n", index, dg_dtype_table[dtype].name,
+      index);
+  if (w->row->oracle >= DG_ORACLE_RANDOM) {
+    SAY(w, "assert got[%d].shape == usual[%d].shape, got[%d].shape\n", index, index, index);
+    return;
+  }
+  bool widens = w->reference->widened && dg_dtype_is_inexact(dtype);
+  SAY(w, "check(got[%d], %s[%d], usual[%d], rtol=%.1e, atol=%.1e)\n", index,
+      widens ? "exact" : "usual", index, index, tolerance.rtol, tolerance.atol);
+  if (expectation.signed_zero && dg_dtype_table[dtype].kind == DG_KIND_FLOAT) {
+    SAY(w, "zero = usual[%d] == 0\n", index);
+    SAY(w, "assert got[%d].signbit()[zero].equal(usual[%d].signbit()[zero]), \"wrong zero\"\n",
+        index, index);
+  }
+}
+
+void dg_script_checks(dg_writer *w) {
+  const dg_recipe *recipe = &w->scenario->recipe;
+  dg_script_call(w, false);
+  define_compared(w);
+  SAY(w, "\nresults = on_device()\ngot, usual = compared(host(results)), compared(call(same))\n");
+  if (w->reference->widened) SAY(w, "exact = compared(call(wide), wide)\n");
+  dg_value mirrored = dg_comparable(w->space, recipe, &w->reference->inputs, w->mirror.results);
+  for (int i = 0; i < mirrored.count && i < w->reference->narrow.count; i++) {
+    if (w->reference->narrow.items[i].kind == DG_VALUE_TENSOR)
+      check_value(w, i, dg_workspace_info(w->space, mirrored.items[i]).array.dtype);
+  }
+  if (w->mirror.operands.count) SAY(w, "check_buffers()\n");
+  const dg_tensor_info *first = w->mirror.returned.count ? w->mirror.returned.items : NULL;
+  if (first && dg_array_count(&first->array) && w->mirror.operands.count && !w->mirror.damage &&
+      !dg_row_is_view(w->row) && !recipe->backward && dg_flattened(w->space, w->mirror.results).items[0].kind == DG_VALUE_TENSOR)
+    SAY(w, "check_unshared(flat(results)[0])\n");
+  for (size_t i = 0; w->scenario->strides && i < w->mirror.returned.count; i++) {
+    const dg_array *array = &w->mirror.returned.items[i].array;
+    for (int dim = 0; dim < array->rank && dg_array_count(array); dim++) {
+      if (array->sizes[dim] > 1)
+        SAY(w, "assert flat(results)[%zu].stride(%d) == %" PRId64 "\n", i, dim,
+            array->strides[dim]);
+    }
+  }
+  if (w->row->holds && !recipe->backward && !recipe->scribble) {
+    SAY(w, "out, cast = host(results), same\nassert all(torch.as_tensor(x).all() for x in flat(");
+    dg_python_property(w->text, w->reference, w->row->holds);
+    SAY(w, ")), \"the result lacks a property\"\n");
+  }
+  if (w->row->oracle == DG_ORACLE_RANDOM)
+    SAY(w, "check_random(lambda: compared(host(on_device()))[0], lambda: compared(call(same))[0])\n");
+}
+
