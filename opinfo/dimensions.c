@@ -37,9 +37,8 @@ typedef struct subject {
   dg_dtypes few; /* the primary dtype, or all of them at `deep` */
 } subject;
 
-#define EACH_OPERAND(s, o)                                               \
-  for (const operand *o = (s)->operands; o < (s)->operands + (s)->count; \
-       o++) /* NOLINT(bugprone-macro-parentheses) */
+#define EACH_OPERAND(s, o) \
+  for (const operand *(o) = (s)->operands; (o) < (s)->operands + (s)->count; (o)++)
 #define ADD(s, ...) dg_agenda_add((s)->agenda, __VA_ARGS__)
 
 static void find_operands(subject *s) {

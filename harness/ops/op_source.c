@@ -104,7 +104,7 @@ static dg_status list_row(const op_source *source, const dg_row *row, dg_arena *
     for (const dg_agenda_item *item = agenda.items.items;
          item < agenda.items.items + agenda.items.count; item++) {
       for (int form = 0; form < DG_FORM_COUNT; form++) {
-        if (!(item->dtypes[form] & DG_DTYPE_BIT(dtype))) continue;
+        if (!row->forms[form] || !(item->dtypes[form] & DG_DTYPE_BIT(dtype))) continue;
         dg_case test = describe(row, item, form, dtype, arena);
         const char *parts[] = {
             "core/", row->forms[form]->name, "/", dg_dtype_table[dtype].name, "/", item->text};

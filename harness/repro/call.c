@@ -183,7 +183,8 @@ void dg_script_call(dg_writer *w, bool on_device) {
   if (on_stream) SAY(w, "    reader.wait_stream(side)\n    torch.accelerator.set_stream(reader)\n");
   if (on_device && w->scenario->freed) {
     SAY(w,
-        "    befores = [before for _, before, _, _ in buffers]\n    args.clear(), buffers.clear()\n");
+        "    befores = [before for _, before, _, _ in buffers]\n    args.clear(), "
+        "buffers.clear()\n");
     SAY(w, "    reused = [before.zero_().to(device) for before in befores]\n");
   }
   if (recipe->scribble && on_device)
@@ -196,4 +197,3 @@ void dg_script_call(dg_writer *w, bool on_device) {
     say_results(w, form);
   }
 }
-

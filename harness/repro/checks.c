@@ -18,7 +18,8 @@ static void define_compared(dg_writer *w) {
 }
 
 /* One rtol and atol that are at least the judge's allowance at every value. */
-static dg_tolerance tolerance_of(dg_writer *w, int index, dg_dtype dtype, const dg_expectation *expected) {
+static dg_tolerance tolerance_of(dg_writer *w, int index, dg_dtype dtype,
+                                 const dg_expectation *expected) {
   dg_array wide = dg_workspace_info(w->space, w->reference->wide.items[index]).array;
   dg_expectation expectation = *expected;
   expectation.wide = &wide;
@@ -69,7 +70,8 @@ void dg_script_checks(dg_writer *w) {
   if (w->mirror.operands.count) SAY(w, "check_buffers()\n");
   const dg_tensor_info *first = w->mirror.returned.count ? w->mirror.returned.items : NULL;
   if (first && dg_array_count(&first->array) && w->mirror.operands.count && !w->mirror.damage &&
-      !dg_row_is_view(w->row) && !recipe->backward && dg_flattened(w->space, w->mirror.results).items[0].kind == DG_VALUE_TENSOR)
+      !dg_row_is_view(w->row) && !recipe->backward &&
+      dg_flattened(w->space, w->mirror.results).items[0].kind == DG_VALUE_TENSOR)
     SAY(w, "check_unshared(flat(results)[0])\n");
   for (size_t i = 0; w->scenario->strides && i < w->mirror.returned.count; i++) {
     const dg_array *array = &w->mirror.returned.items[i].array;
@@ -85,6 +87,6 @@ void dg_script_checks(dg_writer *w) {
     SAY(w, ")), \"the result lacks a property\"\n");
   }
   if (w->row->oracle == DG_ORACLE_RANDOM)
-    SAY(w, "check_random(lambda: compared(host(on_device()))[0], lambda: compared(call(same))[0])\n");
+    SAY(w,
+        "check_random(lambda: compared(host(on_device()))[0], lambda: compared(call(same))[0])\n");
 }
-

@@ -50,7 +50,8 @@ DG_API dg_status dg_repro_open(const char *cache, const char **layers, int layer
 
 DG_API dg_status dg_repro_write(const char *id, uint64_t seed) {
   dg_phase phase = DG_PHASE_HOST;
-  dg_device device = {.torch = dg_worker_bridge(), .profile = session.context.profile, .phase = &phase};
+  dg_device device = {
+      .torch = dg_worker_bridge(), .profile = session.context.profile, .phase = &phase};
   dg_judge judge = {.device = &device};
   dg_workspace space = {0};
   dg_scenario scenario;

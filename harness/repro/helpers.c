@@ -26,7 +26,8 @@ static const struct {
      "    if isinstance(x, list):\n"
      "        return [wide(item) for item in x]\n"
      "    if isinstance(x, torch.dtype):\n"
-     "        return torch.cdouble if x.is_complex else torch.double if x.is_floating_point else x\n"
+     "        return torch.cdouble if x.is_complex else torch.double if x.is_floating_point else "
+     "x\n"
      "    return x if x is None else x.to(wide(x.dtype), copy=True)\n"},
     {"(same",
      "def same(x):\n"
@@ -59,10 +60,12 @@ static const struct {
     {"check_unshared(",
      "def check_unshared(result):\n"
      "    taken = [buffer.data_ptr() for buffer, *_ in buffers]\n"
-     "    assert result.untyped_storage().data_ptr() not in taken, \"it shares an input's memory\"\n"},
+     "    assert result.untyped_storage().data_ptr() not in taken, \"it shares an input's "
+     "memory\"\n"},
     {"check(",
      "def check(got, exact, usual, rtol, atol):\n"
-     "    \"\"\"Each value must be near the reference, or near the CPU's answer in its dtype.\"\"\"\n"
+     "    \"\"\"Each value must be near the reference, or near the CPU's answer in its "
+     "dtype.\"\"\"\n"
      "    assert got.shape == exact.shape, f\"the shape is {got.shape}, not {exact.shape}\"\n"
      "    got, usual = got.to(exact.dtype), usual.to(got.dtype).to(exact.dtype)\n"
      "    near = [(got == it) | (got != got) & (it != it) for it in (exact, usual)]\n"
@@ -92,7 +95,8 @@ static const struct {
      "    return x.detach().cpu() if torch.is_tensor(x) else x\n"},
     {"as_tensors(",
      "def as_tensors(values):\n"
-     "    dtypes = {bool: torch.bool, int: torch.long, float: torch.double, complex: torch.cdouble}\n"
+     "    dtypes = {bool: torch.bool, int: torch.long, float: torch.double, complex: "
+     "torch.cdouble}\n"
      "    return [torch.tensor(x, dtype=dtypes[type(x)]) if type(x) in dtypes else x\n"
      "            for x in values]\n"},
     {"flat(",

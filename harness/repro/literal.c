@@ -262,8 +262,7 @@ void dg_python_operand(dg_text *text, dg_reference *reference, int parameter) {
     return;
   }
   /* What is computed from a sampled operand must be computed again, whatever its own size. */
-  if (generator ||
-      !(large || dg_recipe_elements(recipe) > MOST_LISTED)) {
+  if (generator || !(large || dg_recipe_elements(recipe) > MOST_LISTED)) {
     dg_python_value(text, &reference->space, value);
     return;
   }

@@ -37,4 +37,3 @@ void dg_script_operands(dg_writer *w) {
   dg_python_value(w->text, w->space, w->reference->inputs.incoming);
   SAY(w, "\n");
 }
-

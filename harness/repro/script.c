@@ -13,11 +13,11 @@ static bool cpu_errs(dg_writer *w) {
 static dg_status write_step(dg_judge *judge, const dg_scenario *scenario, dg_text *text,
                             dg_error *error) {
   dg_writer w = {.judge = judge,
-              .reference = &judge->reference,
-              .space = &judge->space,
-              .scenario = scenario,
-              .row = scenario->recipe.row,
-              .text = text};
+                 .reference = &judge->reference,
+                 .space = &judge->space,
+                 .scenario = scenario,
+                 .row = scenario->recipe.row,
+                 .text = text};
   dg_workspace_reset(w.space, judge->device->torch);
   dg_reference_prepare(w.reference, judge->device, scenario);
   if (w.reference->problem)

@@ -21,7 +21,9 @@ typedef struct dg_writer {
 static inline const char *parameter_name(const dg_writer *w, int index) {
   return w->row->schema->parameters.items[index].name;
 }
-static inline int parameter_count(const dg_writer *w) { return (int)w->row->schema->parameters.count; }
+static inline int parameter_count(const dg_writer *w) {
+  return (int)w->row->schema->parameters.count;
+}
 
 /* operands.c: a variable for each tensor argument, on the CPU. */
 void dg_script_operands(dg_writer *w);

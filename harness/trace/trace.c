@@ -93,7 +93,9 @@ static dg_status check_value(reader *r, const json_t *value, int depth) {
   const char *dtype = json_string_value(json_object_get(value, "dtype"));
   if (opaque) return set_aside(r, opaque);
   if (!json_is_object(value)) return DG_OK;
-  if (!json_object_get(value, "dtype") && (json_object_get(value, "device") || json_object_get(value, "real"))) return DG_OK;
+  if (!json_object_get(value, "dtype") &&
+      (json_object_get(value, "device") || json_object_get(value, "real")))
+    return DG_OK;
   if (!dtype) return DG_FAIL_AT(r->error, r->at, "an argument is of no known kind");
   if (!dtype_in(value))
     return set_aside(r, dg_arena_printf(&r->trace->arena, "the unknown dtype %s", dtype));

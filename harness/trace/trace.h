@@ -12,8 +12,8 @@ typedef struct dg_traced_call {
   const char *id, *op;
   const dg_schema *schema; /* NULL when this torch has no such ATen op */
   dg_dtype dtype;
-  dg_dtypes dtypes; /* all that it uses */
-  int64_t elements; /* that its operands span, and its results hold */
+  dg_dtypes dtypes;     /* all that it uses */
+  int64_t elements;     /* that its operands span, and its results hold */
   const char *obstacle; /* why it cannot be replayed, or NULL */
   bool random;
   const json_t *arguments; /* by name */

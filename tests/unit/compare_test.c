@@ -106,7 +106,8 @@ TEST(the_allowance_follows_its_formula) {
 
 /* Of a value that should be 1, where the CPU gives `cpu` for another such value. */
 static dg_agreement beside(double got, double cpu) {
-  dg_expectation expectation = {.wide = LINE(DG_FLOAT64, 2, 1, 1), .narrow = LINE(DG_FLOAT32, 2, 1, cpu)};
+  dg_expectation expectation = {.wide = LINE(DG_FLOAT64, 2, 1, 1),
+                                .narrow = LINE(DG_FLOAT32, 2, 1, cpu)};
   return dg_compare(LINE(DG_FLOAT32, 2, got, 1), &expectation, &mismatch);
 }
 
@@ -120,14 +121,16 @@ TEST(the_allowance_widens_to_the_cpu_up_to_a_cap) {
 }
 
 TEST(a_value_that_the_cpu_gets_wrong_too_is_not_judged) {
-  dg_expectation expectation = {.wide = LINE(DG_FLOAT64, 2, 1, 1), .narrow = LINE(DG_FLOAT32, 2, 1, 2)};
+  dg_expectation expectation = {.wide = LINE(DG_FLOAT64, 2, 1, 1),
+                                .narrow = LINE(DG_FLOAT32, 2, 1, 2)};
   ck_assert_int_eq(dg_compare(LINE(DG_FLOAT32, 2, 1, 3), &expectation, &mismatch), DG_UNSOUND);
   ck_assert_int_eq(dg_compare(LINE(DG_FLOAT32, 2, 5, 3), &expectation, &mismatch), DG_DIFFERS);
   ck_assert(mismatch.wrong == 1 && mismatch.worst == 0);
 }
 
 TEST(a_pole_excuses_only_so_much) {
-  dg_expectation expectation = {.wide = LINE(DG_FLOAT64, 1, 1), .sensitivity = LINE(DG_FLOAT64, 1, 100)};
+  dg_expectation expectation = {.wide = LINE(DG_FLOAT64, 1, 1),
+                                .sensitivity = LINE(DG_FLOAT64, 1, 100)};
   ck_assert_int_eq(dg_compare(LINE(DG_FLOAT32, 1, 1.01), &expectation, &mismatch), DG_AGREES);
   ck_assert_int_eq(dg_compare(LINE(DG_FLOAT32, 1, 1.1), &expectation, &mismatch), DG_DIFFERS);
 }

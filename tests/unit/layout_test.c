@@ -7,9 +7,11 @@ static const struct {
   dg_layout layout;
   int64_t strides[4];
 } of_2x3x4x5[] = {
-    {DG_DENSE, {60, 20, 5, 1}},         {DG_TRANSPOSED, {60, 20, 1, 4}}, {DG_PERMUTED, {1, 3, 10, 41}},
-    {DG_CHANNELS_LAST, {60, 1, 15, 3}}, {DG_SLICED, {120, 40, 10, 2}},   {DG_PADDED, {96, 32, 8, 1}},
-    {DG_OFFSET, {60, 20, 5, 1}},        {DG_EXPANDED, {0, 20, 5, 1}},    {DG_CONSTANT, {0, 0, 0, 0}},
+    {DG_DENSE, {60, 20, 5, 1}},    {DG_TRANSPOSED, {60, 20, 1, 4}},
+    {DG_PERMUTED, {1, 3, 10, 41}}, {DG_CHANNELS_LAST, {60, 1, 15, 3}},
+    {DG_SLICED, {120, 40, 10, 2}}, {DG_PADDED, {96, 32, 8, 1}},
+    {DG_OFFSET, {60, 20, 5, 1}},   {DG_EXPANDED, {0, 20, 5, 1}},
+    {DG_CONSTANT, {0, 0, 0, 0}},
 };
 
 TEST_EACH(a_layout_has_its_strides, DG_COUNT(of_2x3x4x5)) {
@@ -21,7 +23,8 @@ TEST_EACH(a_layout_has_its_strides, DG_COUNT(of_2x3x4x5)) {
 }
 
 TEST(a_vector_that_cannot_be_transposed_is_sliced) {
-  ck_assert_int_eq(dg_geometry_of(DG_TRANSPOSED, &(dg_array){.rank = 1, .sizes = {5}}).strides[0], 2);
+  ck_assert_int_eq(dg_geometry_of(DG_TRANSPOSED, &(dg_array){.rank = 1, .sizes = {5}}).strides[0],
+                   2);
 }
 
 TEST(elements_never_overlap_and_a_guard_band_follows_them) {

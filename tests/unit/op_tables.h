@@ -8,15 +8,18 @@
 static dg_schemas *schemas;
 static dg_table table;
 
-#define ADD_PARAMETERS \
-  "[\"self\",\"Tensor\",\"\",null],[\"other\",\"Tensor\",\"\",null],[\"alpha\",\"Scalar\",\"k\",\"1\"]"
+#define ADD_PARAMETERS                                                                            \
+  "[\"self\",\"Tensor\",\"\",null],[\"other\",\"Tensor\",\"\",null],[\"alpha\",\"Scalar\",\"k\"," \
+  "\"1\"]"
 
 /* `row` is the inside of the entry for add.Tensor, which is on line 2 of t.yaml. */
 static inline dg_status load_row(const char *row) {
   unit_file("schemas.json",
             "{\"version\":1,\"torch\":\"2.10.0\",\"schemas\":["
-            "[\"add.Tensor\",\"add\",\"\",[" ADD_PARAMETERS "],[[\"\",\"Tensor\",\"\",null]]],"
-            "[\"add.out\",\"add\",\"\",[" ADD_PARAMETERS ",[\"out\",\"Tensor\",\"kwo\",null]],"
+            "[\"add.Tensor\",\"add\",\"\",[" ADD_PARAMETERS
+            "],[[\"\",\"Tensor\",\"\",null]]],"
+            "[\"add.out\",\"add\",\"\",[" ADD_PARAMETERS
+            ",[\"out\",\"Tensor\",\"kwo\",null]],"
             "[[\"\",\"Tensor\",\"w\",null]]]]}");
   unit_file("t.yaml", dg_arena_printf(&arena, "ops:\n  add.Tensor: {%s}\n", row));
   unsetenv("DEVGAUGE_REGISTRY");

@@ -54,7 +54,8 @@ TEST(a_new_row_gets_every_kind_of_scenario_but_those_it_declines) {
   const char *all = " ";
   for (size_t i = 0; i < agenda.items.count; i++)
     all = dg_arena_printf(&arena, "%s%s ", all, agenda.items.items[i].text);
-  dg_strings wanted = words("dense out=transposed other=offset self=expanded all=nan self=inf m=0 n=65603 alias history");
+  dg_strings wanted = words(
+      "dense out=transposed other=offset self=expanded all=nan self=inf m=0 n=65603 alias history");
   for (size_t i = 0; i < wanted.count; i++)
     ASSERT_CONTAINS(all, dg_arena_printf(&arena, " %s ", wanted.items[i]));
   ck_assert(!strstr(all, " other=inf ") && !strstr(all, " n=0 "));

@@ -3,10 +3,13 @@
 #include "tests/unit/op_tables.h"
 
 #define HEADER(calls) "{\"format\":\"devgauge-trace\",\"version\":1,\"calls\":" #calls "}\n"
-#define TENSOR(shape, strides) "{\"dtype\":\"float16\",\"shape\":[" shape "],\"strides\":[" strides "]}"
-#define ADD(self)                                                                              \
-  "{\"op\":\"add.Tensor\",\"arguments\":{\"self\":" self ",\"other\":{\"dtype\":\"int64\",\"shape\":[3]," \
-  "\"strides\":[2],\"offset\":129,\"range\":[0,7]},\"alpha\":{\"real\":\"-inf\"}},\"results\":6}\n"
+#define TENSOR(shape, strides) \
+  "{\"dtype\":\"float16\",\"shape\":[" shape "],\"strides\":[" strides "]}"
+#define ADD(self)                                                                                 \
+  "{\"op\":\"add.Tensor\",\"arguments\":{\"self\":" self                                          \
+  ",\"other\":{\"dtype\":\"int64\",\"shape\":[3],"                                                \
+  "\"strides\":[2],\"offset\":129,\"range\":[0,7]},\"alpha\":{\"real\":\"-inf\"}},\"results\":6}" \
+  "\n"
 #define CALL ADD(TENSOR("2,3", "1,2"))
 
 static dg_trace trace;
@@ -76,14 +79,15 @@ TEST_EACH(a_call_that_cannot_be_replayed_is_kept_with_the_reason, DG_COUNT(set_a
 
 TEST(a_mutated_trace_loads_or_is_refused_by_name) {
   static const char SOUND[] = HEADER(1) CALL;
-  static const char *const INSERTS[] = {"",  "0",    "-",    "9223372036854775807", "99999", "[", "\"", ",1",
-                                        "'", "null", "e308", "\n"};
+  static const char *const INSERTS[] = {
+      "", "0", "-", "9223372036854775807", "99999", "[", "\"", ",1", "'", "null", "e308", "\n"};
   ASSERT_OK(load_row(SOUND_ROW), error);
   int loaded = 0;
   for (int round = 0; round < 5000; round++) {
     int at = (int)(unit_random() % (sizeof SOUND - 3)), dropped = (int)(unit_random() % 3);
     const char *insert = INSERTS[unit_random() % DG_COUNT(INSERTS)];
-    if (parse(dg_arena_printf(&arena, "%.*s%s%s", at, SOUND, insert, SOUND + at + dropped)) == DG_OK) {
+    if (parse(dg_arena_printf(&arena, "%.*s%s%s", at, SOUND, insert, SOUND + at + dropped)) ==
+        DG_OK) {
       loaded += trace.calls.count && replay(0) == DG_OK;
     } else {
       ASSERT_CONTAINS(error.message, "m.trace:");

@@ -9,7 +9,9 @@ enum { COUNT = 600 };
 static double stored[COUNT], numbers[COUNT], least, most;
 
 static void fill(dg_dtype dtype, dg_draw draw) {
-  dg_values_fill(&(dg_array){.dtype = dtype, .rank = 1, .sizes = {COUNT}, .strides = {1}, .data = stored}, &draw);
+  dg_values_fill(
+      &(dg_array){.dtype = dtype, .rank = 1, .sizes = {COUNT}, .strides = {1}, .data = stored},
+      &draw);
   dg_numbers_read(dtype, stored, 0, COUNT, numbers);
   least = INFINITY, most = -INFINITY;
   for (int i = 0; i < COUNT; i++) least = fmin(least, numbers[i]), most = fmax(most, numbers[i]);
