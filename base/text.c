@@ -97,10 +97,12 @@ void dg_text_add_shell_word(dg_text *text, const char *word) {
 
 const char *dg_text_string(const dg_text *text) { return text->data ? text->data : ""; }
 
-void dg_text_clear(dg_text *text) {
-  text->length = 0;
-  if (text->data) text->data[0] = '\0';
+void dg_text_truncate(dg_text *text, size_t length) {
+  if (length < text->length) text->length = length;
+  if (text->data) text->data[text->length] = '\0';
 }
+
+void dg_text_clear(dg_text *text) { dg_text_truncate(text, 0); }
 
 void dg_text_free(dg_text *text) {
   free(text->data);

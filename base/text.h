@@ -28,6 +28,8 @@ void dg_text_add_clean(dg_text *text, const char *bytes, size_t length);
 void dg_text_add_shell_word(dg_text *text, const char *word);
 /* Never NULL; valid until the next change. */
 const char *dg_text_string(const dg_text *text);
+/* Keeps at most `length` bytes. */
+void dg_text_truncate(dg_text *text, size_t length);
 void dg_text_clear(dg_text *text);
 void dg_text_free(dg_text *text);
 

@@ -153,13 +153,87 @@ devices:
 
   lazy:
     device_type: lazy
+    verified: x86-64 Linux, the TorchScript backend on the CPU, torch 2.14.1
     setup: torch._lazy.ts_backend:init
     synchronize: torch._lazy:mark_step
     start: fork
     workers_per_device: 16
+    allow_fallback: true
     capabilities: []
     dynamo_backends: []
+    # These cover smoke depth and the ops named in docs/results-lazy.md, which has a repro for each.
     rules:
+      # Wrong answers.
+      - match:
+          - core/pixel_shuffle/*/dense
+          - core/pixel_shuffle/*/self=*
+          - core/pixel_unshuffle/*/backward
+        expect: xfail
+        error: is wrong
+        reason: pixel_shuffle, which is also pixel_unshuffle's gradient, returns unwritten memory
+      - match:
+          - core/batch_norm/*/dense
+          - core/batch_norm/*/input=*
+          - core/native_batch_norm/*/dense
+          - core/native_batch_norm/*/input=*
+          - core/native_batch_norm.out/*
+          - core/batch_norm_update_stats/*
+        expect: xfail
+        error: values differ
+        reason: the running mean and variance are never updated
+      - match:
+          - core/_native_batch_norm_legit.out/*
+          - core/_batch_norm_with_update.out/*
+          - core/rrelu_with_noise.out/*
+        expect: xfail
+        reason: an op that writes both an input and out= puts its results into the wrong tensors
+      - ops: [_amp_foreach_non_finite_check_and_unscale]
+        expect: xfail
+        error: values differ
+        reason: the gradients are left scaled
+      - match: [core/native_channel_shuffle/*/dense, core/native_channel_shuffle/*/self=*]
+        expect: xfail
+        error: shares memory with self
+        reason: the result is a view of the input
+      - match: core/write_to_view_reaches_base/*/unfold
+        expect: xfail
+        reason: a write through unfold() zeroes the elements between its windows
+      - match:
+          - core/trace/uint8/*
+          - core/trace/int8/*
+          - core/trace/int16/*
+          - core/trace/int32/*
+          - core/std.correction/complex*
+          - core/native_batch_norm_backward/float64/*
+        expect: xfail
+        error: has the wrong dtype
+        reason: shape inference gives the result another dtype than the op's
+      - ops: [tril_indices, triu_indices]
+        expect: xfail
+        error: is not on the device
+        reason: the result is left on the CPU
+      - match:
+          - core/add.out/float32/out=int64
+          - core/mul.out/float32/out=int64
+          - "core/div.out*/float32/*out=int64"
+          - core/mul_.Tensor/float32/self=int64
+          - core/add_.Tensor/float32/other=complex*
+          - core/mul_.Tensor/float32/other=complex*
+        expect: xfail
+        error: no error was raised
+        reason: a result is cast to a destination that cannot hold its kind of number
+      # Crashes and exceptions.
+      - match:
+          - core/convolution/*/error=stride
+          - "core/convolution/*/?d,error=stride"
+          - "core/convolution/*/grouped,error=stride"
+          - "core/convolution/*/depthwise,error=stride"
+        expect: xfail
+        reason: shape inference divides by a stride of 0, which kills the process
+      - match: core/convolution/*/*backward,bias=None
+        expect: xfail
+        error: shapes.size() == 3
+        reason: the gradient's shape inference fails an assertion when there is no bias
       - ops: [download_dense, download_cast, download_large, copy_broadcasts]
         expect: xfail
         error: mutating a non-functional tensor with a functional tensor
@@ -167,9 +241,60 @@ devices:
       - match: core/write_to_*/split
         expect: xfail
         reason: after a write, a piece of split() is rebuilt on the CPU and left there
-      - match: core/write_to_view_reaches_base/*/unfold
+      - match:
+          - core/xlogy.Scalar_Self/*
+          - core/xlogy.OutScalar_Self/*/out=transposed
+          - core/bitwise_xor.Scalar_Tensor/*
+          - core/_histogramdd_bin_edges/*
         expect: xfail
-        reason: a write through unfold() zeroes the elements between its windows
+        reason: the result says that it is on the CPU, and cannot be read
+      - ops: [lstm, gru]
+        expect: xfail
+        error: Input tensor is not a lazy tensor
+        reason: a CPU tensor appears among the cell's intermediate results
+      - match: [core/_fused_adam_/*, core/_fused_adamw_/*]
+        expect: xfail
+        error: mutating a non-functional tensor with a functional tensor
+        reason: functionalization's own assertion fails
+      - match: [core/_fused_adam*.tensor_lr/*, core/_fused_adagrad_*, core/_fused_sgd_*]
+        expect: xfail
+        error: no fake impl or Meta kernel
+        reason: functionalization checks a write on meta tensors, and these ops have no meta kernel
+      - match: [core/empty.out/*, core/polygamma_/*, core/_cummax_helper/*, core/_cummin_helper/*]
+        expect: xfail
+        error: whose output has alias annotations
+        reason: functionalization has no functional form to put in their place
+      - match: [core/empty_strided/*, core/resize_/*/self=offset]
+        expect: xfail
+        error: setStorage
+        reason: the graph makes a view that is larger than its buffer
+      - match: core/resize_as_/*/self=offset
+        expect: xfail
+        error: expected src to have a size equal to the slice of self
+        reason: a view cannot be resized
+      - ops: [_grouped_mm]
+        expect: xfail
+        error: Cannot access data pointer
+        reason: torch's shared code asks for the operands' addresses
+      # Missing kernels.
+      - ops: [addr, _stack, _euclidean_dist, linalg_pinv, masked_scatter_backward, mvlgamma]
+        expect: xfail
+        error: appears to be a view operator
+        reason: &view_inside a composite kernel makes a view below functionalization, where lazy has no view ops
+      - match:
+          - core/all.dims*
+          - core/any.dims*
+          - core/linear.out/*
+          - core/isinf/complex*
+          - core/masked_scatter/*/backward
+          - core/linalg_lstsq/*/backward
+        expect: xfail
+        error: appears to be a view operator
+        reason: *view_inside
+      - match: [core/arange/float16/*, core/arange.start_step/float16/*, core/mvlgamma/float16/*]
+        expect: xfail
+        error: compute_shape_arange_out
+        reason: arange's shape inference has no float16
 
   cuda:
     device_type: cuda

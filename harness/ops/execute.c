@@ -1,5 +1,7 @@
 #include "harness/ops/execute.h"
 
+#include <malloc.h>
+
 #include "opinfo/sample.h"
 
 typedef DG_LIST_OF(dg_value) values;
@@ -237,6 +239,13 @@ static const char *result_name(const call *c, int index) {
   return dg_arena_printf(&c->space->arena, "result %d", index);
 }
 
+/* The CPU left it undefined, as for a gradient that a mask turns off, so no caller reads it. */
+static bool is_unused(const call *c, int result) {
+  const dg_value expected = c->inputs->results;
+  return c->target != DG_ON_REFERENCE && expected.kind == DG_VALUE_LIST &&
+         result < expected.count && expected.items[result].kind == DG_VALUE_NONE;
+}
+
 static void read_back(call *c, dg_value returned) {
   dg_arena *arena = &c->space->arena;
   bool backward = c->scenario->recipe.backward;
@@ -245,7 +254,8 @@ static void read_back(call *c, dg_value returned) {
   for (int i = 0; i < returned.count; i++) {
     if (!backward && c->row->forms[c->form]->results.items[i].written) continue;
     if (!backward) DG_PUSH(arena, &c->done.names, result_name(c, i));
-    dg_value value = read_returned(c, returned.items[i], c->done.names.items[results.count]);
+    dg_value value = is_unused(c, (int)results.count) ? dg_none() : returned.items[i];
+    value = read_returned(c, value, c->done.names.items[results.count]);
     DG_PUSH(arena, &results, value);
   }
   for (size_t i = 0; i < c->written.count && !backward; i++) {
@@ -317,6 +327,17 @@ static void run(call *c) {
   if (c->unordered) synchronize(c);
 }
 
+/* A device that computes in host memory may be handed a freed block that still holds the right
+ * answer, and pass without writing it. So malloc fills its blocks, where that costs little. */
+static void run_in_poisoned_memory(call *c) {
+  enum { FILL = 91, MOST_ELEMENTS = 1 << 16 };
+  bool poisons =
+      c->target == DG_ON_DEVICE && dg_recipe_elements(&c->scenario->recipe) <= MOST_ELEMENTS;
+  if (poisons) mallopt(M_PERTURB, 0xff - FILL); /* new blocks get the complement */
+  run(c);
+  if (poisons) mallopt(M_PERTURB, 0);
+}
+
 dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_scenario *scenario,
                         dg_inputs *inputs, dg_target target) {
   call c = {.space = space,
@@ -330,7 +351,7 @@ dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_s
   if (target == DG_ON_DEVICE && outer != DG_PHASE_DIAGNOSIS) *device->phase = DG_PHASE_DEVICE;
   c.unordered = target == DG_ON_DEVICE && (scenario->stream || scenario->freed);
   if (c.unordered && scenario->freed) c.operand_scope = space->torch->scope_new();
-  run(&c);
+  run_in_poisoned_memory(&c);
   c.done.status = space->status;
   if (space->status != DG_CALL_OK)
     c.done.message = dg_arena_strdup(&space->arena, space->error.message);

@@ -22,6 +22,7 @@ static struct {
   uint32_t index;
   double case_started, born, retry_seconds;
   bool retrying;
+  size_t undiagnosed; /* the length of the detail when it was first published */
   dg_outcome second;
   long first_kilobytes;
 } self;
@@ -30,6 +31,7 @@ void dg_bell_ring(int bell) { send(bell, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
 
 static void publish(const dg_outcome *outcome) {
   if (self.retrying) return;
+  if (self.undiagnosed == SIZE_MAX) self.undiagnosed = outcome->detail.length;
   dg_board *board = self.bench->board;
   dg_result note = {
       .index = self.index, .seconds = dg_now() - self.case_started, .outcome = *outcome};
@@ -56,6 +58,8 @@ static void attempt(const dg_ticket *ticket, dg_outcome *outcome) {
 static bool check_device(bool suspect, dg_outcome *outcome) {
   dg_error cause;
   if (dg_canary_lives(&cause)) return true;
+  /* Whatever a diagnosis tries on a broken device fails, so its findings mean nothing. */
+  dg_text_truncate(&outcome->detail, self.undiagnosed);
   if (!suspect) {
     outcome->verdict = DG_FAILED;
     dg_text_clear(&outcome->reason);
@@ -93,6 +97,7 @@ static void run_case(const dg_ticket *ticket, dg_result *result) {
   board->begun++;
   if (board->durable) msync(board, sizeof *board, MS_SYNC);
   self.index = ticket->index;
+  self.undiagnosed = SIZE_MAX;
   self.case_started = dg_now();
   attempt(ticket, &result->outcome);
   *result = (dg_result){
