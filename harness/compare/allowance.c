@@ -12,8 +12,8 @@ static const double FLOAT64_ROUNDINGS = 512;
 /* Sensitivity is estimated from a few trials, so it needs a margin. */
 static const double SENSITIVITY_MARGIN = 4;
 
-/* Twice the median of some non-zero finite magnitudes: a few huge values must not hide the rest. */
-static double typical_magnitude(const dg_array *array) {
+/* Twice a quantile of some non-zero finite magnitudes: a few huge values must not hide the rest. */
+static double typical_magnitude(const dg_array *array, int eighths) {
   enum { SAMPLES = 24 };
   const dg_dtype_info *info = &dg_dtype_table[array->dtype];
   int64_t count = dg_array_count(array) * (info->kind == DG_KIND_COMPLEX ? 2 : 1);
@@ -29,7 +29,7 @@ static double typical_magnitude(const dg_array *array) {
     for (; place > 0 && sorted[place - 1] > value; place--) sorted[place] = sorted[place - 1];
     sorted[place] = value;
   }
-  return found ? 2 * fmin(sorted[(found - 1) / 2], DBL_MAX / 4) : 0;
+  return found ? 2 * fmin(sorted[(found - 1) * eighths / 8], DBL_MAX / 4) : 0;
 }
 
 dg_allowance dg_allowance_for(dg_dtype dtype, const dg_expectation *expectation) {
@@ -42,11 +42,13 @@ dg_allowance dg_allowance_for(dg_dtype dtype, const dg_expectation *expectation)
   double steps = fmax(expectation->steps, 1);
   /* A sum of n terms, added one by one in the accumulator's precision, drifts by sqrt(n). */
   double drift = expectation->length > 1 ? sqrt(expectation->length) * accumulator : 0;
+  /* Equal terms all round the same way. Below float64, the CPU's own error shows when they do. */
+  if (epsilon < FLT_EPSILON) drift = fmax(drift, expectation->length / 2 * accumulator);
 
   dg_allowance allowance = {
       .relative = steps * (roundings * epsilon + drift),
       .per_sensitivity = steps * (SENSITIVITY_MARGIN + drift / epsilon),
-      .typical = typical_magnitude(expectation->wide),
+      .typical = typical_magnitude(expectation->wide, expectation->saturates ? 7 : 4),
       .cap = cbrt(epsilon),
   };
   /* Even a pointwise formula may subtract terms of ordinary size, but only in the accumulator. */

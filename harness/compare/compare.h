@@ -13,6 +13,7 @@ typedef struct dg_expectation {
   const dg_array *sensitivity;
   bool exact;     /* no allowance but the rule's; integers and bools never have one */
   bool mixes;     /* values are sums of many terms, so small ones carry the error of large ones */
+  bool saturates; /* most values may be what is left of terms as large as the larger ones */
   bool denormals; /* values below the smallest normal number count too */
   bool may_overflow; /* the reference may itself have overflowed on the way to a finite value */
   bool signed_zero;  /* -0 differs from +0 */

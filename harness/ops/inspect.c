@@ -39,6 +39,7 @@ dg_expectation dg_expectation_for(const dg_judge *judge, const dg_scenario *scen
   return (dg_expectation){
       .exact = row->oracle == DG_ORACLE_EXACT && !recipe->backward && !rounded,
       .mixes = row->mixes || recipe->backward,
+      .saturates = recipe->backward || (!row->mixes && !dg_recipe_has_special_values(recipe)),
       .denormals = has_values(recipe, DG_ALL_DENORMAL),
       .may_overflow = has_values(recipe, DG_WITH_LARGE) && row->oracle != DG_ORACLE_EXACT &&
                       dg_dtype_table[given].real == DG_FLOAT64,

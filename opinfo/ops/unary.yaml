@@ -42,7 +42,8 @@ ops:
   expm1: {family: float_unary}
   floor: {family: rounding}
   frac: {family: exact_unary, dtypes: [floating], signed_zero: false}
-  frexp.Tensor: {family: exact_unary, dtypes: [floating], compare: ["out[0]", "out[1] * isfinite(self)"]}
+  # Autograd raises 2 to the exponent in float32, whatever the dtype.
+  frexp.Tensor: {family: exact_unary, dtypes: [floating], backward: [reduced, float32], compare: ["out[0]", "out[1] * isfinite(self)"]}
   i0: {family: real_unary}
   isinf: {family: predicate}
   isnan: {family: predicate}
@@ -73,7 +74,8 @@ ops:
   sign: {family: exact_unary, dtypes: [real], signed_zero: false}
   signbit: {family: predicate, dtypes: [real], without: ["*=nan"]} # a NaN's sign is not kept
   sin: {family: float_unary}
-  sinc: {family: float_unary}
+  # Near zero, its gradient's formula divides one rounding error by another.
+  sinc: {family: float_unary, args: {self: "divisors([...])"}, steps: 2}
   sinh: {family: float_unary}
   sqrt: {family: float_unary, domain: [0, inf], options: {negative: {self: "values([...], -2, 2)"}}}
   tan: {family: float_unary}
