@@ -1,0 +1,55 @@
+"""The op cases pass on a sound device, and catch and explain each kind of fault."""
+
+import shlex
+import sys
+
+import pytest
+from planted import FAULTS, PHRASES
+
+
+def selecting(cases):
+    return [word for case in cases for word in ("--case", case)]
+
+
+@pytest.fixture(scope="module")
+def faulty(run_program, read_results, tmp_path_factory):
+    out = tmp_path_factory.mktemp("faulty")
+    words = ["run", "--device", "sim", "--jobs", 1, "--out", out, *selecting(PHRASES)]
+    run_program("devgauge", *words, env={"SIM_FAULTS": FAULTS}, expect=1)
+    return read_results(out).records
+
+
+@pytest.mark.parametrize("case", PHRASES)
+def test_a_fault_is_caught_and_its_trigger_named(faulty, case):
+    record = faulty[case]
+    assert record["status"] == "fail"
+    assert PHRASES[case] in f"{record['reason']}\n{record.get('detail')}"
+
+
+def test_the_same_cases_pass_on_a_sound_device_that_is_not_the_cpu(run_device):
+    results = run_device("sim", "--jobs", 1, *selecting(PHRASES), env={"SIM_DIFFERENT": 1})
+    assert results.statuses == dict.fromkeys(PHRASES, "pass")
+
+
+def test_the_printed_command_gives_a_smaller_script_that_fails(faulty, run_program, devgauge):
+    detail = faulty["core/add.out/float32/out=transposed"]["detail"]
+    words = shlex.split(detail.partition("smallest: devgauge ")[2])
+    assert words[-1].endswith("out=transposed,d0=2,d1=2")
+    script = devgauge(*words).stdout
+    assert len(script.splitlines()) < 100
+    done = run_program(sys.executable, "-c", script, env={"SIM_FAULTS": FAULTS}, expect=1)
+    assert "AssertionError: got" in done.stderr
+
+
+@pytest.mark.parametrize("path", ["upload", "download"])
+def test_a_fault_in_copies_is_not_blamed_on_the_op(run_device, path):
+    case, env = "core/sin/float16/dense", {"SIM_FAULTS": f"wrong_value:{path}:float16"}
+    record = run_device("sim", "--jobs", 1, "--case", case, env=env, expect=1).records[case]
+    assert record["reason"].startswith("copies to or from the device change values")
+
+
+def test_the_smoke_depth_has_no_unexpected_result(run_device):
+    results = run_device("sim", "--depth", "smoke", "--jobs", 1)
+    passed = results.having("pass")
+    assert len({record["op"] for record in passed}) > 450
+    assert len(results.having("skip")) < len(passed) / 50

@@ -1,0 +1,51 @@
+"""Scripts from `devgauge repro` end well on a sound device, and badly on a faulty one."""
+
+import random
+
+import pytest
+import sim_process
+from planted import FAULTS, PHRASES
+from repro_scripts import outcomes
+
+# Scripts that once failed on a sound device.
+AWKWARD = [
+    "core/cat.out/float16/inner,out=resized",
+    "core/dot/float32/history",
+    "core/addcdiv_/float32/self=float16",
+    "core/native_dropout/float64/p=0.0",
+    "core/randint.low/int64/d0=0",
+    "core/resize_/bool/self=offset",
+    "core/mul.Tensor/float32/d1=1091,self=expanded",
+]
+
+
+def others_than(wanted, results):
+    return {case: outcome for case, outcome in results.items() if not outcome.startswith(wanted)}
+
+
+def test_scripts_fail_on_each_kind_of_fault():
+    results = sim_process.call({"SIM_FAULTS": FAULTS}, outcomes, list(PHRASES))
+    assert others_than(("AssertionError", "SystemExit: no error was raised"), results) == {}
+
+
+def test_scripts_pass_on_a_sound_device(run_device):
+    ops = "add,sum,cat,topk,convolution,native_layer_norm,index_put,_foreach_add,bernoulli,linalg_svd"
+    selection = ["--op", ops, "--dtype", "float32,bfloat16,int64", "--shard", "1/40"]
+    passed = run_device("sim", "--jobs", 1, *selection).having("pass")
+    cases = sorted(record["id"] for record in passed if "total=" not in record["id"])
+    cases = [*random.Random(0).sample(cases, 40), *PHRASES, *AWKWARD]
+    assert others_than("ok", sim_process.call({"SIM_DIFFERENT": 1}, outcomes, cases)) == {}
+
+
+@pytest.mark.parametrize(
+    ("case", "message"),
+    [
+        ("core/add.Tensor/float32/self=sideways", "'self=sideways' is not a scenario"),
+        ("modules/Linear/float32/train", "devgauge run --case"),
+        ("trace/mm/float32/2x3-000000000000", "needs --trace FILE"),
+    ],
+)
+def test_an_id_without_a_script_is_refused(devgauge, case, message):
+    done = devgauge("repro", case, "--device", "sim", expect=2)
+    assert message in done.stderr
+    assert not done.stdout
