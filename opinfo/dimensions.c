@@ -256,12 +256,21 @@ static void sizes(const subject *s) {
   ADD(s, s->row->dtypes & BIT(INT8) ? BIT(INT8) : BIT(BFLOAT16), DG_OWN_FORM, "total=2147483648");
 }
 
+/* Only such an option gives `history` a number to move: a default is not passed at all. */
+static bool sets_real_number(const dg_choice *option) {
+  const dg_expr *expr = option->bindings.count ? option->bindings.items[0].expr : NULL;
+  if (expr && expr->kind == DG_EXPR_OPERATOR) expr = expr->items.items[0];
+  return expr && (expr->constant.kind == DG_VALUE_FLOAT || dg_equal(expr->name, "scalar"));
+}
+
 static void options(const subject *s) {
   for (size_t i = 0; i < s->row->options.count; i++) {
     const char *name = s->row->options.items[i].name;
     ADD(s, EVERY, DG_OWN_FIRST, "%s", name);
     ADD(s, s->few, DG_OUT_FORM, "%s,out=transposed", name);
     ADD(s, EVERY, DG_OWN_FORM, "backward,%s", name);
+    if (s->row->oracle < DG_ORACLE_RANDOM && sets_real_number(&s->row->options.items[i]))
+      ADD(s, s->few | BIT(FLOAT64), DG_OWN_FORM, "%s,history", name);
     if (s->count)
       ADD(s, s->few, DG_OWN_FIRST, "%s,all=%s", name,
           has_images(s->rank) ? "channels_last" : "transposed");

@@ -72,6 +72,7 @@ typedef struct dg_row {
   const char *read_with;  /* an op that makes a dense tensor of a sparse or quantised result */
   double steps;
   bool mixes, signed_zero, keeps_strides;
+  bool may_alias; /* a result may share an operand's memory, though the schema does not say so */
 } dg_row;
 
 /* The maps that make up a row, nearest first: a variant, the entry, then its families. */

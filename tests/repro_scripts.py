@@ -28,3 +28,8 @@ def outcomes(cases, trace=None):
     torch.set_num_threads(1)
     _repro.start("sim", [], trace)
     return {case: _outcome(case) for case in cases}
+
+
+def text_of(case, trace):
+    _repro.start("sim", [], trace)
+    return _repro.script(case).decode()

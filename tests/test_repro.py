@@ -29,7 +29,9 @@ def test_scripts_fail_on_each_kind_of_fault():
 
 
 def test_scripts_pass_on_a_sound_device(run_device):
-    ops = "add,sum,cat,topk,convolution,native_layer_norm,index_put,_foreach_add,bernoulli,linalg_svd"
+    ops = (
+        "add,sum,cat,topk,convolution,native_layer_norm,index_put,_foreach_add,bernoulli,linalg_svd"
+    )
     selection = ["--op", ops, "--dtype", "float32,bfloat16,int64", "--shard", "1/40"]
     passed = run_device("sim", "--jobs", 1, *selection).having("pass")
     cases = sorted(record["id"] for record in passed if "total=" not in record["id"])

@@ -184,7 +184,7 @@ static void check_returned(call *c, const dg_tensor_info *info, const char *name
     note_damage(c, "is not on the device", name);
   }
   if (!info->storage || !dg_array_count(&info->array) || dg_row_is_view(c->row) ||
-      c->scenario->recipe.backward)
+      c->row->may_alias || c->scenario->recipe.backward)
     return;
   for (size_t i = 0; i < c->done.operands.count; i++) {
     const dg_operand *operand = &c->done.operands.items[i];

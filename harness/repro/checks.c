@@ -56,6 +56,22 @@ static void check_value(dg_writer *w, int index, dg_dtype dtype) {
   }
 }
 
+static void check_placement(dg_writer *w) {
+  bool is_fresh = w->mirror.operands.count && !w->mirror.damage && !dg_row_is_view(w->row) &&
+                  !w->row->may_alias && !w->scenario->recipe.backward;
+  dg_value results = dg_flattened(w->space, w->mirror.results);
+  for (size_t i = 0; i < w->mirror.returned.count; i++) {
+    const dg_array *array = &w->mirror.returned.items[i].array;
+    if (dg_array_count(array) == 0 || results.items[i].kind != DG_VALUE_TENSOR) continue;
+    if (is_fresh && i == 0) SAY(w, "check_unshared(flat(results)[0])\n");
+    for (int dim = 0; dim < array->rank && w->scenario->strides; dim++) {
+      if (array->sizes[dim] > 1)
+        SAY(w, "assert flat(results)[%zu].stride(%d) == %" PRId64 "\n", i, dim,
+            array->strides[dim]);
+    }
+  }
+}
+
 void dg_script_checks(dg_writer *w) {
   const dg_recipe *recipe = &w->scenario->recipe;
   dg_script_call(w, false);
@@ -68,19 +84,7 @@ void dg_script_checks(dg_writer *w) {
       check_value(w, i, dg_workspace_info(w->space, mirrored.items[i]).array.dtype);
   }
   if (w->mirror.operands.count) SAY(w, "check_buffers()\n");
-  const dg_tensor_info *first = w->mirror.returned.count ? w->mirror.returned.items : NULL;
-  if (first && dg_array_count(&first->array) && w->mirror.operands.count && !w->mirror.damage &&
-      !dg_row_is_view(w->row) && !recipe->backward &&
-      dg_flattened(w->space, w->mirror.results).items[0].kind == DG_VALUE_TENSOR)
-    SAY(w, "check_unshared(flat(results)[0])\n");
-  for (size_t i = 0; w->scenario->strides && i < w->mirror.returned.count; i++) {
-    const dg_array *array = &w->mirror.returned.items[i].array;
-    for (int dim = 0; dim < array->rank && dg_array_count(array); dim++) {
-      if (array->sizes[dim] > 1)
-        SAY(w, "assert flat(results)[%zu].stride(%d) == %" PRId64 "\n", i, dim,
-            array->strides[dim]);
-    }
-  }
+  check_placement(w);
   if (w->row->holds && !recipe->backward && !recipe->scribble) {
     SAY(w, "out, cast = host(results), same\nassert all(torch.as_tensor(x).all() for x in flat(");
     dg_python_property(w->text, w->reference, w->row->holds);

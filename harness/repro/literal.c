@@ -96,14 +96,42 @@ static void open_call(dg_text *text, dg_workspace *space, const char *name, cons
   dg_python_value(text, space, dg_workspace_integers(space, array->sizes, array->rank));
 }
 
+typedef struct element {
+  double value;
+  int64_t index;
+} element;
+
+static int ascending(const void *a, const void *b) {
+  double x = ((const element *)a)->value, y = ((const element *)b)->value;
+  return (x > y) - (x < y);
+}
+
+/* Quantiles keep the mean: a pool that leaned to one side would make long sums far larger than
+ * those that the tolerance was worked out for. */
+static void choose_pool(const dg_array *array, int64_t pool[POOL]) {
+  enum { EACH = 128, SURVEYED = POOL * EACH };
+  element survey[SURVEYED];
+  for (int64_t i = 0; i < SURVEYED; i++) {
+    double parts[2];
+    int64_t index = i * dg_array_count(array) / SURVEYED;
+    read_element(array, index, parts);
+    survey[i] = (element){isnan(parts[0]) ? INFINITY : parts[0], index};
+  }
+  qsort(survey, SURVEYED, sizeof *survey, ascending);
+  for (int i = 0; i < POOL; i++) pool[i] = survey[i * EACH + EACH / 2].index;
+}
+
 static void add_array(dg_text *text, dg_workspace *space, const dg_array *array) {
   int64_t count = dg_array_count(array);
+  if (!array->data) count = 0;
   bool sampled = count > MOST_LISTED;
+  int64_t pool[POOL] = {0};
+  if (sampled) choose_pool(array, pool);
   open_call(text, space, sampled ? "sampled" : "listed", array);
   dg_text_add(text, ", [");
   for (int64_t i = 0; i < (sampled ? POOL : count); i++) {
     if (i) add_comma(text);
-    add_element(text, array, sampled ? i * (count / POOL) : i);
+    add_element(text, array, sampled ? pool[i] : i);
   }
   dg_text_add(text, "]");
   if (sampled) add_kept(text, array, count);
@@ -116,8 +144,8 @@ static void add_tensor(dg_text *text, dg_workspace *space, dg_value tensor) {
   first.sizes[0] = 1;
   size_t size = dg_dtype_table[array.dtype].size;
   size_t all = size * (size_t)dg_array_count(&array), slice = size * (size_t)dg_array_count(&first);
-  if (!array.data && all) return;
-  bool repeats = all > slice && memcmp(array.data, (char *)array.data + slice, all - slice) == 0;
+  bool repeats =
+      array.data && all > slice && memcmp(array.data, (char *)array.data + slice, all - slice) == 0;
   add_array(text, space, repeats ? &first : &array);
   if (!repeats) return;
   dg_text_add(text, ".expand(");

@@ -1,5 +1,7 @@
 #include "harness/repro/script.h"
 
+#include <string.h>
+
 #include "harness/repro/writer.h"
 
 static bool cpu_errs(dg_writer *w) {
@@ -57,8 +59,13 @@ static void write_start(const dg_profile *profile, const char *id, dg_text *text
   }
   dg_text_add(text, "import torch\n");
   for (size_t i = 0; i < profile->imports.count; i++) {
+    const char *module = profile->imports.items[i];
+    if (!module[strspn(module, "abcdefghijklmnopqrstuvwxyz_.")]) {
+      dg_text_printf(text, "import %s\n", module);
+      continue;
+    }
     dg_text_add(text, "__import__(");
-    dg_python_string(text, profile->imports.items[i]);
+    dg_python_string(text, module);
     dg_text_add(text, ")\n");
   }
   if (profile->setup) {

@@ -1,11 +1,9 @@
 /* Turns a traced call into a row of the op table's own kind, so that one judge serves both. */
-#include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/trace/trace.h"
+#include "harness/trace/stand_in.h"
 #include "opinfo/sample.h"
 
 /* A storage offset matters only for its alignment. A call of over GIGANTIC elements gets no float64
@@ -18,96 +16,6 @@ typedef struct builder {
   dg_row *row;
   dg_recipe usual; /* of the op's own row; without one, of an empty row */
 } builder;
-
-static void add_sizes(dg_text *text, const dg_array *array, bool collapse) {
-  dg_text_add(text, "[");
-  for (int dim = 0; dim < array->rank; dim++) {
-    bool repeats = collapse && array->strides[dim] == 0 && array->sizes[dim] > 1;
-    dg_text_printf(text, "%s%" PRId64, dim ? "," : "", repeats ? 1 : array->sizes[dim]);
-  }
-  dg_text_add(text, "]");
-}
-
-/* Floating-point values are drawn as the op's own row draws them. */
-static void add_draw(const builder *b, const json_t *tensor, const dg_expr *usual, dg_text *text) {
-  dg_array array = dg_traced_tensor(tensor);
-  bool inexact = dg_dtype_is_inexact(array.dtype);
-  const char *function = json_is_true(json_object_get(tensor, "distinct")) ? "distinct" : "values";
-  if (inexact && usual && dg_generator_has_case_dtype(usual)) function = usual->name;
-  dg_text_printf(text, "%s(", function);
-  add_sizes(text, &array, true);
-  const json_t *range = json_object_get(tensor, "range");
-  for (size_t end = 0; end < 2; end++) {
-    const char *keyword = end ? "high" : "low";
-    const dg_expr *bound = inexact && usual ? dg_expr_argument(usual, end + 1, keyword) : NULL;
-    dg_workspace scratch = {0};
-    dg_value value =
-        bound ? dg_evaluate(&(dg_sampler){.space = &scratch, .recipe = &b->usual}, bound, NULL)
-              : dg_none();
-    dg_workspace_free(&scratch);
-    if (json_array_size(range) == 2)
-      value = dg_number(json_number_value(json_array_get(range, end)));
-    if (dg_is_number(value)) dg_text_printf(text, ",%s=%.17g", keyword, dg_real(value));
-  }
-  if (array.dtype != b->call->dtype || !inexact)
-    dg_text_printf(text, ",dtype=%s", dg_dtype_table[array.dtype].name);
-  dg_text_add(text, ")");
-}
-
-static void add_tensor(const builder *b, const json_t *tensor, const dg_expr *usual,
-                       dg_text *text) {
-  dg_array array = dg_traced_tensor(tensor);
-  bool repeats = false;
-  for (int dim = 0; dim < array.rank; dim++)
-    repeats |= array.strides[dim] == 0 && array.sizes[dim] > 1;
-  if (repeats) dg_text_add(text, "expand(");
-  add_draw(b, tensor, usual, text);
-  if (!repeats) return;
-  dg_text_add(text, ",");
-  add_sizes(text, &array, false);
-  dg_text_add(text, ")");
-}
-
-static void add_number(dg_text *text, const json_t *number) {
-  /* JSON has no NaN or infinity, so those are strings. */
-  double value =
-      json_is_string(number) ? strtod(json_string_value(number), NULL) : json_number_value(number);
-  dg_text_printf(text, "%.17e", isnan(value) ? NAN : value);
-}
-
-static void add_value(const builder *b, const json_t *value, const dg_expr *usual, dg_text *text) {
-  const json_t *inner = NULL;
-  if (json_is_array(value)) {
-    dg_text_add(text, "[");
-    for (size_t i = 0; i < json_array_size(value); i++) {
-      if (i) dg_text_add(text, ",");
-      add_value(b, json_array_get(value, i), usual, text);
-    }
-    dg_text_add(text, "]");
-  } else if (json_object_get(value, "shape") && json_object_get(value, "dtype")) {
-    add_tensor(b, value, usual, text);
-  } else if ((inner = json_object_get(value, "dtype"))) {
-    dg_text_add(text, dg_dtype_table[dg_dtype_parse(json_string_value(inner))].name);
-  } else if (json_object_get(value, "device")) {
-    dg_text_add(text, "tested_device");
-  } else if ((inner = json_object_get(value, "real")) || json_is_real(value)) {
-    add_number(text, inner ? inner : value);
-    if (!json_object_get(value, "imag")) return;
-    dg_text_add(text, "+1j*");
-    add_number(text, json_object_get(value, "imag"));
-  } else if (json_is_integer(value)) {
-    /* The parser negates a positive number, and the least int64 has no positive twin. */
-    json_int_t integer = json_integer_value(value);
-    dg_text_printf(text, integer == INT64_MIN ? "%lld-1" : "%lld",
-                   (long long)(integer + (integer == INT64_MIN)));
-  } else if (json_is_string(value)) {
-    /* Expressions have no escapes, and no op's option has a quote. */
-    const char *string = json_string_value(value);
-    dg_text_printf(text, "'%.*s'", (int)strcspn(string, "'"), string);
-  } else {
-    dg_text_add(text, json_is_true(value) ? "True" : json_is_false(value) ? "False" : "None");
-  }
-}
 
 /* Whether two elements may share a place other than by a stride of 0. */
 static bool may_overlap(const dg_array *array) {
@@ -165,13 +73,41 @@ static dg_row row_without_entry(const dg_traced_call *call) {
   const dg_schema *schema = call->schema;
   dg_row row = {
       .schema = schema, .forms = {schema}, .domain = {-INFINITY, INFINITY}, .mixes = true};
-  if (dg_row_is_view(&row)) row.oracle = DG_ORACLE_EXACT;
+  row.may_alias = true;
+  if (dg_row_is_view(&row) || dg_equal(schema->base, "_unsafe_view")) row.oracle = DG_ORACLE_EXACT;
   if (call->random) row.oracle = DG_ORACLE_RANDOM;
   if (strstr(schema->base, "empty")) row.oracle = DG_ORACLE_METADATA;
   for (size_t i = 0; i < schema->parameters.count; i++) {
     if (schema->parameters.items[i].written) row.mutates |= DG_PARAMETER_BIT(i);
   }
   return row;
+}
+
+/* How well the row's own flags and strings agree with the call's. */
+static int likeness(const dg_row *row, const dg_traced_call *call) {
+  int score = 0;
+  for (size_t i = 0; i < row->schema->parameters.count; i++) {
+    const char *name = row->schema->parameters.items[i].name;
+    const dg_expr *own = dg_binding_find(&row->bindings, name);
+    const json_t *given = json_object_get(call->arguments, name);
+    if (own && own->constant.kind == DG_VALUE_BOOL && json_is_boolean(given))
+      score += json_is_true(given) == (own->constant.integer != 0) ? 1 : -1;
+    if (own && own->constant.kind == DG_VALUE_STRING)
+      score += dg_equal(json_string_value(given), own->constant.string) ? 1 : -1;
+  }
+  return score;
+}
+
+/* A variant may have another oracle: index_put is exact, unless it accumulates. */
+static const dg_row *closest_row(const dg_table *table, const dg_traced_call *call,
+                                 dg_form_kind *form) {
+  const dg_row *closest = dg_table_find(table, call->schema->name, "", form);
+  const dg_rows *rows = dg_map_get(&table->by_form, call->schema->name);
+  for (size_t i = 0; closest && i < rows->count; i++) {
+    const dg_row *row = rows->items[i];
+    if (row->forms[*form] && likeness(row, call) > likeness(closest, call)) closest = row;
+  }
+  return closest;
 }
 
 /* The forms of an op may give their first parameter different names. */
@@ -200,7 +136,8 @@ static dg_status bind_arguments(const builder *b, const dg_geometry **geometries
     if (!value) continue;
     dg_text text = {0};
     dg_binding binding = {.name = parameter->name};
-    add_value(b, value, dg_recipe_generator(&b->usual, (int)i), &text);
+    dg_stand_in_spell(&(dg_stand_in){b->call, &b->usual}, value,
+                      dg_recipe_generator(&b->usual, (int)i), &text);
     dg_status status = dg_expr_parse(dg_text_string(&text), (dg_location){.file = b->call->id},
                                      arena, &binding.expr, error);
     dg_text_free(&text);
@@ -226,7 +163,7 @@ dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table, 
   if (!fits_in_memory(call))
     return DG_FAIL(error, DG_BAD_INPUT, "the host has too little memory for the reference");
   dg_form_kind form = DG_FORM_OWN;
-  const dg_row *entry = dg_table_find(table, call->schema->name, "", &form);
+  const dg_row *entry = closest_row(table, call, &form);
   dg_row *rows = DG_NEW(&space->arena, dg_row, 2);
   rows[0] = rows[1] = entry ? *entry : row_without_entry(call);
   const builder b = {call, space, &rows[0],

@@ -42,7 +42,7 @@ def _integer_facts(tensor: torch.Tensor) -> dict[str, Any]:
     least, most = int(tensor.min()), int(tensor.max())
     power = 1 << (max(most + 1, 1).bit_length() - 1)
     count = tensor.numel()
-    if least >= 0 and 1 < count <= most + 1 and tensor.unique().numel() == count:
+    if least >= 0 and 1 < count <= most + 1 and torch.unique(tensor).numel() == count:
         return {"range": [0, max(power, count) - 1], "distinct": True}
     return {"range": [1 if least > 0 and power > 1 else 0, power - 1]}
 
@@ -156,7 +156,7 @@ def _refusal(script: str, trace: Path) -> str | None:
         return f"{trace}: cannot be written"
     if trace.is_file() and trace.stat().st_size:
         with trace.open("rb") as old:
-            if b"devgauge-trace" not in old.read(64):
+            if b'"format":"devgauge-trace"' not in old.read(64):
                 return f"{trace}: exists and is not a trace, so it is left alone"
     return None
 
