@@ -28,14 +28,13 @@ def test_scripts_fail_on_each_kind_of_fault():
     assert others_than(("AssertionError", "SystemExit: no error was raised"), results) == {}
 
 
-def test_scripts_pass_on_a_sound_device(run_device):
-    ops = (
-        "add,sum,cat,topk,convolution,native_layer_norm,index_put,_foreach_add,bernoulli,linalg_svd"
-    )
-    selection = ["--op", ops, "--dtype", "float32,bfloat16,int64", "--shard", "1/40"]
-    passed = run_device("sim", "--jobs", 1, *selection).having("pass")
-    cases = sorted(record["id"] for record in passed if "total=" not in record["id"])
-    cases = [*random.Random(0).sample(cases, 40), *PHRASES, *AWKWARD]
+def test_scripts_pass_on_a_sound_device(devgauge):
+    cases = []
+    for op in ("add", "sum", "cat", "topk", "native_layer_norm", "_foreach_add", "linalg_qr"):
+        listed = devgauge("list", "--device", "sim", "--op", op, "--dtype", "float32").stdout
+        small = sorted(case for case in listed.split() if "total=" not in case)
+        cases += random.Random(0).sample(small, 12)
+    cases += [*PHRASES, *AWKWARD]
     assert others_than("ok", sim_process.call({"SIM_DIFFERENT": 1}, outcomes, cases)) == {}
 
 

@@ -1,5 +1,6 @@
 /* A script's assertions. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "harness/compare/allowance.h"
 #include "harness/repro/writer.h"
@@ -17,7 +18,15 @@ static void define_compared(dg_writer *w) {
   SAY(w, ")%s\n", has_numbers ? ")" : "");
 }
 
-/* One rtol and atol that are at least the judge's allowance at every value. */
+static double cpu_error(dg_writer *w, int index) {
+  dg_value error = DG_CALL(w->space, "sub.Tensor", w->reference->narrow.items[index],
+                           w->reference->wide.items[index]);
+  error =
+      DG_CALL(w->space, "nan_to_num", DG_CALL(w->space, "abs", error), dg_number(0), dg_number(0));
+  return dg_real(DG_CALL(w->space, "_local_scalar_dense", DG_CALL(w->space, "max", error)));
+}
+
+/* One rtol and atol for all values, about twice the judge's allowance. */
 static dg_tolerance tolerance_of(dg_writer *w, int index, dg_dtype dtype,
                                  const dg_expectation *expected) {
   dg_array wide = dg_workspace_info(w->space, w->reference->wide.items[index]).array;
@@ -31,6 +40,8 @@ static dg_tolerance tolerance_of(dg_writer *w, int index, dg_dtype dtype,
   dg_reference_find_sensitivity(w->reference, w->judge->device, expectation.epsilon);
   if (w->reference->sensitivity.kind != DG_VALUE_LIST || dg_array_count(&wide) == 0)
     return tolerance;
+  /* As the judge widens to what the CPU achieves, but never by more than a typical value's cap. */
+  tolerance.atol += fmin(3 * cpu_error(w, index), allowance.cap * allowance.typical);
   dg_value mean = DG_CALL(w->space, "mean", w->reference->sensitivity.items[index]);
   tolerance.atol +=
       2 * allowance.per_sensitivity * dg_real(DG_CALL(w->space, "_local_scalar_dense", mean));

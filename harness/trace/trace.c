@@ -166,6 +166,8 @@ static dg_status read_line(reader *r, const char *text, size_t length) {
   if (!is_header) return read_call(r, line);
   DG_TRY(check_complete(r));
   r->owed = json_integer_value(json_object_get(line, "calls"));
+  if (!json_is_integer(json_object_get(line, "version")))
+    return DG_FAIL_AT(r->error, r->at, "the header needs a whole number in \"version\"");
   json_int_t version = json_integer_value(json_object_get(line, "version"));
   if (version == VERSION) return DG_OK;
   return DG_FAIL_AT(r->error, r->at,
