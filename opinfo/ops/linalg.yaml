@@ -126,6 +126,7 @@ ops:
     options: {right_adjoint: {left: false, adjoint: true}}
   linalg_ldl_factor_ex:
     family: lapack
+    batch: &one_at_a_time [[2, 0, 67]] # a device's library may take milliseconds for each matrix
     args: {self: "pick(hermitian, definite, (dominant + mT(dominant)) / 2)"}
     compare: ["tril(out[0])", "out[1]", "out[2]"]
     differentiable: false
@@ -210,6 +211,7 @@ ops:
   # the size of the matrix.
   linalg_eig:
     family: spectral
+    batch: *one_at_a_time
     args: {self: "values([..., n, n], -4, 4)"}
     errors: {shape: {self: [..., n, n + 1]}}
     compare:
@@ -220,6 +222,7 @@ ops:
     differentiable: false
   _linalg_eigvals: &eigenvalues
     family: spectral
+    batch: *one_at_a_time
     args: {self: "values([..., n, n], -4, 4)"}
     compare: ["sort(real(out[0]))[0]", "sort(imag(out[0]))[0] + 4"]
     differentiable: false

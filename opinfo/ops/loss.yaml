@@ -129,6 +129,7 @@ ops:
     differentiable: false
     args: &reduced_gradient {grad_output: "values(pick(reduction, [], labels))"}
     length: shape(self)[-1]
+    without: ["target=out_of_range"] # the forward op has checked it
   multilabel_margin_loss_forward: {family: multilabel_loss, dtypes: [float32, float64]}
   multilabel_margin_loss_backward:
     family: multilabel_loss
@@ -155,7 +156,8 @@ ops:
     let: {forward: "_ctc_loss(log_probs, targets, [frames] * n, [s] * n, blank)"}
     args: &ctc_saved {grad: [n], neg_log_likelihood: "forward[0]", log_alpha: "forward[1]"}
     # A label that no alignment has may get zero, or a product with zero.
-    without: ["*=inf", "*=nan", "t=579", "t=1091"]
+    # The likelihoods are dense, as the forward op left them.
+    without: ["*=inf", "*=nan", "t=579", "t=1091", "neg_log_likelihood=sliced", "all=transposed", "history"]
   _ctc_loss_backward.Tensor: {<<: *ctc_gradient, args: {<<: [*ctc_saved, *length_tensors]}}
 
 left_out:

@@ -192,9 +192,11 @@ ops:
     family: packed
     needs: []
     dtypes: [float16, bfloat16, float32]
-    dims: {m: [5, 1], k: [2, 1, 1091], n: [2, 1, 1091]}
+    dims: {m: [5, 1, 67], k: [2, 1, 1091], n: [2, 1, 1091]}
     args: {self: [m, 32 * k], mat2: "values([8 * n, 32 * k], -128, 127, dtype=int8)", scales: "values([8 * n], 0.002, 0.02)"}
     length: 32 * k
+    # Among many rows some sums cancel, and no float64 form tells by how much. Sums of quarters are exact.
+    variants: {tall: {dims: {m: [5, 1], k: [2, 2, 2], n: [2, 2, 2]}, args: {self: "cast(indices([m, 32 * k], 33) / 4 - 4)"}}}
   _scaled_mm:
     family: scaled_product
     args: {scale_a: "values([1, 1], 0.5, 2, dtype=float32)", scale_b: "values([1, 1], 0.5, 2, dtype=float32)"}

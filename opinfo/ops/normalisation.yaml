@@ -28,7 +28,8 @@ families:
     differentiable: [input, weight, bias]
     differentiated: [0]
     length: "product(shape(input)) // shape(input)[1]"
-    without: ["*/float32/wide_parameters", "*/float64/wide_parameters"]
+    # The out= forms take the statistics' tensors, whose dtype backends agree on only for float32 parameters.
+    without: ["*out/*float16/*", "!*out/*float16/wide_parameters", "*/float32/wide_parameters", "*/float64/wide_parameters"]
   # Out of training, the saved statistics are unspecified.
   frozen_batch_norm:
     family: batch_norm
@@ -47,7 +48,9 @@ families:
     differentiable: false
     let:
       kept: pick(is_reduced, float32, T)
-      saved: "native_batch_norm(input, ones_like(running_var), None, None, None, True, 0.1, eps)"
+      measured: "native_batch_norm(input, ones_like(running_var), None, None, None, True, 0.1, eps)"
+      # Out of training a backend may read either the saved statistics or the running ones, so they agree.
+      saved: "pick(learning, measured, [None, running_mean, rsqrt(running_var + eps)])"
     args:
       grad_out: values(sizes)
       input: "values(sizes, -4, 4)"
@@ -56,7 +59,7 @@ families:
       running_var: "values([c], 0.5, 2, dtype=kept)"
       save_mean: saved[1]
       save_invstd: saved[2]
-      output_mask: [true, true, true]
+      output_mask: [true, weight != None, true]
     options:
       wide_parameters: ~
       weight: ~
@@ -128,10 +131,11 @@ ops:
     without: *written_lazily
     options: {untracked: {running_mean: None, running_var: None}}
     compare: ["type_as(out[0], input)", "type_as(out[1], input)", "out[2]", "out[3]"]
-  native_batch_norm_backward: {family: batch_norm_gradient, args: {train: true}, options: {weight: [None]}}
+  native_batch_norm_backward: {family: batch_norm_gradient, let: {learning: train}, args: {train: true}, options: {weight: [None]}}
   # `reserve` is private to a vendor's library, which may need it for channels-last float16.
   batch_norm_backward:
     family: batch_norm_gradient
+    let: {learning: update}
     args: {update: true, save_var: "saved[2]", reserve: "empty([0], dtype=uint8)"}
     without: ["reserve=*", "total=*", "*/float16/*=channels_last"]
 
@@ -155,6 +159,7 @@ ops:
     compare: *with_statistics
     errors: {weight: {weight: [group * c + 1]}}
     length: "C * HxW // group"
+    without: ["backward,weight=None"] # torch 2.11's CPU raises for the gradient of a bias that has no weight
   native_group_norm_backward:
     family: group_norm
     dtypes: [float32, float64]
@@ -164,6 +169,7 @@ ops:
     options: {plain: ~, input_only: {output_mask: [true, false, false]}, parameters_only: {output_mask: [false, true, true]}}
     compare: *asked_for
     length: "most(N, C // group) * HxW"
+    without: ["parameters_only,*=channels_last"] # torch 2.11's CPU crashes when the input takes no gradient
 
   _weight_norm_interface: {family: weight_norm, args: {v: divisors(sizes), g: values(gains)}, compare: ["out[0]", "type_as(out[1], out[0])"]}
   _weight_norm_interface_backward:

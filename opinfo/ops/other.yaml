@@ -146,7 +146,8 @@ ops:
     dims: {n: 35}
     args: {self: "cat([values([n], 0, 3), full([1], pick(reduce_range, 127, 255) / 32)])", reduce_range: false}
     options: {dtype: ["'qint8'"]}
-  _make_per_tensor_quantized_tensor: {family: quantiser, dtypes: [uint8, int8, int32], read_with: dequantize.self, without: ["*=wide"]}
+  # A backend may dequantise with the scale in float32 or in float64.
+  _make_per_tensor_quantized_tensor: {family: quantiser, dtypes: [uint8, int8, int32], oracle: own, read_with: dequantize.self, without: ["*=wide"]}
   _make_per_channel_quantized_tensor:
     family: channel_quantiser
     dtypes: [uint8, int8, int32]
@@ -175,7 +176,9 @@ ops:
       layout: "'sparse_coo'"
       device: tested_device
     options: {hybrid: ~}
+    # to_dense adds the values to zeros, and an atomic addition may flush a denormal.
     signed_zero: false
+    without: ["*=denormal"]
   _to_sparse_csr: {family: sparsifier}
   _to_sparse_csc: {family: sparsifier}
   _to_sparse_bsr: {family: block_sparsifier}

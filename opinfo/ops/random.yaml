@@ -192,7 +192,7 @@ ops:
     compare: ["out[1]", "out[0]"]
     holds: ["isclose(out[0], input * out[1] * scale, pick(is_reduced, 0.02, 1e-6), 1e-6)"]
     differentiable: true
-    without: ["!*/float32/total=*"]
+    without: ["!*/float32/total=*", "d?=0"] # the CPU gives an empty mask the input's dtype, not bool
   native_dropout_backward:
     dtypes: [floating]
     batch: [5, 7]

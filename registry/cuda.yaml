@@ -1,0 +1,241 @@
+# yaml-language-server: $schema=registry.schema.json
+# What the core suite finds wrong in PyTorch's CUDA kernels, seen on an H100 with torch 2.11.
+# docs/results-cuda.md gives a reproduction of each. The rest of the profile is in devices.yaml.
+version: 1
+
+devices:
+  cuda:
+    rules:
+      - ops: [hardsigmoid, hardswish]
+        match: "core/*"
+        dtypes: [float64]
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: The kernels multiply by a float32 1/6, so hardsigmoid(3) is 1.00000003.
+      - match: "core/logical_*/complex*/other=host"
+        expect: xfail
+        strict: false
+        error: INTERNAL ASSERT
+        reason: A complex CPU scalar fails an internal assertion, where a real one works.
+      - match: ["core/igamma*/float64/*=far", "core/special_gammainc*/float64/*=far"]
+        expect: xfail
+        strict: false
+        reason: For large arguments the float64 kernel is right to only ten digits.
+      - match: "core/special_zeta*/float32/*=far"
+        expect: xfail
+        strict: false
+        reason: A result that underflows is NaN, not 0.
+      - match: "core/logspace/float16/steps=65603"
+        expect: xfail
+        reason: The number of steps is rounded to float16, and overflows.
+      - match: "core/_foreach_max/*/all=inf"
+        expect: xfail
+        strict: false
+        reason: The maximum of -inf alone is the lowest finite number.
+      - match: "core/_amp_foreach_non_finite_check_and_unscale_/float64/all=large"
+        expect: xfail
+        reason: A finite float64 past float32's range counts as infinite.
+      - match: "core/linalg_ldl_solve*/complex*/hermitian=true*"
+        expect: xfail
+        error: not supported on CUDA
+        reason: cuSOLVER has no solver for Hermitian LDL factors.
+      - match: ["core/scaled_dot_product_attention/*=offset*", "core/scaled_dot_product_attention/*=padded*",
+                "core/scaled_dot_product_attention/*history", "core/scaled_dot_product_attention/*l=1,all=transposed"]
+        dtypes: [reduced, float32]
+        expect: xfail
+        strict: false
+        reason: A fused attention kernel is chosen for operands that are not aligned for it, and faults, raises or gives NaN.
+      - ops: [_transform_bias_rescale_qkv, _native_multi_head_attention, _transformer_encoder_layer_fwd]
+        match: ["*/qkv=transposed*", "*/qkv=offset", "*/qkv=sliced", "*/qkv=padded", "*/qkv=permuted", "*/qkv=expanded",
+                "*/qkv_bias=offset", "*/qkv_bias=sliced", "*/qkv_bias=expanded", "*all=transposed*", "*all=offset", "*/history"]
+        expect: xfail
+        strict: false
+        reason: The kernel that adds the bias reads its operands as if contiguous and aligned.
+      - match: ["core/_transformer_encoder_layer_fwd/*/use_gelu=true"]
+        dtypes: [float32, float64]
+        expect: xfail
+        reason: The result is off by as much as GELU's tanh approximation is, even in float64.
+      - ops: [lstm, gru]
+        match: ["*hx=sliced", "*hx=transposed", "*hx=padded", "*hx=permuted", "*params=transposed", "*params=padded",
+                "*params=expanded", "*all=transposed*", "*/history"]
+        expect: xfail
+        strict: false
+        reason: The cuDNN path raises for a state or weights that are not contiguous.
+      - ops: [lstm, gru]
+        dtypes: [float32]
+        tolerance: {rtol: 1e-4, atol: 1e-4}
+        reason: cuDNN's float32 results are off by about 5e-6 whatever the input's size, as approximate activations would be.
+      - match: ["core/im2col.out/*/unbatched*", "core/col2im.out/*/unbatched", "core/col2im.out/*/unbatched,all=transposed"]
+        expect: xfail
+        strict: false
+        reason: For an input with no batch dimension, out= is left with one.
+      - ops: [upload_conjugated, download_conjugated, upload_negated, download_negated]
+        match: ["*=src,src=*", "*=src,to=*"]
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: A copy to or from the host that goes through a temporary loses the source's conjugation or negation.
+      - ops: [linalg_eig, linalg_eigvals, _linalg_eigvals]
+        match: ["core/*self=transposed*", "core/*all=transposed*", "core/*/history"]
+        expect: xfail
+        strict: false
+        error: was changed
+        reason: A column-major input is overwritten.
+      - ops: [avg_pool2d_backward]
+        match: ["*/with_padding,all=channels_last", "*/count_include_pad,all=channels_last", "*/overhang,all=channels_last"]
+        expect: xfail
+        error: is wrong
+        reason: The channels-last gradient is wrong where there is padding.
+      - ops: [multilabel_margin_loss_backward]
+        match: ["*/c=??*", "*/dims=??*"]
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: &race With more than 32 classes, threads scale the gradient while another still adds to it.
+      - match: "core/multilabel_margin_loss_forward/*/backward,c=??*"
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: *race
+      - ops: [batch_norm]
+        match: ["core/*running_*=sliced*", "core/*all=transposed*", "core/*/history"]
+        expect: xfail
+        strict: false
+        error: was not written
+        reason: The cuDNN path updates a copy of running statistics that are not contiguous.
+      - match: "core/batch_norm_backward/*/update=false*"
+        expect: xfail
+        strict: false
+        reason: The cuDNN path gives the gradient of training whatever `update` says.
+      - match: "core/embedding_renorm_/*/norm_type=3.0*"
+        expect: xfail
+        strict: false
+        reason: Norms other than 1 and 2 are taken without absolute values.
+      - ops: [embedding_renorm]
+        match: ["*self=transposed*", "*self=sliced*", "*self=padded*", "*all=transposed*", "*/history"]
+        expect: xfail
+        strict: false
+        reason: The kernel takes the distance between rows for their length.
+      - match: "core/embedding_renorm_/*/indices=out_of_range"
+        expect: xfail
+        strict: false
+        reason: Indices are not checked, so the kernel reads and may write past the weight.
+      - match: "core/_addmm_activation*/k=0"
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: With an empty product, the activation is not applied.
+      - match: "core/_weight_norm_interface/float64/*"
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: The float64 norm is only as precise as a float32 one.
+      - ops: [index_add, scatter, scatter_add, scatter_reduce]
+        match: ["core/*/k=????*", "core/*/inner,k=????*", "core/*total=*"]
+        dtypes: [reduced]
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: Terms are added atomically in 16 bits, so a long sum drifts or stalls; bfloat16 ones stop at 256.
+      - ops: [nll_loss2d_forward]
+        match: ["*/n=????*", "*/h=????*", "*/w=????*", "*/dims=??*"]
+        dtypes: [reduced]
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: The blocks' sums and weights are added atomically in 16 bits, so the mean of a large batch is wrong.
+
+      # Destinations.
+      - ops: [avg_pool2d, avg_pool2d_backward, adaptive_avg_pool2d, adaptive_avg_pool3d, max_pool2d_with_indices,
+              max_pool2d_with_indices_backward, max_pool3d_with_indices, max_pool3d_with_indices_backward,
+              adaptive_max_pool3d, adaptive_max_pool3d_backward, nll_loss_forward, nll_loss_backward, multinomial]
+        match: &strided_out ["core/*out=transposed", "core/*out=sliced", "core/*out=padded", "core/*out=channels_last"]
+        expect: xfail
+        strict: false
+        reason: The kernel fills out= without regard to its strides.
+      - match: ["core/max_pool2d_with_indices.out/*=channels_last", "core/max_pool2d_with_indices_backward.grad_input/*=channels_last"]
+        expect: xfail
+        strict: false
+        reason: The kernel fills out= in the input's memory format, whatever its own is.
+
+      # Faults and exceptions on valid calls.
+      - match: ["core/embedding/*/backward,n=0", "core/embedding_dense_backward/*/n=0"]
+        expect: xfail
+        strict: false
+        error: illegal memory access
+        reason: The gradient's kernel reads from embeddings that have no elements.
+      - match: "core/embedding_renorm_/*/k=0"
+        expect: xfail
+        strict: false
+        error: CUDA error
+        reason: With no indices, a kernel is launched with no blocks.
+      - ops: [batch_norm, native_batch_norm, _native_batch_norm_legit, _native_batch_norm_legit_no_training, native_batch_norm_backward]
+        match: ["core/*backward,weight=None", "core/native_batch_norm_backward/*/weight=None*"]
+        expect: xfail
+        strict: false
+        reason: The bias's gradient is made in the weight's likeness, so it needs a weight.
+      - match: ["core/batch_norm_backward/float16/*=offset"]
+        expect: xfail
+        strict: false
+        reason: cuDNN is given operands that are not aligned for it, and faults.
+      - match:
+          - core/fractional_max_pool?d/*n=65603*
+          - core/fractional_max_pool?d/*c=65603*
+          - core/fractional_max_pool?d.output/*n=65603*
+          - core/fractional_max_pool?d.output/*c=65603*
+          - core/fractional_max_pool?d*/total=*
+          - core/native_group_norm/*/backward,group=65603
+          - core/native_group_norm_backward/*/group=65603*
+        expect: xfail
+        strict: false
+        error: CUDA error
+        reason: &grid A size is used as a launch grid's second or third dimension, which ends at 65,535.
+      - match: "core/linalg_ldl_solve*/columns=1091*"
+        expect: xfail
+        strict: false
+        error: CUSOLVER_STATUS_INVALID_VALUE
+        reason: cuSOLVER refuses this many right-hand sides.
+
+      # Restrictions.
+      - ops: [native_batch_norm, _native_batch_norm_legit, max_unpool2d, max_unpool3d]
+        match: *strided_out
+        expect: xfail
+        strict: false
+        error: raised
+        reason: out= must be contiguous.
+      - ops: [_batch_norm_with_update, batch_norm_backward]
+        match: ["*=transposed*", "*=sliced*", "*=padded", "*=permuted", "*=expanded", "*/history",
+                "*/sequence,all=channels_last", "*/features,all=channels_last"]
+        expect: xfail
+        strict: false
+        error: raised
+        reason: Unlike batch_norm, these hand cuDNN operands that are not contiguous, which it refuses.
+      - ops: [native_group_norm, native_group_norm_backward]
+        match: "core/*=channels_last*"
+        expect: xfail
+        strict: false
+        reason: The kernels take no channels-last operands; group_norm makes them contiguous for CUDA.
+      - ops: [_int_mm]
+        expect: xfail
+        strict: false
+        error: CUBLAS_STATUS_NOT_SUPPORTED
+        reason: cuBLASLt has no int8 kernel for many of the layouts and sizes that torch's own checks let through.
+      - match: ["core/scatter*/bool/*reduce=multiply", "core/scatter*/complex*/*reduce=multiply",
+                "core/scatter_reduce*/bool/*amax*", "core/scatter_reduce*/bool/*reduce=amin*", "core/scatter_reduce*/bool/*reduce=prod*"]
+        expect: xfail
+        strict: false
+        error: not implemented for
+        reason: There is no atomic product, minimum or maximum for this dtype.
+      - ops: [embedding_bag, _embedding_bag, _embedding_bag_backward, _embedding_bag_dense_backward]
+        match: ["core/*mode=2", "core/*backward,per_sample_weights=*"]
+        dtypes: [bfloat16]
+        expect: xfail
+        strict: false
+        error: not implemented for
+        reason: The gradients of the maximum and of per-sample weights have no bfloat16 kernel.
+
+      # Last, so that no other rule opens these cases.
+      - match: "core/_batch_norm_with_update.out/*"
+        expect: skip
+        reason: The cuDNN path corrupts the host's heap, which kills the worker during a later case.
