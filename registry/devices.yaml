@@ -109,6 +109,18 @@ devices:
         strict: false
         error: is wrong
         reason: Inductor drops the clone that holds an input's old values.
+      - &times_one
+        match: dynamo/times_one_is_a_copy/*/backend=inductor
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: Inductor returns the input itself for x * 1.
+      - &overhanging_pooling
+        match: dynamo/overhanging_pooling/*/training/backend=inductor
+        expect: xfail
+        strict: false
+        error: the gradient of
+        reason: Inductor's avg_pool2d_backward divides an overhanging window by its full size.
       - match:
           - distributed/all_reduce/*,layout=sliced/backend=gloo
           - distributed/reduce/*,layout=sliced/backend=gloo
@@ -137,6 +149,12 @@ devices:
       - *fused_optimisers
       - *fused_sgd
       - *swapped_inputs
+      - *times_one
+      - *overhanging_pooling
+      - match: dynamo/bag_of_embeddings/*/training/backend=inductor
+        expect: xfail
+        error: expected size
+        reason: sim's _embedding_bag gives the CPU's bookkeeping shapes, and tracing assumes a GPU's.
       - *strided_nll_loss
       - match: "upstream/test_indexing/*"
         tests:
@@ -310,11 +328,29 @@ devices:
     distributed_backends: [nccl]
     # The core suite's rules are in cuda.yaml.
     rules:
-      - *swapped_inputs
       - match: ["modules/nn.Hardsigmoid/float64/*", "modules/nn.Hardswish/float64/*"]
         expect: xfail
         error: is wrong
         reason: The kernels multiply by a float32 1/6, so hardsigmoid(3) is 1.00000003.
+      - *strided_nll_loss
+      - match: "modules/nn.*BatchNorm?d/*/plain,train,sliced"
+        dtypes: [float32, float64]
+        expect: xfail
+        error: running_mean is wrong
+        reason: Running statistics that are not contiguous get wrong values.
+      - match:
+          - modules/nn.AvgPool2d/*/ceil,train,channels_last
+          - modules/nn.AvgPool2d/*/ceil,train,input=channels_last
+          - modules/nn.AvgPool2d/*/divisor,train,channels_last
+          - modules/nn.AvgPool2d/*/divisor,train,input=channels_last
+        expect: xfail
+        error: the gradient of input is wrong
+        reason: avg_pool2d_backward is wrong for a channels_last input with padded, overlapping windows.
+      - match: "modules/optim.Adagrad/*,fused,*"
+        expect: xfail
+        strict: false  # a later torch may add it
+        error: supported devices
+        reason: There is no fused Adagrad for CUDA.
       - match: ["modules/nn.ChannelShuffle/*,transposed", "modules/nn.ChannelShuffle/*,sliced"]
         expect: xfail
         error: view size is not compatible

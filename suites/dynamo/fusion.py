@@ -171,7 +171,12 @@ def padding(x: Tensor) -> Any:
 
 @programs.function(distinct(3, 4, 7, 9))
 def pooling(x: Tensor) -> Any:
-    return functional.max_pool2d(x, 3, 2, 1) + 1, functional.avg_pool2d(x, 2, ceil_mode=True)
+    return functional.max_pool2d(x, 3, 2, 1) + 1, functional.avg_pool2d(x, 2)
+
+
+@programs.function(real(3, 4, 7, 9))
+def overhanging_pooling(x: Tensor) -> Any:
+    return functional.avg_pool2d(x, 2, ceil_mode=True)
 
 
 @programs.function(real(3, 4, 7, 9))

@@ -139,10 +139,17 @@ def aliased_inputs(stage: Stage) -> None:
 @programs.script()
 def output_aliases_input(stage: Stage) -> None:
     x = stage.tensor(5, 19)
-    view, copy = stage.compile(lambda x: (x.t()[2:], x * 1))(x)
+    view, copy = stage.compile(lambda x: (x.t()[2:], x.clone()))(x)
     view.add_(1)
     copy.zero_()
     stage.keep("after writes to a view and to a copy, the input", x)
+
+
+@programs.script()
+def times_one_is_a_copy(stage: Stage) -> None:
+    x = stage.tensor(5, 19)
+    stage.compile(lambda x: x * 1)(x).zero_()
+    stage.keep("after a write to the output, the input", x)
 
 
 @programs.script()

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 FLOATS = ("float32", "float16", "bfloat16", "float64")
 WIDE_FLOATS = ("float32", "float64")
 _TRACEBACK_FRAMES, _LONGEST_MESSAGE = 8, 2000
+_REFUSAL = re.compile("contiguous|dense|layout|strides|fast_path_restrictions", re.IGNORECASE)
 
 
 class Depth(enum.IntEnum):
@@ -80,7 +81,7 @@ def refusal_allowed(allowed: bool) -> Iterator[None]:
     except (RuntimeError, ValueError, VerdictError) as error:
         raised = not isinstance(error, VerdictError) or error.status is None
         message = str(error).strip().partition("\n")[0]
-        if allowed and raised and re.search("contiguous|dense|layout|strides", message, re.I):
+        if allowed and raised and _REFUSAL.search(message):
             raise VerdictError("unsupported", f"the layout is refused: {message}") from error
         raise
 
