@@ -179,7 +179,7 @@ devices:
     allow_fallback: true
     capabilities: []
     dynamo_backends: []
-    # These cover smoke depth and the ops named in docs/results-lazy.md, which has a repro for each.
+    # These cover smoke depth and the ops named in docs/results-lazy.md, which lists the bugs.
     rules:
       # Wrong answers.
       - match:
