@@ -130,6 +130,20 @@ static void ordering(const subject *s) {
   if (s->count && !s->row->mutates) ADD(s, s->row->variant ? s->few : EVERY, DG_OWN_FORM, "freed");
 }
 
+/* For an op whose sums cannot take `large` values, one operand at a time takes lesser ones.
+ * Not in float64, where the reference's squares would overflow too. */
+static void huge_values(const subject *s, const operand *o) {
+  const char *name = s->data_count > 1 ? o->name : "all";
+  const char *large = dg_arena_printf(s->agenda->arena, "%s=large", name);
+  const char *far = dg_arena_printf(s->agenda->arena, "%s=far", name);
+  for (int dtype = DG_FLOAT16; dtype <= DG_FLOAT32 && s->row->mixes; dtype++) {
+    if (dg_row_excludes(s->row, DG_FORM_OWN, dtype, large) &&
+        !dg_row_excludes(s->row, DG_FORM_OWN, dtype, far)) {
+      ADD(s, DG_DTYPE_BIT(dtype), DG_OWN_FORM, "%s=huge", name);
+    }
+  }
+}
+
 static void special_values(const subject *s) {
   static const char *const FLOAT_SETS[] = {"nan", "inf", "zeros", "denormal", "far", "large"};
   if (s->data_count == 0 || s->row->oracle >= DG_ORACLE_RANDOM) return;
@@ -139,6 +153,9 @@ static void special_values(const subject *s) {
       if (o->data && s->data_count > 1)
         ADD(s, FLOATING, DG_OWN_FORM, "%s=%s", o->name, FLOAT_SETS[i]);
     }
+  }
+  EACH_OPERAND(s, o) {
+    if (o->data) huge_values(s, o);
   }
   ADD(s, FLOATING | COMPLEX, DG_OWN_FIRST, "all=tiny");
   ADD(s, EVERY & ~BIT(BOOL), DG_OWN_FIRST, "all=ties");

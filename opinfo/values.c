@@ -8,8 +8,8 @@
 enum { BLOCK = 512, PERIOD = 16381 };
 
 const char *const dg_value_set_names[DG_VALUE_SET_COUNT] = {
-    "ordinary", "nan",   "inf",  "zeros", "denormal", "tiny",
-    "far",      "large", "wide", "ties",  "positive", "out_of_range"};
+    "ordinary", "nan",   "inf",  "zeros", "denormal", "tiny",        "far",
+    "huge",     "large", "wide", "ties",  "positive", "out_of_range"};
 
 typedef struct filler {
   const dg_draw *draw;
@@ -118,6 +118,7 @@ static double hostile(const filler *f, int64_t index, double value) {
                  ? f->high
                  : scale;
     case DG_WITH_FAR: scale = 12 * pow(64, u); break;
+    case DG_WITH_HUGE: scale = sqrt(info->highest) * (2 + u); break;
     case DG_WITH_LARGE:
       scale = u < 0.5 ? sqrt(info->highest) * (2 + u) : info->highest * (0.1 + 0.8 * u);
       break;

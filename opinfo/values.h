@@ -12,6 +12,7 @@ typedef enum dg_value_set {
   DG_ALL_DENORMAL,
   DG_ALL_TINY,     /* normal, but lost beside 1 */
   DG_WITH_FAR,     /* tens to hundreds, which overflow a naive exp */
+  DG_WITH_HUGE,    /* whose square overflows, though a sum of them does not */
   DG_WITH_LARGE,   /* whose square, or double, overflows */
   DG_ALL_WIDE,     /* integers that a float cannot tell apart, or near their type's limits */
   DG_ALL_TIES,     /* a few whole and half numbers */

@@ -95,6 +95,12 @@ devices:
         strict: false  # seen in 2.10 and not in 2.14
         error: is wrong
         reason: The CPU's fused SGD updates only the last few 16-bit values.
+      - &fused_sgd_op
+        match: core/_fused_sgd_*
+        dtypes: [reduced]
+        torch: "<2.14"
+        expect: skip
+        reason: The CPU's fused SGD leaves junk in 16-bit momentum, and other junk on each call.
       - &strided_nll_loss
         match:
           - modules/nn.NLLLoss/*/image*,train,transposed
@@ -155,6 +161,7 @@ devices:
         expect: xfail
         error: expected size
         reason: sim's _embedding_bag gives the CPU's bookkeeping shapes, and tracing assumes a GPU's.
+      - *fused_sgd_op
       - *strided_nll_loss
       - match: "upstream/test_indexing/*"
         tests:

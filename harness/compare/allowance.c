@@ -54,7 +54,11 @@ dg_allowance dg_allowance_for(dg_dtype dtype, const dg_expectation *expectation)
   /* Even a pointwise formula may subtract terms of ordinary size, but only in the accumulator. */
   double cancellation = expectation->mixes ? allowance.relative : steps * full * accumulator;
   double underflow = info->smallest_normal * (expectation->denormals ? allowance.relative : 1);
-  allowance.absolute = cancellation * allowance.typical + underflow;
+  /* A result of one small value says nothing of its terms, which are as large as ordinary inputs.
+   */
+  double terms = expectation->saturates && !expectation->mixes ? fmax(allowance.typical, 1)
+                                                               : allowance.typical;
+  allowance.absolute = cancellation * terms + underflow;
   return allowance;
 }
 

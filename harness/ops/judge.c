@@ -247,8 +247,7 @@ static void judge_history(dg_judge *judge, const dg_scenario *first, dg_outcome 
 static bool needs_whole_range(const dg_recipe *recipe, const dg_dtype *computed_as) {
   for (int i = 0; i < DG_MAX_PARAMETERS && computed_as[recipe->dtype] != recipe->dtype; i++) {
     dg_value_set set = recipe->treatments[i].set;
-    if (set == DG_ALL_DENORMAL || set == DG_WITH_LARGE || set == DG_WITH_FAR || set == DG_ALL_WIDE)
-      return true;
+    if (set == DG_ALL_DENORMAL || (set >= DG_WITH_FAR && set <= DG_ALL_WIDE)) return true;
   }
   return false;
 }

@@ -24,8 +24,8 @@ families:
     dtypes: [floating]
     mixes: true
     differentiable: true
-    # Whether a partial sum overflows or underflows depends on the order of its terms.
-    without: ["*=large", "*=denormal", "*/complex*/*=inf"]
+    # Whether a partial sum overflows depends on the order of its terms.
+    without: ["*=large", "*/complex*/*=denormal", "*/complex*/*=inf"]
 
   # Much work for each element: the longest sizes run in few dtypes.
   costly:

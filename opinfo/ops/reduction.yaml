@@ -4,7 +4,6 @@ families:
     family: summing
     batch: [5, 7]
     args: {self: [...]}
-    without: ["!*=denormal"]
   # Reducing the innermost dimension and reducing an outer one are different kernels.
   along_dim:
     family: reduction
