@@ -115,6 +115,18 @@ devices:
         strict: false
         error: is wrong
         reason: Inductor drops the clone that holds an input's old values.
+      - &bad_lowerings
+        match: ["dynamo/mkldnn_rnn_layer/*=inductor", "dynamo/_functional_assert_async.msg/*=inductor"]
+        expect: xfail
+        strict: false
+        error: TypeError
+        reason: What Inductor makes of this op raises a TypeError.
+      - &fractional_pooling
+        match: dynamo/fractional_max_pool3d*/backend=inductor
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: Given the same samples, Inductor's kernel finds other maxima than ATen's.
       - &times_one
         match: dynamo/times_one_is_a_copy/*/backend=inductor
         expect: xfail
@@ -157,7 +169,24 @@ devices:
       - *swapped_inputs
       - *times_one
       - *overhanging_pooling
-      - match: dynamo/bag_of_embeddings/*/training/backend=inductor
+      - *bad_lowerings
+      - *fractional_pooling
+      - match: dynamo/bernoulli.p/*/backend=inductor
+        expect: xfail
+        strict: false
+        error: wrong dtype
+        reason: Inductor's result is bool, not the input's dtype.
+      - match: dynamo/nonzero_static/*/backend=inductor
+        expect: xfail
+        strict: false
+        error: expected size
+        reason: sim's result has the CPU's strides, and tracing assumes others.
+      - match:
+          - dynamo/bag_of_embeddings/*/training/backend=inductor
+          - dynamo/embedding_bag.padding_idx/*/backend=inductor
+          - dynamo/_embedding_bag/*/backend=inductor
+          - dynamo/_embedding_bag_forward_only/*/backend=inductor
+        strict: false
         expect: xfail
         error: expected size
         reason: sim's _embedding_bag gives the CPU's bookkeeping shapes, and tracing assumes a GPU's.
