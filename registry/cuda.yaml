@@ -190,7 +190,7 @@ devices:
         expect: xfail
         strict: false
         error: CUDA error
-        reason: &grid A size is used as a launch grid's second or third dimension, which ends at 65,535.
+        reason: A size is used as a launch grid's second or third dimension, which ends at 65,535.
       - match: "core/linalg_ldl_solve*/columns=1091*"
         expect: xfail
         strict: false
@@ -234,6 +234,44 @@ devices:
         strict: false
         error: not implemented for
         reason: The gradients of the maximum and of per-sample weights have no bfloat16 kernel.
+      - match: ["core/narrow_copy.out/*", "core/_upsample_lanczos2d_aa*"]
+        expect: xfail
+        strict: false
+        error: Could not run
+        reason: Only the CPU has this kernel.
+      - ops: [channel_shuffle]
+        match: ["core/*=transposed*", "core/*=sliced*", "core/*=padded", "core/*=permuted", "core/*=expanded", "core/*/history"]
+        expect: xfail
+        strict: false
+        error: view size is not compatible
+        reason: channel_shuffle takes a view that a strided tensor does not have.
+
+      # The next three follow from the kernels' source, and have no reproduction in the docs.
+      - ops: [reflection_pad1d, reflection_pad2d, reflection_pad1d_backward, reflection_pad2d_backward, upsample_nearest1d,
+              _upsample_nearest_exact1d, upsample_nearest1d_backward, _upsample_nearest_exact1d_backward, _softmax, _log_softmax,
+              _softmax_backward_data, _log_softmax_backward_data]
+        match: ["core/*out=transposed", "core/*out=sliced", "core/*out=padded", "core/*out=permuted", "core/*out=channels_last"]
+        expect: xfail
+        strict: false
+        reason: The kernel fills out= without regard to its strides.
+      - ops: [cumsum, cumprod, logcumsumexp, _logcumsumexp]
+        match: ["core/*d?=????*", "core/*dims=64", "core/*total=*"]
+        dtypes: [reduced]
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: A scan keeps its running value in 16 bits, so a long one drifts or stalls.
+      - ops: [upsample_linear1d_backward, upsample_bilinear2d_backward, upsample_bicubic2d_backward, upsample_trilinear3d_backward,
+              _upsample_bilinear2d_aa_backward, _upsample_bicubic2d_aa_backward, grid_sampler_2d_backward, grid_sampler_3d_backward,
+              _adaptive_avg_pool2d_backward, _adaptive_avg_pool3d_backward, adaptive_max_pool2d_backward, adaptive_max_pool3d_backward,
+              fractional_max_pool2d_backward, fractional_max_pool3d_backward, avg_pool3d_backward, max_pool3d_with_indices_backward,
+              nll_loss2d_forward]
+        match: "core/*=denormal"
+        dtypes: [float32]
+        expect: xfail
+        strict: false
+        error: values differ
+        reason: The kernel adds atomically, and the GPU's atomic float32 addition flushes denormals to zero.
 
       # Last, so that no other rule opens these cases.
       - match: "core/_batch_norm_with_update.out/*"

@@ -54,6 +54,10 @@ dtypes:
       max_pool3d_with_indices: [floating]
       slow_conv3d_forward: []
       mkldnn_rnn_layer: []
+      histogram: []
+      _histogramdd_bin_edges: []
+      _histogramdd_from_bin_cts: []
+      _histogramdd_from_bin_tensors: []
       _scaled_dot_product_flash_attention_for_cpu: []
       _scaled_dot_product_flash_attention_for_cpu_backward: []
 
