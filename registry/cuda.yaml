@@ -190,7 +190,7 @@ devices:
         expect: xfail
         strict: false
         error: CUDA error
-        reason: A size is used as a launch grid's second or third dimension, which ends at 65,535.
+        reason: &grid A size is used as a launch grid's second or third dimension, which ends at 65,535.
       - match: "core/linalg_ldl_solve*/columns=1091*"
         expect: xfail
         strict: false
@@ -246,7 +246,13 @@ devices:
         error: view size is not compatible
         reason: channel_shuffle takes a view that a strided tensor does not have.
 
-      # The next three follow from the kernels' source, and have no reproduction in the docs.
+      # The next four follow from the kernels' source, and have no reproduction in the docs.
+      - ops: [reflection_pad1d, reflection_pad1d_backward]
+        match: ["core/*n=65603*", "core/*c=65603*", "core/*total=*"]
+        expect: xfail
+        strict: false
+        error: CUDA error
+        reason: *grid
       - ops: [reflection_pad1d, reflection_pad2d, reflection_pad1d_backward, reflection_pad2d_backward, upsample_nearest1d,
               _upsample_nearest_exact1d, upsample_nearest1d_backward, _upsample_nearest_exact1d_backward, _softmax, _log_softmax,
               _softmax_backward_data, _log_softmax_backward_data]
