@@ -113,8 +113,13 @@ def false_alarms(ops: list[str], jobs: int) -> set[str]:
 
 def find_misses(faults: list[str], jobs: int) -> dict[str, str]:
     """Each fault that is not caught, and why."""
+    runs: dict[str, set[str] | str] = {}
     with ThreadPoolExecutor(jobs) as pool:
-        runs = dict(zip(faults, pool.map(failing_cases, map(op_of, faults), faults), strict=True))
+        results = pool.map(failing_cases, map(op_of, faults), faults)
+        for fault, cases in zip(faults, results, strict=True):
+            runs[fault] = cases
+            outcome = cases if isinstance(cases, str) else f"{len(cases)} failing"
+            print(f"{len(runs)}/{len(faults)} {fault}: {outcome}", file=sys.stderr)
     failed = {op_of(fault) for fault, cases in runs.items() if isinstance(cases, set) and cases}
     alarms = false_alarms(sorted(failed), jobs)
     if alarms:
