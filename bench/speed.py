@@ -1,0 +1,158 @@
+"""Measures the core suite's speed, each figure as a ratio within one run of this script.
+
+    python bench/speed.py usual|limit... [--device sim] [--jobs 1] [--op NAME,...] [--shard I/N]
+
+usual   compared calls a second on small inputs, against pytest with op_db's samples
+limit   the time of `standard`, against that of its kernel calls and copies alone
+
+It uses the `devgauge` on PATH, which must belong to this Python. Linux only.
+"""
+
+import argparse
+import array
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+# Some of each family, among the ops that op_db and ATen give the same name.
+USUAL_OPS = (
+    "abs,neg,exp,sqrt,tanh,sigmoid,add,sub,mul,div,pow,eq,lt,maximum,where,clamp,lerp,addcmul,"
+    "sum,mean,amax,argmax,cumsum,var,logsumexp,mm,bmm,addmm,index_select,gather,scatter,masked_fill,"
+    "sort,topk,cat,flip,roll,tril,native_layer_norm,constant_pad_nd"
+)
+USUAL_DTYPES = "float32,float64,bfloat16,int32,int64,bool"
+# The scenarios that set a size. In the rest, operands are about as large as op_db's.
+SIZED = ["*=67*", "*=579*", "*=1091*", "*=4163*", "*=32835*", "*=65603*", "*dims=*", "*total=*"]
+TIMED = ("kernel calls", "uploads", "downloads", "waits")
+
+
+@dataclass
+class Measure:
+    calls: int
+    seconds: float
+    working: float  # from the first result to the end
+
+    @property
+    def rate(self) -> float:
+        return self.calls / self.working
+
+    def __str__(self) -> str:
+        return f"{self.calls} calls, {self.rate:.0f} a second, {self.seconds:.1f} s in all"
+
+
+def run(options: argparse.Namespace, work: Path, *words: object, **env: str) -> Measure:
+    out = Path(tempfile.mkdtemp(dir=work))
+    results = out / "results.jsonl"
+    command = ["devgauge", "run", "--device", options.device, "--jobs", options.jobs, "--out", out]
+    began = time.monotonic()
+    process = subprocess.Popen(
+        [*map(str, command), *map(str, words)], env={**os.environ, **env}, stdout=subprocess.DEVNULL
+    )
+    while process.poll() is None and not (results.exists() and results.stat().st_size):
+        time.sleep(0.002)
+    first = time.monotonic()
+    if process.wait() not in (0, 1):
+        sys.exit(f"{process.args!r} exited {process.returncode}")
+    ended = time.monotonic()
+    with results.open("rb") as lines:
+        calls = sum(json.loads(line)["checks"] for line in lines)
+    return Measure(calls, ended - began, ended - first)
+
+
+def run_pytest(options: argparse.Namespace, work: Path, ops: str) -> Measure:
+    log = work / "usual.log"
+    env = {
+        "USUAL_IMPORTS": "devgauge.sim" if options.device == "sim" else options.imports,
+        "USUAL_OPS": ops,
+        "USUAL_DTYPES": USUAL_DTYPES,
+        "USUAL_LOG": str(log),
+    }
+    command = [sys.executable, "-m", "pytest", "-q", "--tb=no", "-pno:cacheprovider", "-c/dev/null"]
+    command += [f"-n{options.jobs}"] if options.jobs > 1 else []
+    began = time.monotonic()
+    done = subprocess.run(
+        [*command, str(HERE / "speed_parts/usual_way.py")],
+        env={**os.environ, **env},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    seconds = time.monotonic() - began
+    if done.returncode not in (0, 1) or not log.exists():
+        sys.exit(f"pytest exited {done.returncode}:\n{done.stdout}{done.stderr}")
+    starts, ends, calls = zip(*map(str.split, log.read_text().splitlines()), strict=True)
+    working = max(map(float, ends)) - min(map(float, starts))
+    return Measure(sum(map(int, calls)), seconds, working)
+
+
+def usual(options: argparse.Namespace, work: Path) -> None:
+    ops = options.op or USUAL_OPS
+    rule = {"match": SIZED, "expect": "skip", "reason": "not a small input"}
+    layer = work / "small.yaml"
+    layer.write_text(json.dumps({"devices": {options.device: {"rules": [rule]}}}))
+    theirs = run_pytest(options, work, ops)
+    ours = run(options, work, "--op", ops, "--dtype", USUAL_DTYPES, "--registry", layer)
+    print(f"pytest:   {theirs}\ndevgauge: {ours}")
+    print(
+        f"{ours.rate / theirs.rate:.0f} times the calls a second; with start-up, "
+        f"{ours.calls / ours.seconds / (theirs.calls / theirs.seconds):.0f} times"
+    )
+
+
+def cache_with_timed_bridge(work: Path) -> dict[str, str]:
+    """The environment in which workers load timed_bridge.c in place of the bridge."""
+    from devgauge import _cache, _store
+
+    real, root, copy = _cache.fill("bridge") / "bridge.so", _store.folder().parent, work / "cache"
+    shutil.copytree(root, copy, symlinks=True)
+    bridge = copy / real.relative_to(root)
+    bridge.unlink()
+    source, includes = HERE / "speed_parts/timed_bridge.c", [HERE.parent, HERE.parent / "include"]
+    compiler = ["cc", "-O2", "-shared", "-fPIC", *(f"-I{path}" for path in includes)]
+    subprocess.run([*compiler, str(source), "-o", str(bridge), "-ldl"], check=True)
+    (work / "times").write_bytes(bytes(8 * len(TIMED)))
+    return {
+        "DEVGAUGE_CACHE": str(copy),
+        "TIMED_BRIDGE": str(real),
+        "TIMED_LOG": str(work / "times"),
+    }
+
+
+def limit(options: argparse.Namespace, work: Path) -> None:
+    selection = ["--shard", options.shard, *(["--op", options.op] if options.op else [])]
+    whole = run(options, work, *selection)
+    run(options, work, *selection, **cache_with_timed_bridge(work))
+    seconds = [n / 1e9 / options.jobs for n in array.array("q", (work / "times").read_bytes())]
+    parts = ", ".join(f"{name} {part:.1f} s" for name, part in zip(TIMED, seconds, strict=True))
+    print(f"devgauge: {whole}\nthe limit: {parts}")
+    print(f"{whole.working / sum(seconds):.2f} times the limit (goal 2)")
+
+
+def main() -> None:
+    parts = {"usual": usual, "limit": limit}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--device", default="sim")
+    parser.add_argument("--imports", default="", help="the modules that load it, for pytest")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--op", default="")
+    parser.add_argument("--shard", default="1/1", help="the part of `standard` that limit runs")
+    options = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = "1"
+    with tempfile.TemporaryDirectory() as work:
+        run(options, Path(work), "--op", "add", "--depth", "smoke")  # fills the cache
+        for part in options.parts:
+            parts[part](options, Path(work))
+
+
+if __name__ == "__main__":
+    main()
