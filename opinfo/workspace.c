@@ -77,8 +77,9 @@ dg_value dg_workspace_dense(dg_workspace *space, dg_value value) {
 }
 
 dg_tensor_info dg_workspace_info(const dg_workspace *space, dg_value tensor) {
-  dg_tensor_info info = {0};
-  if (tensor.kind == DG_VALUE_TENSOR) space->torch->describe(tensor.tensor, &info);
+  if (tensor.kind != DG_VALUE_TENSOR) return (dg_tensor_info){0};
+  dg_tensor_info info;
+  space->torch->describe(tensor.tensor, &info);
   return info;
 }
 

@@ -148,7 +148,8 @@ void launch(const Op &op, Stack &stack) {
 
   // What the CPU kernel calls is this kernel's own business: hide it from observers, autograd
   // and autocast, as a real device's kernel is hidden.
-  const at::DisableRecordFunctionGuard unobserved;
+  std::optional<at::DisableRecordFunctionGuard> unobserved;  // costly, so only while observed
+  if (at::getStepCallbacksUnlessEmpty(at::RecordScope::FUNCTION)) unobserved.emplace();
   const c10::impl::ExcludeDispatchKeyGuard plain(
       c10::autograd_dispatch_keyset_with_ADInplaceOrView | c10::autocast_dispatch_keyset);
   if (!op.allocates) reach(stream, op.reads ? kLaunch | kRead : kLaunch);
