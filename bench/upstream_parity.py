@@ -2,9 +2,9 @@
 
     python bench/upstream_parity.py [--shard I/N] [--workers N] [--limit SECONDS] TYPE FILE...
 
-TYPE is a device type that PyTorch's tests know, and the name of its profile. Start in PyTorch's
-test folder. Exits 1 if a verdict differs, or if none was compared. This file is also the pytest
-plugin that logs the plain run.
+TYPE is a device type that PyTorch's tests know. The plugin gets a profile for it that overrides
+nothing. Start in PyTorch's test folder. Exits 1 if a verdict differs, or if none was compared.
+This file is also the pytest plugin that logs the plain run.
 """
 
 import argparse
@@ -65,11 +65,24 @@ def whole_lines(path: Path) -> Iterator[Any]:
         yield from map(json.loads, path.read_bytes().split(b"\n")[:-1])
 
 
+def write_profile(options: argparse.Namespace, work: Path) -> Path:
+    profile = {
+        "device_type": options.type,
+        "capabilities": ["inherited", "large_memory"],
+        "workers_per_device": options.workers,
+    }
+    dtypes = {"default": ["all", "wide_unsigned", "complex32", "float8"]}
+    path = work / "profile.yaml"
+    path.write_text(json.dumps({"devices": {"unchanged": profile}, "dtypes": {"unchanged": dtypes}}))
+    return path
+
+
 def run_both(options: argparse.Namespace, work: Path) -> None:
     """What both sides have finished by the limit is still compared."""
     common = [sys.executable, "-m", "pytest", "-q", "--tb=short", "--noconftest", "--rootdir=."]
     common += ["-pno:cacheprovider", "--continue-on-collection-errors", f"-n{options.workers}"]
-    ours = [f"--device={options.type}", f"--devgauge-shard={options.shard}"]
+    ours = ["--device=unchanged", f"--devgauge-registry={write_profile(options, work)}"]
+    ours.append(f"--devgauge-shard={options.shard}")
     sides: dict[str, tuple[list[str], dict[str, str]]] = {
         "plugin": ([*ours, f"--devgauge-out={work}"], {}),
         "plain": (
