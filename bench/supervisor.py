@@ -114,13 +114,13 @@ def workers(selection: list[str]) -> None:
     early, late = sizes[len(sizes) // 10 : len(sizes) // 2], sizes[len(sizes) // 2 :]
     if early:
         print(f"one worker's memory: {min(early):.0f} MB early, {min(late):.0f} MB late")
-    for jobs in (2, 4, 8):
-        if jobs <= len(os.sched_getaffinity(0)):
-            many = run(*selection, "--jobs", jobs)
-            print(
-                f"{jobs} workers: {one.seconds / many.seconds / jobs:.0%} efficient, and "
-                f"{one.working / many.working / jobs:.0%} from the first result on (goal 80%)"
-            )
+    jobs = min(8, len(os.sched_getaffinity(0)))
+    many = run(*selection, "--jobs", jobs)
+    print(
+        f"{jobs} workers, {many.seconds:.1f} s against {one.seconds:.1f} s: "
+        f"{one.seconds / many.seconds / jobs:.0%} efficient, and "
+        f"{one.working / many.working / jobs:.0%} from the first result on (goal 80%)"
+    )
 
 
 def shards(selection: list[str]) -> None:
