@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 import collections
+import contextlib
 import functools
 import json
 import multiprocessing
@@ -19,6 +20,7 @@ import sys
 import tempfile
 import time
 import warnings
+from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,6 +30,11 @@ if TYPE_CHECKING:
 
 CAUGHT = {"fail", "crash", "timeout", "flaky"}
 BARREN_ROUNDS = 3
+COPY_CASES = ("copy", "upload_", "download_", "device_copy_", "move_", "pinned_", "read_waits_")
+
+
+class NothingRanError(Exception):
+    pass
 
 
 @functools.cache
@@ -81,54 +88,75 @@ def op_of(fault: str) -> str:
     return "copy" if op in ("upload", "download") else op
 
 
-def failing_cases(op: str, fault: str = "") -> set[str] | str:
-    """The ids of the op's failing cases, or why nothing ran."""
-    with tempfile.TemporaryDirectory() as out:
-        options = ["--device", "sim", "--op", op, "--jobs", "1", "--out", out]
-        done = subprocess.run(
+def selection(ops: list[str]) -> list[str]:
+    """The part of `standard` that tests these ops. Copies have written tests too."""
+    if ops == ["copy"]:
+        return [f"--case=core/{start}*" for start in COPY_CASES]
+    return ["--op", ",".join(ops)]
+
+
+def failures(ops: list[str], fault: str = "") -> Generator[str]:
+    """The ids of the failing cases, as the run records them. Closing this ends the run."""
+    with tempfile.TemporaryDirectory() as out, tempfile.TemporaryFile() as errors:
+        options = ["--device", "sim", *selection(ops), "--jobs", "1", "--out", out]
+        run = subprocess.Popen(
             [sys.executable, "-m", "devgauge", "run", *options],
             env={**os.environ, "SIM_FAULTS": fault},
-            capture_output=True,
-            text=True,
-            errors="replace",
-            check=False,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
         )
-        if done.returncode not in (0, 1):
-            return f"exit {done.returncode}: {done.stderr.strip().rpartition(os.linesep)[2]}"
-        records = map(json.loads, Path(out, "results.jsonl").read_bytes().splitlines())
-        return {record["id"] for record in records if record["status"] in CAUGHT}
+        results, done, running = Path(out, "results.jsonl"), 0, True
+        try:
+            while running:
+                time.sleep(0.1)
+                running = run.poll() is None
+                lines = results.read_bytes().split(b"\n")[:-1] if results.exists() else []
+                records = map(json.loads, lines[done if running else 0 :])
+                yield from (record["id"] for record in records if record["status"] in CAUGHT)
+                done = len(lines)
+        finally:
+            run.terminate()
+            run.wait()
+        if run.returncode not in (0, 1):
+            errors.seek(0)
+            cause = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise NothingRanError(f"exit {run.returncode}: {cause}")
 
 
-def false_alarms(ops: list[str], jobs: int) -> set[str]:
+def false_alarms(ops: list[str], pool: ThreadPoolExecutor, jobs: int) -> set[str]:
     """The cases of these ops that fail with no fault planted."""
-    shares = [",".join(ops[i::jobs]) for i in range(min(jobs, len(ops)))]
-    alarms: set[str] = set()
-    with ThreadPoolExecutor(jobs) as pool:
-        for cases in pool.map(failing_cases, shares):
-            if isinstance(cases, str):
-                sys.exit(f"faults.py: devgauge cannot run on a sound sim: {cases}")
-            alarms |= cases
-    return alarms
+    others = [op for op in ops if op != "copy"]
+    shares = [others[i::jobs] for i in range(min(jobs, len(others)))]
+    try:
+        return set().union(*pool.map(set, map(failures, [*shares, ["copy"]])))
+    except NothingRanError as error:
+        sys.exit(f"faults.py: devgauge cannot run on a sound sim: {error}")
+
+
+def why_missed(fault: str, alarms: set[str]) -> str | None:
+    """A failing case counts only if it passes without the fault."""
+    op = op_of(fault)
+    try:
+        with contextlib.closing(failures([op], fault)) as cases:
+            caught = any(case not in alarms for case in cases)
+    except NothingRanError as error:
+        return str(error)
+    return None if caught else "no case failed"
 
 
 def find_misses(faults: list[str], jobs: int) -> dict[str, str]:
     """Each fault that is not caught, and why."""
-    runs: dict[str, set[str] | str] = {}
+    misses = {}
     with ThreadPoolExecutor(jobs) as pool:
-        results = pool.map(failing_cases, map(op_of, faults), faults)
-        for fault, cases in zip(faults, results, strict=True):
-            runs[fault] = cases
-            outcome = cases if isinstance(cases, str) else f"{len(cases)} failing"
-            print(f"{len(runs)}/{len(faults)} {fault}: {outcome}", file=sys.stderr)
-    failed = {op_of(fault) for fault, cases in runs.items() if isinstance(cases, set) and cases}
-    alarms = false_alarms(sorted(failed), jobs)
-    if alarms:
-        print(f"{len(alarms)} cases fail with no fault and do not count, such as {min(alarms)}")
-    return {
-        fault: cases if isinstance(cases, str) else "no case failed"
-        for fault, cases in runs.items()
-        if isinstance(cases, str) or not cases - alarms
-    }
+        alarms = false_alarms(sorted(set(map(op_of, faults))), pool, jobs)
+        if alarms:
+            print(f"{len(alarms)} cases fail with no fault and do not count, such as {min(alarms)}")
+        causes = pool.map(functools.partial(why_missed, alarms=alarms), faults)
+        for number, (fault, why) in enumerate(zip(faults, causes, strict=True), 1):
+            print(f"{number}/{len(faults)} {fault}: {why or 'caught'}", file=sys.stderr)
+            if why:
+                misses[fault] = why
+    return misses
 
 
 def report(faults: list[str], misses: dict[str, str]) -> float:

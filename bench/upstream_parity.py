@@ -73,7 +73,9 @@ def write_profile(options: argparse.Namespace, work: Path) -> Path:
     }
     dtypes = {"default": ["all", "wide_unsigned", "complex32", "float8"]}
     path = work / "profile.yaml"
-    path.write_text(json.dumps({"devices": {"unchanged": profile}, "dtypes": {"unchanged": dtypes}}))
+    path.write_text(
+        json.dumps({"devices": {"unchanged": profile}, "dtypes": {"unchanged": dtypes}})
+    )
     return path
 
 

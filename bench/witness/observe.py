@@ -46,6 +46,10 @@ def read(results: Any) -> list[Any]:
     return list(tree_map_only(torch.Tensor, lambda t: t.cpu().resolve_conj(), tree_leaves(results)))
 
 
+def _shares_elements(a: torch.Tensor, b: torch.Tensor) -> bool:
+    return a.numel() > 0 and a.untyped_storage() is b.untyped_storage()
+
+
 def _observe(call: Call, device: str, layouts: bool) -> list[Any]:
     arguments = place(call, device)
     results = call.op(**arguments)
@@ -53,7 +57,7 @@ def _observe(call: Call, device: str, layouts: bool) -> list[Any]:
     return [
         read(results),
         read([_storage(tensor) for tensor in inputs]),  # also shows writes out of bounds
-        [out.untyped_storage() is t.untyped_storage() for out in outputs for t in inputs],
+        [_shares_elements(output, t) for output in outputs for t in inputs],
         [output.is_contiguous() for output in outputs if layouts],
     ]
 

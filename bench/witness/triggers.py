@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -20,6 +21,9 @@ FLOATS = ("float32", "float64", "float16", "bfloat16")
 ANY = (*FLOATS, "int64", "int32", "uint8", "bool", "complex64")
 PRODUCTS = "mm bmm addmm baddbmm addbmm mv addmv dot vdot"
 COPIES = "copy upload download"
+DECOMPOSITIONS = re.compile(
+    r"cholesky|geqrf|linalg_(lu|ldl|qr|svd|eig|inv|pinv|.*det|solve_ex|lstsq)"
+)
 
 
 def unchanged(call: Call) -> Iterator[Call]:
@@ -158,6 +162,11 @@ def computes(call: Call) -> bool:
     return not is_seeded(call) and not call.op.is_view
 
 
+def takes_any_value(call: Call) -> bool:
+    """LAPACK leaves open what a NaN or an infinity does to a decomposition."""
+    return computes(call) and not DECOMPOSITIONS.search(call.op.name())
+
+
 def is_pointwise(call: Call) -> bool:
     return torch.Tag.pointwise in call.op.tags and computes(call)
 
@@ -219,9 +228,9 @@ KINDS = [
     Kind("vector_tail=1024+rows", by(length(1027))),
     Kind("empty_skipped", by(length(0))),
     Kind("zero_dim_skipped", by(each(alter.first_element)), operand=True),
-    _value("nan_dropped", alter.holding(math.nan)),
-    _value("nan_leaked", alter.holding(math.nan), alter.holding(math.inf)),
-    _value("inf_clamped", alter.holding(math.inf), alter.holding(-math.inf)),
+    _value("nan_dropped", alter.holding(math.nan), fits=takes_any_value),
+    _value("nan_leaked", alter.holding(math.nan), alter.holding(math.inf), fits=takes_any_value),
+    _value("inf_clamped", alter.holding(math.inf), alter.holding(-math.inf), fits=takes_any_value),
     _value("denormal_flushed", alter.denormal),
     _value("negative_zero_lost", alter.holding(-0.0), fits=is_pointwise),
     _value("exp_overflow", alter.holding(800)),
