@@ -63,10 +63,19 @@ static bool can_be_written(const dg_treatment *treatment) {
   return !treatment->repeat && (!treatment->reshape || treatment->reshape == DG_SHAPE_MISMATCHED);
 }
 
+/* An out= form that torch generates mostly runs the functional one, so only `out` is varied. */
+static bool is_plain_destination(const dg_scenario *scenario, dg_reach reach) {
+  const dg_recipe *recipe = &scenario->recipe;
+  return (reach == DG_OUT_FORM || reach == DG_EVERY_FORM) && !recipe->choice &&
+         !recipe->long_size && !scenario->out_dtype && recipe->rank == recipe->row->batch.count;
+}
+
 static dg_dtypes reached(const dg_agenda *agenda, const dg_scenario *scenario, dg_reach reach,
                          dg_form_kind form, dg_dtypes dtypes) {
   const dg_row *row = agenda->row;
   if (!row->forms[form]) return 0;
+  if (form == DG_FORM_OUT && row->forms[form]->generated && !is_plain_destination(scenario, reach))
+    return 0;
   if (reach == DG_IN_PLACE_FORM) return form == DG_FORM_IN_PLACE ? dtypes : 0;
   if (reach == DG_OUT_FORM) return form == DG_FORM_OUT ? dtypes : 0;
   if (form == DG_FORM_OWN) return dtypes;
@@ -111,6 +120,7 @@ static bool describe(const dg_scenario *scenario, dg_agenda_item *item) {
   if (scenario->stream) item->needs = "streams";
   item->elements = dg_recipe_elements(&recipe);
   item->placement = dg_hash(item->other_dtypes, scenario->layouts, sizeof scenario->layouts);
+  item->placement = dg_hash(item->placement, scenario->shifted, sizeof scenario->shifted);
   const char *choice = recipe.choice ? recipe.choice->name : "";
   item->placement = dg_hash(item->placement + recipe.backward, choice, strlen(choice));
   recipe.row = NULL; /* addresses would make the hash differ between runs */

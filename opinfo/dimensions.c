@@ -114,6 +114,39 @@ static void layouts(const subject *s) {
   if (has_images(s->rank)) ADD(s, EVERY, DG_OWN_FIRST, "all=channels_last");
 }
 
+static bool all_can_be(const subject *s, const char *prefix, const char *layout) {
+  EACH_OPERAND(s, o) {
+    const char *words =
+        dg_arena_printf(s->agenda->arena, "%s%s=%s,%s=offset", prefix, o->name, layout, o->name);
+    if (dg_row_excludes(s->row, DG_FORM_OWN, DG_FLOAT32, words)) return false;
+    if (dg_equal(layout, "expanded") && !o->drawn) return false;
+  }
+  return true;
+}
+
+/* Several layouts at once, so that each meets every form, dtype and gradient in few cases. */
+static void combined_layouts(const subject *s) {
+  static const char *const LAYOUTS[] = {"sliced", "expanded", "channels_last"};
+  if (s->count == 0 || s->rank == 0) return;
+  for (int backward = 0; backward <= 1; backward++) {
+    const char *prefix = backward ? "backward," : "";
+    for (size_t i = 0; i < DG_COUNT(LAYOUTS) - !has_images(s->rank); i++) {
+      if (all_can_be(s, prefix, LAYOUTS[i]))
+        ADD(s, EVERY, DG_EVERY_FORM, "%sall=%s,all=offset", prefix, LAYOUTS[i]);
+    }
+  }
+  ADD(s, EVERY, DG_OUT_FORM, "all=offset,out=sliced,out=offset");
+  if (s->count == 1) return;
+  ADD(s, EVERY, DG_EVERY_FORM, "%s=transposed,%s=offset", s->operands[0].name, s->operands[1].name);
+  if (s->row->dims.count == 0) return;
+  /* With all sizes equal and odd, unlike operands have one shape, and can be taken for each other.
+   */
+  EACH_OPERAND(s, o) {
+    if (o->rank >= 2) ADD(s, EVERY, DG_OWN_FORM, "dims=3,%s=transposed", o->name);
+  }
+  ADD(s, EVERY, DG_OUT_FORM, "dims=3,all=offset,out=offset");
+}
+
 static void aliasing(const subject *s) {
   if (s->count == 0 || s->row->mutates || s->row->oracle >= DG_ORACLE_RANDOM) return;
   bool is_view = dg_row_is_view(s->row);
@@ -144,6 +177,19 @@ static void huge_values(const subject *s, const operand *o) {
   }
 }
 
+/* Where the row leaves open how far they spread, they must still not vanish. */
+static void spreading_values(const subject *s, const operand *o) {
+  static const char *const SETS[] = {"nan", "inf"};
+  for (size_t i = 0; i < DG_COUNT(SETS) && s->row->spreads; i++) {
+    const char *name = s->data_count > 1 ? o->name : "all";
+    const char *word = dg_arena_printf(s->agenda->arena, "%s=%s", name, SETS[i]);
+    for (int dtype = DG_FLOAT16; dtype <= DG_FLOAT64; dtype++) {
+      if (dg_row_excludes(s->row, DG_FORM_OWN, dtype, word))
+        ADD(s, DG_DTYPE_BIT(dtype), DG_OWN_FORM, "%s=spreading_%s", o->name, SETS[i]);
+    }
+  }
+}
+
 static void special_values(const subject *s) {
   static const char *const FLOAT_SETS[] = {"nan", "inf", "zeros", "denormal", "far", "large"};
   if (s->data_count == 0 || s->row->oracle >= DG_ORACLE_RANDOM) return;
@@ -156,6 +202,7 @@ static void special_values(const subject *s) {
   }
   EACH_OPERAND(s, o) {
     if (o->data) huge_values(s, o);
+    if (o->data) spreading_values(s, o);
   }
   ADD(s, FLOATING | COMPLEX, DG_OWN_FIRST, "all=tiny");
   ADD(s, EVERY & ~BIT(BOOL), DG_OWN_FIRST, "all=ties");
@@ -201,6 +248,36 @@ static void promotion(const subject *s) {
   ADD(s, BIT(FLOAT32), DG_OUT_FORM, "out=int64");
 }
 
+/* Calls that torch does not promise on a device. It must raise where the CPU does, and may where
+ * the CPU does not. */
+static void optional_calls(const subject *s) {
+  const dg_row *row = s->row;
+  if (s->count == 0 || row->oracle >= DG_ORACLE_RANDOM) return;
+  if (!(row->dtypes & BIT(INT64)) && !row->variant)
+    ADD(s, s->few, DG_OWN_FORM, "%s=int64", s->operands[0].name);
+  EACH_OPERAND(s, o) {
+    if (s->count == 1) break;
+    bool promotes = o->drawn && (row->promotes & DG_PARAMETER_BIT(o->index));
+    bool broadcasts = row->broadcast & DG_PARAMETER_BIT(o->index);
+    if (!promotes) ADD(s, s->few, DG_OWN_FORM, "%s=float64", o->name);
+    if (!o->drawn || !(broadcasts || row->keeps_strides)) continue;
+    if (!promotes) ADD(s, s->few, DG_OWN_FORM, "%s=scalar,%s=float64", o->name, o->name);
+    if (!broadcasts) ADD(s, EVERY, DG_OWN_FORM, "%s=scalar", o->name);
+    const char *host = dg_arena_printf(s->agenda->arena, "%s=host", o->name);
+    if (!broadcasts || dg_row_excludes(row, DG_FORM_OWN, DG_FLOAT32, host))
+      ADD(s, EVERY, DG_OWN_FORM, "%s=stray", o->name);
+  }
+}
+
+/* Gives each operand in turn four dimensions, and then six, by the length of its batch. */
+static void operand_ranks(const subject *s, const operand *o) {
+  int rest = o->rank - (int)s->row->batch.count;
+  if (rest < 0) return;
+  if (rest < 4 && o->rank != 4)
+    ADD(s, EVERY, DG_OWN_FIRST, "rank=%d,%s=channels_last", 4 - rest, o->name);
+  if (rest < 6) ADD(s, EVERY, DG_OWN_FIRST, "rank=%d,%s=permuted", 6 - rest, o->name);
+}
+
 static void ranks(const subject *s) {
   if (s->row->batch.count == 0) return;
   for (int rank = 0; rank <= 3; rank++) {
@@ -221,6 +298,7 @@ static void ranks(const subject *s) {
   if (s->count > 1) ADD(s, s->few, DG_OWN_FIRST, "rank=4,all=channels_last");
   if (s->count > 1) ADD(s, s->few, DG_OWN_FIRST, "rank=4,%s=channels_last", s->operands[1].name);
   if (s->count > 1) ADD(s, s->few, DG_OWN_FIRST, "rank=6,%s=permuted", s->operands[1].name);
+  EACH_OPERAND(s, o) operand_ranks(s, o);
 }
 
 static bool reaches(const dg_dim *dim, int64_t size) {
@@ -267,7 +345,10 @@ static void sizes(const subject *s) {
   ADD(s, s->few, DG_OWN_FORM, "dims=%d", even_size(s) + 1);
   if (s->count && has_images(s->rank))
     ADD(s, FLOATING, DG_OWN_FORM, "dims=%d,all=channels_last", even_size(s));
-  ADD(s, s->few | (s->row->leads ? BIT(FLOAT16) | BIT(INT32) : 0), DG_OWN_FORM, "total=%d",
+  /* Bytes only where they have a kernel of their own, and are not first made floats. */
+  dg_dtypes bytes = s->row->in_place_dtypes & (BIT(BOOL) | BIT(UINT8));
+  if (dg_row_excludes(s->row, DG_FORM_OWN, DG_INT32, "total=4194304")) bytes = 0;
+  ADD(s, s->few | (s->row->leads ? BIT(FLOAT16) | BIT(INT32) | bytes : 0), DG_OWN_FORM, "total=%d",
       HUGE_TOTAL);
   if (s->agenda->depth != DG_DEEP || !s->row->leads) return;
   ADD(s, s->row->dtypes & BIT(INT8) ? BIT(INT8) : BIT(BFLOAT16), DG_OWN_FORM, "total=2147483648");
@@ -347,12 +428,14 @@ dg_agenda dg_agenda_for(const dg_row *row, dg_depth depth, dg_arena *arena) {
   if (depth > DG_SMOKE || !row->variant) smoke(&s);
   if (depth > DG_SMOKE) {
     layouts(&s);
+    combined_layouts(&s);
     aliasing(&s);
     ordering(&s);
     options(&s);
     special_values(&s);
     broadcasting(&s, "");
     promotion(&s);
+    optional_calls(&s);
     ranks(&s);
     gradients(&s);
     sizes(&s);

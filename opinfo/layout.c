@@ -25,6 +25,11 @@ void dg_geometry_fit(dg_geometry *geometry, const dg_array *shape) {
   if (geometry->extent < dense) geometry->extent = dense;
 }
 
+void dg_geometry_shift(dg_geometry *geometry, const dg_array *shape) {
+  geometry->offset = ODD_OFFSET;
+  dg_geometry_fit(geometry, shape);
+}
+
 dg_geometry dg_geometry_of(dg_layout layout, const dg_array *shape) {
   int rank = shape->rank;
   /* Beside channels-last images, a model keeps its per-channel vectors dense. */

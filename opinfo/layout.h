@@ -32,5 +32,7 @@ typedef struct dg_geometry {
 dg_geometry dg_geometry_of(dg_layout layout, const dg_array *shape);
 /* Sets the extent that given strides and an offset need. */
 void dg_geometry_fit(dg_geometry *geometry, const dg_array *shape);
+/* Moves it to an odd storage offset. */
+void dg_geometry_shift(dg_geometry *geometry, const dg_array *shape);
 
 #endif

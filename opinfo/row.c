@@ -4,12 +4,12 @@
 #include <stdlib.h>
 
 static const char *const KEYS[] = {
-    "family",         "overloads",      "variants", "dtypes", "in_place",    "backward",
-    "batch",          "ranks",          "dims",     "domain", "args",        "let",
-    "options",        "errors",         "without",  "needs",  "broadcast",   "promotes",
-    "differentiable", "differentiated", "mutates",  "host",   "oracle",      "compare",
-    "holds",          "length",         "steps",    "mixes",  "signed_zero", "keeps_strides",
-    "read_with",      "unwidened"};
+    "family",         "overloads",      "variants", "dtypes",   "in_place",    "backward",
+    "batch",          "ranks",          "dims",     "domain",   "args",        "let",
+    "options",        "errors",         "without",  "needs",    "broadcast",   "promotes",
+    "differentiable", "differentiated", "mutates",  "host",     "oracle",      "compare",
+    "holds",          "length",         "steps",    "mixes",    "signed_zero", "keeps_strides",
+    "read_with",      "unwidened",      "spreads",  "may_alias"};
 
 int dg_parameter_index(const dg_schema *schema, const char *name) {
   for (size_t i = 0; i < schema->parameters.count; i++) {
@@ -199,6 +199,8 @@ static dg_status read_oracle(const reader *r) {
   DG_TRY(read_expr(r, "length", &row->length));
   DG_TRY(read_numbers(r, dg_row_setting(r->layers, "steps"), 1, &row->steps));
   DG_TRY(read_flag(r, "mixes", &row->mixes));
+  DG_TRY(read_flag(r, "may_alias", &row->may_alias));
+  DG_TRY(read_flag(r, "spreads", &row->spreads));
   DG_TRY(read_flag(r, "signed_zero", &row->signed_zero));
   return read_flag(r, "keeps_strides", &row->keeps_strides);
 }

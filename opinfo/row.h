@@ -72,6 +72,7 @@ typedef struct dg_row {
   const char *read_with;  /* an op that makes a dense tensor of a sparse or quantised result */
   double steps;
   bool mixes, signed_zero, keeps_strides;
+  bool spreads;   /* NaN and infinity reach the results, though how far is open */
   bool may_alias; /* a result may share an operand's memory, though the schema does not say so */
 } dg_row;
 

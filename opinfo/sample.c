@@ -57,6 +57,8 @@ static dg_value built_in_name(dg_sampler *sampler, const char *name) {
       {"is_complex", dg_boolean(info->kind == DG_KIND_COMPLEX)},
       {"is_signed", dg_boolean(info->lowest < 0)},
       {"is_reduced", dg_boolean(info->epsilon > dg_dtype_table[DG_FLOAT32].epsilon)},
+      {"past_float",
+       dg_integer(info->kind == DG_KIND_INTEGER ? dg_values_wide_integer(recipe->dtype) : 0)},
       {"tested_device", {.kind = DG_VALUE_DEVICE, .integer = 1}},
   };
   if (dg_equal(name, "batch"))
@@ -84,8 +86,9 @@ static dg_value evaluate_binding(dg_sampler *sampler, const char *name, const dg
   const char *outer = sampler->owner;
   sampler->owner = name;
   sampler->depth++;
-  dg_value value =
-      dg_evaluate(sampler, expr, parameter < 0 ? NULL : &recipe->treatments[parameter]);
+  dg_treatment treatment = parameter < 0 ? (dg_treatment){0} : recipe->treatments[parameter];
+  if (parameter >= 0 && dg_recipe_foreign_dtype(recipe, parameter)) treatment.dtype = DG_NO_DTYPE;
+  dg_value value = dg_evaluate(sampler, expr, parameter < 0 ? NULL : &treatment);
   sampler->depth--;
   sampler->owner = outer;
   if (parameter >= 0) value = dg_workspace_dense(space, value);
@@ -122,6 +125,17 @@ dg_value dg_evaluate_name(dg_sampler *sampler, const char *name) {
   return expr ? dg_evaluate(sampler, expr, NULL) : built_in_name(sampler, name);
 }
 
+/* Of a list, only the last tensor is cast, so that the list's own items disagree too. */
+static dg_value cast_last(dg_workspace *space, dg_value value, dg_dtype dtype) {
+  if (value.kind == DG_VALUE_TENSOR)
+    return DG_CALL(space, "to.dtype", value, dg_dtype_value(dtype));
+  if (value.kind != DG_VALUE_LIST || value.count == 0) return value;
+  dg_value list = dg_workspace_list(space, value.count);
+  for (int i = 0; i < value.count; i++) list.items[i] = value.items[i];
+  list.items[value.count - 1] = cast_last(space, value.items[value.count - 1], dtype);
+  return list;
+}
+
 void dg_sample_arguments(dg_sampler *sampler, dg_value *arguments) {
   const dg_schema *schema = sampler->recipe->row->schema;
   for (size_t i = 0; i < schema->parameters.count; i++) {
@@ -130,6 +144,8 @@ void dg_sample_arguments(dg_sampler *sampler, dg_value *arguments) {
         parameter->default_text && !dg_recipe_binding(sampler->recipe, parameter->name);
     arguments[i] = defaulted ? (dg_value){.kind = DG_VALUE_DEFAULT}
                              : dg_evaluate_name(sampler, parameter->name);
+    dg_dtype foreign = dg_recipe_foreign_dtype(sampler->recipe, (int)i);
+    if (foreign) arguments[i] = cast_last(sampler->space, arguments[i], foreign);
   }
 }
 

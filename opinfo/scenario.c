@@ -12,7 +12,7 @@ enum { LONG = 256, VERY_LONG = 16384, MAX_WORD = 128 };
 static const char *const RESHAPE_NAMES[DG_RESHAPE_COUNT] = {"kept",   "column", "row",
                                                             "scalar", "host",   "mismatched"};
 
-_Static_assert(sizeof(dg_recipe) == offsetof(dg_recipe, unused) + 2, "dg_recipe has padding");
+_Static_assert(sizeof(dg_recipe) == offsetof(dg_recipe, unused) + 1, "dg_recipe has padding");
 
 const dg_expr *dg_recipe_binding(const dg_recipe *recipe, const char *name) {
   const dg_expr *chosen = recipe->choice ? dg_binding_find(&recipe->choice->bindings, name) : NULL;
@@ -33,6 +33,12 @@ static const dg_expr *first_item(const dg_recipe *recipe, int parameter) {
 const dg_expr *dg_recipe_generator(const dg_recipe *recipe, int parameter) {
   const dg_expr *expr = first_item(recipe, parameter);
   return expr && dg_is_generator(expr) ? expr : NULL;
+}
+
+dg_dtype dg_recipe_foreign_dtype(const dg_recipe *recipe, int parameter) {
+  bool promotes = (recipe->row->promotes & DG_PARAMETER_BIT(parameter)) &&
+                  dg_recipe_generator(recipe, parameter);
+  return promotes ? DG_NO_DTYPE : recipe->treatments[parameter].dtype;
 }
 
 bool dg_recipe_has_operand(const dg_recipe *recipe, int parameter) {
@@ -163,24 +169,49 @@ static int index_of(const char *word, const char *const *names, int count) {
   return count;
 }
 
+static void lay_out(dg_scenario *scenario, int operand, dg_layout layout) {
+  uint8_t *earlier = &scenario->layouts[operand];
+  scenario->shifted[operand] = layout == DG_OFFSET && *earlier != DG_DENSE && *earlier != DG_OFFSET;
+  if (!scenario->shifted[operand]) *earlier = (uint8_t)layout;
+  if (layout == DG_EXPANDED || layout == DG_CONSTANT)
+    scenario->recipe.treatments[operand].repeat = (uint8_t)layout;
+}
+
+static void make_optional(dg_scenario *scenario) {
+  scenario->may_raise = scenario->may_refuse = true;
+}
+
 static bool treat(dg_scenario *scenario, int operand, const char *word) {
-  dg_treatment *treatment = &scenario->recipe.treatments[operand];
+  static const char SPREADING[] = "spreading_";
+  dg_recipe *recipe = &scenario->recipe;
+  dg_treatment *treatment = &recipe->treatments[operand];
+  bool is_parameter = operand < DG_MAX_PARAMETERS;
+  if (dg_starts_with(word, SPREADING)) {
+    recipe->spreads = true;
+    word += strlen(SPREADING);
+  } else if (dg_equal(word, "stray")) {
+    make_optional(scenario);
+    word = "host";
+  }
   int found = 0;
   if ((found = index_of(word, dg_layout_names, DG_LAYOUT_COUNT)) >= 0) {
-    scenario->layouts[operand] = (uint8_t)found;
-    if (found == DG_EXPANDED || found == DG_CONSTANT) treatment->repeat = (uint8_t)found;
+    lay_out(scenario, operand, found);
   } else if ((found = index_of(word, dg_value_set_names, DG_VALUE_SET_COUNT)) >= 0) {
     treatment->set = (uint8_t)found;
     scenario->must_raise |= found == DG_OUT_OF_RANGE;
   } else if ((found = index_of(word, RESHAPE_NAMES, DG_RESHAPE_COUNT)) >= 0) {
     treatment->reshape = (uint8_t)found;
     scenario->must_raise |= found == DG_SHAPE_MISMATCHED;
+    if (found == DG_SHAPE_SCALAR && is_parameter &&
+        !(recipe->row->broadcast & DG_PARAMETER_BIT(operand)))
+      make_optional(scenario);
   } else if ((found = dg_dtype_parse(word)) == DG_NO_DTYPE) {
     return false;
   } else {
     if (operand == DG_OUT_OPERAND) scenario->out_dtype = found;
     if (operand != DG_OUT_OPERAND) treatment->dtype = (uint8_t)found;
     scenario->may_raise = true;
+    if (is_parameter && dg_recipe_foreign_dtype(recipe, operand)) make_optional(scenario);
   }
   return true;
 }

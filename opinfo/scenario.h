@@ -42,23 +42,26 @@ typedef struct dg_recipe {
   bool backward;
   bool scribble; /* the inputs are zeroed after the call, which shows what aliases them */
   bool gigantic; /* too large for a float64 copy */
-  uint8_t unused[2];
+  bool spreads;  /* NaN or infinity in an operand need only show somewhere in the results */
+  uint8_t unused[1];
 } dg_recipe;
 
 typedef struct dg_scenario {
   dg_recipe recipe;
   dg_form_kind form;
   uint8_t layouts[DG_OPERAND_COUNT]; /* dg_layout */
+  bool shifted[DG_OPERAND_COUNT];    /* it has an odd storage offset besides its layout */
   /* A trace's own strides: for each parameter, NULL or one geometry for each of its tensors. */
   const dg_geometry *const *geometries;
   const char *stand_in; /* an op of the same schema that the device is given instead, or NULL */
   dg_dtype out_dtype;   /* when it is not the result's */
   bool must_raise;
-  bool may_raise; /* the op may define this input as an error; then the device must raise too */
-  bool strides;   /* the results' strides are checked */
-  bool stream;    /* the op runs on a side stream, and is read from one that waited for it */
-  bool freed;     /* the inputs are freed, and their memory reused, before the results are read */
-  bool history;   /* the op is called several times, with small changes */
+  bool may_raise;  /* the op may define this input as an error; then the device must raise too */
+  bool may_refuse; /* torch does not promise this call on a device: it may raise, or be right */
+  bool strides;    /* the results' strides are checked */
+  bool stream;     /* the op runs on a side stream, and is read from one that waited for it */
+  bool freed;      /* the inputs are freed, and their memory reused, before the results are read */
+  bool history;    /* the op is called several times, with small changes */
 } dg_scenario;
 
 /* The scenario "dense". */
@@ -71,6 +74,8 @@ const dg_expr *dg_recipe_binding(const dg_recipe *recipe, const char *name);
 /* The generator that draws a parameter's tensor, or the first of its list; NULL when the tensor is
  * computed from others. Only a drawn operand can be given a treatment. */
 const dg_expr *dg_recipe_generator(const dg_recipe *recipe, int parameter);
+/* The dtype to which an operand that the op does not promote is cast once all are made, if any. */
+dg_dtype dg_recipe_foreign_dtype(const dg_recipe *recipe, int parameter);
 /* Whether a parameter is given any tensor that goes to the device. */
 bool dg_recipe_has_operand(const dg_recipe *recipe, int parameter);
 /* Whether it is drawn in the case's dtype over the row's domain, so that it may be made hostile. */

@@ -39,7 +39,6 @@ static bool has_out(const dg_schema *schema) {
   return schema->parameters.count && schema->parameters.items[schema->parameters.count - 1].out;
 }
 
-/* Forms that torch generates from the functional one reach no kernel of their own. */
 static void find_forms(const dg_schemas *schemas, dg_row *row) {
   const dg_schema *own = row->schema;
   row->forms[DG_FORM_OWN] = own;
@@ -47,8 +46,9 @@ static void find_forms(const dg_schemas *schemas, dg_row *row) {
   size_t count = 0;
   const dg_schema *siblings = dg_schemas_of(schemas, own->base, &count);
   for (const dg_schema *form = siblings; form < siblings + count; form++) {
-    if (form == own || form->generated || !takes_same_arguments(own, form)) continue;
+    if (form == own || !takes_same_arguments(own, form)) continue;
     bool in_place = !dg_equal(form->function, form->base);
+    if (form->generated && (in_place || row->read_with || row->forms[DG_FORM_OUT])) continue;
     if (in_place && row->in_place_dtypes) row->forms[DG_FORM_IN_PLACE] = form;
     if (!in_place && has_out(form)) row->forms[DG_FORM_OUT] = form;
   }

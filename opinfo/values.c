@@ -101,6 +101,11 @@ static double towards_open_side(const filler *f, double magnitude, bool negative
   return (down && negative) || !up ? -magnitude : magnitude;
 }
 
+/* The one place that always holds a hostile value. */
+static int64_t certain_place(const filler *f) {
+  return (int64_t)(unit(f, 4, 0) * (double)f->count);
+}
+
 static double hostile(const filler *f, int64_t index, double value) {
   const dg_dtype_info *info = f->info;
   double u = unit(f, 1, index), scale = 0;
@@ -117,7 +122,10 @@ static double hostile(const filler *f, int64_t index, double value) {
       return scale < f->low || scale > f->high || (scale == 0 && f->draw->kind == DG_DRAW_DIVISOR)
                  ? f->high
                  : scale;
-    case DG_WITH_FAR: scale = 12 * pow(64, u); break;
+    case DG_WITH_FAR: /* one value always reaches past where exp() overflows in float64 */
+      scale = 12 * pow(64, index == certain_place(f) ? 1 : u);
+      negative &= index != certain_place(f);
+      break;
     case DG_WITH_HUGE: scale = sqrt(info->highest) * (2 + u); break;
     case DG_WITH_LARGE:
       scale = u < 0.5 ? sqrt(info->highest) * (2 + u) : info->highest * (0.1 + 0.8 * u);
@@ -131,7 +139,7 @@ static double hostile(const filler *f, int64_t index, double value) {
 static bool is_hostile(const filler *f, int64_t index) {
   dg_value_set set = f->draw->set;
   if (set == DG_ALL_DENORMAL || set == DG_ALL_TINY || set == DG_ALL_TIES) return true;
-  if (index == (int64_t)(unit(f, 4, 0) * (double)f->count)) return true;
+  if (index == certain_place(f)) return true;
   bool sparse = f->draw->sparse && (set == DG_WITH_NAN || set == DG_WITH_INF);
   return unit(f, 3, index) < (sparse ? 1.5 / (double)f->count : 0.4);
 }

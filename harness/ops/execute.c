@@ -62,6 +62,7 @@ static dg_value place(call *c, dg_value value, int operand, dg_operand like, int
   like.values = value;
   if (c->target != DG_ON_REFERENCE) {
     like.layout = scenario->layouts[operand];
+    like.shifted = scenario->shifted[operand];
     bool traced =
         scenario->geometries && operand < DG_MAX_PARAMETERS && scenario->geometries[operand];
     like.exact_geometry = traced ? &scenario->geometries[operand][item] : NULL;

@@ -6,9 +6,9 @@
 
 static const double TF32_EPSILON = 0x1p-10;
 
-static bool mixes_dtypes(const dg_recipe *recipe) {
+static bool promotes_dtypes(const dg_recipe *recipe) {
   for (int i = 0; i < DG_MAX_PARAMETERS; i++) {
-    if (recipe->treatments[i].dtype) return true;
+    if (recipe->treatments[i].dtype && !dg_recipe_foreign_dtype(recipe, i)) return true;
   }
   return false;
 }
@@ -29,7 +29,7 @@ dg_expectation dg_expectation_for(const dg_judge *judge, const dg_scenario *scen
   dg_dtype computed =
       dg_workspace_info(&reference->space, reference->narrow.items[index]).array.dtype;
   /* Operands of mixed dtypes are promoted first, so only the result's precision counts. */
-  dg_dtype given = mixes_dtypes(recipe) ? computed : recipe->dtype;
+  dg_dtype given = promotes_dtypes(recipe) ? computed : recipe->dtype;
   double epsilon = fmax(dg_dtype_table[profile->computed_as[computed]].epsilon,
                         dg_dtype_table[profile->computed_as[given]].epsilon);
   if (profile->tf32 && row->mixes && dg_dtype_table[given].real == DG_FLOAT32)
@@ -181,6 +181,15 @@ static bool properties_hold(dg_judge *judge, const dg_scenario *scenario, const 
   return true;
 }
 
+static bool all_finite(dg_workspace *space, dg_value tensors) {
+  for (int i = 0; i < tensors.count; i++) {
+    if (tensors.items[i].kind != DG_VALUE_TENSOR) continue;
+    dg_value finite = DG_CALL(space, "all", DG_CALL(space, "isfinite", tensors.items[i]));
+    if (dg_real(DG_CALL(space, "_local_scalar_dense", finite)) == 0) return false;
+  }
+  return true;
+}
+
 dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
                         dg_outcome *outcome) {
   dg_workspace *space = &judge->space;
@@ -197,10 +206,14 @@ dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_e
     if (reference->narrow.items[i].kind != DG_VALUE_TENSOR) continue;
     if (!has_right_kind(judge, scenario, done, i, got.items[i], &outcome->reason))
       return DG_DIFFERS;
-    if (scenario->recipe.row->oracle >= DG_ORACLE_RANDOM) continue;
+    if (scenario->recipe.row->oracle >= DG_ORACLE_RANDOM || scenario->recipe.spreads) continue;
     dg_agreement agreement = compare_values(judge, scenario, done, i, got.items[i], outcome);
     if (agreement == DG_DIFFERS) return agreement;
     if (agreement == DG_UNSOUND) verdict = agreement;
+  }
+  if (scenario->recipe.spreads && all_finite(space, got) && !all_finite(space, reference->narrow)) {
+    dg_text_add(&outcome->reason, "every result is finite, though an operand is not");
+    return DG_DIFFERS;
   }
   if (!properties_hold(judge, scenario, done, &outcome->reason)) return DG_DIFFERS;
   if (!done->damage) return verdict;

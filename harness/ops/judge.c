@@ -150,7 +150,9 @@ static void check_strides(dg_judge *judge, const dg_scenario *scenario, const dg
 static void expect_results(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome) {
   dg_execution done = execute(judge, scenario, DG_ON_DEVICE);
   outcome->checks++;
-  if (done.status != DG_CALL_OK) {
+  if (done.status == DG_CALL_RAISED && done.stage != DG_PLACING && scenario->may_refuse) {
+    outcome->verdict = DG_PASS;
+  } else if (done.status != DG_CALL_OK) {
     device_raised(&done, outcome);
   } else {
     dg_agreement agreement = inspect(judge, scenario, &done, DG_ON_DEVICE, outcome);

@@ -73,6 +73,7 @@ void dg_operand_place(dg_workspace *space, dg_operand *operand, bool on_device) 
   if (operand->layout == DG_NEGATED && dg_dtype_is_inexact(values.dtype)) lazy_bit = "_neg_view";
   operand->geometry =
       operand->exact_geometry ? *operand->exact_geometry : dg_geometry_of(operand->layout, &values);
+  if (operand->shifted && !lazy_bit) dg_geometry_shift(&operand->geometry, &values);
 
   operand->before = buffer_for(space, operand, &values);
   if (lazy_bit)
@@ -90,9 +91,11 @@ void dg_operand_place(dg_workspace *space, dg_operand *operand, bool on_device) 
 dg_value dg_operand_read_back(dg_workspace *space, const dg_operand *operand,
                               const dg_dtype *computed_as, bool *intact) {
   dg_array old = dg_workspace_info(space, operand->values).array;
-  dg_array now = dg_workspace_info(space, operand->tensor).array;
+  dg_tensor_info now = dg_workspace_info(space, operand->tensor);
   *intact = true;
-  if (operand->written && (operand->geometry.extent == 0 || !dg_array_same_shape(&old, &now))) {
+  /* A kernel may leave a destination's conjugation to its lazy bit, which the buffer lacks. */
+  if (operand->written && (operand->geometry.extent == 0 || now.conjugated || now.negated ||
+                           !dg_array_same_shape(&old, &now.array))) {
     return dg_workspace_download(space, operand->tensor);
   }
   dg_value after = dg_workspace_download(space, operand->buffer);

@@ -6,11 +6,12 @@
 #include "opinfo/layout.h"
 #include "opinfo/workspace.h"
 
-/* The caller sets the first five. */
+/* The caller sets the first six. */
 typedef struct dg_operand {
   const char *name;
   dg_value values; /* dense, on the CPU */
   dg_layout layout;
+  bool shifted;                      /* the layout gets an odd offset too */
   const dg_geometry *exact_geometry; /* replaces the layout's, or NULL */
   bool written;
 

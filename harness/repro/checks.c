@@ -53,7 +53,7 @@ static void check_value(dg_writer *w, int index, dg_dtype dtype) {
   dg_tolerance tolerance = tolerance_of(w, index, dtype, &expectation);
   SAY(w, "assert got[%d].dtype == torch.%s, got[%d].dtype\n", index, dg_dtype_table[dtype].name,
       index);
-  if (w->row->oracle >= DG_ORACLE_RANDOM) {
+  if (w->row->oracle >= DG_ORACLE_RANDOM || w->scenario->recipe.spreads) {
     SAY(w, "assert got[%d].shape == usual[%d].shape, got[%d].shape\n", index, index, index);
     return;
   }
@@ -87,12 +87,25 @@ void dg_script_checks(dg_writer *w) {
   const dg_recipe *recipe = &w->scenario->recipe;
   dg_script_call(w, false);
   define_compared(w);
-  SAY(w, "\nresults = on_device()\ngot, usual = compared(host(results)), compared(call(same))\n");
+  if (w->scenario->may_refuse) {
+    SAY(w,
+        "\ntry:\n    host(results := on_device())\nexcept NotImplementedError:\n    raise\nexcept "
+        "(RuntimeError, IndexError, ValueError, TypeError) as error:\n"
+        "    raise SystemExit(print(\"refused, as a device may:\", error))\n");
+  } else {
+    SAY(w, "\nresults = on_device()\n");
+  }
+  SAY(w, "got, usual = compared(host(results)), compared(call(same))\n");
   if (w->reference->widened) SAY(w, "exact = compared(call(wide), wide)\n");
   dg_value mirrored = dg_comparable(w->space, recipe, &w->reference->inputs, w->mirror.results);
   for (int i = 0; i < mirrored.count && i < w->reference->narrow.count; i++) {
     if (w->reference->narrow.items[i].kind == DG_VALUE_TENSOR)
       check_value(w, i, dg_workspace_info(w->space, mirrored.items[i]).array.dtype);
+  }
+  if (recipe->spreads) {
+    SAY(w, "finite = [all(x is None or x.isfinite().all() for x in xs) for xs in (got, usual)]\n");
+    SAY(w,
+        "assert finite != [True, False], \"every result is finite, though an operand is not\"\n");
   }
   if (w->mirror.operands.count) SAY(w, "check_buffers()\n");
   check_placement(w);

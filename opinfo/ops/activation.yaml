@@ -1,6 +1,6 @@
 # Activation functions and their backward kernels.
 families:
-  activation: {family: pointwise, dtypes: [floating], signed_zero: false}
+  activation: {family: pointwise, dtypes: [floating], signed_zero: false, without: ["self=int64"]} # the CPU has no such kernel
   # Which side of a kink a NaN falls on is not defined.
   activation_backward: {family: activation, differentiable: false, broadcast: false, without: ["self*=nan", "all=nan"]}
   gated:
@@ -20,6 +20,7 @@ ops:
   elu_backward:
     family: activation_backward
     args: {alpha: 1.5, scale: 0.75, input_scale: 2.5, is_result: false}
+  celu: {family: activation, options: {alpha: [1.5]}}
   gelu: {family: activation, variants: {tanh: {args: {approximate: "'tanh'"}}}}
   gelu_backward: {family: activation_backward, variants: {tanh: {args: {approximate: "'tanh'"}}}}
   hardshrink: {family: activation, oracle: exact, options: {lambd: [1.5]}}

@@ -44,7 +44,9 @@ families:
     options:
       padding_mask: {mask: padding, mask_type: 1, heads: 4} # torch's fast path takes a mask for an even number of heads
       causal_mask: {mask: "triu(ones([l, l], dtype=bool), 1)", mask_type: 0}
-    without: ["*=inf", "*=nan", "*=far", "total=*", "dims=*"]
+    spreads: true
+    # The CPU reads a bias of any dtype as the operand's.
+    without: ["*=inf", "*=nan", "*=far", "total=*", "dims=*", "*=float64"]
   recurrent:
     family: summing
     dims: {t: [5, 1, 67], n: [3, 1, 1091], features: [7, 1, 1091], hidden: [6, 1, 67]}

@@ -26,7 +26,8 @@ families:
     args: {other: "values([...], 0, 6)"}
     options: {past_width: {other: "values([...], 64, 100)"}}
   # Which of two zeros is the larger is not defined.
-  extremum: {family: exact_binary, dtypes: [real], signed_zero: false}
+  extremum: {family: exact_binary, dtypes: [real], without: ["all=zeros"]}
+  bounding: {family: extremum, dtypes: [real, -bool], signed_zero: false, without: ["!all=zeros"]}
   # The quotient is rounded, so the answer depends on the dtype.
   division:
     family: binary
@@ -95,8 +96,10 @@ ops:
     domain: [0, inf]
     options: {exponent: [0, 1, 2, 3, 0.5, -0.5, -1, -2], negative: {self: "values([...], -3, -1)", exponent: 3}}
     # Integers have no negative powers, and cannot take a fractional one in place.
+    variants: {cubed: {dtypes: [bool, int32, int64], args: {exponent: 3}, in_place: [integral], without: ["*", "!dense", "!all=wide"]}}
     without: ["*=wide", "*/*int*/exponent=-*", "*/*int*/exponent=0.5", "*/complex*/*=zeros", "*/complex*/*=ties"]
-  pow.Scalar: {family: binary, dtypes: [numeric], domain: [0, inf], options: {self: [1, 2]}, without: ["*=wide"]}
+  ldexp.Tensor: {family: float_binary, dtypes: [floating], promotes: false, steps: 2, without: ["*=host", "*=far", "*=large", "*=inf", "*=denormal"]} # 2 ** other may overflow first
+  pow.Scalar: {family: binary, dtypes: [all], domain: [0, inf], args: {self: "pick(is_bool, 3, scalar(2.5))"}, options: {self: [1, 2]}, without: ["*=wide"]}
 
   atan2: {family: float_binary}
   copysign: {family: float_binary, overloads: [Tensor, Scalar], oracle: exact, without: ["other=nan", "all=nan"]} # a NaN's sign is not kept
@@ -141,19 +144,21 @@ ops:
   fmax: {family: extremum}
   fmin: {family: extremum}
   clamp:
-    family: extremum
-    dtypes: [real, -bool]
+    family: bounding
     args: {min: scalar(1), max: 3}
     options: {min: [None], max: [None], crossed: {min: 3, max: 1}}
     without: ["*=wide"]
+    variants: {below: {dtypes: [int32, int64], args: {max: None}, options: {min: ~, max: ~, crossed: ~}, without: ["*", "!all=wide"]}}
   clamp.Tensor:
     family: extremum
     dtypes: [real, -bool]
     args: {min: [...], max: [...]}
     options: {min: [None], max: [None]}
     without: ["*=host"]
-  clamp_min: {family: extremum, dtypes: [real, -bool], overloads: [default, Tensor], args: {Scalar: scalar(1)}, without: ["*=host"]}
-  clamp_max: {family: extremum, dtypes: [real, -bool], overloads: [default, Tensor], args: {Scalar: scalar(1)}, without: ["*=host"]}
+  clamp_min: {family: bounding, args: {Scalar: scalar(1)}}
+  clamp_max: {family: bounding, args: {Scalar: scalar(1)}}
+  clamp_min.Tensor: &by_tensor_bound {family: extremum, dtypes: [real, -bool], without: ["*=host"]}
+  clamp_max.Tensor: *by_tensor_bound
 
   where.self: {family: exact_binary, args: {condition: "mask([...])"}, promotes: [self, other]}
   masked_fill.Scalar:

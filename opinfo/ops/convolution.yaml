@@ -44,6 +44,7 @@ families:
       bias: {bias: [o * groups + 1]}
       stride: {stride: "[0] * axes"}
     length: "product(shape(weight)) // most(1, shape(weight)[pick(transposed, 1, 0)])"
+    spreads: true
     without: [
       # At long sizes the CPU's 16-bit kernels are very slow, and those for bfloat16 can crash.
       "*/*float16/?=????*", "*/*float16/?=579", "!*/float16/w=1091", "!*/float16/c=1091",
@@ -76,7 +77,7 @@ families:
         family: transposing
         dims: {d: [5, 2, 1091], h: [7, 3, 1091], w: [8, 2, 1091], n: [2, 0, 67], c: [3, 1, 67], o: [4, 1, 67]}
         let: {axes: 3, extent: [d, h, w], window: [2, 3, 2], narrow: [1, 0, 1], wide: [2, 1, 3], spaced: [1, 2, 3]}
-      integer: {dtypes: [int64], without: ["*=wide", "?=1091"]}
+      integer: {dtypes: [int64], without: ["?=1091"]}
       grouped:
         dtypes: [float16, float32]
         dims: {h: [7, 3, 1091], w: [9, 2, 1091], n: [2, 0, 1091], c: [2, 1, 1091], o: [4, 1, 1091]}

@@ -24,6 +24,9 @@ ops:
   full_like: {family: like}
   zeros_like: {family: like}
   ones_like: {family: like}
+  new_full: &fresh {family: factory, args: {self: "values([3], 0, 1)"}, options: {dtype: [float64]}, without: ["*/complex*/dtype=*"]}
+  new_ones: *fresh
+  new_zeros: *fresh
   scalar_tensor: {family: factory, batch: ~, options: {wide: {s: 9007199254740993}}, without: ["wide", "!*/int64/wide"]}
   eye.m: {family: factory, batch: ~, dims: {n: 5, m: 7}}
   eye: {family: factory, batch: ~, dims: {n: [5, 0, 1091]}}
@@ -37,6 +40,7 @@ ops:
       wide: {start: 9007199254740993, end: 9007199254741003}
     errors: {step: {step: 0}}
     without: ["*/*int*/fractional", "wide", "!*/int64/wide"]
+  arange.start: {family: sequence, args: {start: 1, end: n + 1}}
   arange: {family: sequence, args: {end: n}}
   range.step: {family: sequence, args: {start: 1, end: n, step: 1}, options: {step: [3]}}
   linspace:

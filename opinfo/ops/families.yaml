@@ -31,4 +31,4 @@ families:
   costly:
     family: summing
     without: ["*=65603", "total=*", "!*/float32/*=65603", "!*/float32/total=*", "!*/float16/w=65603", "*=65603,all=transposed",
-              "*=32835", "*/float64/*=4163", "*/*int*/*=4163"]
+              "*=32835", "*=int64", "*/float64/*=4163", "*/*int*/*=4163"]

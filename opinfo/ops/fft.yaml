@@ -14,6 +14,7 @@ families:
     # A prime length is done as a convolution: three transforms.
     steps: 3
     # How far a NaN or an infinity spreads depends on the algorithm.
+    spreads: true
     without: ["*=nan", "*=inf", "total=*"]
 
 ops:

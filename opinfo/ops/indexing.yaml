@@ -7,7 +7,11 @@ families:
     batch: [7]
     ranks: [0, 7]
     args: {self: [m, ...], dim: 0, index: "indices([k], m)", source: [k, ...]}
-    options: {int32: {index: "indices([k], m, dtype=int32)"}}
+    options:
+      int32: {index: "indices([k], m, dtype=int32)"}
+      zero_dim: {dim: 0, self: [], index: "indices([1], 1)", source: []}
+      one_index: {dim: 0, self: [m, ...], index: "indices([], m)", source: [1, ...]}
+    errors: {source: {source: [k + 1, ...], self: [m, ...], dim: 0}, rows: {source: [k, 8], self: [m, 7], dim: 0}}
     variants:
       inner: {args: {self: [..., m], dim: -1, source: [..., k]}}
   by_elements:
@@ -16,7 +20,8 @@ families:
     batch: [7]
     ranks: [0, 7]
     args: {self: [m, ...], dim: 0, index: "indices([k, ...], m)", src: [k, ...], value: scalar(2.5)}
-    options: {partial: {index: "indices([2, 3], m)"}}
+    options: {partial: {index: "indices([2, 3], m)"}, zero_dim: {dim: 0, self: [], index: "indices([], 1)", src: []}}
+    errors: {rank: {dim: 0, index: "indices([2, 1, 1], 1)"}}
     variants:
       inner: {args: {self: [..., m], dim: -1, index: "indices([..., k], m)", src: [..., k]}}
   # Without accumulation, two writes to one place may land in either order; so no index repeats.
@@ -161,6 +166,16 @@ ops:
       inner: {batch: ~, dims: {n: 7, m: [5, 1], k: 8}, args: {self: [n, m], indices: [None, "indices([k], m, -m)"]}, options: {int32: ~, mask: ~, row_mask: ~, pair: ~, apart: ~}}
   index_put: {family: putting}
   _index_put_impl_: {family: putting, differentiable: false}
+  # Indices are clamped, and count only where the mask is set.
+  _unsafe_masked_index: &masked_index
+    family: movement
+    dims: {m: [5, 1], k: 8}
+    batch: [7]
+    ranks: [0, 7]
+    args: {self: [m, ...], mask: "mask([k, ...])", indices: ["indices([k], m)"], fill: scalar(2.5), values: [k, ...]}
+    errors: {shape: {mask: "mask([k + 1, ...])"}}
+    without: ["indices=out_of_range"]
+  _unsafe_masked_index_put_accumulate: {<<: *masked_index, family: accumulating, dtypes: [all], differentiable: true}
   masked_select: {family: movement, batch: [5, 7], args: {self: [...], mask: "mask([...])"}, broadcast: true, without: ["*=host"]}
   masked_scatter: {family: movement, batch: [5, 7], args: {self: [...], mask: "mask([...])", source: [...]}, broadcast: [mask], without: ["*=host"]}
   masked_scatter_backward: {family: movement, batch: [5, 7], args: {grad_output: [...], mask: "mask([...])", sizes: shape(grad_output)}, differentiable: false}

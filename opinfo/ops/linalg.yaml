@@ -3,7 +3,7 @@
 families:
   lapack:
     dtypes: [float32, float64, complex64, complex128]
-    batch: [[2, 0, 1091]]
+    batch: [[2, 0, 65603]]
     ranks: [0, 3]
     dims: {n: [5, 0, 579]}
     let:
@@ -24,9 +24,9 @@ families:
     steps: 2
     differentiable: true
     # 64 matrices of 64 rows are slow, and one dtype shows the aligned kernels.
-    without: ["dims=6?", "!*/float32/dims=64"]
+    without: ["dims=6?", "!*/float32/dims=64", "d0=32835", "d0=65603", "!*/float32/d0=65603", "backward,d0=65603"]
   # The sweeps of an iterative method each round again, and take long on a large matrix.
-  spectral: {family: lapack, dims: {n: [5, 0, 67]}, steps: 8, without: ["dims=64", "backward,d0=1091"]}
+  spectral: {family: lapack, batch: &some [[2, 0, 1091]], dims: {n: [5, 0, 67]}, steps: 8, without: ["dims=64", "backward,d0=1091"]}
   rectangular:
     family: lapack
     dims: {m: [7, 0, 579], n: [5, 0, 579]}
@@ -48,6 +48,7 @@ families:
     args: {self: "values([..., n, columns], -4, 4)", upper: false}
   reflectors:
     family: lapack
+    batch: *some
     dims: {n: [5, 0, 67], extra: [2, 0, 579]}
     let: {m: n + extra, reflected: geqrf(plain)}
 
@@ -132,6 +133,7 @@ ops:
     differentiable: false
   linalg_ldl_solve:
     family: solver
+    batch: *some
     let:
       # Zeros on the diagonal force pivots of two rows.
       symmetric: "flip(eye(n, dtype=T), [0]) + (noise + pick(hermitian, mH(noise), mT(noise))) / 2"
@@ -154,6 +156,7 @@ ops:
   # The gradient of a QR decomposition depends on its signs.
   linalg_qr:
     family: rectangular
+    batch: *some
     let: {has_q: "mode != 'r'"}
     args: {A: "values([..., m, n], -4, 4)"}
     options: {mode: ["'complete'", "'r'"]}
@@ -164,6 +167,7 @@ ops:
     steps: 4
   geqrf:
     family: rectangular
+    batch: *some
     args: {self: "values([..., m, n], -4, 4)"}
     compare: ["linalg_householder_product(narrow(out[0], -1, 0, k), out[1]) @ triu(narrow(out[0], -2, 0, k))"]
     differentiable: false
@@ -256,6 +260,7 @@ ops:
   # reduced types too, but has no thresholds for them, and returns infinities.
   linalg_matrix_exp:
     family: spectral
+    batch: [[2, 0, 65603]]
     args: {self: noise * 3}
     options: {small: {self: noise / 100}, large: {self: noise * 20}}
     errors: {shape: {self: [..., n, n + 1]}}

@@ -14,6 +14,7 @@ families:
     args: {grad_output: "values(pick(reduction, [], batch))", beta: 1.0, delta: 1.0}
     length: 1
     variants: {unreduced: {args: {reduction: 0}, options: {reduction: ~}, without: ["total=*"]}}
+    spreads: true
     without: ["*=inf"] # an infinite difference has no slope
   class_loss:
     family: summing
@@ -55,8 +56,8 @@ families:
     let: {ranked: "argsort(distinct(scores, dtype=float64), -1)"}
     args: {self: "cast(indices(scores, 11) * 0.375 - 2)", target: "masked_fill(ranked, indices(scores, 4) == 0, -1)"}
     options: {single: {scores: [c]}}
-    errors: {batch: {target: "zeros([n + 1, c], dtype=int64)"}}
-    without: ["total=*"]
+    errors: {batch: {target: "zeros([n + 1, c], dtype=int64)"}, label: {target: "full([n, c], c, dtype=int64)"}}
+    without: ["total=*", "error=label", "!*/float32/error=label"]
   # An alignment exists, since there are more than twice as many steps as labels.
   ctc:
     family: costly
@@ -96,6 +97,14 @@ ops:
       certain: {self: "cast(mask([...]))"} # the logarithm stops at -100
     differentiable: [self, target]
     without: ["backward,certain"]
+  binary_cross_entropy_with_logits:
+    family: elementwise_loss
+    args: {target: "values([...], 0, 1)"}
+    options: {weighted: {weight: "values([...], 0.5, 2)"}, pos_weight: {pos_weight: "values([shape(self)[-1]], 0.5, 2)"}}
+    differentiable: [self, target]
+    steps: 2
+    spreads: true
+    without: ["*=inf"] # one infinite term is taken from another
   mse_loss_backward: {family: elementwise_loss_gradient}
   smooth_l1_loss_backward: {family: elementwise_loss_gradient, options: {beta: [2.5]}}
   huber_loss_backward: {family: elementwise_loss_gradient}
@@ -136,7 +145,7 @@ ops:
     dtypes: [float32, float64]
     differentiable: false
     args: {<<: *reduced_gradient, is_target: "multilabel_margin_loss_forward(self, target, reduction)[1]"}
-    errors: {batch: ~}
+    errors: {batch: ~, label: ~}
     length: shape(self)[-1]
 
   # The table of partial sums is unspecified where no alignment passes.

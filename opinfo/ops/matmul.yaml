@@ -167,8 +167,8 @@ ops:
     dims: {m: [5, 1], k: [7, 1, 1091], n: [3, 1]}
     args: {input: [k, n], coefficients: "values([m, k], dtype=real_T)"}
     differentiable: false
-    # The out= form adds to what its destination holds.
-    without: ["*.out/*/*", "total=*"]
+    # The out= form adds to what its destination holds. The CPU reads any dtype as the first one's.
+    without: ["*.out/*/*", "total=*", "*=float64"]
   linalg_cross:
     family: summing
     dtypes: [numeric]
@@ -217,7 +217,8 @@ ops:
     length: 8 * k
     oracle: own # it has no float64 kernel
     differentiable: false
-    without: ["total=*", "dims=6?", "*=offset", "*=sliced", "*=padded", "*=permuted", "*=expanded", "ragged,*=transposed"]
+    # The CPU's bfloat16 product flushes denormals.
+    without: ["total=*", "dims=6?", "*=offset", "*=sliced", "*=padded", "*=permuted", "*=expanded", "ragged,*=transposed", "*/bfloat16/*=denormal"]
   # The CPU's own packings of 4-bit weights.
   _convert_weight_to_int4pack_for_cpu: {family: packed, dtypes: [int32], args: {self: "values([16 * n, 32 * k], 0, 15)", innerKTiles: 1}}
   _weight_int4pack_mm_for_cpu:

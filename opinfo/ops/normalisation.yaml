@@ -7,6 +7,7 @@ families:
     # Far from zero, a variance found as the difference of two sums cancels.
     options: {eps: [0.5], weight: [None], bias: [None], plain: {weight: None, bias: None}, shifted: {input: "values(sizes, 100, 101)"}}
     # The mean of an infinity is infinite or NaN, depending on how it is accumulated.
+    spreads: true
     without: ["*=inf", "*/*float16/shifted"]
   batch_norm:
     family: normalising
@@ -102,6 +103,7 @@ families:
       filters: {sizes: [m, n, 3, 2], gains: [m, 1, 1, 1]}
     errors: {dim: ~}
     differentiated: [0]
+    spreads: true
     # A norm of zero divides by zero, and these kernels take only contiguous operands.
     without: ["*=inf", "*=zeros", "*=ties", "*=tiny", "*=transposed", "*=sliced", "*=padded", "*=expanded", "!backward,incoming=*"]
 

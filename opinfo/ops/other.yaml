@@ -10,7 +10,7 @@ families:
     errors: {range: {quant_min: 9}}
     differentiable: true
     # Values go through an integer, so they must fit in one.
-    without: ["*=nan", "*=inf", "*=large", "*=denormal", "total=*"]
+    without: ["*=nan", "*=inf", "*=large", "*=huge", "*=denormal", "total=*"]
   by_channel:
     family: fake_quantiser
     ranks: [1, 8]

@@ -31,8 +31,8 @@ ops:
       whole: {kernel_size: extent}
     errors: &bad_windows {padding: {padding: "[2] * axes"}, window: {kernel_size: "[99] * axes"}}
     length: product(kernel_size)
-  avg_pool2d: {family: pool_2d, dtypes: [int64, floating], args: *windows, options: *averaging, errors: *bad_windows, length: product(kernel_size), without: ["*=wide"]}
-  avg_pool3d: {family: pool_3d, dtypes: [int64, float32, float64], args: *windows, options: *averaging, errors: *bad_windows, length: product(kernel_size), without: ["*=wide"]}
+  avg_pool2d: {family: pool_2d, dtypes: [int64, floating], args: *windows, options: *averaging, errors: *bad_windows, length: product(kernel_size)}
+  avg_pool3d: {family: pool_3d, dtypes: [int64, float32, float64], args: *windows, options: *averaging, errors: *bad_windows, length: product(kernel_size)}
   avg_pool2d_backward: &average_gradient
     family: pool_2d
     differentiable: false

@@ -55,8 +55,8 @@ families:
     family: along_dim
     dtypes: [all]
     domain: [0.9, 1.1]
-    options: {signed: {self: "values([...], -2, 2)"}, dtype: [float64]}
-    without: ["*/complex*/dtype=*", "*/complex*/d?=*3", "*/complex*/total=*", "*=far", "*=wide", "*=tiny"]
+    options: {signed: {self: "values([...], -2, 2)"}, dtype: [float64], wide: {self: "cast((arange(7) == 0) * (past_float - 1) + ones([...], dtype=T))"}}
+    without: ["wide", "!*/int32/wide", "!*/int64/wide", "*/complex*/dtype=*", "*/complex*/d?=*3", "*/complex*/total=*", "*=far", "*=wide", "*=tiny"]
   softmax:
     family: along_dim
     args: {half_to_float: false}
@@ -80,12 +80,13 @@ ops:
   var: {family: spread, overloads: [correction, dim]}
   std.correction: {family: spread, without: ["*=denormal"]}
   # A running mean of infinities is NaN, and a sum divided at the end is not.
-  var_mean.correction: {family: spread, without: ["*=inf"]}
-  std_mean.correction: {family: spread, without: ["*=inf", "*=denormal"]}
+  var_mean.correction: {family: spread, spreads: true, without: ["*=inf"]}
+  std_mean.correction: {family: spread, spreads: true, without: ["*=inf", "*=denormal"]}
   logsumexp: {family: along_dims, dtypes: [real], options: {dim: ~}, without: ["*=wide"]}
   linalg_vector_norm: {family: norm, options: {ord: [0, 1, 3, 0.5, -1, inf, -inf], dim: [None], dtype: [float64]}, without: ["*/complex*/dtype=*", "backward,ord=*inf"]}
   linalg__powsum: {family: norm, options: {ord: [1, 3], dtype: [float64]}, differentiable: false, without: ["*/complex*/dtype=*"]}
   norm.ScalarOpt_dim: {family: norm, args: {p: 2}, options: {p: [1, 3, inf]}, without: ["backward,p=inf"]}
+  dist: {family: reduction, dtypes: [inexact], args: {other: [...]}, options: {p: [1, 3]}, broadcast: true, without: ["*=denormal", "*=host"]}
   renorm: {family: along_dim, dtypes: [inexact], ranks: [2, 8], args: {p: 2, maxnorm: 5}, options: {p: [1, 3]}}
   trace: {family: summing, dtypes: [numeric, -reduced], dims: {m: [5, 0, 1091], n: [7, 0, 1091]}, args: {self: [m, n]}}
   hash_tensor: {family: selection_along_dims, differentiable: false, without: ["*=nan", "*=zeros"]} # it hashes bits
@@ -119,6 +120,19 @@ ops:
   any.dims: {family: truth, args: {dim: [-1]}, options: {dim: [None, [0, 1]]}, variants: ~}
   all.dims: {family: truth, args: {dim: [-1]}, options: {dim: [None, [0, 1]]}, variants: ~}
   count_nonzero.dim_IntList: {family: truth, args: {dim: [-1]}, options: {dim: [[0], [0, 1]]}}
+  count_nonzero: {family: truth, options: {dim: [0]}, variants: ~}
+  allclose:
+    family: truth
+    dtypes: [real]
+    let: {last: "view(arange(product(batch)) == product(batch) - 1, batch)"}
+    args: {self: [...], other: clone(self)}
+    options:
+      zeros: ~
+      ones: ~
+      rtol: {rtol: 0.75, other: "cast(self * 2)"}
+      atol: {atol: 1.5, other: "cast(self + 1)"}
+      equal_nan: {equal_nan: true, self: "cast(pick(is_inexact, full([...], nan), ones([...])))"}
+    variants: {last_differs: {args: {other: "where(last, cast(self == 0), self)"}, options: {rtol: ~, atol: ~, equal_nan: ~}}}
   equal:
     family: truth
     let: {last: "view(arange(product(batch)) == product(batch) - 1, batch)"}
@@ -128,7 +142,8 @@ ops:
 
   cumsum: {family: along_dim, dtypes: [all], in_place: [int64, inexact], options: {dtype: [float64]}, without: ["*/complex*/dtype=*", "cumsum_/*/dtype=*"]}
   cumprod: {family: factors, in_place: [int64, inexact], without: ["cumprod_/*/dtype=*"]}
-  logcumsumexp: {family: along_dim}
+  # Its gradient is the exponential of a running sum, which loses too much of a long one.
+  logcumsumexp: {family: along_dim, without: ["backward,d?=65603"]}
   _logcumsumexp: {family: along_dim, differentiable: false, variants: ~, errors: {dim: ~}}
   cummax: {family: selection_along_dim}
   cummin: {family: selection_along_dim}

@@ -46,6 +46,7 @@ families:
       scale_factors: {scale_factors: factors, output_size: None}
     errors: {size: {output_size: "[0] * len(extent)"}}
     length: 16
+    spreads: true
   resize_2d:
     family: resize_1d
     dims: {n: 2, c: [3, 1], h: [5, 1], w: [7, 1]}
@@ -83,6 +84,7 @@ families:
       cubic_reflected: {interpolation_mode: 2, padding_mode: 2}
       grid_only: {output_mask: [false, true]}
     errors: {batch: {input: [n + 1, c, h, w]}}
+    spreads: true
     # A 16-bit coordinate cannot tell the pixels of a long axis apart. A pixel outside the image
     # may be passed over, or read with a weight of zero.
     without: ["*/*float16/h=*", "*/*float16/w=*", "*/*float16/d=*", "*=inf", "total=*"]
@@ -180,11 +182,13 @@ ops:
     args: {self: [n, c * upscale_factor * upscale_factor, h, w], upscale_factor: 2}
     options: {upscale_factor: [1, 3], unbatched: {self: [c * 4, h, w]}, nested: {self: [3, n, c * 4, h, w]}}
     errors: {channels: {self: [n, 7, h, w]}}
+    without: ["backward,n=0"] # its gradient is pixel_unshuffle
   pixel_unshuffle:
     family: shuffling
     args: {self: [n, c, h * downscale_factor, w * downscale_factor], downscale_factor: 2}
     options: {downscale_factor: [1, 3], unbatched: {self: [c, h * 2, w * 2]}, nested: {self: [3, n, c, h * 2, w * 2]}}
     errors: {size: {self: [n, c, 7, 4]}}
+    without: ["n=0"] # for an empty batch the CPU returns the input's shape
   channel_shuffle: &channel_shuffle
     family: shuffling
     args: {self: [n, c * groups, h, w], groups: 3}

@@ -7,6 +7,9 @@ families:
   dense_only:
     family: view
     without: ["*=transposed", "*=permuted", "*=channels_last", "*=sliced", "*=padded", "*=expanded"]
+  matrix_copy: {family: rearranging, batch: [3], dims: {m: 5, n: 7}, ranks: [0, 6], args: {self: [..., m, n]}}
+  dense_copy: {family: dense_only, without: ["!*=nan", "!*=inf", "!*=zeros", "!*=denormal", "!*=large", "!*=wide", "!out=*", "all=transposed"]}
+  view_gradient: {family: movement, dtypes: [inexact], dims: {m: 5, n: 7}, differentiable: false}
   triangle:
     family: rearranging
     batch: []
@@ -29,10 +32,10 @@ families:
 
 ops:
   alias: {family: view}
-  view: {family: dense_only, args: {size: [product(batch)]}, options: {size: [[7, -1], [5, 1, 7]]}, errors: {size: {size: [34]}}}
+  view: &view {family: dense_only, args: {size: [product(batch)]}, options: {size: [[7, -1], [5, 1, 7]]}, errors: {size: {size: [34]}}}
   _reshape_alias: {family: dense_only, args: {size: [product(batch)], stride: [1]}}
   reshape: {family: view, args: {shape: [product(batch)]}, options: {shape: [[7, -1]]}, errors: {shape: {shape: [34]}}, without: ["alias", "strides"]}
-  as_strided:
+  as_strided: &as_strided
     family: dense_only
     batch: ~
     dims: {m: [5, 2], n: [7, 2]}
@@ -41,20 +44,49 @@ ops:
     without: ["offset,*=offset"]
   view_as_real: {family: view, dtypes: [complex], without: ["*=conj", "incoming=offset"]}
   view_as_complex: {family: dense_only, dtypes: [float32, float64], args: {self: [..., 2]}, ranks: [0, 7], without: ["*=offset", "*=neg"]}
-  permute: {family: matrix_view, batch: ~, dims: {k: 3, m: 5, n: 7}, args: {self: [k, m, n], dims: [2, 0, 1]}, options: {dims: [[0, -1, 1]]}, errors: {repeated: {dims: [0, 0, 1]}}}
-  transpose.int: {family: matrix_view, args: {dim0: -1, dim1: 0}}
-  t: {family: matrix_view, batch: ~, args: {self: [m, n]}}
-  diagonal: {family: matrix_view, args: {dim1: -2, dim2: -1}, options: {offset: [2, -1], dim1: [0]}}
-  expand: {family: view, args: {self: [..., 1], size: [2, ..., 3]}, ranks: [0, 6], errors: {size: {size: [5, 8, 3]}}}
-  select.int: {family: matrix_view, dims: {m: [5, 1], n: 7}, args: {dim: -2, index: -1}, options: {index: [2], dim: [0, -1]}, errors: {index: {index: 5}}}
-  slice.Tensor: {family: matrix_view, args: {dim: -1, start: 1}, options: {dim: [0], start: [-3, 9], end: [-2], step: [3]}}
+  permute: &permute {family: matrix_view, batch: ~, dims: {k: 3, m: 5, n: 7}, args: {self: [k, m, n], dims: [2, 0, 1]}, options: {dims: [[0, -1, 1]]}, errors: {repeated: {dims: [0, 0, 1]}}}
+  transpose.int: &transpose_int {family: matrix_view, args: {dim0: -1, dim1: 0}}
+  t: &t {family: matrix_view, batch: ~, args: {self: [m, n]}}
+  diagonal: &diagonal {family: matrix_view, args: {dim1: -2, dim2: -1}, options: {offset: [2, -1], dim1: [0]}}
+  expand: &expand {family: view, args: {self: [..., 1], size: [2, ..., 3]}, ranks: [0, 6], errors: {size: {size: [5, 8, 3]}}}
+  select.int: &select_int {family: matrix_view, dims: {m: [5, 1], n: 7}, args: {dim: -2, index: -1}, options: {index: [2], dim: [0, -1]}, errors: {index: {index: 5}}}
+  slice.Tensor: &slice_Tensor {family: matrix_view, args: {dim: -1, start: 1}, options: {dim: [0], start: [-3, 9], end: [-2], step: [3]}}
   narrow: {family: matrix_view, dims: {m: 5, n: [7, 1]}, args: {dim: -1, start: 1, length: n - 1}, errors: {length: {length: 9}}}
-  split_with_sizes: {family: matrix_view, args: {split_sizes: [n // 2, 0, n - n // 2], dim: -1}, options: {outer: {dim: 0, split_sizes: [1, 2]}}, errors: {sizes: {split_sizes: [3, 3]}}}
-  squeeze: {family: view, args: {self: [1, ..., 1]}}
-  squeeze.dim: {family: view, args: {self: [..., 1], dim: -1}, options: {dim: [0]}}
-  squeeze.dims: {family: view, args: {self: [1, ..., 1], dim: [0, -1]}, options: {dim: [[0], [1]]}}
-  unsqueeze: {family: view, args: {dim: -1}, options: {dim: [0, 1]}}
-  unfold: {family: matrix_view, dims: {m: 5, n: [7, 3]}, args: {dimension: -1, size: 3, step: 2}, options: {step: [1, 4], dimension: [0]}}
+  split_with_sizes: &split_with_sizes {family: matrix_view, args: {split_sizes: [n // 2, 0, n - n // 2], dim: -1}, options: {outer: {dim: 0, split_sizes: [1, 2]}}, errors: {sizes: {split_sizes: [3, 3]}}}
+  squeeze: &squeeze {family: view, args: {self: [1, ..., 1]}}
+  squeeze.dim: &squeeze_dim {family: view, args: {self: [..., 1], dim: -1}, options: {dim: [0]}}
+  squeeze.dims: &squeeze_dims {family: view, args: {self: [1, ..., 1], dim: [0, -1]}, options: {dim: [[0], [1]]}}
+  unsqueeze: &unsqueeze {family: view, args: {dim: -1}, options: {dim: [0, 1]}}
+  unfold: &unfold {family: matrix_view, dims: {m: 5, n: [7, 3]}, args: {dimension: -1, size: 3, step: 2}, options: {step: [1, 4], dimension: [0]}}
+  unbind.int: &unbind {family: matrix_view, dims: {m: [5, 0, 67], n: 7}, args: {dim: -2}, options: {dim: [0, -1]}, without: ["backward,m=0"]}
+  split.Tensor: &split {family: matrix_view, args: {split_size: n // 3 + 1, dim: -1}, options: {outer: {dim: 0, split_size: 2}}}
+  _conj: {family: view, dtypes: [complex]}
+  # These return views, though their schemas do not say so.
+  _unsafe_view: {<<: *view, may_alias: true, without: &hidden_view ["alias", "freed", "!*=nan", "!*=inf", "!*=denormal", "!*=large", "!*=wide"]}
+  unsafe_split.Tensor: {<<: *split, may_alias: true, without: *hidden_view}
+
+  # A device without views of its own, and every compiled graph, is given these in their place.
+  alias_copy: {family: rearranging}
+  view_copy: {<<: *view, family: rearranging}
+  as_strided_copy: {<<: *as_strided, family: dense_copy}
+  permute_copy: {<<: *permute, family: matrix_copy}
+  transpose_copy.int: {<<: *transpose_int, family: matrix_copy}
+  t_copy: {<<: *t, family: matrix_copy}
+  diagonal_copy: {<<: *diagonal, family: matrix_copy}
+  expand_copy: {<<: *expand, family: rearranging}
+  select_copy.int: {<<: *select_int, family: matrix_copy, backward: [floating]}
+  slice_copy.Tensor: {<<: *slice_Tensor, family: matrix_copy, backward: [floating]}
+  split_with_sizes_copy: {<<: *split_with_sizes, family: matrix_copy}
+  squeeze_copy: {<<: *squeeze, family: rearranging}
+  squeeze_copy.dim: {<<: *squeeze_dim, family: rearranging}
+  squeeze_copy.dims: {<<: *squeeze_dims, family: rearranging}
+  unsqueeze_copy: {<<: *unsqueeze, family: rearranging}
+  unfold_copy: {<<: *unfold, family: matrix_copy}
+  unbind_copy.int: {<<: *unbind, family: matrix_copy}
+
+  select_backward: {family: view_gradient, args: {grad_output: [m, n], input_sizes: [m, 3, n], dim: 1, index: -1}}
+  slice_backward: {family: view_gradient, args: {grad_output: [m, n], input_sizes: [m, 2 * n + 1], dim: 1, start: 1, end: 2 * n + 1, step: 2}}
+  diagonal_backward: {family: view_gradient, args: {grad_output: [m, n, 3], input_sizes: [m, n, 3, 4], offset: 1, dim1: 2, dim2: 3}, without: ["total=*"]}
   unfold_backward:
     family: summing
     dtypes: [inexact]
@@ -131,6 +163,18 @@ ops:
       images: {batch: ~, dims: {b: 2, c: 3, h: 4, w: 5}, args: {tensors: ["values([b, c, h, w])", "values([b, 2, h, w])"], dim: 1}, options: {one: ~, many: ~, promoted: ~}, keeps_strides: true}
   _stack: {family: joining, args: {tensors: ["values([m, ...])", "values([m, ...])", "values([m, ...])"]}, options: {dim: [1, -1]}, differentiable: false}
   stack: {family: joining, args: {tensors: ["values([m, ...])", "values([m, ...])"]}, options: {dim: [1, -1]}}
+  _chunk_cat:
+    family: joining
+    ranks: [0, 6]
+    batch: [[7, 1]]
+    dims: {m: [5, 1]}
+    args: {tensors: ["values([m, ...])", "values([2, 3])"], dim: 0, num_chunks: 3}
+    options: {inner: {dim: 1, tensors: ["values([m, 7])", "values([m, 2, 3])"]}}
+    errors: {shape: ~}
+    differentiable: false
+  block_diag: {family: movement, dims: {m: 5, n: 7}, args: {tensors: ["values([m, n])", "values([3])", "values([2, 2])"]}}
+  diag_embed: {family: rearranging, batch: [5], ranks: [0, 6], dims: {n: [7, 0, 1091]}, args: {self: [..., n]}, options: {offset: [2, -1], dim1: [0]}, without: ["total=*"]}
+  rot90: {family: matrix_copy, options: {k: [0, 2, -1], dims: [[2, 1]]}}
   repeat: {family: rearranging, ranks: [0, 6], args: {repeats: "[2, *[1] * rank]"}, options: {repeats: [[2, 3], [0, 1], [1, 2, 2]]}}
   flip: {family: rearranging, args: {dims: [-1]}, options: {dims: [[0], [0, 1], []]}, errors: {dims: {dims: [17]}}}
   roll: {family: rearranging, ranks: [1, 8], args: {shifts: [2], dims: [-1]}, options: {shifts: [[-9]], dims: [[], [0]], both: {shifts: [1, 3], dims: [0, 1]}}}
@@ -153,3 +197,5 @@ ops:
     ranks: [0, 7]
     args: {self: [m, ...], src: [m - 1, ...], start: 1}
     options: {inner: {dim: 1, start: 1, end: 6, step: 2, src: [m, 3]}}
+  diagonal_scatter: {family: matrix_copy, backward: [floating], args: {src: [..., "least(m, n)"], dim1: -2, dim2: -1}, options: {above: {offset: 3, src: [..., 4]}}}
+  as_strided_scatter: {<<: *as_strided, family: dense_copy, args: {self: [m, n], src: [n - 1, m], size: [n - 1, m], stride: [1, n]}, options: {offset: {storage_offset: 1}}, differentiable: false, without: ["self=offset", "all=offset"]}

@@ -12,9 +12,13 @@ families:
   uniqueness:
     family: ordering
     batch: [35]
-    ranks: [1, 4]
+    ranks: [0, 6]
     args: {self: "cast(indices([...], 9, -3))", return_inverse: true, return_counts: true, dim: ~}
-    options: {sorted: []} # unsorted results may come in any order
+    let: {sizes: [...]}
+    # Unsorted results may come in any order, and those not asked for may be anything.
+    options: {sorted: [], wide: {self: "cast(indices(sizes, 4) + past_float)"}}
+    compare: ["out[0]", "pick(return_inverse, out[1], None)", "pick(return_counts, out[2], None)"]
+    without: &wide_integers ["wide", "!*/int32/wide", "!*/int64/wide"]
     differentiable: false
     variants: ~
   unique_rows:
@@ -22,6 +26,7 @@ families:
     batch: ~
     dims: {m: [9, 1, 65603], n: [2, 1, 1091]}
     args: {self: "cast(indices([m, n], 2))", dim: 0}
+    let: {sizes: [m, n]}
     options: {dim: [1]}
   search:
     family: movement
@@ -56,7 +61,7 @@ ops:
       - "pick(rank, diff(sort(out[1], dim)[0], 1, dim) > 0, True)"
     without: ["backward,sorted=false"]
 
-  _unique: {family: uniqueness}
+  _unique: {family: uniqueness, compare: ["out[0]", "pick(return_inverse, out[1], None)"]}
   _unique2: {family: uniqueness}
   unique_consecutive: {family: uniqueness, args: {self: "cast(indices([...], 3))"}, options: {dim: [0]}}
   unique_dim: {family: unique_rows}
@@ -66,6 +71,8 @@ ops:
     args: {elements: "cast(indices([...], 40))", test_elements: "cast(indices([k], 40))"}
     options: {assume_unique: [], unique: {assume_unique: true, elements: "cast(permutation(35))", test_elements: "cast(permutation(30) * 2)"}}
     without: ["k=65603", "k=32835"]
+    variants:
+      wide: {dtypes: [int32, int64], args: {elements: "cast(indices([...], 40) + past_float)", test_elements: "cast(indices([k], 40) + past_float)"}, without: ["*", "!dense"]}
   isin.Tensor_Scalar: {family: search, dims: ~, args: {elements: [...], test_element: scalar(2)}, options: {assume_unique: []}}
   isin.Scalar_Tensor: {family: search, dims: ~, args: {test_elements: [...], element: scalar(2)}, options: {assume_unique: []}}
 
@@ -80,6 +87,8 @@ ops:
   bucketize.Tensor:
     family: search
     args: {self: [...], boundaries: "sort(cast(indices([k], 5, -4)))[0]"}
+    options: {wide: {self: &wide_values "cast(indices([...], 9) + past_float)", boundaries: &wide_sequence "cast(arange(k) + past_float)"}}
+    without: *wide_integers
   searchsorted.Tensor:
     family: search
     args: {sorted_sequence: "sort(cast(indices([k], 5, -4)))[0]", self: [...]}
@@ -87,6 +96,8 @@ ops:
       side: ["'right'"]
       rows: {sorted_sequence: "sort(values([5, k]))[0]"}
       sorter: {sorter: "argsort(sorted_sequence)", sorted_sequence: "distinct([k])"}
+      wide: {self: *wide_values, sorted_sequence: *wide_sequence}
+    without: *wide_integers
 
   bincount:
     dtypes: [integral]

@@ -31,8 +31,10 @@ ops:
   bitwise_not: {family: predicate, dtypes: [bool, integral]}
   ceil: {family: rounding}
   conj_physical: {family: exact_unary, dtypes: [complex]}
+  _conj_physical: {family: exact_unary, dtypes: [complex]}
   cos: {family: float_unary}
   cosh: {family: float_unary}
+  deg2rad: {family: real_unary, promotes: false}
   digamma: {family: real_unary, domain: [0.05, inf], options: {negative: {self: "values([...], -3.9, -3.1)"}}}
   erf: {family: real_unary}
   erfc: {family: real_unary}
@@ -65,6 +67,7 @@ ops:
   neg: {family: exact_unary, dtypes: [numeric], without: ["*/complex*/*=zeros"]}
   polygamma: {family: real_unary, domain: [0.25, inf], args: {n: 1}, options: {n: [0, 2, 3]}, in_place: []}
   polygamma_: {family: real_unary, dtypes: [floating], domain: [0.25, inf], args: {n: 1}, options: {n: [2]}, differentiable: false, broadcast: false}
+  rad2deg: {family: real_unary, promotes: false}
   reciprocal: {family: float_unary}
   round: {family: rounding}
   round.decimals: {family: pointwise, dtypes: [floating], oracle: own, args: {decimals: 1}, options: {decimals: [0, 2, -1]}}
