@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=registry.schema.json
-# What the core suite finds wrong in PyTorch's CUDA kernels, seen on an H100 with torch 2.11.
+# What the core suite finds wrong in PyTorch's CUDA kernels, seen on an H100 and an H200 with torch 2.11.
 # docs/results-cuda.md gives a reproduction of each. The rest of the profile is in devices.yaml.
 version: 1
 
@@ -47,8 +47,8 @@ devices:
         strict: false
         reason: A fused attention kernel is chosen for operands that are not aligned for it, and faults, raises or gives NaN.
       - ops: [_transform_bias_rescale_qkv, _native_multi_head_attention, _transformer_encoder_layer_fwd]
-        match: ["*/qkv=transposed*", "*/qkv=offset", "*/qkv=sliced", "*/qkv=padded", "*/qkv=permuted", "*/qkv=expanded",
-                "*/qkv_bias=offset", "*/qkv_bias=sliced", "*/qkv_bias=expanded", "*all=transposed*", "*all=offset", "*/history"]
+        match: ["*/qkv=transposed*", "*/qkv=offset", "*/qkv=sliced", "*/qkv=padded", "*/qkv=permuted",
+                "*/qkv_bias=offset", "*/qkv_bias=sliced", "*/qkv_bias=expanded", "*all=transposed*", "*=offset", "*history"]
         expect: xfail
         strict: false
         reason: The kernel that adds the bias reads its operands as if contiguous and aligned.
@@ -58,7 +58,7 @@ devices:
         reason: The result is off by as much as GELU's tanh approximation is, even in float64.
       - ops: [lstm, gru]
         match: ["*hx=sliced", "*hx=transposed", "*hx=padded", "*hx=permuted", "*params=transposed", "*params=padded",
-                "*params=expanded", "*all=transposed*", "*/history"]
+                "*params=expanded", "*all=transposed*", "*all=sliced*", "*all=expanded*", "*history"]
         expect: xfail
         strict: false
         reason: The cuDNN path raises for a state or weights that are not contiguous.
@@ -77,7 +77,7 @@ devices:
         error: is wrong
         reason: A copy to or from the host that goes through a temporary loses the source's conjugation or negation.
       - ops: [linalg_eig, linalg_eigvals, _linalg_eigvals]
-        match: ["core/*self=transposed*", "core/*all=transposed*", "core/*/history"]
+        match: ["core/*self=transposed*", "core/*all=transposed*", "core/*history"]
         expect: xfail
         strict: false
         error: was changed
@@ -99,7 +99,7 @@ devices:
         error: is wrong
         reason: *race
       - ops: [batch_norm]
-        match: ["core/*running_*=sliced*", "core/*all=transposed*", "core/*/history"]
+        match: ["core/*running_*=sliced*", "core/*all=transposed*", "core/*all=sliced*", "core/*history"]
         expect: xfail
         strict: false
         error: was not written
@@ -108,12 +108,12 @@ devices:
         expect: xfail
         strict: false
         reason: The cuDNN path gives the gradient of training whatever `update` says.
-      - match: "core/embedding_renorm_/*/norm_type=3.0*"
+      - match: ["core/embedding_renorm_/*/norm_type=3.0*", "core/embedding_renorm_/*/norm_type=1.0,history"]
         expect: xfail
         strict: false
         reason: Norms other than 1 and 2 are taken without absolute values.
       - ops: [embedding_renorm]
-        match: ["*self=transposed*", "*self=sliced*", "*self=padded*", "*all=transposed*", "*/history"]
+        match: ["*self=transposed*", "*self=sliced*", "*self=padded*", "*all=transposed*", "*all=sliced*", "*/history"]
         expect: xfail
         strict: false
         reason: The kernel takes the distance between rows for their length.
@@ -132,14 +132,14 @@ devices:
         error: is wrong
         reason: The float64 norm is only as precise as a float32 one.
       - ops: [index_add, scatter, scatter_add, scatter_reduce]
-        match: ["core/*/k=????*", "core/*/inner,k=????*", "core/*total=*"]
+        match: ["core/*/k=????*", "core/*/inner,k=????*"]
         dtypes: [reduced]
         expect: xfail
         strict: false
         error: is wrong
         reason: Terms are added atomically in 16 bits, so a long sum drifts or stalls; bfloat16 ones stop at 256.
       - ops: [nll_loss2d_forward]
-        match: ["*/n=????*", "*/h=????*", "*/w=????*", "*/dims=??*"]
+        match: "*/n=????*"
         dtypes: [reduced]
         expect: xfail
         strict: false
@@ -149,12 +149,15 @@ devices:
       # Destinations.
       - ops: [avg_pool2d, avg_pool2d_backward, adaptive_avg_pool2d, adaptive_avg_pool3d, max_pool2d_with_indices,
               max_pool2d_with_indices_backward, max_pool3d_with_indices, max_pool3d_with_indices_backward,
-              adaptive_max_pool3d, adaptive_max_pool3d_backward, nll_loss_forward, nll_loss_backward, multinomial]
-        match: &strided_out ["core/*out=transposed", "core/*out=sliced", "core/*out=padded", "core/*out=channels_last"]
+              adaptive_max_pool3d, adaptive_max_pool3d_backward, nll_loss_forward, nll_loss_backward, multinomial,
+              reflection_pad1d, reflection_pad2d, reflection_pad1d_backward, upsample_nearest1d, _upsample_nearest_exact1d,
+              upsample_nearest1d_backward, _upsample_nearest_exact1d_backward, upsample_nearest3d_backward,
+              _upsample_nearest_exact3d_backward]
+        match: &strided_out ["core/*out=transposed", "core/*out=sliced*", "core/*out=padded", "core/*out=channels_last"]
         expect: xfail
         strict: false
         reason: The kernel fills out= without regard to its strides.
-      - match: ["core/max_pool2d_with_indices.out/*=channels_last", "core/max_pool2d_with_indices_backward.grad_input/*=channels_last"]
+      - match: ["core/max_pool2d_with_indices.out/*=channels_last*", "core/max_pool2d_with_indices_backward.grad_input/*=channels_last*"]
         expect: xfail
         strict: false
         reason: The kernel fills out= in the input's memory format, whatever its own is.
@@ -184,13 +187,15 @@ devices:
           - core/fractional_max_pool?d/*c=65603*
           - core/fractional_max_pool?d.output/*n=65603*
           - core/fractional_max_pool?d.output/*c=65603*
-          - core/fractional_max_pool?d*/total=*
+          - core/reflection_pad1d*/*n=65603*
+          - core/reflection_pad1d*/*c=65603*
+          - core/reflection_pad1d*/total=*
           - core/native_group_norm/*/backward,group=65603
           - core/native_group_norm_backward/*/group=65603*
         expect: xfail
         strict: false
         error: CUDA error
-        reason: &grid A size is used as a launch grid's second or third dimension, which ends at 65,535.
+        reason: A size is used as a launch grid's second or third dimension, which ends at 65,535.
       - match: "core/linalg_ldl_solve*/columns=1091*"
         expect: xfail
         strict: false
@@ -205,8 +210,8 @@ devices:
         error: raised
         reason: out= must be contiguous.
       - ops: [_batch_norm_with_update, batch_norm_backward]
-        match: ["*=transposed*", "*=sliced*", "*=padded", "*=permuted", "*=expanded", "*/history",
-                "*/sequence,all=channels_last", "*/features,all=channels_last"]
+        match: ["*=transposed*", "*=sliced*", "*=padded", "*=permuted", "*=expanded*", "*history",
+                "*/sequence,all=channels_last"]
         expect: xfail
         strict: false
         error: raised
@@ -216,7 +221,7 @@ devices:
         expect: xfail
         strict: false
         reason: The kernels take no channels-last operands; group_norm makes them contiguous for CUDA.
-      - ops: [_int_mm]
+      - match: "core/_int_mm*"
         expect: xfail
         strict: false
         error: CUBLAS_STATUS_NOT_SUPPORTED
@@ -239,29 +244,81 @@ devices:
         strict: false
         error: Could not run
         reason: Only the CPU has this kernel.
-      - ops: [channel_shuffle]
-        match: ["core/*=transposed*", "core/*=sliced*", "core/*=padded", "core/*=permuted", "core/*=expanded", "core/*/history"]
+      - ops: [channel_shuffle, native_channel_shuffle]
+        match: ["core/*=transposed*", "core/*=padded", "core/*=permuted", "core/*history"]
         expect: xfail
         strict: false
         error: view size is not compatible
         reason: channel_shuffle takes a view that a strided tensor does not have.
-
-      # The next four follow from the kernels' source, and have no reproduction in the docs.
-      - ops: [reflection_pad1d, reflection_pad1d_backward]
-        match: ["core/*n=65603*", "core/*c=65603*", "core/*total=*"]
+      - match: "core/native_channel_shuffle/*/n=0"
         expect: xfail
-        strict: false
+        error: cannot reshape
+        reason: An empty batch is reshaped with an unknown size, which is ambiguous.
+      - match: "core/_upsample_bi*2d_aa*/*n=0"
+        expect: xfail
         error: CUDA error
-        reason: *grid
-      - ops: [reflection_pad1d, reflection_pad2d, reflection_pad1d_backward, reflection_pad2d_backward, upsample_nearest1d,
-              _upsample_nearest_exact1d, upsample_nearest1d_backward, _upsample_nearest_exact1d_backward, _softmax, _log_softmax,
-              _softmax_backward_data, _log_softmax_backward_data]
-        match: ["core/*out=transposed", "core/*out=sliced", "core/*out=padded", "core/*out=permuted", "core/*out=channels_last"]
+        reason: For an empty batch, a kernel is launched with no blocks.
+      - match: "core/_safe_softmax/*/backward,dtype=float64"
+        dtypes: [reduced, float32]
+        expect: xfail
+        error: expected input and grad types to match
+        reason: The gradient hands the softmax kernel the input's dtype, though the input was widened first.
+
+      # Wrong shapes and shared memory.
+      - match: "core/_stack.out/*"
         expect: xfail
         strict: false
-        reason: The kernel fills out= without regard to its strides.
+        error: wrong shape
+        reason: The out= form concatenates without adding the new dimension.
+      - match: "core/nonzero_static.out/*/out=resized"
+        expect: xfail
+        error: wrong shape
+        reason: An out= that needs resizing is given the transposed shape.
+      - ops: [channel_shuffle, native_channel_shuffle]
+        match: ["core/*/groups=1", "core/*/?=65603", "core/*/n=65603,all=transposed", "core/*/dims=1", "core/*/c=1"]
+        expect: xfail
+        strict: false
+        error: shares memory
+        reason: With one group, or one channel in each, the result is a view of the input.
+      - ops: [_masked_softmax, _masked_softmax_backward]
+        match: ["core/*self=sliced*", "core/*self=expanded", "core/*self=padded", "core/*incoming=transposed", "core/*grad_output=transposed*",
+                "core/*all=transposed*", "core/*all=sliced*", "core/*history"]
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: The kernels read their operands as if contiguous.
+      - match: "core/_masked_softmax_backward/float32/n=1091,all=nan"
+        expect: xfail
+        error: is wrong
+        reason: In rows of over 1,024, a NaN at a masked place reaches the whole row.
+
+      # Range and precision.
+      - ops: [var, std, std_mean, _foreach_norm, dist, batch_norm, native_batch_norm, _native_batch_norm_legit, _batch_norm_with_update,
+              batch_norm_update_stats, native_layer_norm]
+        match: "core/*=huge"
+        dtypes: [bfloat16, float32]
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: Squares are summed in float32, and overflow although the result fits.
+      - match: ["core/atan/complex*/all=denormal", "core/atan/complex*/all=tiny", "core/atanh/complex*/all=denormal",
+                "core/atanh/complex*/all=tiny"]
+        expect: xfail
+        error: is wrong
+        reason: Near zero, one part of the result is lost to a difference of logarithms.
+      - match: "core/round*.decimals*"
+        dtypes: [reduced]
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: The scaled value is rounded to 16 bits before it is rounded to a whole number.
+      - match: "core/scaled_dot_product_attention/float32/*=denormal"
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: The fused float32 kernel keeps only a few bits of a denormal.
       - ops: [cumsum, cumprod, logcumsumexp, _logcumsumexp]
-        match: ["core/*d?=????*", "core/*dims=64", "core/*total=*"]
+        match: "core/*d?=????*"
         dtypes: [reduced]
         expect: xfail
         strict: false

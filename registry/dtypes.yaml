@@ -39,6 +39,7 @@ dtypes:
       special_gammainc: *single_and_double
       special_gammaincc: *single_and_double
       range: [default, -bfloat16]
+      angle: [default, -reduced]
       _amp_foreach_non_finite_check_and_unscale: [default, -bfloat16]
       _embedding_bag_per_sample_weights_backward: [default, -bfloat16]
       _add_relu: []

@@ -48,6 +48,36 @@ def test_a_fault_in_copies_is_not_blamed_on_the_op(run_device, path):
     assert record["reason"].startswith("copies to or from the device change values")
 
 
+LEGAL_KERNELS = """
+import torch
+import devgauge.sim
+
+def conjugate_lazily(self, *, out):
+    torch._C._set_conj(out.copy_(self), True)
+    return out
+
+def refuse(*arguments):
+    raise RuntimeError("expected one dtype, on one device")
+
+library = torch.library.Library("aten", "IMPL")
+library.impl("conj_physical.out", conjugate_lazily, "PrivateUse1")
+library.impl("mish_backward", refuse, "PrivateUse1")
+"""
+
+
+def test_a_lazy_destination_and_a_refused_optional_call_are_no_faults(run_device, write_file):
+    write_file("legal_kernels.py", LEGAL_KERNELS)
+    layer = write_file("legal.yaml", "devices: {sim: {import: [legal_kernels]}}")
+    expected = {
+        "core/conj_physical.out/complex64/out=offset": "pass",
+        "core/mish_backward/float32/self=float64": "pass",
+        "core/mish_backward/float32/self=stray": "pass",
+        "core/mish_backward/float32/dense": "fail",
+    }
+    words = ["--registry", layer, "--jobs", 1, *selecting(expected)]
+    assert run_device("sim", *words, expect=1).statuses == expected
+
+
 def test_the_smoke_depth_has_no_unexpected_result(run_device):
     results = run_device("sim", "--depth", "smoke", "--jobs", 1)
     passed = results.having("pass")
