@@ -30,7 +30,8 @@ enum class Role { other, copy, mover, to_cpu };
 
 // What reached the device after an operand had left it.
 struct Upload {
-  const void *storage;
+  // Frees the data with its last tensor, but keeps a later storage from taking the same address.
+  c10::weak_intrusive_ptr<c10::StorageImpl> storage;
   int64_t count;
   bool inexact;
 };
@@ -87,7 +88,7 @@ Values outputs_of(const at::RecordFunction &op) {
 }
 
 Upload upload_to(const at::Tensor &tensor) {
-  return {tensor.unsafeGetTensorImpl()->unsafe_storage().unsafeGetStorageImpl(), tensor.numel(),
+  return {tensor.unsafeGetTensorImpl()->unsafe_storage().getWeakStorageImpl(), tensor.numel(),
           tensor.is_floating_point() || tensor.is_complex()};
 }
 
@@ -114,7 +115,7 @@ bool result_was_uploaded(const Frame &frame, const at::RecordFunction &op) {
   return any_device_tensor(outputs_of(op), [&](const at::Tensor &tensor) {
     const Upload result = upload_to(tensor);
     return std::any_of(frame.uploads.begin(), frame.uploads.end(), [&](const Upload &upload) {
-      return (upload.storage != nullptr && upload.storage == result.storage) ||
+      return (!upload.storage.expired() && upload.storage == result.storage) ||
              (upload.count == result.count && upload.inexact == result.inexact);
     });
   });
