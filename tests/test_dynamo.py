@@ -1,5 +1,7 @@
 """The dynamo suite, on sim's compile backends and on backends that a profile brings."""
 
+import json
+
 import pytest
 
 VENDOR = """
@@ -80,6 +82,70 @@ def test_each_fault_is_caught_and_named(faulty, case):
 
 def test_a_rule_changes_the_backends_of_its_own_test_alone(faulty):
     assert set(faulty) == {f"dynamo/{case}" for case in EXPECTED}
+
+
+CAPTURING = """
+import torch
+
+LIBRARY = torch.library.Library("aten", "IMPL")
+
+def spoilt(*arguments, **keywords):
+    raise RuntimeError("still capturing")
+
+@torch._dynamo.register_backend
+def acme_captures(graph, inputs):
+    calls = []
+
+    def run(*arguments):
+        calls.append(None)
+        if len(calls) == 2:
+            for op in ("normal_", "mm"):
+                LIBRARY.impl(op, spoilt, "PrivateUse1", allow_override=True)
+            raise RuntimeError("the capture failed")
+        return spoilt() if len(calls) > 2 else graph(*arguments)
+
+    return run
+
+def validate(is_crow, starts, *others):
+    if not starts.cpu().any():
+        torch.ones(2, device=starts.device).tan().cpu()
+
+LIBRARY.impl("_validate_compressed_sparse_indices", validate, "PrivateUse1", allow_override=True)
+"""
+
+
+@pytest.fixture
+def capturing(run_device, write_file):
+    """Runs cases with a backend whose second call fails, and spoils two kernels as it does."""
+    write_file("acme_capturing.py", CAPTURING)
+    rule = {"match": "dynamo/*", "expect": "xfail", "error": "the capture failed", "reason": "r"}
+    profile = {
+        "extends": "sim",
+        "import": ["devgauge.sim", "acme_capturing"],
+        "capabilities": ["inherited", "sparse"],
+        "dynamo_backends": ["acme_captures"],
+        "rules": [rule],
+    }
+    registry = write_file("acme.yaml", json.dumps({"devices": {"acme": profile}}))
+
+    def run(*names, **options):
+        cases = [f"--case=dynamo/{name}/backend=*" for name in names]
+        words = ("--registry", registry, "--suite", "dynamo", "--jobs", "1", *cases)
+        return run_device("acme", *words, **options)
+
+    return run
+
+
+def test_a_backend_that_raises_does_not_spoil_later_cases(capturing):
+    names = ("matmul/float32/inference", "normal_/*/table,dense", "randn/*/table,dense")
+    assert list(capturing(*names).statuses.values()) == ["xfail"] * 3
+
+
+def test_an_untraceable_op_is_skipped_though_tracing_killed_the_device(capturing):
+    name = "_validate_compressed_sparse_indices/*/table,dense"
+    (record,) = capturing(name, env={"SIM_FAULTS": "poison:tan"}, expect=4).records.values()
+    assert record["status"] == "skip"
+    assert "the device was unusable afterwards" in record["detail"]
 
 
 def test_lists_over_80_programs(devgauge):

@@ -21,13 +21,15 @@ static struct {
   dg_cursor batch;
   uint32_t index;
   double case_started, born, retry_seconds;
-  bool retrying;
+  bool retrying, retiring;
   size_t undiagnosed; /* the length of the detail when it was first published */
   dg_outcome second;
   long first_kilobytes;
 } self;
 
 void dg_bell_ring(int bell) { send(bell, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
+
+void dg_bench_retire(void) { self.retiring = true; }
 
 static void publish(const dg_outcome *outcome) {
   if (self.retrying) return;
@@ -129,11 +131,11 @@ static bool run_batch(uint32_t batch, dg_text *buffer, dg_result *result) {
   dg_ticket ticket;
   for (bool more = dg_board_get_ticket(board, &jobs, buffer, &ticket); more;) {
     run_case(&ticket, result);
-    result->ends_batch = result->poisoned || !dg_board_get_ticket(board, &jobs, buffer, &ticket);
+    bool spent = result->poisoned || self.retiring;
+    result->ends_batch = spent || !dg_board_get_ticket(board, &jobs, buffer, &ticket);
     /* Compilers and vendors' runtimes keep what they make; a new worker gives it back. */
-    result->retires =
-        result->poisoned ||
-        (result->ends_batch && peak_kilobytes() - self.first_kilobytes > MOST_GROWTH_KILOBYTES);
+    result->retires = spent || (result->ends_batch &&
+                                peak_kilobytes() - self.first_kilobytes > MOST_GROWTH_KILOBYTES);
     dg_board_put_result(board, &results, result);
     more = !result->ends_batch;
   }

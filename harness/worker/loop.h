@@ -16,5 +16,7 @@ typedef struct dg_bench {
 /* A byte on `bell` says only "look at the board", in either direction. */
 void dg_bell_ring(int bell);
 void dg_bench_serve(const dg_bench *bench, int bell);
+/* Has the worker replaced once its present case is over. */
+void dg_bench_retire(void);
 
 #endif

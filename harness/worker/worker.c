@@ -139,3 +139,5 @@ void dg_worker_serve(int bell) {
   }
   fflush(NULL);
 }
+
+void dg_worker_retire(void) { dg_bench_retire(); }

@@ -30,6 +30,9 @@ DG_API void dg_worker_set_error(dg_error *error, const char *message);
 DG_API void dg_worker_greet(int bell, const char *json);
 /* Runs batches until the supervisor closes the bell, or the worker should be replaced. */
 DG_API void dg_worker_serve(int bell);
+/* From a case that may have spoilt the process in a way that the canary cannot see: a new worker
+ * takes the next case. */
+DG_API void dg_worker_retire(void);
 
 /* The pytest plugin's worker has no board. It calls only the guard, this and dg_worker_start. */
 DG_API const char *dg_worker_load_bridge(const char *cache);

@@ -24,6 +24,7 @@ class Compiler:
         self._job, self.backend = job, backend
         self.graphs = 0  # received by the backend
         self.calls = 0  # of what it returned
+        self._reached = False
 
     def compile(self, function: Any, **settings: Any) -> Any:
         options = dict(self._job.options)
@@ -39,6 +40,7 @@ class Compiler:
             _warm.add(self.backend)
             self._job.extend(_WARM_UP_SECONDS)
         with contextlib.ExitStack() as stack:
+            stack.enter_context(self._retiring_after_errors())
             stack.enter_context(_without_caches())
             for wrapper in (torch._TorchCompileWrapper, torch._TorchCompileInductorWrapper):
                 spy = self._spy(wrapper.__call__)
@@ -53,10 +55,26 @@ class Compiler:
         expect(self.graphs, f"{self.backend} never received a graph: the program ran eagerly")
         expect(self.calls, f"what {self.backend} compiled never ran")
 
+    @contextlib.contextmanager
+    def _retiring_after_errors(self) -> Iterator[None]:
+        """A backend that raises may leave its work half done, as a failed capture of a graph does.
+
+        Copies can still work then, while later cases fail through no fault of their own.
+        """
+        try:
+            yield
+        except Exception as error:
+            # The op table's judge gives a verdict for what a gradient or a late read raises.
+            raised = not isinstance(error, VerdictError) or error.reason.startswith("raised: ")
+            if raised and self._reached:
+                self._job.retire_worker()
+            raise
+
     def _spy(self, original: Callable[..., Any]) -> Callable[..., Any]:
         def receive(wrapper: Any, *arguments: Any, **keywords: Any) -> Any:
             if wrapper.compiler_name != self.backend:
                 return original(wrapper, *arguments, **keywords)
+            self._reached = True
             compiled = original(wrapper, *arguments, **keywords)
             self.graphs += 1
 

@@ -45,11 +45,15 @@ class _Call:
     def __init__(self, op: Any, compiler: Compiler) -> None:
         self.function = lambda *arguments, **keywords: op(*arguments, **keywords)  # noqa: PLW0108
         self._compiled = compiler.compile(self.function, dynamic=False, fullgraph=True)
-        self.inputs: Any = None
+        self.host_inputs: Any = None
         self.error: Exception | None = None
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        self.inputs = (arguments, keywords)
+        if self.error:
+            raise self.error  # another try would fail for what the first left behind, and hide it
+        if self.host_inputs is None:
+            # Now, since even tracing may run the op's kernel, on zeros, and so kill the device.
+            self.host_inputs = pytree.tree_map(_on_host, (arguments, keywords))
         try:
             return self._compiled(*arguments, **keywords)
         except Exception as error:
@@ -73,7 +77,7 @@ def _tracing_problem(call: _Call) -> str | None:
         graphs.append(graph)
         return graph
 
-    arguments, keywords = pytree.tree_map(_on_host, call.inputs)
+    arguments, keywords = call.host_inputs
     torch.compiler.reset()
     try:
         backend = aot_autograd(fw_compiler=keep)
@@ -90,7 +94,7 @@ def _unless_untraceable(call: _Call) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if call.inputs and (problem := _tracing_problem(call)):
+        if call.host_inputs and (problem := _tracing_problem(call)):
             reason = f"torch cannot trace this call even on the CPU: {problem}"
             raise VerdictError("skip", reason) from error
         raise

@@ -81,6 +81,10 @@ class Job:
     def extend(self, seconds: float) -> None:
         _extend(self._handle, seconds)
 
+    def retire_worker(self) -> None:
+        """Leaves the cases after this one to a new process."""
+        _library.load().dg_worker_retire()
+
     def count_check(self) -> None:
         """For a check that compares no values."""
         self._checks += 1
