@@ -125,6 +125,37 @@ skip_dict["test_late.py"] = ("test_x",)
 """
 
 
+@pytest.mark.parametrize(
+    ("form", "template"),
+    [
+        ("npu", '{"NAME (__main__.TXPU)": ["", []]}'),
+        ("xpu", "skip_dict = {'f.py': ('NAME',)}"),
+        ("xla", "DISABLED_TORCH_TESTS_ANY = {'TXPU': {'NAME$'}}"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("name", "case"),
+    [("test_a_xpu_bool", "f/T/test_a_bool"), ("test_a_bool_xpu", "f/T/test_a_bool_device")],
+)
+def test_a_dtype_before_the_device_is_not_one_after_it(convert, form, template, name, case):
+    imported = convert(form, template.replace("NAME", name), "--device-type", "xpu")
+    assert imported.selects(form, "f/T/test_a_bool", "f/T/test_a_bool_device") == [case]
+
+
+def test_a_name_without_the_device_takes_in_only_tests_with_a_dtype(convert):
+    imported = convert("npu", {"test_a_cpu (__main__.TPRIVATEUSE1)": ["", []]})
+    cases = ["f/T/test_a_cpu_int8", "f/T/test_a_cpu", "f/T/test_a"]
+    assert imported.selects("npu", *cases) == cases[:1]
+
+
+def test_a_class_may_have_a_dot_in_its_name(convert):
+    names = ("test_a (__main__.T_kind_Kind.ONE)", "test_b_cpu (__main__.T_kind_Kind.ONECPU)")
+    imported = convert("npu", {name: ["", []] for name in names})
+    assert "entries converted: 1, not converted: 1" in imported.report
+    cases = ["f/T_kind_Kind.ONE/test_a", "f/U_kind_Kind.ONE/test_a", "f/ONE/test_a"]
+    assert imported.selects("npu", *cases) == cases[:1]
+
+
 def test_xpu_is_read_and_never_run(convert, tmp_path):
     imported = convert("xpu", XPU)
     named = ["test_avg", "test_avg_int8", "test_max_float16", "test_a_jit_b", "test_sum_int64"]

@@ -7,8 +7,9 @@ from devgauge._import import reading
 from devgauge._import.conversion import DTYPES, BadListError, Conversion, Effect
 from devgauge._upstream import ids
 
-_TEST_AND_CLASS = re.compile(r"(\S.{0,1000}?) +\((?:\w+\.)*(\w+)\)")
-_DEVICE_CLASS = re.compile(r"\w+?(CPU|CUDA|META|MPS|XPU|XLA|HPU|NPU|LAZY)")
+# All that follows __main__ is the class: one named after its parameters may hold dots.
+_TEST_AND_CLASS = re.compile(r"(\S.{0,1000}?) +\((?:__main__\.|(?:\w+\.)*)(\w+(?:\.\w+){0,20})\)")
+_DEVICE_CLASS = re.compile(r"[\w.]+?(CPU|CUDA|META|MPS|XPU|XLA|HPU|NPU|LAZY)")
 # Ascend's loader applies entries marked A1 to every chip.
 _EVERY_CHIP = {"", "A1"}
 _NO_ESCAPE = "a pattern cannot spell a literal * or ?"
@@ -54,7 +55,7 @@ def _add_disabled(into: Conversion, key: str, effects: list[Effect], classes: se
         if (generic := into.generic_class(test_class)) in classes:
             # PyTorch takes a name with no device for each of the test's dtypes. The name as it
             # stands is kept too, since a plain class's name may end with the device's.
-            names += [(generic, test), *((generic, f"{test}_{dtype}") for dtype in DTYPES)]
+            names += [(generic, f"{ids.generic_stem(test)}_{dtype}") for dtype in DTYPES]
     into.converted += 1
     for effect in effects:
         into.add(effect, (ids.case_id("*", *name) for name in names))

@@ -87,7 +87,7 @@ def _substring_patterns(into: Conversion, text: str) -> list[str]:
     parts = re.fullmatch(rf"(?:(.*)_)?{device}(?:_(\w*))?", text)
     if not parts:
         return [f"*{text}*"]
-    name, tail = parts[1] or "", parts[2]
+    name, tail = ids.generic_stem(parts[1] or ""), parts[2]
     if tail is None:
         return [f"*{text}*", f"*{name}", *(f"*{name}_{dtype}" for dtype in DTYPES)]
     if (
@@ -134,6 +134,7 @@ def _regex_patterns(into: Conversion, regex: str) -> list[str] | None:
     if tail.count("*") > _MOST_WILDCARDS:
         return None
     wanted = re.compile(re.escape(tail).replace(r"\*", ".*").replace(r"\?", "."))
+    name = ids.generic_stem(name)
     return [name + ending for ending in tails if wanted.fullmatch(ending)] or None
 
 

@@ -52,16 +52,21 @@ class Reader:
     def id(self) -> str:
         names = [node.name for node in self.item.listchain() if isinstance(node, pytest.Class)]
         name, backend = self.item.name, self.backend
+        stem = "test"
+        if self.variant:
+            # Our copy's name is set aside: its dtype is a parameter, though it precedes the device.
+            template, dtype = self.variant.template, self.variant.values.get("dtype")
+            name = stem + name.removeprefix(variants.method_name(template, dtype, backend))
         if self.instantiated:
-            names[-1], name = _generic_names(self.owner)[name]
+            device = context.current().device_type
+            name = ids.generic_names(names[-1], name, device)[1]
+            names[-1] = names[-1].removesuffix(device.upper())
+        if self.variant:
+            name = variants.method_name(template, dtype) + name.removeprefix(stem)
+        elif backend is not None:
+            name = _without(backend, name)
         if backend is None:
             return ids.case_id(str(self.item.path), *names, name)
-        if self.variant:
-            template, dtype = self.variant.template, self.variant.values.get("dtype")
-            copy = variants.method_name(template, dtype, backend)
-            name = variants.method_name(template, dtype) + name.removeprefix(copy)
-        else:
-            name = _without(backend, name)
         return ids.case_id(str(self.item.path), *names, name, f"backend={backend}")
 
     def _subject(self) -> tuple[str, str | None]:
@@ -123,25 +128,6 @@ class Reader:
                 wanted = " or ".join(mark.names) or "any backend"
                 found.append(_closed(f"the profile's distributed_backends lack {wanted}"))
         return found
-
-
-@functools.cache
-def _generic_names(owner: type) -> dict[str, tuple[str, str]]:
-    """The class's and the test's name without the device, for each test of the class.
-
-    test_a_acme_bool and test_a_bool_acme would both be test_a_bool. The one that has the dtype as
-    a parameter keeps that name, and the other is test_a_bool_device.
-    """
-    device = context.current().device_type
-    found: dict[str, tuple[str, str]] = {}
-    taken = set()
-    for name in sorted(dir(owner), key=lambda name: name.rfind(f"_{device}")):
-        _, test = ids.generic_names(owner.__name__, name, device)
-        if test in taken:
-            test = "_device".join(name.rsplit(f"_{device}", 1))
-        taken.add(test)
-        found[name] = (owner.__name__.removesuffix(device.upper()), test)
-    return found
 
 
 def _closed(why: str) -> Restriction:
