@@ -418,6 +418,71 @@ devices:
         expect: xfail
         strict: false
         reason: The fast path's kernel that adds the bias reads its operands as if they were aligned.
+      # docs/dynamo.md and docs/distributed.md describe the rest, which were seen in 2.11.
+      - match: dynamo/transformer_encoder/*/inference/*
+        dtypes: [float32, float64]
+        expect: xfail
+        strict: false
+        error: without compiling*is wrong
+        reason: The fast path is off by as much as GELU's tanh approximation is.
+      - *swapped_inputs
+      - *overhanging_pooling
+      - <<: *fractional_pooling
+        match: dynamo/fractional_max_pool3d/*/backend=inductor
+      - match:
+          - dynamo/lstm.input/*/backend=aot_eager
+          - dynamo/lstm.input/*/backend=inductor
+          - dynamo/lstm.input/*/backend=cudagraphs
+        torch: "<2.14"
+        expect: xfail
+        strict: false
+        error: has the wrong shape
+        reason: The decomposition of lstm gives the final states one dimension too many.
+      - match:
+          - dynamo/multilabel_margin_loss_forward/*/backend=aot_eager
+          - dynamo/multilabel_margin_loss_forward/*/backend=inductor
+          - dynamo/multilabel_margin_loss_forward/*/backend=cudagraphs
+        torch: "<2.14"
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: The decomposition takes the padding after a sample's last label for class 0.
+      - match:
+          - dynamo/dynamic_pointwise/*/backend=cudagraphs
+          - dynamo/dynamic_reduction/*/backend=cudagraphs
+          - dynamo/dynamic_matmul/*/backend=cudagraphs
+          - dynamo/dynamic_concatenation/*/backend=cudagraphs
+        expect: xfail
+        strict: false
+        error: must match the size of tensor
+        reason: cudagraphs replays the graph that it recorded for one shape on inputs of another.
+      - match:
+          - dynamo/cond/*/backend=cudagraphs
+          - dynamo/nested_cond/*/backend=cudagraphs
+          - dynamo/while_loop/*/backend=cudagraphs
+          - dynamo/normal.Tensor_Tensor/*/backend=cudagraphs
+        expect: xfail
+        strict: false
+        error: during capture
+        reason: cudagraphs tries to capture an op that reads a value back to the host.
+      - match: dynamo/sgd_step/*/backend=cudagraphs
+        expect: xfail
+        strict: false
+        error: overwritten by a subsequent run
+        reason: The momentum is an output of the first step's graph, whose memory cudagraphs takes back.
+      - match: dynamo/_efficientzerotensor/*/backend=cudagraphs
+        expect: xfail
+        strict: false
+        error: invalid python storage
+        reason: cudagraphs asks for the address of an output that has no memory.
+      - match:
+          - distributed/reduce_scatter_tensor/*,layout=transposed/backend=nccl
+          - distributed/reduce_scatter_tensor/*,layout=sliced/backend=nccl
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: reduce_scatter_tensor neither refuses a strided tensor nor follows its strides.
+        link: https://github.com/pytorch/pytorch/issues/128066
 
   # Does not extend cuda, whose rules describe other kernels.
   rocm:
