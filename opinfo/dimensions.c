@@ -90,7 +90,9 @@ static void operand_layouts(const subject *s, const char *prefix, const operand 
   if (o->rank >= 2) ADD(s, s->few, DG_OWN_FIRST, "%s%s=padded", prefix, o->name);
   if (o->rank >= 3) ADD(s, s->few, DG_OWN_FIRST, "%s%s=permuted", prefix, o->name);
   if (has_images(o->rank)) ADD(s, EVERY, DG_OWN_FIRST, "%s%s=channels_last", prefix, o->name);
-  if (o->rank >= 1 && o->drawn) ADD(s, rarer, DG_OWN_FIRST, "%s%s=expanded", prefix, o->name);
+  /* Of computed operands, only the first is free to repeat itself: the rest depend on others. */
+  if (o->rank >= 1 && (o->drawn || o == s->operands))
+    ADD(s, rarer, DG_OWN_FIRST, "%s%s=expanded", prefix, o->name);
   if (*prefix || (o->drawn && !o->in_case_dtype)) return;
   ADD(s, COMPLEX, DG_OWN_FIRST, "%s=conj", o->name);
   ADD(s, FLOATING | COMPLEX, DG_OWN_FIRST, "%s=neg", o->name);
@@ -147,8 +149,20 @@ static void combined_layouts(const subject *s) {
   ADD(s, EVERY, DG_OUT_FORM, "dims=3,all=offset,out=offset");
 }
 
+/* Many ops leave zeros as they are, which invites a short cut that returns the input itself. */
+static void idle_call(const subject *s) {
+  const operand *o = s->operands;
+  if (!o->data || dg_row_is_view(s->row)) return;
+  const char *words = dg_arena_printf(s->agenda->arena, "%s=zeros", o->name);
+  for (int dtype = DG_BOOL; dtype <= DG_COMPLEX128; dtype++) {
+    if (!dg_row_excludes(s->row, DG_FORM_OWN, dtype, words))
+      ADD(s, DG_DTYPE_BIT(dtype), DG_OWN_FORM, "%s=nought", o->name);
+  }
+}
+
 static void aliasing(const subject *s) {
   if (s->count == 0 || s->row->mutates || s->row->oracle >= DG_ORACLE_RANDOM) return;
+  idle_call(s);
   bool is_view = dg_row_is_view(s->row);
   ADD(s, is_view ? EVERY : s->few, DG_OWN_FORM, "alias");
   if (!is_view && !s->row->keeps_strides) return;
@@ -192,6 +206,11 @@ static void spreading_values(const subject *s, const operand *o) {
 
 static void special_values(const subject *s) {
   static const char *const FLOAT_SETS[] = {"nan", "inf", "zeros", "denormal", "far", "large"};
+  EACH_OPERAND(s, o) {
+    if (!(s->row->scales & DG_PARAMETER_BIT(o->index))) continue;
+    ADD(s, EVERY, DG_OWN_FORM, "%s=far", o->name);
+    ADD(s, FLOATING, DG_OWN_FORM, "%s=huge", o->name);
+  }
   if (s->data_count == 0 || s->row->oracle >= DG_ORACLE_RANDOM) return;
   for (size_t i = 0; i < DG_COUNT(FLOAT_SETS); i++) {
     ADD(s, FLOATING | COMPLEX, DG_OWN_FIRST, "all=%s", FLOAT_SETS[i]);
@@ -248,6 +267,25 @@ static void promotion(const subject *s) {
   ADD(s, BIT(FLOAT32), DG_OUT_FORM, "out=int64");
 }
 
+static void optional_operand(const subject *s, const operand *o) {
+  const dg_row *row = s->row;
+  bool promotes = o->drawn && (row->promotes & DG_PARAMETER_BIT(o->index));
+  bool broadcasts = row->broadcast & DG_PARAMETER_BIT(o->index);
+  bool elementwise = row->keeps_strides || (row->batch.count && row->dims.count == 0);
+  if (!promotes) ADD(s, s->few, DG_OWN_FORM, "%s=float64", o->name);
+  if (!broadcasts && !elementwise) return;
+  if (!promotes && o != s->operands && o->in_case_dtype)
+    ADD(s, s->few, DG_OWN_FORM, "%s=int32", o->name);
+  if (!o->drawn) ADD(s, EVERY, DG_OWN_FORM, "rank=0,%s=stray", o->name);
+  if (!o->drawn || o->rank == 0) return;
+  if (!promotes) ADD(s, s->few, DG_OWN_FORM, "%s=scalar,%s=float64", o->name, o->name);
+  if (!broadcasts) ADD(s, EVERY, DG_OWN_FORM, "%s=scalar", o->name);
+  if (!broadcasts && row->keeps_strides) ADD(s, s->few, DG_OWN_FORM, "%s=mismatched", o->name);
+  const char *host = dg_arena_printf(s->agenda->arena, "%s=host", o->name);
+  if (!broadcasts || dg_row_excludes(row, DG_FORM_OWN, DG_FLOAT32, host))
+    ADD(s, EVERY, DG_OWN_FORM, "%s=stray", o->name);
+}
+
 /* Calls that torch does not promise on a device. It must raise where the CPU does, and may where
  * the CPU does not. */
 static void optional_calls(const subject *s) {
@@ -255,17 +293,9 @@ static void optional_calls(const subject *s) {
   if (s->count == 0 || row->oracle >= DG_ORACLE_RANDOM) return;
   if (!(row->dtypes & BIT(INT64)) && !row->variant)
     ADD(s, s->few, DG_OWN_FORM, "%s=int64", s->operands[0].name);
+  if (!row->promotes) ADD(s, BIT(FLOAT32), DG_OUT_FORM, "out=float64");
   EACH_OPERAND(s, o) {
-    if (s->count == 1) break;
-    bool promotes = o->drawn && (row->promotes & DG_PARAMETER_BIT(o->index));
-    bool broadcasts = row->broadcast & DG_PARAMETER_BIT(o->index);
-    if (!promotes) ADD(s, s->few, DG_OWN_FORM, "%s=float64", o->name);
-    if (!o->drawn || !(broadcasts || row->keeps_strides)) continue;
-    if (!promotes) ADD(s, s->few, DG_OWN_FORM, "%s=scalar,%s=float64", o->name, o->name);
-    if (!broadcasts) ADD(s, EVERY, DG_OWN_FORM, "%s=scalar", o->name);
-    const char *host = dg_arena_printf(s->agenda->arena, "%s=host", o->name);
-    if (!broadcasts || dg_row_excludes(row, DG_FORM_OWN, DG_FLOAT32, host))
-      ADD(s, EVERY, DG_OWN_FORM, "%s=stray", o->name);
+    if (s->count > 1) optional_operand(s, o);
   }
 }
 
@@ -274,7 +304,8 @@ static void operand_ranks(const subject *s, const operand *o) {
   int rest = o->rank - (int)s->row->batch.count;
   if (rest < 0) return;
   if (rest < 4 && o->rank != 4)
-    ADD(s, EVERY, DG_OWN_FIRST, "rank=%d,%s=channels_last", 4 - rest, o->name);
+    ADD(s, EVERY, o == s->operands && rest ? DG_EVERY_FORM : DG_OWN_FIRST,
+        "rank=%d,%s=channels_last", 4 - rest, o->name);
   if (rest < 6) ADD(s, EVERY, DG_OWN_FIRST, "rank=%d,%s=permuted", 6 - rest, o->name);
 }
 
@@ -354,11 +385,28 @@ static void sizes(const subject *s) {
   ADD(s, s->row->dtypes & BIT(INT8) ? BIT(INT8) : BIT(BFLOAT16), DG_OWN_FORM, "total=2147483648");
 }
 
-/* Only such an option gives `history` a number to move: a default is not passed at all. */
+/* Such an option gives `history` another number to move, or one for an optional parameter. */
 static bool sets_real_number(const dg_choice *option) {
   const dg_expr *expr = option->bindings.count ? option->bindings.items[0].expr : NULL;
   if (expr && expr->kind == DG_EXPR_OPERATOR) expr = expr->items.items[0];
   return expr && (expr->constant.kind == DG_VALUE_FLOAT || dg_equal(expr->name, "scalar"));
+}
+
+/* An operand that only this option gives would otherwise be left plain. */
+static void option_operands(const subject *s, const dg_choice *option) {
+  static const char *const SETS[] = {"nan", "inf", "denormal", "far"};
+  dg_recipe plain = dg_scenario_plain(s->row, DG_FORM_OWN, DG_FLOAT32, 0).recipe, recipe = plain;
+  recipe.choice = option;
+  for (int i = 0; i < (int)s->row->schema->parameters.count; i++) {
+    if (dg_recipe_has_operand(&plain, i) || !dg_recipe_has_operand(&recipe, i)) continue;
+    const char *name = s->row->schema->parameters.items[i].name;
+    ADD(s, EVERY, DG_OWN_FORM, "%s,%s=sliced,%s=offset", option->name, name, name);
+    ADD(s, EVERY, DG_OWN_FORM, "%s,%s=offset", option->name, name);
+    if (dg_recipe_generator(&recipe, i))
+      ADD(s, EVERY, DG_OWN_FORM, "%s,%s=expanded", option->name, name);
+    for (size_t j = 0; j < DG_COUNT(SETS) && dg_recipe_is_data(&recipe, i); j++)
+      ADD(s, FLOATING, DG_OWN_FORM, "%s,%s=%s", option->name, name, SETS[j]);
+  }
 }
 
 static void options(const subject *s) {
@@ -367,6 +415,9 @@ static void options(const subject *s) {
     ADD(s, EVERY, DG_OWN_FIRST, "%s", name);
     ADD(s, s->few, DG_OUT_FORM, "%s,out=transposed", name);
     ADD(s, EVERY, DG_OWN_FORM, "backward,%s", name);
+    option_operands(s, &s->row->options.items[i]);
+    if (s->count > 1 && has_images(s->rank))
+      ADD(s, s->few, DG_OWN_FORM, "%s,%s=transposed", name, s->operands[0].name);
     if (s->row->oracle < DG_ORACLE_RANDOM && sets_real_number(&s->row->options.items[i]))
       ADD(s, s->few | BIT(FLOAT64), DG_OWN_FORM, "%s,history", name);
     if (s->count)

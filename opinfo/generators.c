@@ -60,19 +60,23 @@ uint64_t dg_sampler_key(const dg_sampler *sampler, int ordinal) {
   return key;
 }
 
+void dg_repeat_values(const dg_array *array, dg_layout repeat) {
+  int64_t count = dg_array_count(array);
+  if (repeat == DG_DENSE || count <= 1) return;
+  size_t size = dg_dtype_table[array->dtype].size;
+  size_t period = size * (size_t)(repeat == DG_CONSTANT ? 1 : count / array->sizes[0]);
+  for (size_t done = period; done < size * (size_t)count; done += period) {
+    memcpy((char *)array->data + done, array->data, period);
+  }
+}
+
 dg_value dg_draw_tensor(dg_workspace *space, const dg_array *shape, const dg_draw *draw,
                         dg_layout repeat) {
   dg_value tensor = dg_workspace_empty(space, shape->dtype, shape);
   if (tensor.kind != DG_VALUE_TENSOR) return tensor;
   dg_array array = dg_workspace_info(space, tensor).array;
   dg_values_fill(&array, draw);
-  int64_t count = dg_array_count(&array);
-  if (repeat == DG_DENSE || count <= 1) return tensor;
-  size_t size = dg_dtype_table[array.dtype].size;
-  size_t period = size * (size_t)(repeat == DG_CONSTANT ? 1 : count / array.sizes[0]);
-  for (size_t done = period; done < size * (size_t)count; done += period) {
-    memcpy((char *)array.data + done, array.data, period);
-  }
+  dg_repeat_values(&array, repeat);
   return tensor;
 }
 

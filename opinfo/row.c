@@ -4,12 +4,12 @@
 #include <stdlib.h>
 
 static const char *const KEYS[] = {
-    "family",         "overloads",      "variants", "dtypes",   "in_place",    "backward",
-    "batch",          "ranks",          "dims",     "domain",   "args",        "let",
-    "options",        "errors",         "without",  "needs",    "broadcast",   "promotes",
-    "differentiable", "differentiated", "mutates",  "host",     "oracle",      "compare",
-    "holds",          "length",         "steps",    "mixes",    "signed_zero", "keeps_strides",
-    "read_with",      "unwidened",      "spreads",  "may_alias"};
+    "family",         "overloads",      "variants", "dtypes",    "in_place",    "backward",
+    "batch",          "ranks",          "dims",     "domain",    "args",        "let",
+    "options",        "errors",         "without",  "needs",     "broadcast",   "promotes",
+    "differentiable", "differentiated", "mutates",  "host",      "oracle",      "compare",
+    "holds",          "length",         "steps",    "mixes",     "signed_zero", "keeps_strides",
+    "read_with",      "unwidened",      "spreads",  "may_alias", "scales"};
 
 int dg_parameter_index(const dg_schema *schema, const char *name) {
   for (size_t i = 0; i < schema->parameters.count; i++) {
@@ -160,6 +160,7 @@ static dg_status read_roles(const reader *r) {
   DG_TRY(read_parameters(r, "differentiable", &row->differentiable));
   DG_TRY(read_parameters(r, "mutates", &row->mutates));
   DG_TRY(read_parameters(r, "unwidened", &row->unwidened));
+  DG_TRY(read_parameters(r, "scales", &row->scales));
   DG_TRY(read_parameters(r, "host", &row->host));
   for (size_t i = 0; i < row->schema->parameters.count; i++) {
     if (row->schema->parameters.items[i].written) row->mutates |= DG_PARAMETER_BIT(i);

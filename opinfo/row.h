@@ -62,7 +62,7 @@ typedef struct dg_row {
   dg_strings without; /* patterns; the last that matches decides, and "!" turns one round */
   dg_strings needs;
 
-  dg_parameters broadcast, promotes, differentiable, mutates, host, unwidened;
+  dg_parameters broadcast, promotes, differentiable, mutates, host, unwidened, scales;
   uint32_t differentiated; /* a bit for each result that takes an incoming gradient */
 
   dg_oracle oracle;

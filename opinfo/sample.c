@@ -1,5 +1,7 @@
 #include "opinfo/sample.h"
 
+#include <math.h>
+
 enum { MAX_DEPTH = 32 };
 
 static dg_value evaluate_list(dg_sampler *sampler, const dg_expr *expr,
@@ -78,6 +80,36 @@ static dg_value nudged(dg_workspace *space, dg_value value, double nudge) {
   return list;
 }
 
+/* A whole number given for a Scalar is moved too, where the dtype can tell. */
+static dg_value nudged_argument(dg_sampler *sampler, dg_value value, int parameter) {
+  const dg_recipe *recipe = sampler->recipe;
+  if (recipe->nudge == 0) return value;
+  bool is_scalar = dg_starts_with(recipe->row->schema->parameters.items[parameter].type, "Scalar");
+  if (value.kind == DG_VALUE_INT && is_scalar && dg_dtype_is_inexact(recipe->dtype))
+    value = dg_number((double)value.integer);
+  return nudged(sampler->space, value, recipe->nudge);
+}
+
+/* What a treatment does to a tensor that its generator, if it has one, could not treat. */
+static dg_value treated_afterwards(dg_sampler *sampler, dg_value tensor, int parameter) {
+  dg_workspace *space = sampler->space;
+  const dg_recipe *recipe = sampler->recipe;
+  const dg_treatment *treatment = &recipe->treatments[parameter];
+  if (tensor.kind != DG_VALUE_TENSOR) return tensor;
+  bool scales = recipe->row->scales & DG_PARAMETER_BIT(parameter);
+  if (scales && (treatment->set == DG_WITH_FAR || treatment->set == DG_WITH_HUGE)) {
+    double root = sqrt(dg_dtype_table[dg_dtype_table[recipe->dtype].real].highest);
+    tensor = DG_CALL(space, "mul.Scalar", tensor,
+                     dg_number(treatment->set == DG_WITH_FAR ? 1024 : 4 * root));
+    tensor = dg_workspace_dense(space, tensor);
+  }
+  if (!treatment->repeat || dg_recipe_generator(recipe, parameter)) return tensor;
+  tensor = dg_workspace_download(space, tensor);
+  dg_array array = dg_workspace_info(space, tensor).array;
+  dg_repeat_values(&array, treatment->repeat);
+  return tensor;
+}
+
 static dg_value evaluate_binding(dg_sampler *sampler, const char *name, const dg_expr *expr,
                                  int parameter) {
   dg_workspace *space = sampler->space;
@@ -91,8 +123,10 @@ static dg_value evaluate_binding(dg_sampler *sampler, const char *name, const dg
   dg_value value = dg_evaluate(sampler, expr, parameter < 0 ? NULL : &treatment);
   sampler->depth--;
   sampler->owner = outer;
-  if (parameter >= 0) value = dg_workspace_dense(space, value);
-  if (parameter >= 0 && recipe->nudge > 0) value = nudged(space, value, recipe->nudge);
+  if (parameter >= 0) {
+    value = treated_afterwards(sampler, dg_workspace_dense(space, value), parameter);
+    value = nudged_argument(sampler, value, parameter);
+  }
   DG_PUSH(&space->arena, &sampler->known, (dg_named_value){name, value});
   return value;
 }
@@ -122,7 +156,8 @@ dg_value dg_evaluate_name(dg_sampler *sampler, const char *name) {
   if (expr) return evaluate_binding(sampler, name, expr, parameter);
   if (parameter >= 0)
     expr = schema_default(sampler->space, &row->schema->parameters.items[parameter]);
-  return expr ? dg_evaluate(sampler, expr, NULL) : built_in_name(sampler, name);
+  if (!expr) return built_in_name(sampler, name);
+  return nudged_argument(sampler, dg_evaluate(sampler, expr, NULL), parameter);
 }
 
 /* Of a list, only the last tensor is cast, so that the list's own items disagree too. */
@@ -140,8 +175,10 @@ void dg_sample_arguments(dg_sampler *sampler, dg_value *arguments) {
   const dg_schema *schema = sampler->recipe->row->schema;
   for (size_t i = 0; i < schema->parameters.count; i++) {
     const dg_parameter *parameter = &schema->parameters.items[i];
+    bool moves = sampler->recipe->nudge > 0 &&
+                 (dg_equal(parameter->type, "Scalar") || dg_equal(parameter->type, "float"));
     bool defaulted =
-        parameter->default_text && !dg_recipe_binding(sampler->recipe, parameter->name);
+        parameter->default_text && !moves && !dg_recipe_binding(sampler->recipe, parameter->name);
     arguments[i] = defaulted ? (dg_value){.kind = DG_VALUE_DEFAULT}
                              : dg_evaluate_name(sampler, parameter->name);
     dg_dtype foreign = dg_recipe_foreign_dtype(sampler->recipe, (int)i);

@@ -211,7 +211,8 @@ static bool treat(dg_scenario *scenario, int operand, const char *word) {
     if (operand == DG_OUT_OPERAND) scenario->out_dtype = found;
     if (operand != DG_OUT_OPERAND) treatment->dtype = (uint8_t)found;
     scenario->may_raise = true;
-    if (is_parameter && dg_recipe_foreign_dtype(recipe, operand)) make_optional(scenario);
+    if (is_parameter ? dg_recipe_foreign_dtype(recipe, operand) : !recipe->row->promotes)
+      make_optional(scenario);
   }
   return true;
 }

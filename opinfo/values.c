@@ -8,8 +8,8 @@
 enum { BLOCK = 512, PERIOD = 16381 };
 
 const char *const dg_value_set_names[DG_VALUE_SET_COUNT] = {
-    "ordinary", "nan",   "inf",  "zeros", "denormal", "tiny",        "far",
-    "huge",     "large", "wide", "ties",  "positive", "out_of_range"};
+    "ordinary", "nan",   "inf",  "zeros", "denormal", "tiny",         "far",
+    "huge",     "large", "wide", "ties",  "positive", "out_of_range", "nought"};
 
 typedef struct filler {
   const dg_draw *draw;
@@ -115,6 +115,7 @@ static double hostile(const filler *f, int64_t index, double value) {
     case DG_WITH_NAN: return NAN;
     case DG_WITH_INF: return negative ? -INFINITY : INFINITY;
     case DG_WITH_ZEROS: return negative && !f->whole ? -0.0 : 0.0;
+    case DG_ALL_NOUGHT: return 0;
     case DG_ALL_DENORMAL: return sign * info->smallest_normal * (0.25 + u / 2);
     case DG_ALL_TINY: return sign * info->epsilon * (1 + 31 * u);
     case DG_ALL_TIES:
@@ -138,7 +139,8 @@ static double hostile(const filler *f, int64_t index, double value) {
 
 static bool is_hostile(const filler *f, int64_t index) {
   dg_value_set set = f->draw->set;
-  if (set == DG_ALL_DENORMAL || set == DG_ALL_TINY || set == DG_ALL_TIES) return true;
+  if (set == DG_ALL_DENORMAL || set == DG_ALL_TINY || set == DG_ALL_TIES || set == DG_ALL_NOUGHT)
+    return true;
   if (index == certain_place(f)) return true;
   bool sparse = f->draw->sparse && (set == DG_WITH_NAN || set == DG_WITH_INF);
   return unit(f, 3, index) < (sparse ? 1.5 / (double)f->count : 0.4);

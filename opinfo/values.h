@@ -18,6 +18,7 @@ typedef enum dg_value_set {
   DG_ALL_TIES,     /* a few whole and half numbers */
   DG_ALL_POSITIVE, /* so that a sum only grows */
   DG_OUT_OF_RANGE, /* an index past the end */
+  DG_ALL_NOUGHT,
   DG_VALUE_SET_COUNT,
 } dg_value_set;
 

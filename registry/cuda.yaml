@@ -187,9 +187,11 @@ devices:
           - core/fractional_max_pool?d/*c=65603*
           - core/fractional_max_pool?d.output/*n=65603*
           - core/fractional_max_pool?d.output/*c=65603*
-          - core/reflection_pad1d*/*n=65603*
-          - core/reflection_pad1d*/*c=65603*
-          - core/reflection_pad1d*/total=*
+          - core/reflection_pad1d/*/backward,n=65603
+          - core/reflection_pad1d/*/backward,c=65603
+          - core/reflection_pad1d_backward*/n=65603*
+          - core/reflection_pad1d_backward*/c=65603*
+          - core/reflection_pad1d_backward/*/total=*
           - core/native_group_norm/*/backward,group=65603
           - core/native_group_norm_backward/*/group=65603*
         expect: xfail

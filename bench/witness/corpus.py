@@ -26,6 +26,7 @@ class Call:
     op: Any
     arguments: dict[str, Any]
     on_host: frozenset[str] = frozenset()  # arguments that stay on the CPU
+    dtypes: frozenset[torch.dtype] = frozenset()  # op_db's, for any entry that reaches the overload
 
     def having(self, /, **changes: Any) -> Call:
         return dataclasses.replace(self, arguments={**self.arguments, **changes})
@@ -59,11 +60,16 @@ class _Recorder(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self.calls: dict[Any, dict[str, Call]] = collections.defaultdict(dict)
+        self.dtypes: dict[Any, set[torch.dtype]] = collections.defaultdict(set)
+        self.entry: Any = None
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         names = (argument.name for argument in func._schema.arguments)
         given = {**dict(zip(names, args, strict=False)), **(kwargs or {})}
         known = self.calls[func]
+        backward = "_backward" in func.name()
+        listed = self.entry.supported_backward_dtypes if backward else self.entry.supported_dtypes
+        self.dtypes[func].update(listed("cpu"))
         if func.namespace == "aten" and len(known) < 4 * CALLS_PER_OVERLOAD:
             key = str([_outline(value) for value in given.values()])
             if key not in known and all(map(_is_plain, tensors_in(given))):
@@ -121,6 +127,7 @@ def collect() -> dict[str, list[Call]]:
     for entry in op_db:
         if entry.name.startswith("jiterator"):  # needs CUDA
             continue
+        recorder.entry = entry
         for sample in _samples(entry):
             with contextlib.suppress(RuntimeError), recorder:  # some samples need sparse support
                 _run_sample(entry, sample)
@@ -130,5 +137,8 @@ def collect() -> dict[str, list[Call]]:
         base = base_name(op)
         forward = base.partition("_backward")[0]
         if calls and not base.startswith(UNFIT):
-            corpus[forward if forward in bases else base] += _most_telling(list(calls.values()))
+            corpus[forward if forward in bases else base] += [
+                dataclasses.replace(call, dtypes=frozenset(recorder.dtypes[op]))
+                for call in _most_telling(list(calls.values()))
+            ]
     return dict(corpus)

@@ -80,6 +80,8 @@ def _draw(kind: Kind, op: str, calls: list[Call], rng: random.Random) -> Fault:
 def _experiments(fault: Fault, calls: list[Call]) -> Iterator[Experiment]:
     """A few from each call in turn, so that one unfit call cannot use up the search."""
     for call in calls:
+        if fault.dtype and call.dtypes and getattr(torch, fault.dtype) not in call.dtypes:
+            continue
         typed = alter.in_dtype(call, getattr(torch, fault.dtype)) if fault.dtype else call
         met = CONDITIONS.get(fault.condition or "", unchanged)(typed)
         yield from itertools.islice((e for each in met for e in fault.kind.trigger(each)), 10)

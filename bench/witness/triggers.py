@@ -101,7 +101,7 @@ def indices(value: int) -> Callable[[torch.Tensor], torch.Tensor]:
 
 
 def wide(bias: int) -> Alteration:
-    return lambda call: [alter.in_dtype(call, torch.int64, bias)]
+    return lambda call: [alter.in_dtype(call, torch.int64, bias)] * (torch.int64 in call.dtypes)
 
 
 def accumulating(call: Call) -> Iterator[Call]:

@@ -113,11 +113,11 @@ static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
   }
   if (agreement == DG_AGREES) return agreement;
   const char *name = name_of(judge, scenario, done, index);
+  judge->unwritten = was_not_written(judge, done, name, value);
   dg_text_clear(&outcome->reason);
   dg_text_clear(&outcome->detail);
   dg_text_printf(&outcome->reason, "%s %s: %" PRId64 " of %" PRId64 " values differ", name,
-                 was_not_written(judge, done, name, value) ? "was not written" : "is wrong",
-                 mismatch.wrong, mismatch.total);
+                 judge->unwritten ? "was not written" : "is wrong", mismatch.wrong, mismatch.total);
   dg_mismatch_describe(&mismatch, &got, &expectation, &outcome->detail);
   outcome->measured = mismatch.measured;
   return agreement;
@@ -194,6 +194,7 @@ dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_e
                         dg_outcome *outcome) {
   dg_workspace *space = &judge->space;
   const dg_reference *reference = &judge->reference;
+  judge->unwritten = false;
   dg_value got = dg_comparable(space, &scenario->recipe, &reference->inputs, done->results);
   if (space->status != DG_CALL_OK || got.count != reference->narrow.count) {
     dg_text_printf(&outcome->reason, "the results are malformed: %.200s",

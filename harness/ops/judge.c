@@ -95,15 +95,18 @@ static bool copies_are_sound(dg_judge *judge, const dg_execution *done) {
   return sound;
 }
 
-/* Before the device is blamed, the CPU must get the very same call right. */
+/* Before the device is blamed, the CPU must get the very same call right, unless the device has
+ * lost a write that the CPU at least makes. */
 static bool cpu_succeeds(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome) {
+  bool lost = judge->unwritten;
   dg_execution mirror = execute(judge, scenario, DG_ON_MIRROR);
   dg_outcome own = {0};
   bool succeeds = false;
   if (mirror.status != DG_CALL_OK) {
     conclude(outcome, DG_SKIP,
              "no sound reference: the CPU rejects this form or layout: ", mirror.message);
-  } else if (inspect(judge, scenario, &mirror, DG_ON_MIRROR, &own) == DG_DIFFERS) {
+  } else if (inspect(judge, scenario, &mirror, DG_ON_MIRROR, &own) == DG_DIFFERS &&
+             (!lost || judge->unwritten)) {
     conclude(outcome, DG_SKIP,
              "no sound reference: the CPU disagrees with itself: ", dg_text_string(&own.reason));
   } else {
@@ -150,6 +153,7 @@ static void check_strides(dg_judge *judge, const dg_scenario *scenario, const dg
 static void expect_results(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome) {
   dg_execution done = execute(judge, scenario, DG_ON_DEVICE);
   outcome->checks++;
+  judge->unwritten = false;
   if (done.status == DG_CALL_RAISED && done.stage != DG_PLACING && scenario->may_refuse) {
     outcome->verdict = DG_PASS;
   } else if (done.status != DG_CALL_OK) {

@@ -8,6 +8,7 @@
 /* Zero-initialise, then set `device` and `tolerance`. It keeps the last reference for reuse. */
 typedef struct dg_judge {
   const dg_device *device;
+  bool unwritten; /* the last result that differed is a destination that was left as it was */
   dg_tolerance tolerance;
   dg_reference reference;
   dg_workspace space;

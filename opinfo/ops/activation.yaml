@@ -22,33 +22,33 @@ ops:
     args: {alpha: 1.5, scale: 0.75, input_scale: 2.5, is_result: false}
   celu: {family: activation, options: {alpha: [1.5]}}
   gelu: {family: activation, variants: {tanh: {args: {approximate: "'tanh'"}}}}
-  gelu_backward: {family: activation_backward, variants: {tanh: {args: {approximate: "'tanh'"}}}}
+  gelu_backward: {family: activation_backward, signed_zero: true, variants: {tanh: {args: {approximate: "'tanh'"}}}}
   hardshrink: {family: activation, oracle: exact, options: {lambd: [1.5]}}
   hardshrink_backward: {family: activation_backward, oracle: exact, args: {lambd: 1.5}}
   softshrink: {family: activation, options: {lambd: [1.5]}}
   softshrink_backward: {family: activation_backward, oracle: exact, args: {lambd: 1.5}}
   hardsigmoid: {family: activation}
   hardsigmoid_backward: {family: activation_backward}
-  hardswish: {family: activation}
+  hardswish: {family: activation, signed_zero: true}
   hardswish_backward: {family: activation_backward}
   hardtanh: {family: activation, dtypes: [real, -bool, -uint8], oracle: exact, options: {min_val: [-2], max_val: [3]}}
   hardtanh_backward: {family: activation_backward, oracle: exact, args: {min_val: -1, max_val: 2}}
-  leaky_relu: {family: activation, options: {negative_slope: [0.3, -1.5]}}
-  leaky_relu_backward: {family: activation_backward, args: {negative_slope: 0.3, self_is_result: false}}
+  leaky_relu: {family: activation, signed_zero: true, options: {negative_slope: [0.3, -1.5]}}
+  leaky_relu_backward: {family: activation_backward, signed_zero: true, args: {negative_slope: 0.3, self_is_result: false}}
   # Only the CPU fills the buffer; other backends resize it, so the out= form is the public op's.
   log_sigmoid_forward: {family: activation, compare: ["out[0]"], differentiated: [0], keeps_strides: false, without: ["*.output/*/*"]}
   log_sigmoid: {family: activation, keeps_strides: false}
   log_sigmoid_backward: {family: activation_backward, args: {buffer: "log_sigmoid_forward(self)[1]"}, keeps_strides: false}
   logit_backward: {family: activation_backward, args: {self: "values([...], 0.05, 0.95)"}, options: {eps: [0.25]}}
-  mish: {family: activation}
-  mish_backward: {family: activation_backward}
-  sigmoid_backward: {family: activation_backward, dtypes: [inexact], args: {output: "values([...], 0, 1)"}, without: ["*/complex*/*=inf"]}
-  tanh_backward: {family: activation_backward, dtypes: [inexact], args: {output: "values([...], -1, 1)"}, without: ["*/complex*/*=inf"]}
-  silu: {family: activation}
-  silu_backward: {family: activation_backward}
+  mish: {family: activation, signed_zero: true}
+  mish_backward: {family: activation_backward, signed_zero: true}
+  sigmoid_backward: {family: activation_backward, signed_zero: true, dtypes: [inexact], args: {output: "values([...], 0, 1)"}, without: ["*/complex*/*=inf"]}
+  tanh_backward: {family: activation_backward, signed_zero: true, dtypes: [inexact], args: {output: "values([...], -1, 1)"}, without: ["*/complex*/*=inf"]}
+  silu: {family: activation, signed_zero: true}
+  silu_backward: {family: activation_backward, signed_zero: true}
   softplus: {family: activation, options: {beta: [2.5], threshold: [1]}}
-  softplus_backward: {family: activation_backward, args: {beta: 2, threshold: 5}}
-  _prelu_kernel: {family: activation, broadcast: [weight], without: ["*=host"]}
+  softplus_backward: {family: activation_backward, signed_zero: true, args: {beta: 2, threshold: 5}}
+  _prelu_kernel: {family: activation, signed_zero: true, broadcast: [weight], without: ["*=host"]}
   _prelu_kernel_backward: {family: activation_backward}
 
   glu: {family: gated}

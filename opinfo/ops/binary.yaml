@@ -80,7 +80,7 @@ ops:
   fmod.Scalar: {family: division, differentiable: true, options: {other: [scalar(-3)]}}
   remainder.Tensor: {family: by_tensor, differentiable: [self]}
   remainder.Scalar: {family: division, differentiable: true, options: {other: [scalar(-3)]}}
-  remainder.Scalar_Tensor: {family: by_tensor}
+  remainder.Scalar_Tensor: {family: by_tensor, without: ["*/*int*/other=nought"]}
   gcd: {family: logical, dtypes: [integral], without: ["*=host"]}
   lcm: {family: logical, dtypes: [integral], without: ["*=host", "*=wide"]} # the result would overflow
 
@@ -98,7 +98,7 @@ ops:
     # Integers have no negative powers, and cannot take a fractional one in place.
     variants: {cubed: {dtypes: [bool, int32, int64], args: {exponent: 3}, in_place: [integral], without: ["*", "!dense", "!all=wide"]}}
     without: ["*=wide", "*/*int*/exponent=-*", "*/*int*/exponent=0.5", "*/complex*/*=zeros", "*/complex*/*=ties"]
-  ldexp.Tensor: {family: float_binary, dtypes: [floating], promotes: false, steps: 2, without: ["*=host", "*=far", "*=large", "*=inf", "*=denormal"]} # 2 ** other may overflow first
+  ldexp.Tensor: {family: float_binary, dtypes: [real, -bool], promotes: false, steps: 2, without: ["*=host", "*=far", "*=large", "*=inf", "*=denormal", "*/int32/total=*"]} # 2 ** other may overflow first
   pow.Scalar: {family: binary, dtypes: [all], domain: [0, inf], args: {self: "pick(is_bool, 3, scalar(2.5))"}, options: {self: [1, 2]}, without: ["*=wide"]}
 
   atan2: {family: float_binary}
@@ -171,7 +171,7 @@ ops:
     without: ["*=host", "*/*int*/value=-inf", "*/bool/value=-inf"]
   masked_fill.Tensor: {family: exact_binary, args: {mask: "mask([...])", value: []}, promotes: false, broadcast: [mask], keeps_strides: false, without: ["*=host"]}
   fill.Scalar: {family: exact_binary, promotes: false, options: {value: [0]}}
-  fill.Tensor: {family: exact_binary, args: {value: []}, promotes: false, broadcast: false}
+  fill.Tensor: {family: exact_binary, args: {value: []}, promotes: false, broadcast: false, without: ["*=mismatched"]}
   zero_: {family: logical, promotes: false}
 
   addcmul: {family: binary, dtypes: [numeric], options: {value: [scalar(-1.5), 0]}, without: ["self=host", "tensor1=host"]}

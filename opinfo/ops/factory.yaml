@@ -53,6 +53,16 @@ ops:
     length: 1
     without: ["*/*int8/steps=???*", "*/int16/steps=?????"]
   logspace: {family: sequence, dtypes: [inexact], dims: {steps: 35}, args: {start: -1, end: 2}, options: {base: [2.0]}, steps: 4}
+  linspace.Tensor_Tensor: &from_tensors
+    family: sequence
+    dtypes: [inexact]
+    dims: {steps: [35, 0, 1091]}
+    args: {start: "values([], -2, -1)", end: "values([], 1, 2)", dtype: T, device: tested_device}
+    mixes: true
+    length: 1
+    steps: 4
+    without: ["*=float64", "*=int64"]
+  logspace.Tensor_Tensor: *from_tensors
   hann_window: {family: sequence, dtypes: [float32, float64], dims: {window_length: 35}, mixes: true, length: 1}
   tril_indices: {family: index_pairs}
   triu_indices: {family: index_pairs}

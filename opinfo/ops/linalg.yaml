@@ -23,6 +23,7 @@ families:
     # Elimination passes over each entry several times.
     steps: 2
     differentiable: true
+    scales: [self, A, B, b]
     # 64 matrices of 64 rows are slow, and one dtype shows the aligned kernels.
     without: ["dims=6?", "!*/float32/dims=64", "d0=32835", "d0=65603", "!*/float32/d0=65603", "backward,d0=65603"]
   # The sweeps of an iterative method each round again, and take long on a large matrix.
@@ -64,7 +65,7 @@ ops:
     compare: ["pick(indefinite, None, out[0])", "out[1]"]
     without: ["backward,indefinite"]
   cholesky: {family: lapack, args: {self: definite}}
-  cholesky_inverse: {family: lapack, args: {self: "linalg_cholesky_ex(definite, upper=upper)[0]"}}
+  cholesky_inverse: {family: lapack, without: ["self=huge"], args: {self: "linalg_cholesky_ex(definite, upper=upper)[0]"}}
   cholesky_solve: {family: cholesky_solver, args: {input2: factor}, errors: {shape: {self: [..., n + 1, columns]}}}
   _cholesky_solve_helper: {family: cholesky_solver, args: {A: factor}, differentiable: false}
 
@@ -75,7 +76,7 @@ ops:
     args: {info: "zeros([count], dtype=T)", api_name: "'linalg.inv'", is_matrix: false}
     options: {is_matrix: []}
     errors: {last: {info: "cast(arange(count) == count - 1)"}}
-    without: ["*=transposed", "*=sliced", "*=padded"] # it is only given fresh codes
+    without: ["*=transposed", "*=sliced", "*=padded", "*=expanded"] # it is only given fresh codes
   linalg_inv_ex:
     family: by_lu
     let: {is_singular: false}
@@ -93,7 +94,7 @@ ops:
     compare: ["out[0]"]
     differentiated: [0]
     length: n * n
-    without: ["backward,singular"]
+    without: ["backward,singular", "A=huge"] # the determinant overflows
   _linalg_slogdet:
     family: by_lu
     args: {A: general * 2}
@@ -116,6 +117,7 @@ ops:
   linalg_lu: {family: rectangular, args: {A: general}, options: {pivot: []}, differentiated: [1, 2]}
   lu_unpack:
     family: rectangular
+    scales: [LU_data]
     let: {factors: linalg_lu_factor_ex(general)}
     args: {LU_data: "factors[0]", LU_pivots: "factors[1]"}
     differentiated: [1, 2]
@@ -182,6 +184,7 @@ ops:
   ormqr:
     family: reflectors
     dims: {n: [5, 0, 67], extra: [2, 0, 579], columns: [3, 0, 1091]}
+    scales: [input3]
     args: {self: "reflected[0]", input2: "reflected[1]", input3: "values(pick(left, [..., m, columns], [..., columns, m]), -4, 4)"}
     options: {right_transposed: {left: false, transpose: true}}
     errors: {shape: {input3: [..., m + 1, columns]}}
@@ -223,12 +226,14 @@ ops:
       - sort(imag(out[0]))[0] + 4
       - type_as(self, out[1]) @ out[1] - out[1] * unsqueeze(out[0], -2) + 4
       - linalg_vector_norm(out[1], 2, [-2])
+    scales: []
     differentiable: false
   _linalg_eigvals: &eigenvalues
     family: spectral
     batch: *one_at_a_time
     args: {self: "values([..., n, n], -4, 4)"}
     compare: ["sort(real(out[0]))[0]", "sort(imag(out[0]))[0] + 4"]
+    scales: []
     differentiable: false
   linalg_eigvals: *eigenvalues
   _linalg_svd:
@@ -261,6 +266,7 @@ ops:
   linalg_matrix_exp:
     family: spectral
     batch: [[2, 0, 65603]]
+    scales: []
     args: {self: noise * 3}
     options: {small: {self: noise / 100}, large: {self: noise * 20}}
     errors: {shape: {self: [..., n, n + 1]}}

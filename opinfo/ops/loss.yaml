@@ -145,7 +145,7 @@ ops:
     dtypes: [float32, float64]
     differentiable: false
     args: {<<: *reduced_gradient, is_target: "multilabel_margin_loss_forward(self, target, reduction)[1]"}
-    errors: {batch: ~, label: ~}
+    errors: {batch: ~, label: {target: "full([n, c], c, dtype=int64)", is_target: "zeros([n, c], dtype=T)"}}
     length: shape(self)[-1]
 
   # The table of partial sums is unspecified where no alignment passes.

@@ -17,6 +17,7 @@ families:
     let: {channels: "[shape(self)[axis]]"}
     args: {scale: "exp2(floor(values(channels, -3, 0, dtype=float32)))", zero_point: "values(channels, 0, 3, dtype=int32)", axis: 0}
     options: {axis: [1]}
+    without: ["self=scalar", "self=stray"]
   # The gradients of a learnt scale and zero point are sums.
   learnt_tensor:
     family: fake_quantiser

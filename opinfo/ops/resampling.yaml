@@ -6,7 +6,7 @@ families:
     dims: {n: 2, c: [3, 1], w: [7, 3]}
     let: {extent: [w], image: "[n, c, *extent]", cropping: [-1, 2]}
     args: {self: values(image), padding: [2, 1]}
-    options: {unbatched: {image: "[c, *extent]"}, cropped: {padding: cropping}}
+    options: {unbatched: {image: "[c, *extent]"}, cropped: {padding: cropping}, unpadded: {padding: "[0] * (2 * len(extent))"}}
     errors: {rank: {self: "[2, 2, n, c, *extent]"}}
     without: ["*=32835", "*=65603", "!*/float32/*=65603", "!*/float16/w=65603", "*/*16/total=*", "*/int32/total=*"]
   edge_2d:

@@ -45,8 +45,8 @@ ops:
   view_as_real: {family: view, dtypes: [complex], without: ["*=conj", "incoming=offset"]}
   view_as_complex: {family: dense_only, dtypes: [float32, float64], args: {self: [..., 2]}, ranks: [0, 7], without: ["*=offset", "*=neg"]}
   permute: &permute {family: matrix_view, batch: ~, dims: {k: 3, m: 5, n: 7}, args: {self: [k, m, n], dims: [2, 0, 1]}, options: {dims: [[0, -1, 1]]}, errors: {repeated: {dims: [0, 0, 1]}}}
-  transpose.int: &transpose_int {family: matrix_view, args: {dim0: -1, dim1: 0}}
-  t: &t {family: matrix_view, batch: ~, args: {self: [m, n]}}
+  transpose.int: &transpose_int {family: matrix_view, args: {dim0: -1, dim1: 0}, options: {zero_dim: {self: []}}}
+  t: &t {family: matrix_view, batch: ~, args: {self: [m, n]}, options: {vector: {self: [n]}, zero_dim: {self: []}}}
   diagonal: &diagonal {family: matrix_view, args: {dim1: -2, dim2: -1}, options: {offset: [2, -1], dim1: [0]}}
   expand: &expand {family: view, args: {self: [..., 1], size: [2, ..., 3]}, ranks: [0, 6], errors: {size: {size: [5, 8, 3]}}}
   select.int: &select_int {family: matrix_view, dims: {m: [5, 1], n: 7}, args: {dim: -2, index: -1}, options: {index: [2], dim: [0, -1]}, errors: {index: {index: 5}}}
@@ -85,7 +85,7 @@ ops:
   unbind_copy.int: {<<: *unbind, family: matrix_copy}
 
   select_backward: {family: view_gradient, args: {grad_output: [m, n], input_sizes: [m, 3, n], dim: 1, index: -1}}
-  slice_backward: {family: view_gradient, args: {grad_output: [m, n], input_sizes: [m, 2 * n + 1], dim: 1, start: 1, end: 2 * n + 1, step: 2}}
+  slice_backward: {family: view_gradient, args: {grad_output: [m, n], input_sizes: [m, 2 * n + 1], dim: 1, start: 1, end: 2 * n + 1, step: 2}, options: {whole: {input_sizes: [m, n], start: 0, step: 1}}}
   diagonal_backward: {family: view_gradient, args: {grad_output: [m, n, 3], input_sizes: [m, n, 3, 4], offset: 1, dim1: 2, dim2: 3}, without: ["total=*"]}
   unfold_backward:
     family: summing
@@ -116,7 +116,7 @@ ops:
     args: {the_template: [2 * product(batch) + 1]}
     compare: ["narrow(out[0], 0, 0, product(batch))", "shape(out[0])"]
     differentiable: false
-    without: ["*=conj", "*=neg"]
+    without: ["*=conj", "*=neg", "the_template=scalar", "the_template=stray"]
   _local_scalar_dense: {family: movement, args: {self: []}, options: {one: {self: [1, 1]}}, differentiable: false}
 
   clone:
@@ -175,13 +175,13 @@ ops:
   block_diag: {family: movement, dims: {m: 5, n: 7}, args: {tensors: ["values([m, n])", "values([3])", "values([2, 2])"]}}
   diag_embed: {family: rearranging, batch: [5], ranks: [0, 6], dims: {n: [7, 0, 1091]}, args: {self: [..., n]}, options: {offset: [2, -1], dim1: [0]}, without: ["total=*"]}
   rot90: {family: matrix_copy, options: {k: [0, 2, -1], dims: [[2, 1]]}}
-  repeat: {family: rearranging, ranks: [0, 6], args: {repeats: "[2, *[1] * rank]"}, options: {repeats: [[2, 3], [0, 1], [1, 2, 2]]}}
+  repeat: {family: rearranging, ranks: [0, 6], args: {repeats: "[2, *[1] * rank]"}, options: {repeats: [[2, 3], [0, 1], [1, 2, 2], [1, 1]]}}
   flip: {family: rearranging, args: {dims: [-1]}, options: {dims: [[0], [0, 1], []]}, errors: {dims: {dims: [17]}}}
   roll: {family: rearranging, ranks: [1, 8], args: {shifts: [2], dims: [-1]}, options: {shifts: [[-9]], dims: [[], [0]], both: {shifts: [1, 3], dims: [0, 1]}}}
   tril: {family: triangle}
   triu: {family: triangle}
   narrow_copy: {family: rearranging, ranks: [1, 8], batch: [5, [7, 1]], args: {dim: -1, start: 1, length: "shape(self)[dim] - 1"}, options: {dim: [0]}, errors: {dim: {dim: 17, length: 1}}, differentiable: false}
-  constant_pad_nd: {family: rearranging, ranks: [1, 8], args: {pad: [1, 2]}, options: {pad: [[2, -1, 0, 3], [-1, -2]], value: [scalar(2.5)]}}
+  constant_pad_nd: {family: rearranging, ranks: [1, 8], args: {pad: [1, 2]}, options: {pad: [[2, -1, 0, 3], [-1, -2], [0, 0]], value: [scalar(2.5)]}}
   pad:
     family: rearranging
     batch: ~

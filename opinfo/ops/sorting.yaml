@@ -111,6 +111,6 @@ ops:
   histc: {family: binning, args: {self: middles, bins: 4, min: -4, max: 4}, options: {own_range: {min: 0, max: 0, bins: 5}}}
   histogram.bin_ct: {family: binning, args: {self: middles, bins: 4, range: [-4.0, 4.0]}, options: {weight: [[n]]}}
   histogram.bins_tensor: {family: binning, args: {self: middles, bins: "cast(arange(-4, 5, 2))"}, options: {weight: [[n]]}}
-  _histogramdd_bin_edges: {family: binning, args: {self: points, bins: [4, 2]}, options: {range: [[-4.0, 4.0, -2.0, 2.0]]}}
+  _histogramdd_bin_edges: {family: binning, args: {self: points, bins: [4, 2]}, options: {range: [[-4.0, 4.0, -2.0, 2.0]], weight: [[n]]}}
   _histogramdd_from_bin_cts: {family: binning, args: {self: points, bins: [4, 2], range: [-4.0, 4.0, -2.0, 2.0]}, options: {weight: [[n]]}}
   _histogramdd_from_bin_tensors: {family: binning, args: {self: points, bins: ["cast(arange(-4, 5, 2))", "cast(arange(-2, 3, 2))"]}, options: {weight: [[n]]}}
