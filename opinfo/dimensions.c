@@ -386,10 +386,14 @@ static void sizes(const subject *s) {
 }
 
 /* Such an option gives `history` another number to move, or one for an optional parameter. */
-static bool sets_real_number(const dg_choice *option) {
-  const dg_expr *expr = option->bindings.count ? option->bindings.items[0].expr : NULL;
-  if (expr && expr->kind == DG_EXPR_OPERATOR) expr = expr->items.items[0];
-  return expr && (expr->constant.kind == DG_VALUE_FLOAT || dg_equal(expr->name, "scalar"));
+static bool sets_real_number(const dg_schema *schema, const dg_choice *option) {
+  if (option->bindings.count == 0) return false;
+  const dg_expr *expr = option->bindings.items[0].expr;
+  int index = dg_parameter_index(schema, option->bindings.items[0].name);
+  bool is_optional = index >= 0 && dg_equal(schema->parameters.items[index].type, "Scalar?");
+  if (expr->kind == DG_EXPR_OPERATOR) expr = expr->items.items[0];
+  return (is_optional && expr->constant.kind == DG_VALUE_INT) ||
+         (expr->constant.kind == DG_VALUE_FLOAT || dg_equal(expr->name, "scalar"));
 }
 
 /* An operand that only this option gives would otherwise be left plain. */
@@ -418,7 +422,8 @@ static void options(const subject *s) {
     option_operands(s, &s->row->options.items[i]);
     if (s->count > 1 && has_images(s->rank))
       ADD(s, s->few, DG_OWN_FORM, "%s,%s=transposed", name, s->operands[0].name);
-    if (s->row->oracle < DG_ORACLE_RANDOM && sets_real_number(&s->row->options.items[i]))
+    if (s->row->oracle < DG_ORACLE_RANDOM &&
+        sets_real_number(s->row->schema, &s->row->options.items[i]))
       ADD(s, s->few | BIT(FLOAT64), DG_OWN_FORM, "%s,history", name);
     if (s->count)
       ADD(s, s->few, DG_OWN_FIRST, "%s,all=%s", name,
@@ -431,9 +436,9 @@ static void mistakes(const subject *s) {
   for (size_t i = 0; i < s->row->errors.count; i++)
     ADD(s, EVERY, DG_OWN_FORM, "%s", s->row->errors.items[i].name);
   ADD(s, BIT(INT64) & ~s->row->in_place_dtypes, DG_IN_PLACE_FORM, "error=dtype");
-  /* A device-side assertion costs a worker, so one dtype has to do. */
+  /* A device-side assertion costs a worker, so a few dtypes have to do. */
   EACH_OPERAND(s, o) {
-    if (o->indexes) ADD(s, s->few, DG_OWN_FIRST, "%s=out_of_range", o->name);
+    if (o->indexes) ADD(s, s->few | FLOATING, DG_OWN_FIRST, "%s=out_of_range", o->name);
   }
 }
 

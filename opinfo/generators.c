@@ -108,6 +108,10 @@ dg_value dg_generate(dg_sampler *sampler, const dg_expr *call, const dg_treatmen
       .sparse = row->mixes,
       .long_size = row->mixes && !recipe->backward ? recipe->long_size : 0,
   };
+  bool has_usual =
+      dg_dtype_is_inexact(shape.dtype) || (shape.dtype != DG_BOOL && row->usual == DG_WITH_ZEROS);
+  if (draw.set == DG_ORDINARY && has_usual && dg_generator_has_case_dtype(call))
+    draw.set = row->usual;
   if (draw.kind == DG_DRAW_INDEX) {
     draw.high = bound(sampler, dg_expr_argument(call, 1, "count"), 1) - 1;
     draw.low = bound(sampler, dg_expr_argument(call, 2, "low"), 0);

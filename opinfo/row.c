@@ -3,13 +3,15 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "opinfo/values.h"
+
 static const char *const KEYS[] = {
     "family",         "overloads",      "variants", "dtypes",    "in_place",    "backward",
     "batch",          "ranks",          "dims",     "domain",    "args",        "let",
     "options",        "errors",         "without",  "needs",     "broadcast",   "promotes",
     "differentiable", "differentiated", "mutates",  "host",      "oracle",      "compare",
     "holds",          "length",         "steps",    "mixes",     "signed_zero", "keeps_strides",
-    "read_with",      "unwidened",      "spreads",  "may_alias", "scales"};
+    "read_with",      "unwidened",      "spreads",  "may_alias", "scales",      "usual"};
 
 int dg_parameter_index(const dg_schema *schema, const char *name) {
   for (size_t i = 0; i < schema->parameters.count; i++) {
@@ -186,6 +188,15 @@ static dg_status read_expr(const reader *r, const char *key, const dg_expr **exp
   return status;
 }
 
+static dg_status read_usual(const reader *r) {
+  const dg_yaml *node = dg_row_setting(r->layers, "usual");
+  while (node && !dg_equal(node->text, dg_value_set_names[r->row->usual])) {
+    if (++r->row->usual == DG_VALUE_SET_COUNT)
+      return DG_FAIL_AT(r->error, node->at, "unknown kind of values");
+  }
+  return DG_OK;
+}
+
 static dg_status read_oracle(const reader *r) {
   static const char *const NAMES[] = {"float64", "own", "exact", "random", "metadata"};
   dg_row *row = r->row;
@@ -221,6 +232,7 @@ dg_status dg_row_read(const dg_row_layers *layers, const dg_registry *registry, 
   DG_TRY(read_roles(&r));
   DG_TRY(read_all_dtypes(&r));
   DG_TRY(read_shapes(&r));
+  DG_TRY(read_usual(&r));
   DG_TRY(read_oracle(&r));
   return dg_row_read_arguments(layers, arena, row, error);
 }

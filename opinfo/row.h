@@ -57,6 +57,7 @@ typedef struct dg_row {
   DG_LIST_OF(dg_dim) batch, dims;
   int least_rank, most_rank; /* of `batch` */
   double domain[2];
+  uint8_t usual;        /* the dg_value_set of an operand that is given no other */
   dg_bindings bindings; /* arguments and `let` names */
   dg_choices options, errors;
   dg_strings without; /* patterns; the last that matches decides, and "!" turns one round */

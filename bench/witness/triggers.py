@@ -159,7 +159,8 @@ def is_seeded(call: Call) -> bool:
 
 
 def computes(call: Call) -> bool:
-    return not is_seeded(call) and not call.op.is_view
+    is_view = call.op.is_view or torch.Tag.inplace_view in call.op.tags
+    return not is_seeded(call) and not is_view
 
 
 def takes_any_value(call: Call) -> bool:

@@ -81,8 +81,8 @@ static bool zero_signs_differ(const comparison *c, const double *a, const double
 /* The CPU's error at one value, as a share of the value's size. */
 static double cpu_error(const comparison *c, const double *narrow, const double *wide) {
   double error = distance(c, narrow, wide);
-  if (error <= dg_dtype_table[c->got->dtype].smallest_normal && !c->expectation->denormals)
-    return 0;
+  const dg_dtype_info *info = &dg_dtype_table[c->got->dtype];
+  if (error <= info->smallest_normal * (c->expectation->denormals ? info->epsilon : 1)) return 0;
   return error == 0 ? 0 : error / (finite_magnitude(c, wide) + c->allowance.typical);
 }
 

@@ -14,6 +14,7 @@ families:
     overloads: [Tensor, Scalar]
     dtypes: [real]
     args: {Scalar: scalar(1)}
+    usual: ties
     differentiable: false
   logical: {family: exact_binary, differentiable: false}
   bitwise:
@@ -54,8 +55,7 @@ families:
     signed_zero: false
     promotes: false
     steps: 4
-    # Any degree is valid. For NaN the CPU returns a variable that it never set.
-    without: ["n=out_of_range", "*=nan", "*/int32/total=*"]
+    without: ["n=out_of_range", "*/int32/total=*"] # any degree is valid
 
 ops:
   add: {family: with_alpha}
@@ -111,7 +111,7 @@ ops:
   logaddexp: {family: float_binary, dtypes: [inexact], without: ["*=host", "*/complex*/*=far"]}
   logaddexp2: {family: float_binary, dtypes: [floating], without: ["*=host"]}
   nextafter: {family: exact_binary, dtypes: [floating], differentiable: false, promotes: false, without: ["*=host"]}
-  heaviside: {family: logical, dtypes: [real], promotes: false}
+  heaviside: {family: logical, usual: zeros, dtypes: [real], promotes: false}
   xlogy: {family: float_binary, overloads: [Tensor, Scalar_Self, Scalar_Other], domain: [0, inf], signed_zero: false, options: {ignored: {self: "cast(mask([...]))", other: "where(self == 0, inf, values([...], 1, 2))"}}, without: ["*/*int*/ignored", "*/bool/ignored", "backward,ignored", "*Scalar*/*/ignored"]}
   special_xlog1py: {family: float_binary, domain: [-1, inf], signed_zero: false}
   special_zeta: {family: float_binary, dtypes: [real, -reduced, -bool], domain: [1.5, inf], differentiable: [other], steps: 2, without: ["*/int32/total=*"]}
@@ -124,9 +124,9 @@ ops:
   le: {family: comparison}
   gt: {family: comparison}
   ge: {family: comparison}
-  logical_and: {family: logical, without: ["self=host"]}
-  logical_or: {family: logical, without: ["self=host"]}
-  logical_xor: {family: logical, without: ["self=host"]}
+  logical_and: {family: logical, usual: zeros, without: ["self=host"]}
+  logical_or: {family: logical, usual: zeros, without: ["self=host"]}
+  logical_xor: {family: logical, usual: zeros, without: ["self=host"]}
   bitwise_and: {family: bitwise}
   bitwise_or: {family: bitwise}
   bitwise_xor: {family: bitwise}

@@ -36,7 +36,7 @@ families:
     errors: {index: {index: "full([k, ...], m)"}}
     variants:
       inner: {args: {self: [..., m], dim: -1, index: "(chosen + indices([..., 1], m)) % m", src: [..., k]}, errors: {index: ~}}
-    without: ["error=index", "!*/float32/error=index"]
+    without: ["error=index", "!*/*float*/error=index"]
   accumulating: {oracle: float64, mixes: true, signed_zero: false, without: ["*=large", "*=denormal", "*/complex*/*=inf"]}
   summing_rows: {family: by_rows, oracle: float64, mixes: true, signed_zero: false, without: ["*=large", "*=denormal", "*/complex*/*=inf"]}
   summing_elements: {family: by_elements, oracle: float64, mixes: true, signed_zero: false, without: ["*=large", "*=denormal", "*/complex*/*=inf"]}
@@ -129,7 +129,7 @@ ops:
     args: {index: "narrow(permutation(m), 0, 0, k)"}
     options: {int32: ~}
     errors: {index: {index: "arange(k) + m"}}
-    without: ["error=index", "!*/float32/error=index"]
+    without: ["error=index", "!*/*float*/error=index"]
   gather: {family: by_elements, options: {sparse_grad: []}}
   scatter: {family: scattering, overloads: [src, value]}
   scatter.reduce: {family: summing_elements, args: {reduce: "'add'"}, options: {reduce: ["'multiply'"]}, differentiable: false, variants: ~}

@@ -30,7 +30,7 @@ families:
   spectral: {family: lapack, batch: &some [[2, 0, 1091]], dims: {n: [5, 0, 67]}, steps: 8, without: ["dims=64", "backward,d0=1091"]}
   rectangular:
     family: lapack
-    dims: {m: [7, 0, 579], n: [5, 0, 579]}
+    dims: {m: [7, 0, 1091], n: [5, 0, 1091]}
     let: {m: ~, k: "least(m, n)"}
   solver:
     family: lapack

@@ -57,7 +57,7 @@ families:
     args: {self: "cast(indices(scores, 11) * 0.375 - 2)", target: "masked_fill(ranked, indices(scores, 4) == 0, -1)"}
     options: {single: {scores: [c]}}
     errors: {batch: {target: "zeros([n + 1, c], dtype=int64)"}, label: {target: "full([n, c], c, dtype=int64)"}}
-    without: ["total=*", "error=label", "!*/float32/error=label"]
+    without: ["total=*", "error=label", "!*/float*/error=label"]
   # An alignment exists, since there are more than twice as many steps as labels.
   ctc:
     family: costly

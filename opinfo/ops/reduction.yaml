@@ -35,6 +35,7 @@ families:
     let:
       last: "cast(view(arange(product(batch)) == product(batch) - 1, batch))"
     args: {self: "values([...], 0, 1)"}
+    usual: zeros
     options: {zeros: {self: "zeros([...], dtype=T)"}, ones: {self: "ones([...], dtype=T)"}}
     variants:
       last_true: {dtypes: [bool, uint8, float32], args: {self: last}, options: {zeros: ~, ones: ~}}
@@ -88,7 +89,7 @@ ops:
   norm.ScalarOpt_dim: {family: norm, args: {p: 2}, options: {p: [1, 3, inf]}, without: ["backward,p=inf"]}
   dist: {family: reduction, dtypes: [inexact], args: {other: [...]}, options: {p: [1, 3]}, broadcast: true, without: ["*=denormal", "*=host"]}
   renorm: {family: along_dim, dtypes: [inexact], ranks: [2, 8], args: {p: 2, maxnorm: 5}, options: {p: [1, 3]}}
-  trace: {family: summing, dtypes: [numeric, -reduced], dims: {m: [5, 0, 1091], n: [7, 0, 1091]}, args: {self: [m, n]}}
+  trace: {family: summing, dtypes: [numeric, -reduced], dims: {m: [5, 0, 1091], n: [7, 0, 1091]}, args: {self: [m, n]}, variants: {square: {dims: {n: [7, 0, 1091]}, args: {self: [n, n]}, without: ["*", "!n=1091", "n=1091,all=*"]}}}
   hash_tensor: {family: selection_along_dims, differentiable: false, without: ["*=nan", "*=zeros"]} # it hashes bits
 
   max: {family: selection}
@@ -123,7 +124,6 @@ ops:
   count_nonzero: {family: truth, options: {dim: [0]}, variants: ~}
   allclose:
     family: truth
-    dtypes: [real]
     let: {last: "view(arange(product(batch)) == product(batch) - 1, batch)"}
     args: {self: [...], other: clone(self)}
     options:

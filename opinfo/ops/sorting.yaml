@@ -76,13 +76,14 @@ ops:
   isin.Tensor_Scalar: {family: search, dims: ~, args: {elements: [...], test_element: scalar(2)}, options: {assume_unique: []}}
   isin.Scalar_Tensor: {family: search, dims: ~, args: {test_elements: [...], element: scalar(2)}, options: {assume_unique: []}}
 
-  nonzero: {family: search, dtypes: [all], dims: ~, args: {self: "values([...]) * mask([...])"}, variants: {any_value: {dtypes: [inexact], args: {self: [...]}, without: ["d?=*", "total=*"]}}}
+  nonzero: {family: search, dtypes: [all], dims: ~, args: {self: [...]}, usual: zeros}
   nonzero_static:
     family: search
     dtypes: [all]
     dims: ~
     ranks: [1, 8]
-    args: {self: "values([...]) * mask([...])", size: "product(batch) // 2 + 1"}
+    usual: zeros
+    args: {self: [...], size: "product(batch) // 2 + 1"}
     options: {size: [0, 40], padded: {fill_value: -7, size: 40}}
   bucketize.Tensor:
     family: search

@@ -31,7 +31,7 @@ ops:
   bitwise_not: {family: predicate, dtypes: [bool, integral]}
   ceil: {family: rounding}
   conj_physical: {family: exact_unary, dtypes: [complex]}
-  _conj_physical: {family: exact_unary, dtypes: [complex]}
+  _conj_physical: {family: exact_unary}
   cos: {family: float_unary}
   cosh: {family: float_unary}
   deg2rad: {family: real_unary, promotes: false}
@@ -47,16 +47,16 @@ ops:
   # Autograd raises 2 to the exponent in float32, whatever the dtype.
   frexp.Tensor: {family: exact_unary, dtypes: [floating], backward: [reduced, float32], compare: ["out[0]", "out[1] * isfinite(self)"]}
   i0: {family: real_unary}
-  isinf: {family: predicate}
-  isnan: {family: predicate}
-  isneginf: {family: predicate, dtypes: [real]}
-  isposinf: {family: predicate, dtypes: [real]}
+  isinf: {family: predicate, usual: inf}
+  isnan: {family: predicate, usual: nan}
+  isneginf: {family: predicate, usual: inf, dtypes: [real]}
+  isposinf: {family: predicate, usual: inf, dtypes: [real]}
   lgamma: {family: real_unary, domain: [0.05, inf], options: {negative: {self: "values([...], -1.9, -1.1)"}}}
   log: {family: float_unary, domain: [0, inf], options: {negative: {self: "values([...], -2, 2)"}}}
   log10: {family: float_unary, domain: [0, inf]}
   log1p: {family: float_unary, domain: [-1, inf]}
   log2: {family: float_unary, domain: [0, inf]}
-  logical_not: {family: predicate}
+  logical_not: {family: predicate, usual: zeros}
   logit: {family: real_unary, domain: [0, 1], options: {eps: [0.25]}}
   mvlgamma: {family: real_unary, dtypes: [real, -bool], domain: [2, inf], args: {p: 2}, options: {p: [3]}, mixes: true, promotes: false, keeps_strides: false, without: ["*=nan", "*=inf", "*=zeros", "*=denormal", "*=tiny"]}
   nan_to_num:
