@@ -214,6 +214,9 @@ static void special_values(const subject *s) {
   if (s->data_count == 0 || s->row->oracle >= DG_ORACLE_RANDOM) return;
   for (size_t i = 0; i < DG_COUNT(FLOAT_SETS); i++) {
     ADD(s, FLOATING | COMPLEX, DG_OWN_FIRST, "all=%s", FLOAT_SETS[i]);
+    /* Alone, a special value cannot be outvoted. */
+    if (s->row->mixes && s->row->oracle == DG_ORACLE_EXACT && s->dims.count)
+      ADD(s, FLOATING, DG_OWN_FORM, "dims=1,all=%s", FLOAT_SETS[i]);
     EACH_OPERAND(s, o) {
       if (o->data && s->data_count > 1)
         ADD(s, FLOATING, DG_OWN_FORM, "%s=%s", o->name, FLOAT_SETS[i]);

@@ -96,6 +96,11 @@ static dg_dtype dtype_of(dg_sampler *sampler, const dg_expr *call, const dg_trea
   return value.kind == DG_VALUE_DTYPE ? value.dtype : DG_FLOAT32;
 }
 
+static bool has_single_terms(const dg_row *row) {
+  return row->length && row->length->kind == DG_EXPR_CONSTANT &&
+         dg_real(row->length->constant) == 1;
+}
+
 dg_value dg_generate(dg_sampler *sampler, const dg_expr *call, const dg_treatment *treatment) {
   const dg_recipe *recipe = sampler->recipe;
   const dg_row *row = recipe->row;
@@ -105,7 +110,7 @@ dg_value dg_generate(dg_sampler *sampler, const dg_expr *call, const dg_treatmen
       .key = dg_sampler_key(sampler, call->ordinal),
       .kind = find(call)->kind,
       .set = treatment ? treatment->set : DG_ORDINARY,
-      .sparse = row->mixes,
+      .sparse = row->mixes && !has_single_terms(row),
       .long_size = row->mixes && !recipe->backward ? recipe->long_size : 0,
   };
   bool has_usual =

@@ -14,7 +14,7 @@ families:
 
 ops:
   relu: {family: activation, dtypes: [real, -bool], oracle: exact}
-  threshold: {family: activation, dtypes: [real, -bool], oracle: exact, args: {threshold: 1, value: 7}}
+  threshold: {family: activation, dtypes: [real, -bool], oracle: exact, args: {threshold: 1, value: 7}, variants: {open: {<<: &keeps_zeros {dtypes: [floating], signed_zero: true, without: ["*", "!all=zeros"]}, args: {threshold: -1}}}}
   threshold_backward: {family: activation_backward, dtypes: [real, -bool], oracle: exact, args: {threshold: 1}, options: {threshold: [0]}}
   elu: {family: activation, options: {alpha: [1.5], scale: [0.75], input_scale: [2.5]}}
   elu_backward:
@@ -23,7 +23,7 @@ ops:
   celu: {family: activation, options: {alpha: [1.5]}}
   gelu: {family: activation, variants: {tanh: {args: {approximate: "'tanh'"}}}}
   gelu_backward: {family: activation_backward, signed_zero: true, variants: {tanh: {args: {approximate: "'tanh'"}}}}
-  hardshrink: {family: activation, oracle: exact, options: {lambd: [1.5]}}
+  hardshrink: {family: activation, oracle: exact, options: {lambd: [1.5]}, variants: {open: {<<: *keeps_zeros, args: {lambd: -0.5}}}}
   hardshrink_backward: {family: activation_backward, oracle: exact, args: {lambd: 1.5}}
   softshrink: {family: activation, options: {lambd: [1.5]}}
   softshrink_backward: {family: activation_backward, oracle: exact, args: {lambd: 1.5}}
@@ -31,7 +31,7 @@ ops:
   hardsigmoid_backward: {family: activation_backward}
   hardswish: {family: activation, signed_zero: true}
   hardswish_backward: {family: activation_backward}
-  hardtanh: {family: activation, dtypes: [real, -bool, -uint8], oracle: exact, options: {min_val: [-2], max_val: [3]}}
+  hardtanh: {family: activation, signed_zero: true, dtypes: [real, -bool, -uint8], oracle: exact, options: {min_val: [-2], max_val: [3]}}
   hardtanh_backward: {family: activation_backward, oracle: exact, args: {min_val: -1, max_val: 2}}
   leaky_relu: {family: activation, signed_zero: true, options: {negative_slope: [0.3, -1.5]}}
   leaky_relu_backward: {family: activation_backward, signed_zero: true, args: {negative_slope: 0.3, self_is_result: false}}
@@ -44,6 +44,11 @@ ops:
   mish_backward: {family: activation_backward, signed_zero: true}
   sigmoid_backward: {family: activation_backward, signed_zero: true, dtypes: [inexact], args: {output: "values([...], 0, 1)"}, without: ["*/complex*/*=inf"]}
   tanh_backward: {family: activation_backward, signed_zero: true, dtypes: [inexact], args: {output: "values([...], -1, 1)"}, without: ["*/complex*/*=inf"]}
+  rrelu_with_noise_backward:
+    family: activation_backward
+    args: {lower: 0.125, upper: 0.375, training: true, self_is_result: false}
+    options: {self_is_result: []}
+    without: ["self=mismatched"] # in training it is not read
   silu: {family: activation, signed_zero: true}
   silu_backward: {family: activation_backward, signed_zero: true}
   softplus: {family: activation, options: {beta: [2.5], threshold: [1]}}

@@ -55,7 +55,9 @@ families:
     signed_zero: false
     promotes: false
     steps: 4
-    without: ["n=out_of_range", "*/int32/total=*"] # any degree is valid
+    variants: {linear: {dtypes: [float32, float64], args: {n: "ones([...], dtype=T)"}, signed_zero: true, without: ["*", "!all=zeros"]}}
+    options: {outside: {x: "values([...], 710, 800)"}}
+    without: ["n=out_of_range", "*/*int8/outside*", "*/bool/outside*", "*/int32/total=*"] # any degree is valid
 
 ops:
   add: {family: with_alpha}
@@ -76,7 +78,7 @@ ops:
     variants: {trunc: {args: {rounding_mode: "'trunc'"}}}
   floor_divide: {family: by_tensor}
   floor_divide.Scalar: {family: division, options: {other: [scalar(-3)]}}
-  fmod.Tensor: {family: by_tensor, differentiable: [self]}
+  fmod.Tensor: {family: by_tensor, differentiable: [self], signed_zero: true}
   fmod.Scalar: {family: division, differentiable: true, options: {other: [scalar(-3)]}}
   remainder.Tensor: {family: by_tensor, differentiable: [self]}
   remainder.Scalar: {family: division, differentiable: true, options: {other: [scalar(-3)]}}

@@ -55,6 +55,7 @@ families:
       mask: {indices: ["mask([m, ...])"], values: []}
       inner: {indices: [None, "narrow(permutation(7), 0, 0, 3)"], values: [m, 3]}
       pair: {indices: ["narrow(permutation(m), 0, 0, k)", "indices([k], 7)"], values: [k]}
+    errors: {values: {values: [k + 1, ...]}}
     variants:
       accumulate:
         family: accumulating
@@ -151,6 +152,7 @@ ops:
     let: {k: (m * n + 1) // 2}
     args: {self: [m, n], index: "narrow(permutation(m * n), 0, 0, k)", source: [k]}
     options: {accumulate: []}
+    errors: {source: {source: [k + 1]}}
     variants:
       accumulate: {family: accumulating, args: {index: "indices([k], m * n, -m * n)", accumulate: true}}
   index.Tensor:
@@ -177,7 +179,7 @@ ops:
     without: ["indices=out_of_range"]
   _unsafe_masked_index_put_accumulate: {<<: *masked_index, family: accumulating, dtypes: [all], differentiable: true}
   masked_select: {family: movement, batch: [5, 7], args: {self: [...], mask: "mask([...])"}, broadcast: true, without: ["*=host"]}
-  masked_scatter: {family: movement, batch: [5, 7], args: {self: [...], mask: "mask([...])", source: [...]}, broadcast: [mask], without: ["*=host"]}
+  masked_scatter: {family: movement, batch: [5, 7], args: {self: [...], mask: "mask([...])", source: [...]}, errors: {source: {source: [2]}}, broadcast: [mask], without: ["*=host"]}
   masked_scatter_backward: {family: movement, batch: [5, 7], args: {grad_output: [...], mask: "mask([...])", sizes: shape(grad_output)}, differentiable: false}
   repeat_interleave.Tensor: {dtypes: [int32, int64], oracle: exact, dims: {n: 9}, args: {repeats: "values([n], 0, 3)"}, options: {output_size: [item(sum(repeats))]}}
 

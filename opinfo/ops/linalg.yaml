@@ -27,7 +27,7 @@ families:
     # 64 matrices of 64 rows are slow, and one dtype shows the aligned kernels.
     without: ["dims=6?", "!*/float32/dims=64", "d0=32835", "d0=65603", "!*/float32/d0=65603", "backward,d0=65603"]
   # The sweeps of an iterative method each round again, and take long on a large matrix.
-  spectral: {family: lapack, batch: &some [[2, 0, 1091]], dims: {n: [5, 0, 67]}, steps: 8, without: ["dims=64", "backward,d0=1091"]}
+  spectral: {family: lapack, dims: {n: [5, 0, 67]}, steps: 8, without: ["dims=64", "backward,d0=1091"]}
   rectangular:
     family: lapack
     dims: {m: [7, 0, 1091], n: [5, 0, 1091]}
@@ -49,7 +49,6 @@ families:
     args: {self: "values([..., n, columns], -4, 4)", upper: false}
   reflectors:
     family: lapack
-    batch: *some
     dims: {n: [5, 0, 67], extra: [2, 0, 579]}
     let: {m: n + extra, reflected: geqrf(plain)}
 
@@ -135,7 +134,7 @@ ops:
     differentiable: false
   linalg_ldl_solve:
     family: solver
-    batch: *some
+    batch: [[2, 0, 1091]]
     let:
       # Zeros on the diagonal force pivots of two rows.
       symmetric: "flip(eye(n, dtype=T), [0]) + (noise + pick(hermitian, mH(noise), mT(noise))) / 2"
@@ -158,7 +157,6 @@ ops:
   # The gradient of a QR decomposition depends on its signs.
   linalg_qr:
     family: rectangular
-    batch: *some
     let: {has_q: "mode != 'r'"}
     args: {A: "values([..., m, n], -4, 4)"}
     options: {mode: ["'complete'", "'r'"]}
@@ -169,7 +167,6 @@ ops:
     steps: 4
   geqrf:
     family: rectangular
-    batch: *some
     args: {self: "values([..., m, n], -4, 4)"}
     compare: ["linalg_householder_product(narrow(out[0], -1, 0, k), out[1]) @ triu(narrow(out[0], -2, 0, k))"]
     differentiable: false
@@ -194,7 +191,7 @@ ops:
     family: reflectors
     dims: {n: [5, 1, 67], extra: [2, 1, 579], columns: [3, 1, 1091]}
     args: {self: general, b: "values([..., m, columns], -4, 4)", driver: "'gels'"}
-    options: {wide: {self: mT(general), b: [..., n, columns]}, driver: [None]}
+    options: {wide: {self: mT(general), b: [..., n, columns]}, driver: [None], no_rows: {self: [..., 0, n], b: [..., 0, columns]}}
     errors: {shape: {b: [..., m + 1, columns]}}
     compare: ["out[0]", "pick(driver == None, None, out[1])"]
     differentiated: [0]
@@ -265,7 +262,6 @@ ops:
   # reduced types too, but has no thresholds for them, and returns infinities.
   linalg_matrix_exp:
     family: spectral
-    batch: [[2, 0, 65603]]
     scales: []
     args: {self: noise * 3}
     options: {small: {self: noise / 100}, large: {self: noise * 20}}

@@ -68,7 +68,7 @@ families:
     args: {self: ~, grad_output: [...], input_dtype: T}
     let: {logits: "values(shape(grad_output))"}
     options: {middle: {dim: 1, grad_output: [..., 3]}}
-    errors: {dim: ~}
+    errors: {dim: {dim: 17, output: [...]}}
     differentiable: false
 
 ops:

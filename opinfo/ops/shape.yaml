@@ -9,7 +9,7 @@ families:
     without: ["*=transposed", "*=permuted", "*=channels_last", "*=sliced", "*=padded", "*=expanded"]
   matrix_copy: {family: rearranging, batch: [3], dims: {m: 5, n: 7}, ranks: [0, 6], args: {self: [..., m, n]}}
   dense_copy: {family: dense_only, without: ["!*=nan", "!*=inf", "!*=zeros", "!*=denormal", "!*=large", "!*=wide", "!out=*", "all=transposed"]}
-  view_gradient: {family: movement, dtypes: [inexact], dims: {m: 5, n: 7}, differentiable: false}
+  view_gradient: {family: movement, dtypes: [inexact], dims: {m: 5, n: 7}, differentiable: false, errors: {shape: {grad_output: [m, n + 1]}}}
   triangle:
     family: rearranging
     batch: []
@@ -44,7 +44,7 @@ ops:
     without: ["offset,*=offset"]
   view_as_real: {family: view, dtypes: [complex], without: ["*=conj", "incoming=offset"]}
   view_as_complex: {family: dense_only, dtypes: [float32, float64], args: {self: [..., 2]}, ranks: [0, 7], without: ["*=offset", "*=neg"]}
-  permute: &permute {family: matrix_view, batch: ~, dims: {k: 3, m: 5, n: 7}, args: {self: [k, m, n], dims: [2, 0, 1]}, options: {dims: [[0, -1, 1]]}, errors: {repeated: {dims: [0, 0, 1]}}}
+  permute: &permute {family: matrix_view, batch: ~, dims: {k: 3, m: 5, n: 7}, args: {self: [k, m, n], dims: [2, 0, 1]}, options: {dims: [[0, -1, 1]], zero_dim: {self: [], dims: []}}, errors: {repeated: {dims: [0, 0, 1]}}}
   transpose.int: &transpose_int {family: matrix_view, args: {dim0: -1, dim1: 0}, options: {zero_dim: {self: []}}}
   t: &t {family: matrix_view, batch: ~, args: {self: [m, n]}, options: {vector: {self: [n]}, zero_dim: {self: []}}}
   diagonal: &diagonal {family: matrix_view, args: {dim1: -2, dim2: -1}, options: {offset: [2, -1], dim1: [0]}}
@@ -93,7 +93,6 @@ ops:
     dims: {m: [5, 1], n: [7, 3]}
     args: {grad_in: [m, (n - 3) // step + 1, 3], input_sizes: [m, n], dim: 1, size: 3, step: 2}
     options: {step: [1, 4]}
-    errors: {dim: ~}
     differentiable: false
 
   sym_numel: {family: view, differentiable: false, without: ["total=*", "d?=*3"]}
@@ -188,7 +187,7 @@ ops:
     dims: {b: 2, c: [3, 1], n: [7, 3]}
     args: {self: [b, c, n], pad: [1, 2]}
     options: {mode: ["'circular'"], value: [2.0]}
-  select_scatter: {family: rearranging, backward: [floating], dims: {m: [5, 1]}, batch: [7], args: {self: [m, ...], src: [...], dim: 0, index: -1}, options: {inner: {dim: 1, index: 2, src: [m]}}, ranks: [0, 7]}
+  select_scatter: {family: rearranging, backward: [floating], dims: {m: [5, 1]}, batch: [7], args: {self: [m, ...], src: [...], dim: 0, index: -1}, options: {inner: {dim: 1, index: 2, src: [m]}}, errors: {shape: {src: [8]}, index: {index: m}}, ranks: [0, 7]}
   slice_scatter:
     backward: [floating]
     family: rearranging
@@ -197,5 +196,6 @@ ops:
     ranks: [0, 7]
     args: {self: [m, ...], src: [m - 1, ...], start: 1}
     options: {inner: {dim: 1, start: 1, end: 6, step: 2, src: [m, 3]}}
-  diagonal_scatter: {family: matrix_copy, backward: [floating], args: {src: [..., "least(m, n)"], dim1: -2, dim2: -1}, options: {above: {offset: 3, src: [..., 4]}}}
-  as_strided_scatter: {<<: *as_strided, family: dense_copy, args: {self: [m, n], src: [n - 1, m], size: [n - 1, m], stride: [1, n]}, options: {offset: {storage_offset: 1}}, differentiable: false, without: ["self=offset", "all=offset"]}
+    errors: {shape: {src: [m, ...]}}
+  diagonal_scatter: {family: matrix_copy, backward: [floating], args: {src: [..., "least(m, n)"], dim1: -2, dim2: -1}, options: {above: {offset: 3, src: [..., 4]}}, errors: {shape: {src: [..., 6]}}}
+  as_strided_scatter: {<<: *as_strided, family: dense_copy, args: {self: [m, n], src: [n - 1, m], size: [n - 1, m], stride: [1, n]}, options: {offset: {storage_offset: 1}}, errors: {shape: {src: [n, m]}}, differentiable: false, without: ["self=offset", "all=offset"]}

@@ -39,7 +39,7 @@ families:
   binning:
     dtypes: [float32, float64]
     mixes: true
-    dims: {n: [35, 1]}
+    dims: {n: 35}
     let: {middles: "cast(indices([n], 12, -6)) + 0.5", points: "cast(indices([n, 2], 8, -4)) + 0.5"}
 
 ops:
@@ -73,6 +73,7 @@ ops:
     without: ["k=65603", "k=32835"]
     variants:
       wide: {dtypes: [int32, int64], args: {elements: "cast(indices([...], 40) + past_float)", test_elements: "cast(indices([k], 40) + past_float)"}, without: ["*", "!dense"]}
+      drawn: {dtypes: [floating], usual: ties, dims: {k: 3}, args: {elements: [...], test_elements: [k]}, without: ["*", "!*=nan", "!*=inf", "!*=denormal", "!*=expanded", "k=*"]}
   isin.Tensor_Scalar: {family: search, dims: ~, args: {elements: [...], test_element: scalar(2)}, options: {assume_unique: []}}
   isin.Scalar_Tensor: {family: search, dims: ~, args: {test_elements: [...], element: scalar(2)}, options: {assume_unique: []}}
 
@@ -109,8 +110,8 @@ ops:
     errors: {negative: {self: "cast(indices([n], 3, -2))"}}
     oracle: own
     without: ["*/uint8/error=negative"]
-  histc: {family: binning, args: {self: middles, bins: 4, min: -4, max: 4}, options: {own_range: {min: 0, max: 0, bins: 5}}}
-  histogram.bin_ct: {family: binning, args: {self: middles, bins: 4, range: [-4.0, 4.0]}, options: {weight: [[n]]}}
+  histc: {family: binning, args: {self: middles, bins: 4, min: -4, max: 4}, options: {own_range: {min: 0, max: 0, bins: 5}, zero_dim: &one_value {self: "values([], 0.4, 0.6)"}}}
+  histogram.bin_ct: {family: binning, args: {self: middles, bins: 4, range: [-4.0, 4.0]}, options: {weight: [[n]], zero_dim: *one_value}}
   histogram.bins_tensor: {family: binning, args: {self: middles, bins: "cast(arange(-4, 5, 2))"}, options: {weight: [[n]]}}
   _histogramdd_bin_edges: {family: binning, args: {self: points, bins: [4, 2]}, options: {range: [[-4.0, 4.0, -2.0, 2.0]], weight: [[n]]}}
   _histogramdd_from_bin_cts: {family: binning, args: {self: points, bins: [4, 2], range: [-4.0, 4.0, -2.0, 2.0]}, options: {weight: [[n]]}}

@@ -38,6 +38,7 @@ std::string cache_key(const Call &call, const Fault &fault, KeyParts parts) {
   for (const IValue &argument : call.arguments) {
     key << '|';
     if (const auto real = as_real(argument)) {
+      key << "real ";
       if (parts.digits > 0) key << std::setprecision(parts.digits) << *real;
     } else if (is_option(argument)) {
       parts.options ? key << argument : key << argument.tagKind();
