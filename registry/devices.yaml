@@ -76,6 +76,7 @@ devices:
 
   cpu:
     device_type: cpu
+    verified: x86-64 Linux, torch 2.14.1
     autoload: false
     start: fork
     workers_per_device: 16
@@ -158,6 +159,7 @@ devices:
   sim:
     extends: privateuse1
     device_type: sim
+    verified: x86-64 Linux, torch 2.14.1
     import: [devgauge.sim]
     start: fork
     workers_per_device: 16
@@ -357,6 +359,7 @@ devices:
 
   cuda:
     device_type: cuda
+    verified: one NVIDIA H200, torch 2.11.0 with CUDA 13.0
     present_if: torch.version:cuda
     autoload: false
     start: fork
