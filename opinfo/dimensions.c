@@ -208,8 +208,12 @@ static void special_values(const subject *s) {
   static const char *const FLOAT_SETS[] = {"nan", "inf", "zeros", "denormal", "far", "large"};
   EACH_OPERAND(s, o) {
     if (!(s->row->scales & DG_PARAMETER_BIT(o->index))) continue;
-    ADD(s, EVERY, DG_OWN_FORM, "%s=far", o->name);
+    ADD(s, FLOATING | COMPLEX, DG_OWN_FORM, "%s=far", o->name);
     ADD(s, FLOATING, DG_OWN_FORM, "%s=huge", o->name);
+    ADD(s, FLOATING, DG_OWN_FORM, "%s=denormal", o->name);
+    if (!s->row->spreads) continue;
+    ADD(s, FLOATING, DG_OWN_FORM, "%s=spreading_nan", o->name);
+    ADD(s, FLOATING, DG_OWN_FORM, "%s=spreading_inf", o->name);
   }
   if (s->data_count == 0 || s->row->oracle >= DG_ORACLE_RANDOM) return;
   for (size_t i = 0; i < DG_COUNT(FLOAT_SETS); i++) {

@@ -90,17 +90,27 @@ static dg_value nudged_argument(dg_sampler *sampler, dg_value value, int paramet
   return nudged(sampler->space, value, recipe->nudge);
 }
 
+static double scale_for(dg_value_set set, dg_dtype dtype) {
+  const dg_dtype_info *info = &dg_dtype_table[dg_dtype_table[dtype].real];
+  switch (set) {
+    case DG_WITH_NAN: return NAN;
+    case DG_WITH_INF: return INFINITY;
+    case DG_ALL_DENORMAL: return info->smallest_normal / 8;
+    case DG_WITH_FAR: return 1024;
+    case DG_WITH_HUGE: return 4 * sqrt(info->highest);
+    default: return 1;
+  }
+}
+
 /* What a treatment does to a tensor that its generator, if it has one, could not treat. */
 static dg_value treated_afterwards(dg_sampler *sampler, dg_value tensor, int parameter) {
   dg_workspace *space = sampler->space;
   const dg_recipe *recipe = sampler->recipe;
   const dg_treatment *treatment = &recipe->treatments[parameter];
   if (tensor.kind != DG_VALUE_TENSOR) return tensor;
-  bool scales = recipe->row->scales & DG_PARAMETER_BIT(parameter);
-  if (scales && (treatment->set == DG_WITH_FAR || treatment->set == DG_WITH_HUGE)) {
-    double root = sqrt(dg_dtype_table[dg_dtype_table[recipe->dtype].real].highest);
-    tensor = DG_CALL(space, "mul.Scalar", tensor,
-                     dg_number(treatment->set == DG_WITH_FAR ? 1024 : 4 * root));
+  if ((recipe->row->scales & DG_PARAMETER_BIT(parameter)) && treatment->set != DG_ORDINARY) {
+    tensor =
+        DG_CALL(space, "mul.Scalar", tensor, dg_number(scale_for(treatment->set, recipe->dtype)));
     tensor = dg_workspace_dense(space, tensor);
   }
   if (!treatment->repeat || dg_recipe_generator(recipe, parameter)) return tensor;

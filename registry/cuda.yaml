@@ -330,7 +330,7 @@ devices:
               _upsample_bilinear2d_aa_backward, _upsample_bicubic2d_aa_backward, grid_sampler_2d_backward, grid_sampler_3d_backward,
               _adaptive_avg_pool2d_backward, _adaptive_avg_pool3d_backward, adaptive_max_pool2d_backward, adaptive_max_pool3d_backward,
               fractional_max_pool2d_backward, fractional_max_pool3d_backward, avg_pool3d_backward, max_pool3d_with_indices_backward,
-              nll_loss2d_forward]
+              nll_loss2d_forward, index_add, index_reduce, scatter, scatter_add, scatter_reduce, put]
         match: "core/*=denormal"
         dtypes: [float32]
         expect: xfail

@@ -84,7 +84,7 @@ ops:
   remainder.Scalar: {family: division, differentiable: true, options: {other: [scalar(-3)]}}
   remainder.Scalar_Tensor: {family: by_tensor, without: ["*/*int*/other=nought"]}
   gcd: {family: logical, dtypes: [integral], without: ["*=host"]}
-  lcm: {family: logical, dtypes: [integral], without: ["*=host", "*=wide"]} # the result would overflow
+  lcm: {family: logical, dtypes: [integral], without: ["*=host", "all=wide"]} # the result would overflow
 
   pow.Tensor_Tensor:
     family: binary
@@ -100,7 +100,7 @@ ops:
     # Integers have no negative powers, and cannot take a fractional one in place.
     variants: {cubed: {dtypes: [bool, int32, int64], args: {exponent: 3}, in_place: [integral], without: ["*", "!dense", "!all=wide"]}}
     without: ["*=wide", "*/*int*/exponent=-*", "*/*int*/exponent=0.5", "*/complex*/*=zeros", "*/complex*/*=ties"]
-  ldexp.Tensor: {family: float_binary, dtypes: [real, -bool], promotes: false, steps: 2, without: ["*=host", "*=far", "*=large", "*=inf", "*=denormal", "*/int32/total=*"]} # 2 ** other may overflow first
+  ldexp.Tensor: {family: float_binary, dtypes: [all], promotes: false, steps: 2, without: ["*=host", "other=far", "all=far", "other=large", "all=large", "other=inf", "all=inf", "*/int32/total=*"]} # 2 ** other may overflow first
   pow.Scalar: {family: binary, dtypes: [all], domain: [0, inf], args: {self: "pick(is_bool, 3, scalar(2.5))"}, options: {self: [1, 2]}, without: ["*=wide"]}
 
   atan2: {family: float_binary}
@@ -159,7 +159,7 @@ ops:
     without: ["*=host"]
   clamp_min: {family: bounding, args: {Scalar: scalar(1)}}
   clamp_max: {family: bounding, args: {Scalar: scalar(1)}}
-  clamp_min.Tensor: &by_tensor_bound {family: extremum, dtypes: [real, -bool], without: ["*=host"]}
+  clamp_min.Tensor: &by_tensor_bound {family: extremum, without: ["*=host"]}
   clamp_max.Tensor: *by_tensor_bound
 
   where.self: {family: exact_binary, args: {condition: "mask([...])"}, promotes: [self, other]}

@@ -177,7 +177,7 @@ ops:
     args: {self: [n, c, h, w]}
     options: {unbatched: {self: [c, h, w]}}
     errors: {window: {kernel_size: [h + 1, 1]}}
-    without: ["*=far", "*=tiny", "*=ties"]
+    without: ["*=tiny", "*=ties"]
   col2im:
     family: patches
     dtypes: [bool, inexact]

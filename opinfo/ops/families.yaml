@@ -16,8 +16,8 @@ families:
     oracle: exact
     differentiable: true
     signed_zero: true
-    # Nothing is computed, so magnitudes that are hard on a formula tell nothing.
-    without: ["*=far", "*=tiny", "*=ties"]
+    # Nothing is computed, so values that are hard on a formula tell little.
+    without: ["*=tiny", "*=ties"]
 
   # Each result is a sum of many terms.
   summing:

@@ -15,7 +15,7 @@ families:
     steps: 3
     # How far a NaN or an infinity spreads depends on the algorithm.
     spreads: true
-    without: ["*=nan", "*=inf", "total=*"]
+    without: ["*=nan", "*=inf"]
 
 ops:
   _fft_c2c: {family: fourier, dtypes: [complex64, complex128], args: {forward: true}}

@@ -37,9 +37,9 @@ families:
     variants:
       inner: {args: {self: [..., m], dim: -1, index: "(chosen + indices([..., 1], m)) % m", src: [..., k]}, errors: {index: ~}}
     without: ["error=index", "!*/*float*/error=index"]
-  accumulating: {oracle: float64, mixes: true, signed_zero: false, without: ["*=large", "*=denormal", "*/complex*/*=inf"]}
-  summing_rows: {family: by_rows, oracle: float64, mixes: true, signed_zero: false, without: ["*=large", "*=denormal", "*/complex*/*=inf"]}
-  summing_elements: {family: by_elements, oracle: float64, mixes: true, signed_zero: false, without: ["*=large", "*=denormal", "*/complex*/*=inf"]}
+  accumulating: {oracle: float64, mixes: true, signed_zero: false, without: ["*=large", "*/complex*/*=denormal", "*/complex*/*=inf"]}
+  summing_rows: {family: by_rows, oracle: float64, mixes: true, signed_zero: false, without: ["*=large", "*/complex*/*=denormal", "*/complex*/*=inf"]}
+  summing_elements: {family: by_elements, oracle: float64, mixes: true, signed_zero: false, without: ["*=large", "*/complex*/*=denormal", "*/complex*/*=inf"]}
   putting:
     family: movement
     dims: {m: [9, 1]}
@@ -151,7 +151,7 @@ ops:
     dims: {m: [5, 1], n: [7, 1]}
     let: {k: (m * n + 1) // 2}
     args: {self: [m, n], index: "narrow(permutation(m * n), 0, 0, k)", source: [k]}
-    options: {accumulate: []}
+    options: {accumulate: [], zero_dim: {self: [], index: "indices([], 1)", source: []}}
     errors: {source: {source: [k + 1]}}
     variants:
       accumulate: {family: accumulating, args: {index: "indices([k], m * n, -m * n)", accumulate: true}}

@@ -4,7 +4,7 @@ families:
   lapack:
     dtypes: [float32, float64, complex64, complex128]
     batch: [[2, 0, 65603]]
-    ranks: [0, 3]
+    ranks: [0, 4]
     dims: {n: [5, 0, 579]}
     let:
       m: n
@@ -25,7 +25,12 @@ families:
     differentiable: true
     scales: [self, A, B, b]
     # 64 matrices of 64 rows are slow, and one dtype shows the aligned kernels.
-    without: ["dims=6?", "!*/float32/dims=64", "d0=32835", "d0=65603", "!*/float32/d0=65603", "backward,d0=65603"]
+    without: ["dims=6?", "!*/float32/dims=64", "d0=32835", "d0=65603", "!*/float32/d0=65603", "backward,d0=65603",
+              # The CPU's triu writes out of bounds there.
+              "rank=4,out=channels_last",
+              # The reciprocal of such a pivot overflows.
+              "A=denormal", "self=denormal", "!linalg_lu*/*/A=denormal", "!linalg_qr/*/A=denormal", "!geqrf/*/self=denormal",
+              "!_linalg_eigh/*/A=denormal", "!_linalg_svd/*/A=denormal", "!*cholesky_solve*/*/self=denormal"]
   # The sweeps of an iterative method each round again, and take long on a large matrix.
   spectral: {family: lapack, dims: {n: [5, 0, 67]}, steps: 8, without: ["dims=64", "backward,d0=1091"]}
   rectangular:
@@ -49,6 +54,7 @@ families:
     args: {self: "values([..., n, columns], -4, 4)", upper: false}
   reflectors:
     family: lapack
+    spreads: true
     dims: {n: [5, 0, 67], extra: [2, 0, 579]}
     let: {m: n + extra, reflected: geqrf(plain)}
 
@@ -117,6 +123,7 @@ ops:
   lu_unpack:
     family: rectangular
     scales: [LU_data]
+    spreads: true
     let: {factors: linalg_lu_factor_ex(general)}
     args: {LU_data: "factors[0]", LU_pivots: "factors[1]"}
     differentiated: [1, 2]
@@ -144,6 +151,7 @@ ops:
   linalg_solve_triangular:
     family: sided_solver
     args: {self: dominant, upper: false}
+    spreads: true
     options:
       right_upper: {left: false, upper: true}
       ignored_nan: {self: "masked_fill(dominant, above, nan)"}
@@ -151,6 +159,7 @@ ops:
   triangular_solve:
     family: solver
     args: {self: "values([..., n, columns], -4, 4)", A: dominant}
+    spreads: true
     errors: {shape: {self: [..., n + 1, columns]}}
     differentiated: [0]
 
@@ -173,11 +182,12 @@ ops:
     steps: 4
   linalg_householder_product:
     family: reflectors
+    scales: [input]
     args: {input: "reflected[0]", tau: "reflected[1]"}
     options: {fewer: {tau: "narrow(reflected[1], -1, 0, 2)"}}
     errors: {shape: {tau: [..., n + 1]}}
     # The gradient takes one pass over the matrix for each reflector.
-    without: ["backward,d0=1091"]
+    without: ["backward,d0=1091", "input=huge"]
   ormqr:
     family: reflectors
     dims: {n: [5, 0, 67], extra: [2, 0, 579], columns: [3, 0, 1091]}
@@ -190,6 +200,7 @@ ops:
   linalg_lstsq:
     family: reflectors
     dims: {n: [5, 1, 67], extra: [2, 1, 579], columns: [3, 1, 1091]}
+    spreads: false
     args: {self: general, b: "values([..., m, columns], -4, 4)", driver: "'gels'"}
     options: {wide: {self: mT(general), b: [..., n, columns]}, driver: [None], no_rows: {self: [..., 0, n], b: [..., 0, columns]}}
     errors: {shape: {b: [..., m + 1, columns]}}
@@ -262,7 +273,9 @@ ops:
   # reduced types too, but has no thresholds for them, and returns infinities.
   linalg_matrix_exp:
     family: spectral
-    scales: []
+    scales: [self]
+    spreads: true
+    without: ["self=far", "self=huge"] # the result overflows
     args: {self: noise * 3}
     options: {small: {self: noise / 100}, large: {self: noise * 20}}
     errors: {shape: {self: [..., n, n + 1]}}

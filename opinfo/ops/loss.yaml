@@ -56,6 +56,8 @@ families:
     let: {ranked: "argsort(distinct(scores, dtype=float64), -1)"}
     args: {self: "cast(indices(scores, 11) * 0.375 - 2)", target: "masked_fill(ranked, indices(scores, 4) == 0, -1)"}
     options: {single: {scores: [c]}}
+    scales: [self]
+    spreads: true
     errors: {batch: {target: "zeros([n + 1, c], dtype=int64)"}, label: {target: "full([n, c], c, dtype=int64)"}}
     without: ["total=*", "error=label", "!*/float*/error=label"]
   # An alignment exists, since there are more than twice as many steps as labels.

@@ -69,6 +69,7 @@ families:
     dims: {b: 2, m: 5, n: 3, k: 7}
     args: {x1: [b, m, k], x2: [b, n, k], p: 2.0}
     differentiable: false
+    spreads: true
     without: ["total=*"]
   # These kernels take contiguous operands only.
   row_distance:
@@ -129,7 +130,7 @@ ops:
     args: {self: [m, n], vec1: [m], vec2: [n]}
     errors: {shape: {vec2: [n + 1]}}
     length: 2
-    without: ["*/bool/ignored_*", "total=*"]
+    without: ["*/bool/ignored_*"]
   mv: {family: product, dims: {m: 5, k: 7}, args: {self: [m, k], vec: [k]}, errors: {shape: {vec: [k + 1]}}}
   dot: {family: vector_product, errors: {shape: {tensor: [k + 1]}}}
   vdot: {family: vector_product, errors: {shape: {other: [k + 1]}}}
@@ -155,7 +156,7 @@ ops:
   _trilinear:
     family: product
     dtypes: [inexact]
-    dims: {b: [3, 1], m: [5, 1, 1091], k: [7, 1, 1091], n: [3, 1, 67]}
+    dims: {b: 3, m: [5, 0, 1091], k: [7, 0, 1091], n: [3, 0, 67]}
     args: {i1: [b, m], i2: [n, m, k], i3: [b, k], expand1: [1, 3], expand2: [0], expand3: [1, 2], sumdim: [2, 3]}
     length: m * k
     steps: 2

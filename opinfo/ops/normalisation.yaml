@@ -111,7 +111,7 @@ ops:
   native_batch_norm:
     family: updating_batch_norm
     variants: {frozen: {family: frozen_batch_norm, mutates: false, without: ["total=*"]}}
-  _native_batch_norm_legit: {family: updating_batch_norm, without: ["total=*"]}
+  _native_batch_norm_legit: {family: updating_batch_norm}
   _native_batch_norm_legit.no_stats:
     family: batch_norm
     compare: &with_statistics ["out[0]", "type_as(out[1], out[0])", "type_as(out[2], out[0])"]

@@ -81,7 +81,7 @@ ops:
       whole: {kernel_size: extent}
     errors: *bad_windows
     compare: &any_index ["out[0]", "gather(flatten(self, -axes), -1, flatten(out[1], -axes))"]
-    without: &selecting ["!*=large", "!*=denormal", "*=tiny", "*=far"]
+    without: &selecting ["!*=large", "!*=denormal", "*=tiny"]
   max_pool3d_with_indices: {<<: *maximum, family: pool_3d}
   max_pool2d_with_indices_backward: &maximum_gradient
     family: pool_2d
@@ -130,7 +130,7 @@ ops:
     differentiable: [self]
     compare: *any_index
     # The CPU works the product out in the case's dtype, where 16 bits are too few for a long axis.
-    without: ["!*=large", "!*=denormal", "*=tiny", "*=far", "*/*float16/d=*", "*/*float16/h=*", "*/*float16/w=*"]
+    without: ["!*=large", "!*=denormal", "*=tiny", "*/*float16/d=*", "*/*float16/h=*", "*/*float16/w=*"]
   fractional_max_pool3d:
     <<: *fractional
     family: pool_3d

@@ -16,9 +16,9 @@ families:
     options: {dim: [None], apart: {dim: [0, 2], self: [..., 3]}, middle: {dim: [1], self: [..., 3]}}
     variants: {outer: {args: {dim: [0]}, options: {dim: ~, apart: ~, middle: ~}}}
   # The result is one of the elements, so nothing overflows.
-  selection: {family: reduction, dtypes: [real], oracle: exact, without: ["!*=large", "!*=denormal", "*=tiny", "*=far"]}
-  selection_along_dim: {family: along_dim, dtypes: [real], oracle: exact, without: ["!*=large", "!*=denormal", "*=tiny", "*=far"]}
-  selection_along_dims: {family: along_dims, dtypes: [real], oracle: exact, options: {dim: [[]]}, without: ["!*=large", "!*=denormal", "*=tiny", "*=far"]}
+  selection: {family: reduction, dtypes: [real], oracle: exact, without: ["!*=large", "!*=denormal", "*=tiny"]}
+  selection_along_dim: {family: along_dim, dtypes: [real], oracle: exact, without: ["!*=large", "!*=denormal", "*=tiny"]}
+  selection_along_dims: {family: along_dims, dtypes: [real], oracle: exact, options: {dim: [[]]}, without: ["!*=large", "!*=denormal", "*=tiny"]}
   # Any index of the selected value is right. The gradient follows the index, so it needs no ties.
   with_any_index:
     family: selection_along_dim
@@ -51,11 +51,17 @@ families:
     dtypes: [inexact]
     options: {dim: ~}
     without: ["*=denormal"] # their squares vanish
+    variants:
+      outer: {args: {dim: [0]}, options: {dim: ~, apart: ~, middle: ~}}
+      unsquared: {dtypes: [floating], args: {ord: 1, p: 1}, without: ["*", "!all=denormal"]}
   # Factors near 1, so that a long product neither overflows nor vanishes.
   factors:
     family: along_dim
     dtypes: [all]
     domain: [0.9, 1.1]
+    variants:
+      outer: {args: {dim: 0}}
+      lone: {dtypes: [floating], batch: [1, 1], domain: [-inf, inf], without: ["*", "!all=far", "!all=large"]}
     options: {signed: {self: "values([...], -2, 2)"}, dtype: [float64], wide: {self: "cast((arange(7) == 0) * (past_float - 1) + ones([...], dtype=T))"}}
     without: ["wide", "!*/int32/wide", "!*/int64/wide", "*/complex*/dtype=*", "*/complex*/d?=*3", "*/complex*/total=*", "*=far", "*=wide", "*=tiny"]
   softmax:
@@ -112,6 +118,7 @@ ops:
     family: with_any_index
     let: {drawn: "distinct([...])"}
     args: {self: "pick(rank * product(batch), slice_scatter(drawn, expand_as(narrow(drawn, dim, 0, 1), slice(drawn, dim, 0, None, 2)), dim, 0, None, 2), drawn)"}
+    scales: [self]
     options: {middle: ~}
     errors: {dim: {dim: 17, self: [...]}}
     differentiable: false

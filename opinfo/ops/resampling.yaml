@@ -19,7 +19,6 @@ families:
     dims: {n: 2, c: [3, 1], d: [4, 2], h: [5, 2], w: [7, 3]}
     let: {extent: [d, h, w], cropping: [-1, 2, 3, -2, 2, 3]}
     args: {padding: [2, 1, 0, 1, 1, 0]}
-    without: ["total=*"]
 
   # Doubling keeps source coordinates exact at any size. The other sizes share no factor with the
   # usual ones, so that no coordinate lies between two nearest pixels.
@@ -133,7 +132,7 @@ ops:
     dtypes: [uint8, floating]
     oracle: exact
     signed_zero: true
-    without: ["!*=large", "!*=denormal", "*=tiny", "*=far", "*=ties"]
+    without: ["!*=large", "!*=denormal", "*=tiny", "*=ties"]
   upsample_nearest2d: {<<: *nearest, family: resize_2d}
   upsample_nearest2d.vec: {<<: *nearest, family: resize_2d, without: ["total=*", "?=65603"]}
   upsample_nearest3d: {<<: *nearest, family: resize_3d}

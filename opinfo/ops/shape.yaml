@@ -40,7 +40,7 @@ ops:
     batch: ~
     dims: {m: [5, 2], n: [7, 2]}
     args: {self: [m, n], size: [n - 1, m], stride: [1, n]}
-    options: {overlapping: {size: [3, 4], stride: [2, 1]}, offset: {storage_offset: 1}}
+    options: {overlapping: {size: [3, 4], stride: [2, 1]}, offset: {storage_offset: 1}, same: {size: [m, n], stride: [n, 1]}, zero_dim: {self: [], size: [], stride: []}}
     without: ["offset,*=offset"]
   view_as_real: {family: view, dtypes: [complex], without: ["*=conj", "incoming=offset"]}
   view_as_complex: {family: dense_only, dtypes: [float32, float64], args: {self: [..., 2]}, ranks: [0, 7], without: ["*=offset", "*=neg"]}
@@ -171,7 +171,7 @@ ops:
     options: {inner: {dim: 1, tensors: ["values([m, 7])", "values([m, 2, 3])"]}}
     errors: {shape: ~}
     differentiable: false
-  block_diag: {family: movement, dims: {m: 5, n: 7}, args: {tensors: ["values([m, n])", "values([3])", "values([2, 2])"]}}
+  block_diag: {family: movement, dims: {m: 5, n: 7}, args: {tensors: ["values([m, n])", "values([3])", "values([2, 2])"]}, options: {zero_dim: {tensors: ["values([])", "values([m, n])"]}}}
   diag_embed: {family: rearranging, batch: [5], ranks: [0, 6], dims: {n: [7, 0, 1091]}, args: {self: [..., n]}, options: {offset: [2, -1], dim1: [0]}, without: ["total=*"]}
   rot90: {family: matrix_copy, options: {k: [0, 2, -1], dims: [[2, 1]]}}
   repeat: {family: rearranging, ranks: [0, 6], args: {repeats: "[2, *[1] * rank]"}, options: {repeats: [[2, 3], [0, 1], [1, 2, 2], [1, 1]]}}

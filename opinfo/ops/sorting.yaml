@@ -15,6 +15,7 @@ families:
     ranks: [0, 6]
     args: {self: "cast(indices([...], 9, -3))", return_inverse: true, return_counts: true, dim: ~}
     let: {sizes: [...]}
+    scales: [self]
     # Unsorted results may come in any order, and those not asked for may be anything.
     options: {sorted: [], wide: {self: "cast(indices(sizes, 4) + past_float)"}}
     compare: ["out[0]", "pick(return_inverse, out[1], None)", "pick(return_counts, out[2], None)"]
@@ -106,7 +107,7 @@ ops:
     mixes: true
     dims: {n: 35}
     args: {self: "values([n], 0, 20)"}
-    options: {minlength: [50], weights: {weights: "values([n], dtype=float32)"}}
+    options: {minlength: [50], weights: {weights: "values([n], dtype=float32)"}, nothing: {self: "values([0], 0, 20)", minlength: 5}}
     errors: {negative: {self: "cast(indices([n], 3, -2))"}}
     oracle: own
     without: ["*/uint8/error=negative"]

@@ -58,7 +58,7 @@ ops:
   log2: {family: float_unary, domain: [0, inf]}
   logical_not: {family: predicate, usual: zeros}
   logit: {family: real_unary, domain: [0, 1], options: {eps: [0.25]}}
-  mvlgamma: {family: real_unary, dtypes: [real, -bool], domain: [2, inf], args: {p: 2}, options: {p: [3]}, mixes: true, promotes: false, keeps_strides: false, without: ["*=nan", "*=inf", "*=zeros", "*=denormal", "*=tiny"]}
+  mvlgamma: {family: real_unary, dtypes: [real, -bool], domain: [2, inf], args: {p: 2}, options: {p: [3]}, mixes: true, promotes: false, keeps_strides: false, spreads: true, without: ["*=nan", "*=inf", "*=zeros", "*=denormal", "*=tiny"]}
   nan_to_num:
     family: exact_unary
     backward: [floating]
