@@ -31,7 +31,7 @@ ops:
   hardsigmoid_backward: {family: activation_backward}
   hardswish: {family: activation, signed_zero: true}
   hardswish_backward: {family: activation_backward}
-  hardtanh: {family: activation, signed_zero: true, dtypes: [real, -bool, -uint8], oracle: exact, options: {min_val: [-2], max_val: [3]}}
+  hardtanh: {family: activation, signed_zero: true, dtypes: [real, -bool, -uint8], oracle: exact, options: {min_val: [-2], max_val: [3]}, variants: {unsigned: {dtypes: [uint8], args: {min_val: 1, max_val: 6}, options: {min_val: ~}}}}
   hardtanh_backward: {family: activation_backward, oracle: exact, args: {min_val: -1, max_val: 2}}
   leaky_relu: {family: activation, signed_zero: true, options: {negative_slope: [0.3, -1.5]}}
   leaky_relu_backward: {family: activation_backward, signed_zero: true, args: {negative_slope: 0.3, self_is_result: false}}

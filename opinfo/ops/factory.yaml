@@ -63,6 +63,7 @@ ops:
     steps: 4
     without: ["*=float64", "*=int64"]
   logspace.Tensor_Tensor: *from_tensors
+  linspace.Tensor_Scalar: {<<: *from_tensors, dtypes: [int32, int64], dims: ~, args: {start: "full([], 16777217, dtype=T)", end: 16777225, steps: 9, dtype: T, device: tested_device}}
   hann_window: {family: sequence, dtypes: [float32, float64], dims: {window_length: 35}, mixes: true, length: 1}
   tril_indices: {family: index_pairs}
   triu_indices: {family: index_pairs}

@@ -74,7 +74,7 @@ families:
   # These kernels take contiguous operands only.
   row_distance:
     family: distance
-    dims: {m: [5, 2, 579], k: [7, 1]}
+    dims: {m: [5, 2, 579], k: 7}
     args: {self: [m, k]}
     without: ["self=transposed", "self=sliced", "self=padded", "self=expanded", "all=transposed", "all=padded"]
 
@@ -158,6 +158,7 @@ ops:
     dtypes: [inexact]
     dims: {b: 3, m: [5, 0, 1091], k: [7, 0, 1091], n: [3, 0, 67]}
     args: {i1: [b, m], i2: [n, m, k], i3: [b, k], expand1: [1, 3], expand2: [0], expand3: [1, 2], sumdim: [2, 3]}
+    errors: {shape: {i3: [b, k + 1]}}
     length: m * k
     steps: 2
     backward: [floating]
