@@ -228,6 +228,7 @@ devices:
       - match:
           - core/pixel_shuffle/*/dense
           - core/pixel_shuffle/*/self=*
+          - core/pixel_shuffle.out/*
           - core/pixel_unshuffle/*/backward
         expect: xfail
         error: is wrong
@@ -238,7 +239,7 @@ devices:
           - core/native_batch_norm/*/dense
           - core/native_batch_norm/*/input=*
           - core/native_batch_norm.out/*
-          - core/batch_norm_update_stats/*
+          - core/batch_norm_update_stats*
         expect: xfail
         error: values differ
         reason: the running mean and variance are never updated
@@ -269,10 +270,14 @@ devices:
         expect: xfail
         error: has the wrong dtype
         reason: shape inference gives the result another dtype than the op's
-      - ops: [tril_indices, triu_indices]
+      - match: core/tri?_indices/*
         expect: xfail
         error: is not on the device
         reason: the result is left on the CPU
+      - match: [core/mm.out/*out=float64, core/bmm.out/*out=float64, core/addmm.out/*out=float64, core/_softmax*.out/*out=float64]
+        expect: xfail
+        error: no error was raised
+        reason: out= may have a wider dtype than the result, which these ops refuse on the CPU
       - match:
           - core/add.out/float32/out=int64
           - core/mul.out/float32/out=int64
@@ -305,8 +310,11 @@ devices:
       - match:
           - core/xlogy.Scalar_Self/*
           - core/xlogy.OutScalar_Self/*/out=transposed
-          - core/bitwise_xor.Scalar_Tensor/*
-          - core/_histogramdd_bin_edges/*
+          - core/bitwise_xor.Scalar_Tensor*
+          - core/_histogramdd_bin_edges*
+          - core/tri?_indices.out/*
+          - core/split_with_sizes_copy*
+          - core/unbind_copy*
         expect: xfail
         reason: the result says that it is on the CPU, and cannot be read
       - ops: [lstm, gru]
@@ -325,7 +333,7 @@ devices:
         expect: xfail
         error: whose output has alias annotations
         reason: functionalization has no functional form to put in their place
-      - match: [core/empty_strided/*, core/resize_/*/self=offset]
+      - match: [core/empty_strided*, core/resize_/*/self=offset]
         expect: xfail
         error: setStorage
         reason: the graph makes a view that is larger than its buffer
@@ -338,7 +346,7 @@ devices:
         error: Cannot access data pointer
         reason: torch's shared code asks for the operands' addresses
       # Missing kernels.
-      - ops: [addr, _stack, _euclidean_dist, linalg_pinv, masked_scatter_backward, mvlgamma]
+      - ops: [addr, _chunk_cat, unsafe_split, _stack, _euclidean_dist, linalg_pinv, masked_scatter_backward, mvlgamma]
         expect: xfail
         error: appears to be a view operator
         reason: &view_inside a composite kernel makes a view below functionalization, where lazy has no view ops
@@ -346,13 +354,15 @@ devices:
           - core/all.dims*
           - core/any.dims*
           - core/linear.out/*
+          - core/hann_window.out/*
+          - core/*avg_pool1d.out/*
           - core/isinf/complex*
           - core/masked_scatter/*/backward
           - core/linalg_lstsq/*/backward
         expect: xfail
         error: appears to be a view operator
         reason: *view_inside
-      - match: [core/arange/float16/*, core/arange.start_step/float16/*, core/mvlgamma/float16/*]
+      - match: [core/arange/float16/*, core/arange.start*/float16/*, core/mvlgamma/float16/*]
         expect: xfail
         error: compute_shape_arange_out
         reason: arange's shape inference has no float16
