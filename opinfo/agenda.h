@@ -33,7 +33,7 @@ typedef enum dg_reach {
   DG_OUT_FORM,      /* and no other form */
 } dg_reach;
 
-/* Applies every dimension of the generator that fits the row (dimensions.c). */
+/* Applies every dimension of the generator that fits the row (dimensions/). */
 dg_agenda dg_agenda_for(const dg_row *row, dg_depth depth, dg_arena *arena);
 
 /* Whether the row's `without` excludes a scenario. */

@@ -65,11 +65,6 @@ devices:
     workers_per_device: 1
     timeout: 120
     startup_timeout: 300
-    rules:
-      - match: "core/special_*_polynomial_*=nan"
-        torch: "<2.14"
-        expect: skip
-        reason: No sound reference. For NaN the CPU returns a variable that it never set.
 
   privateuse1:
     abstract: true

@@ -57,7 +57,9 @@ families:
     steps: 4
     variants: {linear: {dtypes: [float32, float64], args: {n: "ones([...], dtype=T)"}, signed_zero: true, without: ["*", "!all=zeros"]}}
     options: {outside: {x: "values([...], 710, 800)"}}
-    without: ["n=out_of_range", "*/*int8/outside*", "*/bool/outside*", "*/int32/total=*"] # any degree is valid
+    spreads: true
+    # Any degree is valid. Before torch 2.14, the CPU answers NaN with a variable that it never set.
+    without: ["n=out_of_range", "*=nan", "*/*int8/outside*", "*/bool/outside*", "*/int32/total=*"]
 
 ops:
   add: {family: with_alpha}

@@ -1,0 +1,105 @@
+/* The ways in which backends go wrong, each applied to every row that it fits. Scenarios are part
+ * of case ids, so add to them but never rename one. */
+#include "opinfo/dimensions/subject.h"
+
+static void find_operands(subject *s) {
+  dg_recipe recipe = dg_scenario_plain(s->row, DG_FORM_OWN, DG_FLOAT32, 0).recipe;
+  int usual_rank = -1;
+  for (int i = 0; i < (int)s->row->schema->parameters.count; i++) {
+    if (!dg_recipe_has_operand(&recipe, i)) continue;
+    const dg_expr *generator = dg_recipe_generator(&recipe, i);
+    dg_array shape;
+    operand *o = &s->operands[s->count++];
+    *o = (operand){
+        .name = s->row->schema->parameters.items[i].name,
+        .index = i,
+        .rank = dg_recipe_shape(&recipe, i, &shape) ? shape.rank : -1,
+        .drawn = generator != NULL,
+        .data = dg_recipe_is_data(&recipe, i),
+        .indexes = generator && dg_equal(generator->name, "indices"),
+        .in_case_dtype = dg_recipe_has_case_dtype(&recipe, i),
+    };
+    s->data_count += o->data;
+    if (usual_rank < 0) usual_rank = o->rank;
+    if (o->rank > s->rank) s->rank = o->rank;
+  }
+  if (usual_rank < 0) s->rank = usual_rank = 2;
+  for (int i = 0; i < s->count; i++) {
+    if (s->operands[i].rank < 0) s->operands[i].rank = usual_rank;
+  }
+}
+
+static void smoke(const subject *s) {
+  dg_dtypes primary = s->agenda->primary;
+  ADD(s, EVERY, DG_OWN_FIRST, "dense");
+  ADD(s, primary, DG_OWN_FORM, "backward");
+  if (s->rank > 0) ADD(s, primary, DG_OUT_FORM, "out=transposed");
+  if (s->count == 0) return;
+  if (s->operands[0].rank >= 2) ADD(s, primary, DG_OWN_FIRST, "%s=transposed", s->operands[0].name);
+  ADD(s, primary, DG_OWN_FIRST, "%s=offset", s->operands[0].name);
+}
+
+static void ordering(const subject *s) {
+  if (dg_row_is_view(s->row) || s->row->oracle >= DG_ORACLE_RANDOM) return;
+  ADD(s, s->row->variant ? s->few : EVERY, DG_OWN_FIRST, "stream");
+  if (s->count && !s->row->mutates) ADD(s, s->row->variant ? s->few : EVERY, DG_OWN_FORM, "freed");
+}
+
+static void gradients(const subject *s) {
+  if (!s->row->backward_dtypes) return;
+  ADD(s, EVERY, DG_OWN_FORM, "backward");
+  ADD(s, EVERY, DG_OWN_FORM, "backward,incoming=transposed");
+  ADD(s, EVERY, DG_OWN_FORM, "backward,incoming=constant");
+  ADD(s, s->few, DG_OWN_FORM, "backward,incoming=sliced");
+  ADD(s, s->few, DG_OWN_FORM, "backward,incoming=offset");
+  ADD(s, COMPLEX, DG_OWN_FORM, "backward,incoming=conj");
+  const char *images = has_images(s->rank) ? "" : "rank=4,";
+  ADD(s, s->few, DG_OWN_FORM, "backward,%sincoming=channels_last", images);
+  ADD(s, s->few, DG_OWN_FORM, "backward,%sall=channels_last,incoming=channels_last", images);
+  EACH_OPERAND(s, o) dg_add_operand_layouts(s, "backward,", o);
+  dg_add_broadcasting(s, "backward,");
+  if (s->row->batch.count) ADD(s, s->few, DG_OWN_FORM, "backward,rank=0");
+  ADD(s, s->few, DG_OWN_FORM, "backward,rank=6,all=permuted");
+  for (size_t i = 0; i < s->dims.count; i++) {
+    static const int SIZES[] = {0, PAST_1024, PAST_65536};
+    for (size_t j = 0; j < DG_COUNT(SIZES); j++) {
+      if (reaches(&s->dims.items[i], SIZES[j]))
+        ADD(s, s->few, DG_OWN_FORM, "backward,%s=%d", s->dims.items[i].name, SIZES[j]);
+    }
+  }
+}
+
+static dg_dtypes primary_of(dg_dtypes dtypes) {
+  static const dg_dtype PREFERRED[] = {DG_FLOAT32, DG_INT64, DG_COMPLEX64};
+  for (size_t i = 0; i < DG_COUNT(PREFERRED); i++) {
+    if (dtypes & DG_DTYPE_BIT(PREFERRED[i])) return DG_DTYPE_BIT(PREFERRED[i]);
+  }
+  return dtypes & ~(dtypes - 1);
+}
+
+dg_agenda dg_agenda_for(const dg_row *row, dg_depth depth, dg_arena *arena) {
+  dg_agenda agenda = {
+      .row = row, .depth = depth, .arena = arena, .primary = primary_of(row->dtypes)};
+  subject s = {.agenda = &agenda, .row = row, .few = depth == DG_DEEP ? EVERY : agenda.primary};
+  find_operands(&s);
+  for (size_t i = 0; i < row->batch.count; i++) DG_PUSH(arena, &s.dims, row->batch.items[i]);
+  for (size_t i = 0; i < row->dims.count; i++) DG_PUSH(arena, &s.dims, row->dims.items[i]);
+  if (depth > DG_SMOKE || !row->variant) smoke(&s);
+  if (depth > DG_SMOKE) {
+    dg_add_layouts(&s);
+    dg_add_combined_layouts(&s);
+    dg_add_aliasing(&s);
+    ordering(&s);
+    dg_add_options(&s);
+    dg_add_special_values(&s);
+    dg_add_broadcasting(&s, "");
+    dg_add_promotion(&s);
+    dg_add_optional_calls(&s);
+    dg_add_ranks(&s);
+    gradients(&s);
+    dg_add_sizes(&s);
+    dg_add_mistakes(&s);
+  }
+  dg_agenda_group(&agenda);
+  return agenda;
+}

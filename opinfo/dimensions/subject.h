@@ -1,0 +1,72 @@
+/* A row as the files of this folder see it. Each adds the scenarios of some kinds of fault. */
+#ifndef DG_OPINFO_DIMENSIONS_SUBJECT_H
+#define DG_OPINFO_DIMENSIONS_SUBJECT_H
+
+#include "opinfo/agenda.h"
+#include "opinfo/sample.h"
+
+/* Each size is odd, and DG_FAR_END past a power of two. */
+enum {
+  PAST_64 = 67,
+  PAST_512 = 579,
+  PAST_1024 = 1091,
+  PAST_4096 = 4163,
+  PAST_32768 = 32835,
+  PAST_65536 = 65603,
+  HUGE_TOTAL = 1 << 22,
+};
+
+#define BIT(dtype) DG_DTYPE_BIT(DG_##dtype)
+static const dg_dtypes EVERY = ~(dg_dtypes)0;
+static const dg_dtypes INTEGRAL = BIT(UINT8) | BIT(INT8) | BIT(INT16) | BIT(INT32) | BIT(INT64);
+static const dg_dtypes FLOATING = BIT(FLOAT16) | BIT(BFLOAT16) | BIT(FLOAT32) | BIT(FLOAT64);
+static const dg_dtypes COMPLEX = BIT(COMPLEX64) | BIT(COMPLEX128);
+
+typedef struct operand {
+  const char *name;
+  int index;
+  int rank; /* a computed operand is taken to have the rank of the first drawn one */
+  bool drawn, data, indexes, in_case_dtype;
+} operand;
+
+typedef struct subject {
+  dg_agenda *agenda;
+  const dg_row *row;
+  operand operands[DG_MAX_PARAMETERS];
+  int count, data_count;
+  DG_LIST_OF(dg_dim) dims;
+  int rank;      /* the highest of any operand */
+  dg_dtypes few; /* the primary dtype, or all of them at `deep` */
+} subject;
+
+#define EACH_OPERAND(s, o) \
+  for (const operand *(o) = (s)->operands; (o) < (s)->operands + (s)->count; (o)++)
+#define ADD(s, ...) dg_agenda_add((s)->agenda, __VA_ARGS__)
+
+static inline bool has_images(int rank) { return rank == 4 || rank == 5; }
+
+static inline bool reaches(const dg_dim *dim, int64_t size) {
+  return dim->size != size && dim->least <= size && size <= dim->most;
+}
+
+/* layouts.c */
+void dg_add_operand_layouts(const subject *s, const char *prefix, const operand *o);
+void dg_add_layouts(const subject *s);
+void dg_add_combined_layouts(const subject *s);
+void dg_add_aliasing(const subject *s);
+void dg_add_ranks(const subject *s);
+
+/* values.c */
+void dg_add_special_values(const subject *s);
+
+/* sizes.c */
+void dg_add_sizes(const subject *s);
+
+/* arguments.c */
+void dg_add_broadcasting(const subject *s, const char *prefix);
+void dg_add_promotion(const subject *s);
+void dg_add_optional_calls(const subject *s);
+void dg_add_options(const subject *s);
+void dg_add_mistakes(const subject *s);
+
+#endif

@@ -1,0 +1,65 @@
+/* Special values. */
+#include "opinfo/dimensions/subject.h"
+
+/* For an op whose sums cannot take `large` values, one operand at a time takes lesser ones.
+ * Not in float64, where the reference's squares would overflow too. */
+static void huge_values(const subject *s, const operand *o) {
+  const char *name = s->data_count > 1 ? o->name : "all";
+  const char *large = dg_arena_printf(s->agenda->arena, "%s=large", name);
+  const char *far = dg_arena_printf(s->agenda->arena, "%s=far", name);
+  for (int dtype = DG_FLOAT16; dtype <= DG_FLOAT32 && s->row->mixes; dtype++) {
+    if (dg_row_excludes(s->row, DG_FORM_OWN, dtype, large) &&
+        !dg_row_excludes(s->row, DG_FORM_OWN, dtype, far)) {
+      ADD(s, DG_DTYPE_BIT(dtype), DG_OWN_FORM, "%s=huge", name);
+    }
+  }
+}
+
+/* Where the row leaves open how far they spread, they must still not vanish. */
+static void spreading_values(const subject *s, const operand *o) {
+  static const char *const SETS[] = {"nan", "inf"};
+  for (size_t i = 0; i < DG_COUNT(SETS) && s->row->spreads; i++) {
+    const char *name = s->data_count > 1 ? o->name : "all";
+    const char *word = dg_arena_printf(s->agenda->arena, "%s=%s", name, SETS[i]);
+    for (int dtype = DG_FLOAT16; dtype <= DG_FLOAT64; dtype++) {
+      if (dg_row_excludes(s->row, DG_FORM_OWN, dtype, word))
+        ADD(s, DG_DTYPE_BIT(dtype), DG_OWN_FORM, "%s=spreading_%s", o->name, SETS[i]);
+    }
+  }
+}
+
+void dg_add_special_values(const subject *s) {
+  static const char *const FLOAT_SETS[] = {"nan", "inf", "zeros", "denormal", "far", "large"};
+  EACH_OPERAND(s, o) {
+    if (!(s->row->scales & DG_PARAMETER_BIT(o->index))) continue;
+    ADD(s, FLOATING | COMPLEX, DG_OWN_FORM, "%s=far", o->name);
+    ADD(s, FLOATING, DG_OWN_FORM, "%s=huge", o->name);
+    ADD(s, FLOATING, DG_OWN_FORM, "%s=denormal", o->name);
+    if (!s->row->spreads) continue;
+    ADD(s, FLOATING, DG_OWN_FORM, "%s=spreading_nan", o->name);
+    ADD(s, FLOATING, DG_OWN_FORM, "%s=spreading_inf", o->name);
+  }
+  if (s->data_count == 0 || s->row->oracle >= DG_ORACLE_RANDOM) return;
+  for (size_t i = 0; i < DG_COUNT(FLOAT_SETS); i++) {
+    ADD(s, FLOATING | COMPLEX, DG_OWN_FIRST, "all=%s", FLOAT_SETS[i]);
+    /* Alone, a special value cannot be outvoted. */
+    if (s->row->mixes && s->row->oracle == DG_ORACLE_EXACT && s->dims.count)
+      ADD(s, FLOATING, DG_OWN_FORM, "dims=1,all=%s", FLOAT_SETS[i]);
+    EACH_OPERAND(s, o) {
+      if (o->data && s->data_count > 1)
+        ADD(s, FLOATING, DG_OWN_FORM, "%s=%s", o->name, FLOAT_SETS[i]);
+    }
+  }
+  EACH_OPERAND(s, o) {
+    if (o->data) huge_values(s, o);
+    if (o->data) spreading_values(s, o);
+  }
+  ADD(s, FLOATING | COMPLEX, DG_OWN_FIRST, "all=tiny");
+  ADD(s, EVERY & ~BIT(BOOL), DG_OWN_FIRST, "all=ties");
+  ADD(s, INTEGRAL, DG_OWN_FIRST, "all=wide");
+  EACH_OPERAND(s, o) {
+    if (o->data && s->data_count > 1)
+      ADD(s, BIT(INT32) | BIT(INT64), DG_OWN_FORM, "%s=wide", o->name);
+  }
+  ADD(s, s->few & FLOATING, DG_OWN_FORM, "all=transposed,all=nan");
+}
