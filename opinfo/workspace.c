@@ -5,7 +5,7 @@
 
 void dg_workspace_reset(dg_workspace *space, const dg_bridge *torch) {
   if (space->scope) torch->scope_clear(space->scope);
-  if (!space->scope) space->scope = torch->scope_new();
+  if (!space->scope && torch) space->scope = torch->scope_new();
   space->torch = torch;
   space->status = DG_CALL_OK;
   dg_arena_reset(&space->arena);
