@@ -72,7 +72,7 @@ DG_MUST_CHECK dg_status dg_scenario_apply(dg_scenario *scenario, const char *tex
 /* The expression that the recipe binds to a name, or NULL. */
 const dg_expr *dg_recipe_binding(const dg_recipe *recipe, const char *name);
 /* The generator that draws a parameter's tensor, or the first of its list; NULL when the tensor is
- * computed from others. Only a drawn operand can be given a treatment. */
+ * computed from others. Only a drawn operand can be reshaped, or hold a few special values. */
 const dg_expr *dg_recipe_generator(const dg_recipe *recipe, int parameter);
 /* The dtype to which an operand that the op does not promote is cast once all are made, if any. */
 dg_dtype dg_recipe_foreign_dtype(const dg_recipe *recipe, int parameter);

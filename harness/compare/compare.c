@@ -83,7 +83,7 @@ static double cpu_error(const comparison *c, const double *narrow, const double 
   double error = distance(c, narrow, wide);
   const dg_dtype_info *info = &dg_dtype_table[c->got->dtype];
   if (error <= info->smallest_normal * (c->expectation->denormals ? info->epsilon : 1)) return 0;
-  return error == 0 ? 0 : error / (finite_magnitude(c, wide) + c->allowance.typical);
+  return error / (finite_magnitude(c, wide) + c->allowance.typical);
 }
 
 static void widen_to_cpu(comparison *c, int64_t count) {

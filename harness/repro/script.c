@@ -39,9 +39,7 @@ static dg_status write_step(dg_judge *judge, const dg_scenario *scenario, dg_tex
     return DG_OK;
   }
   SAY(&w,
-      "\ntry:\n    host(on_device())\nexcept NotImplementedError:\n    raise\nexcept "
-      "(RuntimeError, IndexError, ValueError, TypeError) as "
-      "error:\n"
+      "\ntry:\n    host(on_device())\n" EXCEPT_REFUSAL
       "    print(\"raised, as the CPU does:\", error)\nelse:\n    raise SystemExit(\"no error was "
       "raised, though the CPU raises one\")\n");
   return DG_OK;

@@ -16,6 +16,11 @@ typedef struct dg_writer {
   size_t placed;       /* those of its operands that have been written */
 } dg_writer;
 
+/* Catches what a device raises to refuse a call. A missing kernel is no refusal. */
+#define EXCEPT_REFUSAL                       \
+  "except NotImplementedError:\n    raise\n" \
+  "except (RuntimeError, IndexError, ValueError, TypeError) as error:\n"
+
 #define SAY(w, ...) dg_text_printf((w)->text, __VA_ARGS__)
 
 static inline const char *parameter_name(const dg_writer *w, int index) {
