@@ -28,6 +28,12 @@ bool dg_generator_has_case_dtype(const dg_expr *call) {
   return !find(call)->dtype && !dg_expr_argument(call, SIZE_MAX, "dtype");
 }
 
+bool dg_generator_is_whole(const dg_expr *call) {
+  const dg_expr *named = dg_expr_argument(call, SIZE_MAX, "dtype");
+  dg_dtype dtype = named && named->kind == DG_EXPR_NAME ? dg_dtype_parse(named->name) : DG_NO_DTYPE;
+  return find(call)->dtype || (dtype && !dg_dtype_is_inexact(dtype));
+}
+
 static void reshape(dg_array *shape, dg_reshape how) {
   if (shape->rank == 0) return;
   if (how == DG_SHAPE_COLUMN) shape->sizes[shape->rank - 1] = 1;
@@ -115,7 +121,11 @@ dg_value dg_generate(dg_sampler *sampler, const dg_expr *call, const dg_treatmen
   };
   bool has_usual =
       dg_dtype_is_inexact(shape.dtype) || (shape.dtype != DG_BOOL && row->usual == DG_WITH_ZEROS);
-  if (draw.set == DG_ORDINARY && has_usual && dg_generator_has_case_dtype(call))
+  /* A host scalar that is never fetched reads as zero, so it must not be zero. */
+  bool on_host = treatment && treatment->reshape == DG_SHAPE_HOST;
+  if (on_host && draw.kind == DG_DRAW_UNIFORM && (row->usual || !dg_dtype_is_inexact(shape.dtype)))
+    draw.kind = DG_DRAW_DIVISOR;
+  if (draw.set == DG_ORDINARY && has_usual && !on_host && dg_generator_has_case_dtype(call))
     draw.set = row->usual;
   if (draw.kind == DG_DRAW_INDEX) {
     draw.high = bound(sampler, dg_expr_argument(call, 1, "count"), 1) - 1;
@@ -124,6 +134,7 @@ dg_value dg_generate(dg_sampler *sampler, const dg_expr *call, const dg_treatmen
     bool has_domain = shape.dtype != DG_BOOL;
     draw.low = bound(sampler, dg_expr_argument(call, 1, "low"), has_domain ? row->domain[0] : 0);
     draw.high = bound(sampler, dg_expr_argument(call, 2, "high"), has_domain ? row->domain[1] : 1);
+    draw.overshoots = dg_expr_argument(call, 1, "low") != NULL;
   }
   return dg_draw_tensor(sampler->space, &shape, &draw, treatment ? treatment->repeat : DG_DENSE);
 }

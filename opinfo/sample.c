@@ -130,6 +130,8 @@ static dg_value evaluate_binding(dg_sampler *sampler, const char *name, const dg
   sampler->depth++;
   dg_treatment treatment = parameter < 0 ? (dg_treatment){0} : recipe->treatments[parameter];
   if (parameter >= 0 && dg_recipe_foreign_dtype(recipe, parameter)) treatment.dtype = DG_NO_DTYPE;
+  if (parameter >= 0 && (recipe->row->scales & DG_PARAMETER_BIT(parameter)))
+    treatment.set = DG_ORDINARY;
   dg_value value = dg_evaluate(sampler, expr, parameter < 0 ? NULL : &treatment);
   sampler->depth--;
   sampler->owner = outer;

@@ -37,6 +37,8 @@ dg_value dg_apply_function(dg_sampler *sampler, const dg_expr *call, const dg_tr
 /* generators.c */
 bool dg_is_generator(const dg_expr *expr);
 bool dg_generator_has_case_dtype(const dg_expr *call);
+/* Whether it draws integers or bools, whatever the case's dtype. */
+bool dg_generator_is_whole(const dg_expr *call);
 dg_array dg_generator_shape(dg_sampler *sampler, const dg_expr *call,
                             const dg_treatment *treatment);
 dg_value dg_generate(dg_sampler *sampler, const dg_expr *call, const dg_treatment *treatment);

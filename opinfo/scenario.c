@@ -57,6 +57,12 @@ bool dg_recipe_is_data(const dg_recipe *recipe, int parameter) {
          !dg_expr_argument(dg_recipe_generator(recipe, parameter), 1, "low");
 }
 
+bool dg_recipe_is_ranged(const dg_recipe *recipe, int parameter) {
+  const dg_expr *generator = dg_recipe_generator(recipe, parameter);
+  return generator && !dg_generator_is_whole(generator) && !dg_recipe_is_data(recipe, parameter) &&
+         !(recipe->row->scales & DG_PARAMETER_BIT(parameter));
+}
+
 bool dg_recipe_has_special_values(const dg_recipe *recipe) {
   for (int i = 0; i < DG_MAX_PARAMETERS; i++) {
     if (recipe->treatments[i].set >= DG_WITH_NAN && recipe->treatments[i].set <= DG_WITH_LARGE)
@@ -199,6 +205,7 @@ static bool treat(dg_scenario *scenario, int operand, const char *word) {
   } else if ((found = index_of(word, dg_value_set_names, DG_VALUE_SET_COUNT)) >= 0) {
     treatment->set = (uint8_t)found;
     scenario->must_raise |= found == DG_OUT_OF_RANGE;
+    scenario->may_raise |= is_parameter && dg_recipe_is_ranged(recipe, operand);
   } else if ((found = index_of(word, RESHAPE_NAMES, DG_RESHAPE_COUNT)) >= 0) {
     treatment->reshape = (uint8_t)found;
     scenario->must_raise |= found == DG_SHAPE_MISMATCHED;

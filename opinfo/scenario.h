@@ -80,6 +80,8 @@ dg_dtype dg_recipe_foreign_dtype(const dg_recipe *recipe, int parameter);
 bool dg_recipe_has_operand(const dg_recipe *recipe, int parameter);
 /* Whether it is drawn in the case's dtype over the row's domain, so that it may be made hostile. */
 bool dg_recipe_is_data(const dg_recipe *recipe, int parameter);
+/* Whether it is drawn as real numbers, though not as data: a weight, a variance, a probability. */
+bool dg_recipe_is_ranged(const dg_recipe *recipe, int parameter);
 /* Whether it is drawn in the case's dtype. */
 bool dg_recipe_has_case_dtype(const dg_recipe *recipe, int parameter);
 bool dg_recipe_has_special_values(const dg_recipe *recipe);

@@ -96,7 +96,9 @@ static double ordinary(const filler *f, int64_t index, double share) {
 
 /* Turns a magnitude to the side that the domain leaves open; NaN when it is closed on both. */
 static double towards_open_side(const filler *f, double magnitude, bool negative) {
-  bool down = !isfinite(f->draw->low), up = !isfinite(f->draw->high);
+  const dg_draw *draw = f->draw;
+  bool down = draw->overshoots ? draw->low < 0 : !isfinite(draw->low);
+  bool up = draw->overshoots ? draw->high > 0 : !isfinite(draw->high);
   if (!down && !up) return NAN;
   return (down && negative) || !up ? -magnitude : magnitude;
 }

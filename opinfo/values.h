@@ -39,6 +39,7 @@ typedef struct dg_draw {
   dg_draw_kind kind;
   dg_value_set set;
   double low, high;  /* an infinite end is replaced by an ordinary number */
+  bool overshoots;   /* special values may lie outside that range */
   bool sparse;       /* few special values, because each spreads to many results */
   int64_t long_size; /* a dimension of this size has its largest values at the far end; or 0 */
 } dg_draw;

@@ -47,6 +47,15 @@ static bool stays_on_host(const call *c, int operand) {
           c->scenario->recipe.treatments[operand].reshape == DG_SHAPE_HOST);
 }
 
+/* Indices get no negative bit: torch's own indexing ignores it, and goes out of bounds. */
+static dg_layout layout_for(const call *c, dg_value tensor, int operand) {
+  dg_layout layout = c->scenario->layouts[operand];
+  if (layout != DG_NEGATED) return layout;
+  dg_dtype dtype = dg_workspace_info(c->space, tensor).array.dtype;
+  bool is_number = dtype != DG_BOOL && dtype == c->scenario->recipe.dtype;
+  return is_number || dg_dtype_is_inexact(dtype) ? layout : DG_DENSE;
+}
+
 /* `like` gives the name and whether it is written; `item` counts within a list. */
 static dg_value place(call *c, dg_value value, int operand, dg_operand like, int item) {
   if (value.kind == DG_VALUE_DEVICE && c->target != DG_ON_DEVICE) value.integer = 0;
@@ -61,7 +70,7 @@ static dg_value place(call *c, dg_value value, int operand, dg_operand like, int
   if (c->target == DG_ON_REFERENCE && !like.written && !scenario->recipe.scribble) return value;
   like.values = value;
   if (c->target != DG_ON_REFERENCE) {
-    like.layout = scenario->layouts[operand];
+    like.layout = layout_for(c, value, operand);
     like.shifted = scenario->shifted[operand];
     bool traced =
         scenario->geometries && operand < DG_MAX_PARAMETERS && scenario->geometries[operand];

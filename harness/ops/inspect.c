@@ -41,8 +41,8 @@ dg_expectation dg_expectation_for(const dg_judge *judge, const dg_scenario *scen
       .mixes = row->mixes || recipe->backward,
       .saturates = recipe->backward || (!row->mixes && !dg_recipe_has_special_values(recipe)),
       .denormals = has_values(recipe, DG_ALL_DENORMAL),
-      .may_overflow = has_values(recipe, DG_WITH_LARGE) && row->oracle != DG_ORACLE_EXACT &&
-                      dg_dtype_table[given].real == DG_FLOAT64,
+      .may_overflow = (has_values(recipe, DG_WITH_LARGE) || has_values(recipe, DG_WITH_HUGE)) &&
+                      row->oracle != DG_ORACLE_EXACT && dg_dtype_table[given].real == DG_FLOAT64,
       .signed_zero = row->signed_zero && has_values(recipe, DG_WITH_ZEROS),
       .length = reference->length,
       .steps = fmax(row->steps, 1) * (recipe->backward ? 2 : 1),

@@ -70,7 +70,7 @@ void dg_operand_place(dg_workspace *space, dg_operand *operand, bool on_device) 
   const char *lazy_bit = NULL;
   if (operand->layout == DG_CONJUGATED && dg_dtype_table[values.dtype].kind == DG_KIND_COMPLEX)
     lazy_bit = "_conj";
-  if (operand->layout == DG_NEGATED && dg_dtype_is_inexact(values.dtype)) lazy_bit = "_neg_view";
+  if (operand->layout == DG_NEGATED) lazy_bit = "_neg_view";
   operand->geometry =
       operand->exact_geometry ? *operand->exact_geometry : dg_geometry_of(operand->layout, &values);
   if (operand->shifted && !lazy_bit) dg_geometry_shift(&operand->geometry, &values);

@@ -1,6 +1,15 @@
 /* Broadcasting, promotion, options and mistakes. */
 #include "opinfo/dimensions/subject.h"
 
+/* A 0-dim operand often has a kernel of its own, which must mind the others' layouts too. */
+static void layouts_beside_scalar(const subject *s, const operand *o) {
+  ADD(s, EVERY, DG_OUT_FORM, "%s=scalar,out=sliced,out=offset", o->name);
+  if (dg_all_can_be(s, "", "sliced"))
+    ADD(s, EVERY, DG_OWN_FIRST, "%s=scalar,all=sliced,all=offset", o->name);
+  if (dg_all_can_be(s, "", "expanded"))
+    ADD(s, EVERY, DG_OWN_FORM, "%s=scalar,all=expanded", o->name);
+}
+
 void dg_add_broadcasting(const subject *s, const char *prefix) {
   EACH_OPERAND(s, o) {
     if (!(s->row->broadcast & DG_PARAMETER_BIT(o->index)) || !o->drawn || s->count < 2) continue;
@@ -12,6 +21,7 @@ void dg_add_broadcasting(const subject *s, const char *prefix) {
     ADD(s, EVERY, DG_OWN_FIRST, "%s=scalar,%s=offset", o->name, o->name);
     ADD(s, EVERY, DG_OWN_FIRST, "%s=host", o->name);
     ADD(s, s->few, DG_OWN_FORM, "%s=mismatched", o->name);
+    layouts_beside_scalar(s, o);
   }
 }
 
@@ -48,6 +58,7 @@ static void optional_operand(const subject *s, const operand *o) {
   if (!o->drawn || o->rank == 0) return;
   if (!promotes) ADD(s, s->few, DG_OWN_FORM, "%s=scalar,%s=float64", o->name, o->name);
   if (!broadcasts) ADD(s, EVERY, DG_OWN_FORM, "%s=scalar", o->name);
+  if (!broadcasts) layouts_beside_scalar(s, o);
   if (!broadcasts && row->keeps_strides) ADD(s, s->few, DG_OWN_FORM, "%s=mismatched", o->name);
   const char *host = dg_arena_printf(s->agenda->arena, "%s=host", o->name);
   if (!broadcasts || dg_row_excludes(row, DG_FORM_OWN, DG_FLOAT32, host))
@@ -88,9 +99,11 @@ static void option_operands(const subject *s, const dg_choice *option) {
     const char *name = s->row->schema->parameters.items[i].name;
     ADD(s, EVERY, DG_OWN_FORM, "%s,%s=sliced,%s=offset", option->name, name, name);
     ADD(s, EVERY, DG_OWN_FORM, "%s,%s=offset", option->name, name);
+    ADD(s, FLOATING | COMPLEX, DG_OWN_FORM, "%s,%s=neg", option->name, name);
     if (dg_recipe_generator(&recipe, i))
       ADD(s, EVERY, DG_OWN_FORM, "%s,%s=expanded", option->name, name);
-    for (size_t j = 0; j < DG_COUNT(SETS) && dg_recipe_is_data(&recipe, i); j++)
+    bool takes_values = dg_recipe_is_data(&recipe, i) || dg_recipe_is_ranged(&recipe, i);
+    for (size_t j = 0; j < DG_COUNT(SETS) && takes_values; j++)
       ADD(s, FLOATING, DG_OWN_FORM, "%s,%s=%s", option->name, name, SETS[j]);
   }
 }
@@ -99,17 +112,25 @@ void dg_add_options(const subject *s) {
   for (size_t i = 0; i < s->row->options.count; i++) {
     const char *name = s->row->options.items[i].name;
     ADD(s, EVERY, DG_OWN_FIRST, "%s", name);
-    ADD(s, s->few, DG_OUT_FORM, "%s,out=transposed", name);
+    ADD(s, EVERY, DG_OUT_FORM, "%s,out=transposed", name);
     ADD(s, EVERY, DG_OWN_FORM, "backward,%s", name);
     option_operands(s, &s->row->options.items[i]);
+    /* Only a long draw shows a parameter that is slightly off. */
+    if (s->row->oracle == DG_ORACLE_RANDOM && s->row->batch.count)
+      ADD(s, s->few, DG_OWN_FORM, "%s,d1=%d", name, PAST_65536);
     if (s->count > 1 && has_images(s->rank))
       ADD(s, s->few, DG_OWN_FORM, "%s,%s=transposed", name, s->operands[0].name);
     if (s->row->oracle < DG_ORACLE_RANDOM &&
         sets_real_number(s->row->schema, &s->row->options.items[i]))
       ADD(s, s->few | BIT(FLOAT64), DG_OWN_FORM, "%s,history", name);
-    if (s->count)
-      ADD(s, s->few, DG_OWN_FIRST, "%s,all=%s", name,
-          has_images(s->rank) ? "channels_last" : "transposed");
+    if (s->count == 0) continue;
+    if (s->data_count && s->row->oracle < DG_ORACLE_RANDOM) {
+      ADD(s, s->few & FLOATING, DG_OWN_FORM, "%s,all=nan", name);
+      ADD(s, s->few & FLOATING, DG_OWN_FORM, "%s,all=inf", name);
+    }
+    ADD(s, s->few, DG_OWN_FIRST, "%s,all=%s", name,
+        has_images(s->rank) ? "channels_last" : "transposed");
+    if (dg_all_can_be(s, "", "offset")) ADD(s, s->few, DG_OWN_FIRST, "%s,all=offset", name);
   }
   if (s->row->oracle < DG_ORACLE_RANDOM) ADD(s, s->few | BIT(FLOAT64), DG_OWN_FORM, "history");
 }

@@ -18,6 +18,7 @@ static void find_operands(subject *s) {
         .data = dg_recipe_is_data(&recipe, i),
         .indexes = generator && dg_equal(generator->name, "indices"),
         .in_case_dtype = dg_recipe_has_case_dtype(&recipe, i),
+        .ranged = dg_recipe_is_ranged(&recipe, i),
     };
     s->data_count += o->data;
     if (usual_rank < 0) usual_rank = o->rank;

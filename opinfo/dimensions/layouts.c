@@ -14,9 +14,14 @@ void dg_add_operand_layouts(const subject *s, const char *prefix, const operand 
   /* Of computed operands, only the first is free to repeat itself: the rest depend on others. */
   if (o->rank >= 1 && (o->drawn || o == s->operands))
     ADD(s, rarer, DG_OWN_FIRST, "%s%s=expanded", prefix, o->name);
-  if (*prefix || (o->drawn && !o->in_case_dtype)) return;
+  if (*prefix) return;
+  if (o->drawn && !o->in_case_dtype) {
+    if (o->ranged) ADD(s, s->few, DG_OWN_FORM, "%s=neg", o->name);
+    return;
+  }
   ADD(s, COMPLEX, DG_OWN_FIRST, "%s=conj", o->name);
   ADD(s, FLOATING | COMPLEX, DG_OWN_FIRST, "%s=neg", o->name);
+  if (o->drawn) ADD(s, BIT(UINT8) | BIT(INT32) | BIT(INT64), DG_OWN_FORM, "%s=neg", o->name);
 }
 
 void dg_add_layouts(const subject *s) {
@@ -37,7 +42,7 @@ void dg_add_layouts(const subject *s) {
   if (has_images(s->rank)) ADD(s, EVERY, DG_OWN_FIRST, "all=channels_last");
 }
 
-static bool all_can_be(const subject *s, const char *prefix, const char *layout) {
+bool dg_all_can_be(const subject *s, const char *prefix, const char *layout) {
   EACH_OPERAND(s, o) {
     const char *words =
         dg_arena_printf(s->agenda->arena, "%s%s=%s,%s=offset", prefix, o->name, layout, o->name);
@@ -54,11 +59,12 @@ void dg_add_combined_layouts(const subject *s) {
   for (int backward = 0; backward <= 1; backward++) {
     const char *prefix = backward ? "backward," : "";
     for (size_t i = 0; i < DG_COUNT(LAYOUTS) - !has_images(s->rank); i++) {
-      if (all_can_be(s, prefix, LAYOUTS[i]))
+      if (dg_all_can_be(s, prefix, LAYOUTS[i]))
         ADD(s, EVERY, DG_EVERY_FORM, "%sall=%s,all=offset", prefix, LAYOUTS[i]);
     }
   }
   ADD(s, EVERY, DG_OUT_FORM, "all=offset,out=sliced,out=offset");
+  if (s->row->dims.count) ADD(s, EVERY, DG_OUT_FORM, "dims=3,all=offset,out=offset");
   if (s->count == 1) return;
   ADD(s, EVERY, DG_EVERY_FORM, "%s=transposed,%s=offset", s->operands[0].name, s->operands[1].name);
   if (s->row->dims.count == 0) return;
@@ -67,7 +73,6 @@ void dg_add_combined_layouts(const subject *s) {
   EACH_OPERAND(s, o) {
     if (o->rank >= 2) ADD(s, EVERY, DG_OWN_FORM, "dims=3,%s=transposed", o->name);
   }
-  ADD(s, EVERY, DG_OUT_FORM, "dims=3,all=offset,out=offset");
 }
 
 /* Many ops leave zeros as they are, which invites a short cut that returns the input itself. */
@@ -119,6 +124,8 @@ void dg_add_ranks(const subject *s) {
   ADD(s, EVERY, DG_OWN_FIRST, "rank=6,%s=permuted", first);
   ADD(s, s->few, DG_OWN_FIRST, "rank=5,all=permuted");
   ADD(s, s->few, DG_OWN_FIRST, "rank=8,all=permuted");
+  /* A batch of matrices reaches six dimensions sooner. */
+  if (s->row->most_rank < 5) ADD(s, EVERY, DG_OWN_FIRST, "rank=%d,all=permuted", s->row->most_rank);
   if (s->count > 1) ADD(s, s->few, DG_OWN_FIRST, "rank=4,all=channels_last");
   if (s->count > 1) ADD(s, s->few, DG_OWN_FIRST, "rank=4,%s=channels_last", s->operands[1].name);
   if (s->count > 1) ADD(s, s->few, DG_OWN_FIRST, "rank=6,%s=permuted", s->operands[1].name);

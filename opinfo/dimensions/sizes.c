@@ -32,6 +32,17 @@ static int even_size(const subject *s) {
   return s->dims.count <= 3 ? 64 : s->dims.count == 4 ? 16 : 8;
 }
 
+/* The dtypes that large tensors mostly have. A row that is too slow in float16 or int32 is so in
+ * their kin. Those of int32 count only where they are not first made floats. */
+static dg_dtypes huge_dtypes(const dg_row *row) {
+  dg_dtypes dtypes = 0;
+  if (!dg_row_excludes(row, DG_FORM_OWN, DG_FLOAT16, "total=4194304"))
+    dtypes |= BIT(FLOAT16) | BIT(BFLOAT16);
+  if (!dg_row_excludes(row, DG_FORM_OWN, DG_INT32, "total=4194304"))
+    dtypes |= BIT(INT32) | (row->in_place_dtypes & (BIT(BOOL) | BIT(UINT8) | BIT(INT64)));
+  return dtypes;
+}
+
 void dg_add_sizes(const subject *s) {
   if (s->dims.count == 0) return;
   for (size_t i = 0; i < s->dims.count; i++) sizes_of(s, &s->dims.items[i]);
@@ -41,11 +52,7 @@ void dg_add_sizes(const subject *s) {
   ADD(s, s->few, DG_OWN_FORM, "dims=%d", even_size(s) + 1);
   if (s->count && has_images(s->rank))
     ADD(s, FLOATING, DG_OWN_FORM, "dims=%d,all=channels_last", even_size(s));
-  /* Bytes only where they have a kernel of their own, and are not first made floats. */
-  dg_dtypes bytes = s->row->in_place_dtypes & (BIT(BOOL) | BIT(UINT8));
-  if (dg_row_excludes(s->row, DG_FORM_OWN, DG_INT32, "total=4194304")) bytes = 0;
-  ADD(s, s->few | (s->row->leads ? BIT(FLOAT16) | BIT(INT32) | bytes : 0), DG_OWN_FORM, "total=%d",
-      HUGE_TOTAL);
+  ADD(s, s->few | (s->row->leads ? huge_dtypes(s->row) : 0), DG_OWN_FORM, "total=%d", HUGE_TOTAL);
   if (s->agenda->depth != DG_DEEP || !s->row->leads) return;
   ADD(s, s->row->dtypes & BIT(INT8) ? BIT(INT8) : BIT(BFLOAT16), DG_OWN_FORM, "total=2147483648");
 }

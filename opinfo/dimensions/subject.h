@@ -27,6 +27,7 @@ typedef struct operand {
   int index;
   int rank; /* a computed operand is taken to have the rank of the first drawn one */
   bool drawn, data, indexes, in_case_dtype;
+  bool ranged; /* drawn real numbers, but with a range or dtype of their own */
 } operand;
 
 typedef struct subject {
@@ -51,6 +52,8 @@ static inline bool reaches(const dg_dim *dim, int64_t size) {
 
 /* layouts.c */
 void dg_add_operand_layouts(const subject *s, const char *prefix, const operand *o);
+/* Whether the row lets every operand have that layout, and an offset. */
+bool dg_all_can_be(const subject *s, const char *prefix, const char *layout);
 void dg_add_layouts(const subject *s);
 void dg_add_combined_layouts(const subject *s);
 void dg_add_aliasing(const subject *s);

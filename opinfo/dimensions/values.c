@@ -1,13 +1,12 @@
 /* Special values. */
 #include "opinfo/dimensions/subject.h"
 
-/* For an op whose sums cannot take `large` values, one operand at a time takes lesser ones.
- * Not in float64, where the reference's squares would overflow too. */
+/* For an op whose sums cannot take `large` values, one operand at a time takes lesser ones. */
 static void huge_values(const subject *s, const operand *o) {
   const char *name = s->data_count > 1 ? o->name : "all";
   const char *large = dg_arena_printf(s->agenda->arena, "%s=large", name);
   const char *far = dg_arena_printf(s->agenda->arena, "%s=far", name);
-  for (int dtype = DG_FLOAT16; dtype <= DG_FLOAT32 && s->row->mixes; dtype++) {
+  for (int dtype = DG_FLOAT16; dtype <= DG_FLOAT64 && s->row->mixes; dtype++) {
     if (dg_row_excludes(s->row, DG_FORM_OWN, dtype, large) &&
         !dg_row_excludes(s->row, DG_FORM_OWN, dtype, far)) {
       ADD(s, DG_DTYPE_BIT(dtype), DG_OWN_FORM, "%s=huge", name);
@@ -19,13 +18,26 @@ static void huge_values(const subject *s, const operand *o) {
 static void spreading_values(const subject *s, const operand *o) {
   static const char *const SETS[] = {"nan", "inf"};
   for (size_t i = 0; i < DG_COUNT(SETS) && s->row->spreads; i++) {
-    const char *name = s->data_count > 1 ? o->name : "all";
+    const char *name = s->data_count > 1 || o->ranged ? o->name : "all";
     const char *word = dg_arena_printf(s->agenda->arena, "%s=%s", name, SETS[i]);
     for (int dtype = DG_FLOAT16; dtype <= DG_FLOAT64; dtype++) {
       if (dg_row_excludes(s->row, DG_FORM_OWN, dtype, word))
         ADD(s, DG_DTYPE_BIT(dtype), DG_OWN_FORM, "%s=spreading_%s", o->name, SETS[i]);
     }
   }
+}
+
+/* A diverging model gives any value to any operand, whatever its usual range. */
+static void ranged_values(const subject *s, const operand *o) {
+  static const char *const SETS[] = {"nan", "inf", "denormal", "far"};
+  for (size_t i = 0; i < DG_COUNT(SETS); i++)
+    ADD(s, FLOATING, DG_OWN_FORM, "%s=%s", o->name, SETS[i]);
+  const char *far = dg_arena_printf(s->agenda->arena, "%s=far", o->name);
+  for (int dtype = DG_FLOAT16; dtype <= DG_FLOAT64; dtype++) {
+    if (!dg_row_excludes(s->row, DG_FORM_OWN, dtype, far))
+      ADD(s, DG_DTYPE_BIT(dtype), DG_OWN_FORM, "%s=huge", o->name);
+  }
+  spreading_values(s, o);
 }
 
 void dg_add_special_values(const subject *s) {
@@ -39,7 +51,11 @@ void dg_add_special_values(const subject *s) {
     ADD(s, FLOATING, DG_OWN_FORM, "%s=spreading_nan", o->name);
     ADD(s, FLOATING, DG_OWN_FORM, "%s=spreading_inf", o->name);
   }
-  if (s->data_count == 0 || s->row->oracle >= DG_ORACLE_RANDOM) return;
+  if (s->row->oracle >= DG_ORACLE_RANDOM) return;
+  EACH_OPERAND(s, o) {
+    if (o->ranged) ranged_values(s, o);
+  }
+  if (s->data_count == 0) return;
   for (size_t i = 0; i < DG_COUNT(FLOAT_SETS); i++) {
     ADD(s, FLOATING | COMPLEX, DG_OWN_FIRST, "all=%s", FLOAT_SETS[i]);
     /* Alone, a special value cannot be outvoted. */

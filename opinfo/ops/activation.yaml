@@ -16,13 +16,15 @@ ops:
   relu: {family: activation, dtypes: [real, -bool], oracle: exact}
   threshold: {family: activation, dtypes: [real, -bool], oracle: exact, args: {threshold: 1, value: 7}, variants: {open: {<<: &keeps_zeros {dtypes: [floating], signed_zero: true, without: ["*", "!all=zeros"]}, args: {threshold: -1}}}}
   threshold_backward: {family: activation_backward, dtypes: [real, -bool], oracle: exact, args: {threshold: 1}, options: {threshold: [0]}}
-  elu: {family: activation, options: {alpha: [1.5], scale: [0.75], input_scale: [2.5]}}
+  elu: {family: activation, signed_zero: true, options: {alpha: [1.5], scale: [0.75], input_scale: [2.5]}}
   elu_backward:
     family: activation_backward
+    signed_zero: true
     args: {alpha: 1.5, scale: 0.75, input_scale: 2.5, is_result: false}
-  celu: {family: activation, options: {alpha: [1.5]}}
+  celu: {family: activation, signed_zero: true, options: {alpha: [1.5]}}
   gelu: {family: activation, variants: {tanh: {args: {approximate: "'tanh'"}}}}
-  gelu_backward: {family: activation_backward, signed_zero: true, variants: {tanh: {args: {approximate: "'tanh'"}}}}
+  gelu_backward: {family: activation_backward, signed_zero: true, without: ["grad_output=scalar,all=*"], # oneDNN refuses what the CPU's own kernel takes
+                  variants: {tanh: {args: {approximate: "'tanh'"}}}}
   hardshrink: {family: activation, oracle: exact, options: {lambd: [1.5]}, variants: {open: {<<: *keeps_zeros, args: {lambd: -0.5}}}}
   hardshrink_backward: {family: activation_backward, oracle: exact, args: {lambd: 1.5}}
   softshrink: {family: activation, options: {lambd: [1.5]}}
@@ -39,7 +41,12 @@ ops:
   log_sigmoid_forward: {family: activation, compare: ["out[0]"], differentiated: [0], keeps_strides: false, without: ["*.output/*/*"]}
   log_sigmoid: {family: activation, keeps_strides: false}
   log_sigmoid_backward: {family: activation_backward, args: {buffer: "log_sigmoid_forward(self)[1]"}, keeps_strides: false}
-  logit_backward: {family: activation_backward, args: {self: "values([...], 0.05, 0.95)"}, options: {eps: [0.25]}}
+  logit_backward:
+    family: activation_backward
+    signed_zero: true
+    args: {self: "values([...], 0.05, 0.95)"}
+    options: {eps: [0.25]}
+    variants: {clipped: {args: {eps: 0.25}, options: {eps: ~}, without: ["*", "!all=inf"]}}
   mish: {family: activation, signed_zero: true}
   mish_backward: {family: activation_backward, signed_zero: true}
   sigmoid_backward: {family: activation_backward, signed_zero: true, dtypes: [inexact], args: {output: "values([...], 0, 1)"}, without: ["*/complex*/*=inf"]}
@@ -49,7 +56,7 @@ ops:
     args: {lower: 0.125, upper: 0.375, training: true, self_is_result: false}
     options: {self_is_result: []}
     without: ["self=mismatched"] # in training it is not read
-  silu: {family: activation, signed_zero: true}
+  silu: {family: activation, dtypes: [inexact], backward: [floating], signed_zero: true, without: ["*/complex*/*=inf", "*/complex*/*=far", "*/complex*/*=large"]}
   silu_backward: {family: activation_backward, signed_zero: true}
   softplus: {family: activation, options: {beta: [2.5], threshold: [1]}}
   softplus_backward: {family: activation_backward, signed_zero: true, args: {beta: 2, threshold: 5}}

@@ -16,6 +16,8 @@ families:
     args: {Scalar: scalar(1)}
     usual: ties
     differentiable: false
+    options: {endless: {other: inf}}
+    without: ["endless", "!*.Scalar/*float*/endless"]
   logical: {family: exact_binary, differentiable: false}
   bitwise:
     family: logical
@@ -55,7 +57,10 @@ families:
     signed_zero: false
     promotes: false
     steps: 4
-    variants: {linear: {dtypes: [float32, float64], args: {n: "ones([...], dtype=T)"}, signed_zero: true, without: ["*", "!all=zeros"]}}
+    # The lowest degrees take any value.
+    variants:
+      linear: {dtypes: [float32, float64], domain: [-inf, inf], args: {n: "ones([...], dtype=T)"}, signed_zero: true, without: ["*", "!all=zeros", "!all=denormal", "!all=large", "outside"]}
+      constant: {dtypes: [float32, float64], args: {n: "zeros([...], dtype=T)"}, without: ["*", "!all=inf", "outside"]}
     options: {outside: {x: "values([...], 710, 800)"}}
     spreads: true
     # Any degree is valid. Before torch 2.14, the CPU answers NaN with a variable that it never set.
@@ -72,18 +77,23 @@ ops:
   div.Tensor_mode:
     family: by_tensor
     args: {rounding_mode: "'floor'"}
+    signed_zero: true
     variants: {trunc: {args: {rounding_mode: "'trunc'"}}}
   div.Scalar_mode:
     family: division
     args: {rounding_mode: "'floor'"}
     options: {other: [scalar(-3)]}
     variants: {trunc: {args: {rounding_mode: "'trunc'"}}}
-  floor_divide: {family: by_tensor}
+  floor_divide: {family: by_tensor, signed_zero: true}
   floor_divide.Scalar: {family: division, options: {other: [scalar(-3)]}}
   fmod.Tensor: {family: by_tensor, differentiable: [self], signed_zero: true}
   fmod.Scalar: {family: division, differentiable: true, options: {other: [scalar(-3)]}}
-  remainder.Tensor: {family: by_tensor, differentiable: [self]}
-  remainder.Scalar: {family: division, differentiable: true, options: {other: [scalar(-3)]}}
+  remainder.Tensor: {family: by_tensor, differentiable: [self], signed_zero: true}
+  remainder.Scalar:
+    family: division
+    differentiable: true
+    options: {other: [scalar(-3)]}
+    variants: {of_bools: {dtypes: [bool], in_place: [], args: {other: 2}, options: {other: ~}}}
   remainder.Scalar_Tensor: {family: by_tensor, without: ["*/*int*/other=nought"]}
   gcd: {family: logical, dtypes: [integral], without: ["*=host"]}
   lcm: {family: logical, dtypes: [integral], without: ["*=host", "all=wide"]} # the result would overflow
@@ -100,7 +110,9 @@ ops:
     domain: [0, inf]
     options: {exponent: [0, 1, 2, 3, 0.5, -0.5, -1, -2], negative: {self: "values([...], -3, -1)", exponent: 3}}
     # Integers have no negative powers, and cannot take a fractional one in place.
-    variants: {cubed: {dtypes: [bool, int32, int64], args: {exponent: 3}, in_place: [integral], without: ["*", "!dense", "!all=wide"]}}
+    variants:
+      cubed: {dtypes: [bool, int32, int64], args: {exponent: 3}, in_place: [integral], without: ["*", "!dense", "!all=wide"]}
+      odd: {dtypes: [floating], args: {exponent: 3}, without: ["*", "!all=zeros"]}
     without: ["*=wide", "*/*int*/exponent=-*", "*/*int*/exponent=0.5", "*/complex*/*=zeros", "*/complex*/*=ties"]
   ldexp.Tensor: {family: float_binary, dtypes: [all], promotes: false, steps: 2, without: ["*=host", "other=far", "all=far", "other=large", "all=large", "other=inf", "all=inf", "*/int32/total=*"]} # 2 ** other may overflow first
   pow.Scalar: {family: binary, dtypes: [all], domain: [0, inf], args: {self: "pick(is_bool, 3, scalar(2.5))"}, options: {self: [1, 2]}, without: ["*=wide"]}
@@ -118,7 +130,8 @@ ops:
   heaviside: {family: logical, usual: zeros, dtypes: [real], promotes: false}
   xlogy: {family: float_binary, overloads: [Tensor, Scalar_Self, Scalar_Other], domain: [0, inf], signed_zero: false, options: {ignored: {self: "cast(mask([...]))", other: "where(self == 0, inf, values([...], 1, 2))"}}, without: ["*/*int*/ignored", "*/bool/ignored", "backward,ignored", "*Scalar*/*/ignored"]}
   special_xlog1py: {family: float_binary, domain: [-1, inf], signed_zero: false}
-  special_zeta: {family: float_binary, dtypes: [real, -reduced, -bool], domain: [1.5, inf], differentiable: [other], steps: 2, without: ["*/int32/total=*"]}
+  special_zeta: {family: float_binary, dtypes: [real, -reduced, -bool], domain: [1.5, inf], differentiable: [other], steps: 2, without: ["*/int32/total=*"],
+                 variants: {poles: {dtypes: [bool], differentiable: false, without: ["total=*"]}}}
   complex: {family: exact_binary, dtypes: [float32, float64], promotes: false, without: ["*=host"]}
   polar: {family: binary, dtypes: [float32, float64], domain: [0, inf], promotes: false, without: ["*=host"]}
 

@@ -52,7 +52,9 @@ ops:
     mixes: true
     length: 1
     without: ["*/*int8/steps=???*", "*/int16/steps=?????"]
-  logspace: {family: sequence, dtypes: [inexact], dims: {steps: 35}, args: {start: -1, end: 2}, options: {base: [2.0]}, steps: 4}
+  logspace: {family: sequence, dtypes: [inexact], dims: {steps: 35}, args: {start: -1, end: 2}, options: {base: [2.0]}, steps: 4,
+             # No power is near a whole number, to which it is rounded down.
+             variants: {whole: {dtypes: [integral], dims: ~, args: {start: 1, end: 5, steps: 5, base: 2.5}, options: {base: ~}}}}
   linspace.Tensor_Tensor: &from_tensors
     family: sequence
     dtypes: [inexact]

@@ -25,7 +25,11 @@ families:
     mixes: true
     differentiable: true
     # Whether a partial sum overflows depends on the order of its terms.
-    without: ["*=large", "*/complex*/*=denormal", "*/complex*/*=inf"]
+    # In float64 the reference's own squares overflow, so only ops that take none restore `huge`.
+    without: ["*=large", "*/complex*/*=denormal", "*/complex*/*=inf", "*/float64/*=huge"]
+
+  # For a variant of a row that has no batch whose rank the generator could vary.
+  six_dimensions: {without: ["*", "!*=permuted"]}
 
   # Much work for each element: the longest sizes run in few dtypes.
   costly:

@@ -4,7 +4,7 @@ families:
   fourier:
     family: summing
     batch: [[3, 1], [5, 1]]
-    ranks: [0, 3]
+    ranks: [0, 5]
     dims: {n: [12, 1]}
     args: {self: [..., n], dim: [rank], normalization: 0}
     options: {normalization: [1, 2], outer: {dim: [0]}, plane: {dim: [1, 2]}, apart: {dim: [0, 2]}, volume: {dim: [0, 1, 2]}}

@@ -130,6 +130,9 @@ ops:
     args: {index: "narrow(permutation(m), 0, 0, k)"}
     options: {int32: ~}
     errors: {index: {index: "arange(k) + m"}}
+    variants:
+      inner: {args: {self: [..., m], dim: -1, source: [..., k]}}
+      every_row: {let: {k: m}, without: ["*", "!*=transposed", "?=*"], options: {zero_dim: ~, one_index: ~}}
     without: ["error=index", "!*/*float*/error=index"]
   gather: {family: by_elements, options: {sparse_grad: []}}
   scatter: {family: scattering, overloads: [src, value]}
@@ -162,6 +165,7 @@ ops:
       int32: {indices: ["indices([k], m, dtype=int32)"]}
       mask: {indices: ["mask([m, ...])"]}
       row_mask: {indices: ["mask([m])"]}
+      one_index: {indices: ["indices([], m)"]}
       pair: {indices: ["indices([k, 1], m)", "indices([3], 7)"]}
       apart: {indices: ["indices([k], m)", None, "indices([k], 3)"], self: [m, 4, 3]}
     variants:
@@ -181,7 +185,7 @@ ops:
   masked_select: {family: movement, batch: [5, 7], args: {self: [...], mask: "mask([...])"}, broadcast: true, without: ["*=host"]}
   masked_scatter: {family: movement, batch: [5, 7], args: {self: [...], mask: "mask([...])", source: [...]}, errors: {source: {source: [2]}}, broadcast: [mask], without: ["*=host"]}
   masked_scatter_backward: {family: movement, batch: [5, 7], args: {grad_output: [...], mask: "mask([...])", sizes: shape(grad_output)}, differentiable: false}
-  repeat_interleave.Tensor: {dtypes: [int32, int64], oracle: exact, dims: {n: 9}, args: {repeats: "values([n], 0, 3)"}, options: {output_size: [item(sum(repeats))]}}
+  repeat_interleave.Tensor: {dtypes: [int32, int64], oracle: exact, dims: {n: 9}, args: {repeats: "values([n], 0, 3)"}, options: {output_size: [item(sum(repeats))]}, without: ["repeats=neg"]} # they are indices
 
   embedding:
     family: movement
@@ -211,9 +215,9 @@ ops:
   _embedding_bag_forward_only: {family: bag, differentiable: false}
   _embedding_bag_backward: {family: bag_backward}
   _embedding_bag_dense_backward: {family: bag_backward}
-  _embedding_bag_per_sample_weights_backward: {family: bag_backward, options: {mode: ~}}
+  _embedding_bag_per_sample_weights_backward: {family: bag_backward, options: {mode: ~}, errors: {shape: {grad: [3, n + 1]}}}
 
-  segment_reduce: {family: segments}
+  segment_reduce: {family: segments, errors: {lengths: {lengths: sizes + 1}}}
   _segment_reduce_backward:
     family: segments
     args: {grad: [3, n], output: "segment_reduce(data, reduce, lengths=lengths, offsets=offsets, initial=initial)"}

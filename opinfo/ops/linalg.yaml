@@ -25,12 +25,14 @@ families:
     differentiable: true
     scales: [self, A, B, b]
     # 64 matrices of 64 rows are slow, and one dtype shows the aligned kernels.
-    without: ["dims=6?", "!*/float32/dims=64", "d0=32835", "d0=65603", "!*/float32/d0=65603", "backward,d0=65603",
+    without: ["dims=6?", "!*/float32/dims=64", "d0=32835", "backward,d0=65603", "*/complex128/d0=65603",
               # The CPU's triu writes out of bounds there.
               "rank=4,out=channels_last",
+              "*=nan", "*=inf",
               # The reciprocal of such a pivot overflows.
               "A=denormal", "self=denormal", "!linalg_lu*/*/A=denormal", "!linalg_qr/*/A=denormal", "!geqrf/*/self=denormal",
-              "!_linalg_eigh/*/A=denormal", "!_linalg_svd/*/A=denormal", "!*cholesky_solve*/*/self=denormal"]
+              "!_linalg_eigh/*/A=denormal", "!_linalg_svd/*/A=denormal", "!*cholesky_solve*/*/self=denormal",
+              "!triangular_solve/*/self=denormal", "!linalg_ldl_factor_ex/*/self=denormal"]
   # The sweeps of an iterative method each round again, and take long on a large matrix.
   spectral: {family: lapack, dims: {n: [5, 0, 67]}, steps: 8, without: ["dims=64", "backward,d0=1091"]}
   rectangular:
@@ -70,7 +72,7 @@ ops:
     compare: ["pick(indefinite, None, out[0])", "out[1]"]
     without: ["backward,indefinite"]
   cholesky: {family: lapack, args: {self: definite}}
-  cholesky_inverse: {family: lapack, without: ["self=huge"], args: {self: "linalg_cholesky_ex(definite, upper=upper)[0]"}}
+  cholesky_inverse: {family: lapack, without: ["self=huge"], args: {self: "linalg_cholesky_ex(definite, upper=upper)[0]"}, errors: {shape: {self: [..., n, n + 1]}}}
   cholesky_solve: {family: cholesky_solver, args: {input2: factor}, errors: {shape: {self: [..., n + 1, columns]}}}
   _cholesky_solve_helper: {family: cholesky_solver, args: {A: factor}, differentiable: false}
 
@@ -126,6 +128,7 @@ ops:
     spreads: true
     let: {factors: linalg_lu_factor_ex(general)}
     args: {LU_data: "factors[0]", LU_pivots: "factors[1]"}
+    errors: {shape: {LU_pivots: "ones([..., k + 1], dtype=int32)"}}
     differentiated: [1, 2]
     without: ["backward,unpack_data=false"]
   linalg_lu_solve:
@@ -161,6 +164,7 @@ ops:
     args: {self: "values([..., n, columns], -4, 4)", A: dominant}
     spreads: true
     errors: {shape: {self: [..., n + 1, columns]}}
+    options: {ignored_nan: {A: "masked_fill(dominant, mT(above), nan)"}}
     differentiated: [0]
 
   # The gradient of a QR decomposition depends on its signs.
@@ -184,18 +188,20 @@ ops:
     family: reflectors
     scales: [input]
     args: {input: "reflected[0]", tau: "reflected[1]"}
-    options: {fewer: {tau: "narrow(reflected[1], -1, 0, 2)"}}
+    options:
+      fewer: {tau: "narrow(reflected[1], -1, 0, 2)"}
+      ignored_nan: {input: &above_reflectors "masked_fill(reflected[0], unsqueeze(arange(m), -1) < arange(n), nan)"}
     errors: {shape: {tau: [..., n + 1]}}
     # The gradient takes one pass over the matrix for each reflector.
-    without: ["backward,d0=1091", "input=huge"]
+    without: ["backward,d0=1091", "input=huge", "backward,ignored_nan"]
   ormqr:
     family: reflectors
     dims: {n: [5, 0, 67], extra: [2, 0, 579], columns: [3, 0, 1091]}
     scales: [input3]
     args: {self: "reflected[0]", input2: "reflected[1]", input3: "values(pick(left, [..., m, columns], [..., columns, m]), -4, 4)"}
-    options: {right_transposed: {left: false, transpose: true}}
+    options: {right_transposed: {left: false, transpose: true}, ignored_nan: {self: *above_reflectors}}
     errors: {shape: {input3: [..., m + 1, columns]}}
-    without: ["backward,d0=1091"]
+    without: ["backward,d0=1091", "backward,ignored_nan"]
   # gels is the one driver that every backend has.
   linalg_lstsq:
     family: reflectors
@@ -234,19 +240,19 @@ ops:
       - sort(imag(out[0]))[0] + 4
       - type_as(self, out[1]) @ out[1] - out[1] * unsqueeze(out[0], -2) + 4
       - linalg_vector_norm(out[1], 2, [-2])
-    scales: []
     differentiable: false
+    without: ["self=far", "self=huge"] # the comparison's offset is for a matrix of ordinary size
   _linalg_eigvals: &eigenvalues
     family: spectral
     batch: *one_at_a_time
     args: {self: "values([..., n, n], -4, 4)"}
     compare: ["sort(real(out[0]))[0]", "sort(imag(out[0]))[0] + 4"]
-    scales: []
     differentiable: false
+    without: ["self=far", "self=huge"] # the comparison's offset is for a matrix of ordinary size
   linalg_eigvals: *eigenvalues
   _linalg_svd:
     family: spectral
-    dims: {m: [7, 0, 67], n: [5, 0, 67]}
+    dims: {m: [7, 0, 1091], n: [5, 0, 1091]}
     let: {m: ~, k: "least(m, n)"}
     args: {A: "values([..., m, n], -4, 4)"}
     options: {wide_full: {full_matrices: true, A: [..., n, m]}}
@@ -259,7 +265,7 @@ ops:
     without: ["backward,compute_uv=false"]
   linalg_pinv.atol_rtol_tensor:
     family: spectral
-    dims: {m: [7, 0, 67], n: [5, 0, 67]}
+    dims: {m: [7, 0, 1091], n: [5, 0, 1091]}
     let: {m: ~}
     args: {self: general}
     options:

@@ -108,8 +108,8 @@ ops:
     spreads: true
     without: ["*=inf"] # one infinite term is taken from another
   mse_loss_backward: {family: elementwise_loss_gradient}
-  smooth_l1_loss_backward: {family: elementwise_loss_gradient, options: {beta: [2.5]}}
-  huber_loss_backward: {family: elementwise_loss_gradient}
+  smooth_l1_loss_backward: {family: elementwise_loss_gradient, options: {beta: [2.5]}, without: &bounded_slope ["!self=inf", "!target=inf"]}
+  huber_loss_backward: {family: elementwise_loss_gradient, without: *bounded_slope}
   soft_margin_loss_backward: {family: elementwise_loss_gradient, args: *signs, without: *overflowing}
   binary_cross_entropy_backward:
     family: elementwise_loss_gradient

@@ -6,7 +6,7 @@ families:
     dims: {m: 5, k: 7, n: 3}
     length: k
     # Huge totals cost minutes in the CPU's half-precision and integer loops.
-    without: ["*/float16/total=*", "*/int32/total=*"]
+    without: ["*/float16/total=*", "*/int32/total=*", "!*=huge"]
   matrix_product:
     family: product
     args: {self: [m, k], mat2: [k, n]}
@@ -155,7 +155,6 @@ ops:
     without: ["total=*"]
   _trilinear:
     family: product
-    dtypes: [inexact]
     dims: {b: 3, m: [5, 0, 1091], k: [7, 0, 1091], n: [3, 0, 67]}
     args: {i1: [b, m], i2: [n, m, k], i3: [b, k], expand1: [1, 3], expand2: [0], expand3: [1, 2], sumdim: [2, 3]}
     errors: {shape: {i3: [b, k + 1]}}
@@ -242,6 +241,7 @@ ops:
     options: {p: [0, 1, 3, 0.5, inf], shared: {x2: [1, n, k]}}
     errors: {shape: {x2: [b, n, k + 1]}}
     differentiable: true
+    variants: {unsquared: &unsquared {args: {p: 1.0}, options: {p: ~}, without: ["*", "!*=huge", "!*=denormal"]}}
     without: ["backward,p=0"]
   _euclidean_dist: {family: distance, dims: {b: 2, m: 5, n: 3, k: [7, 7]}, differentiable: true, steps: 4, without: ["*=tiny", "*=far", "*=ties", "*=inf", "*=positive"]}
   _cdist_backward:
@@ -253,6 +253,7 @@ ops:
     family: row_distance
     options: {p: [0, 1, 3, 0.5, inf]}
     differentiable: true
+    variants: {unsquared: *unsquared}
     without: ["backward,p=0"]
   _pdist_backward:
     family: row_distance

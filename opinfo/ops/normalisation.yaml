@@ -110,14 +110,16 @@ families:
 ops:
   native_batch_norm:
     family: updating_batch_norm
-    variants: {frozen: {family: frozen_batch_norm, mutates: false, without: ["total=*"]}}
-  _native_batch_norm_legit: {family: updating_batch_norm}
+    variants:
+      frozen: {family: frozen_batch_norm, mutates: false, without: ["total=*"]}
+      deep: &deep {family: six_dimensions, let: {sizes: [n, c, 3, 2, h, w]}}
+  _native_batch_norm_legit: {family: updating_batch_norm, variants: {deep: *deep}}
   _native_batch_norm_legit.no_stats:
     family: batch_norm
     compare: &with_statistics ["out[0]", "type_as(out[1], out[0])", "type_as(out[2], out[0])"]
     without: ["total=*"]
   _native_batch_norm_legit_no_training: {family: frozen_batch_norm, without: ["total=*"]}
-  _batch_norm_with_update: {family: updating_batch_norm, options: {weight: ~, bias: ~, plain: ~}, without: ["total=*"]}
+  _batch_norm_with_update: {family: updating_batch_norm, options: {weight: ~, bias: ~, plain: ~}, variants: {deep: *deep}}
   # The public op is the one that reaches a vendor's library.
   batch_norm:
     family: batch_norm

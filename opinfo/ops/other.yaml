@@ -133,7 +133,7 @@ ops:
     compare: ["out[1]", "out[2]", "out[3]", "out[4]"]
     holds: ["abs(out[0] - self) <= max(out[4]) * 0.501"]
     # Its state is a module's buffers, which are always dense.
-    without: ["running_m*=*", "scale=*", "zero_point=*", "all=*"]
+    without: ["running_m*=*", "scale=*", "zero_point=*", "all=*", "self=far"]
     differentiable: false
   _fused_moving_avg_obs_fq_helper_functional: *observer
 

@@ -7,6 +7,7 @@ families:
     let: {extent: [w], window: [3], narrow: [1], wide: [2], fewer: [4], image: "[n, c, *extent]", axes: len(extent)}
     args: {self: values(image)}
     options: {unbatched: {image: "[c, *extent]"}}
+    without: ["!*=huge", "!w=65603", "*=65603,all=transposed"]
   pool_2d:
     family: pool_1d
     dims: {n: 2, c: [3, 1], h: [8, 3], w: [9, 2]}
@@ -110,6 +111,7 @@ ops:
     let: {output_size: fewer, pooled: "adaptive_max_pool2d(self, output_size)"}
     args: &through_indices {self: "distinct(image, -4, 4)", grad_output: "values(shape(indices))", indices: "pooled[1]"}
     options: *adapting
+    errors: {shape: {indices: "pooled[1]", grad_output: "values(replaced(shape(indices), -1, 99))"}}
     length: 27
   # Here and in the fractional pools the CPU reads indices as if dense, so gaps would send it out of bounds.
   adaptive_max_pool3d_backward:

@@ -67,7 +67,7 @@ ops:
   normal.Tensor_Tensor:
     family: normal_sampler
     args: {mean: "values([...], -4, 4)", std: "values([...], 0.5, 4)"}
-    options: {shared: {std: "values([67], 0.5, 4)"}}
+    options: {shared: {std: "values([batch[-1]], 0.5, 4)"}}
     compare: ["(out[0] - mean) / std"]
   normal.Tensor_float: {family: normal_sampler, args: {mean: "values([...], -4, 4)"}, options: {std: [2.5]}, errors: {std: {std: -1.0}}, compare: ["out[0] - mean"]}
   normal.float_Tensor: {family: normal_sampler, args: {mean: 1.5, std: "values([...], 0.5, 4)"}, compare: ["(out[0] - mean) / std"]}
@@ -94,7 +94,7 @@ ops:
   bernoulli_.Tensor:
     family: weighted_coin
     args: {p: chances}
-    options: {shared: {p: "values([67], 0, 1, dtype=float32)"}}
+    options: {shared: {p: "values([batch[-1]], 0, 1, dtype=float32)"}}
     compare: ["(out[0] != 0) * 1.0 - p", "out[0]"]
     holds: ["logical_or(out[0] == (p > 0), out[0] == (p == 1))"]
   bernoulli:
@@ -170,19 +170,20 @@ ops:
     compare: ["select(out[0] - self / sum.dim_IntList(self, [-1], True), -1, 0)", "out[0]"]
     holds: ["out[0] > 0", "abs(sum.dim_IntList(out[0], [-1]) - 1) < 1e-5"]
   # These two are piecewise fits, which a backend may evaluate in float32 where the CPU uses float64.
+  # They are fitted to moderate values.
   _standard_gamma_grad:
     dtypes: [float32, float64]
     batch: [5, 7]
     args: {self: "values([...], 0.5, 7)", output: "values([...], 0.1, 7)"}
     options: {high: {self: "values([...], 9, 12)", output: "values([...], 15, 20)"}}
     steps: 8
-    without: ["total=*"]
+    without: ["total=*", "*=far", "*=denormal", "*=inf"]
   _dirichlet_grad:
     dtypes: [float32, float64]
     batch: [5, 7]
     args: {x: "values([...], 0.05, 0.95)", alpha: "values([...], 0.5, 3)", total: "values([...], 4, 6)"}
     steps: 8
-    without: ["total=4194304"]
+    without: ["total=4194304", "*=far", "*=denormal", "*=inf"]
 
   native_dropout:
     family: sampler
@@ -197,7 +198,10 @@ ops:
     dtypes: [floating]
     batch: [5, 7]
     args: {grad_output: [...], mask: "mask([...])", scale: 1.25}
+    errors: {shape: {mask: "mask([..., 2])"}}
     differentiable: true
+    signed_zero: true
+    keeps_strides: true
   rrelu_with_noise: &rrelu
     family: sampler
     dtypes: [bfloat16, float32, float64]

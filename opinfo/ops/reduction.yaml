@@ -74,11 +74,12 @@ families:
     args: {self: ~, grad_output: [...], input_dtype: T}
     let: {logits: "values(shape(grad_output))"}
     options: {middle: {dim: 1, grad_output: [..., 3]}}
-    errors: {dim: {dim: 17, output: [...]}}
+    errors: {dim: {dim: 17, output: [...]}, shape: {output: "values([..., 2])"}}
     differentiable: false
 
 ops:
-  sum: {family: reduction, dtypes: [all], options: {dtype: [float64]}, without: ["*/complex*/dtype=*"]}
+  # In `narrow`, bytes are summed as bytes.
+  sum: {family: reduction, dtypes: [all], options: {dtype: [float64]}, without: ["*/complex*/dtype=*"], variants: {narrow: &narrow {dtypes: [uint8, int8], in_place: [integral], args: {dtype: T}, options: {dtype: ~, middle: ~}, without: ["*", "!*=offset", "d?=*"]}}}
   sum.dim_IntList: {family: along_dims, dtypes: [all], options: {dtype: [float64, float32]}, without: ["*/complex*/dtype=*"]}
   nansum: {family: along_dims, dtypes: [real], options: {dtype: [float64]}}
   mean: {family: reduction, dtypes: [inexact], options: {dtype: [float64]}, without: ["*/complex*/dtype=*"]}
@@ -89,13 +90,19 @@ ops:
   # A running mean of infinities is NaN, and a sum divided at the end is not.
   var_mean.correction: {family: spread, spreads: true, without: ["*=inf"]}
   std_mean.correction: {family: spread, spreads: true, without: ["*=inf", "*=denormal"]}
-  logsumexp: {family: along_dims, dtypes: [real], options: {dim: ~}, without: ["*=wide"]}
+  # A complex logarithm is open by whole turns, which its exponential does not show.
+  logsumexp:
+    family: along_dims
+    dtypes: [all]
+    options: {dim: ~}
+    compare: &exponential ["pick(is_complex, exp(out[0]), out[0])"]
+    without: ["*=wide", "*/complex*/*=far"]
   linalg_vector_norm: {family: norm, options: {ord: [0, 1, 3, 0.5, -1, inf, -inf], dim: [None], dtype: [float64]}, without: ["*/complex*/dtype=*", "backward,ord=*inf"]}
   linalg__powsum: {family: norm, options: {ord: [1, 3], dtype: [float64]}, differentiable: false, without: ["*/complex*/dtype=*"]}
   norm.ScalarOpt_dim: {family: norm, args: {p: 2}, options: {p: [1, 3, inf]}, without: ["backward,p=inf"]}
   dist: {family: reduction, dtypes: [inexact], args: {other: [...]}, options: {p: [1, 3]}, broadcast: true, without: ["*=denormal", "*=host"]}
   renorm: {family: along_dim, dtypes: [inexact], ranks: [2, 8], args: {p: 2, maxnorm: 5}, options: {p: [1, 3]}}
-  trace: {family: summing, dtypes: [numeric, -reduced], dims: {m: [5, 0, 1091], n: [7, 0, 1091]}, args: {self: [m, n]}, variants: {square: {dims: {n: [7, 0, 1091]}, args: {self: [n, n]}, without: ["*", "!n=1091", "n=1091,all=*"]}}}
+  trace: {family: summing, dtypes: [numeric], dims: {m: [5, 0, 1091], n: [7, 0, 1091]}, args: {self: [m, n]}, variants: {square: {dims: {n: [7, 0, 1091]}, args: {self: [n, n]}, without: ["*", "!n=1091", "n=1091,all=*"]}}}
   hash_tensor: {family: selection_along_dims, differentiable: false, without: ["*=nan", "*=zeros"]} # it hashes bits
 
   max: {family: selection}
@@ -119,9 +126,13 @@ ops:
     let: {drawn: "distinct([...])"}
     args: {self: "pick(rank * product(batch), slice_scatter(drawn, expand_as(narrow(drawn, dim, 0, 1), slice(drawn, dim, 0, None, 2)), dim, 0, None, 2), drawn)"}
     scales: [self]
-    options: {middle: ~}
+    options:
+      middle: ~
+      endless: {drawn: "masked_fill(distinct([...]), arange(7) == 0, inf)"}
+      wide: {drawn: "distinct([...]) + 4 * past_float"}
     errors: {dim: {dim: 17, self: [...]}}
     differentiable: false
+    without: ["endless", "!*/*float*/endless", "wide", "!*/int32/wide", "!*/int64/wide"]
 
   any: {family: truth, overloads: [dim, default], args: {dim: -1}, options: {dim: [0]}}
   all: {family: truth, overloads: [dim, default], args: {dim: -1}, options: {dim: [0]}}
@@ -147,10 +158,11 @@ ops:
     options: {zeros: ~, ones: ~, longer: {other: [..., 2]}}
     variants: {last_differs: {args: {other: "where(last, cast(self == 0), self)"}, options: {longer: ~}}}
 
-  cumsum: {family: along_dim, dtypes: [all], in_place: [int64, inexact], options: {dtype: [float64]}, without: ["*/complex*/dtype=*", "cumsum_/*/dtype=*"]}
+  cumsum: {family: along_dim, dtypes: [all], in_place: [int64, inexact], options: {dtype: [float64]}, without: ["*/complex*/dtype=*", "cumsum_/*/dtype=*"],
+           variants: {outer: {args: {dim: 0}}, narrow: *narrow}}
   cumprod: {family: factors, in_place: [int64, inexact], without: ["cumprod_/*/dtype=*"]}
   # Its gradient is the exponential of a running sum, which loses too much of a long one.
-  logcumsumexp: {family: along_dim, without: ["backward,d?=65603"]}
+  logcumsumexp: {family: along_dim, dtypes: [inexact], compare: *exponential, without: ["backward,d?=65603", "*/complex*/*=far"]}
   _logcumsumexp: {family: along_dim, differentiable: false, variants: ~, errors: {dim: ~}}
   cummax: {family: selection_along_dim}
   cummin: {family: selection_along_dim}

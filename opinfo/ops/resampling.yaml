@@ -8,7 +8,7 @@ families:
     args: {self: values(image), padding: [2, 1]}
     options: {unbatched: {image: "[c, *extent]"}, cropped: {padding: cropping}, unpadded: {padding: "[0] * (2 * len(extent))"}}
     errors: {rank: {self: "[2, 2, n, c, *extent]"}}
-    without: ["*=32835", "*=65603", "!*/float32/*=65603", "!*/float16/w=65603", "*/*16/total=*", "*/int32/total=*"]
+    without: ["*=32835", "*=65603", "!*/float32/*=65603", "!*/*/w=65603", "*/*16/total=*", "*/int32/total=*"]
   edge_2d:
     family: edge_1d
     dims: {n: 2, c: [3, 1], h: [5, 2], w: [7, 3]}
@@ -46,16 +46,27 @@ families:
     errors: {size: {output_size: "[0] * len(extent)"}}
     length: 16
     spreads: true
+    without: ["!*=huge", "!w=65603", "*=65603,all=transposed"]
   resize_2d:
     family: resize_1d
     dims: {n: 2, c: [3, 1], h: [5, 1], w: [7, 1]}
     let: {extent: [h, w], doubled: [2 * h, 2 * w], larger: [8, 11], smaller: [3, 4], factors: [1.73, 1.63]}
     options: {mixed: {output_size: [h, 11]}}
+  # Bytes are interpolated in fixed point, one axis after the other, so each may round. In this
+  # range no overshoot is cut off.
+  resize_bytes:
+    dtypes: [uint8]
+    domain: [64, 191]
+    oracle: metadata
+    differentiable: false
+    let: {pixels: "to.dtype(self, float32)"}
+    # The CPU's kernel writes out of bounds in a strided `out`, and refuses a single pixel.
+    without: ["*=wide", "*=float64", "total=*", "*.out/*/*", "*single"]
   resize_3d:
     family: resize_1d
     dims: {n: 2, c: [3, 1], d: [3, 1], h: [5, 1], w: [7, 1]}
     let: {extent: [d, h, w], doubled: [2 * d, 2 * h, 2 * w], larger: [4, 8, 11], smaller: [2, 3, 4]}
-    without: ["total=*", "backward,?=65603"]
+    without: ["backward,?=65603"]
 
   # Points lie well away from the whole and half pixels at which a result or its gradient jumps,
   # and reach two pixels past each edge.
@@ -82,11 +93,15 @@ families:
       nearest_border: {interpolation_mode: 1, padding_mode: 1}
       cubic_reflected: {interpolation_mode: 2, padding_mode: 2}
       grid_only: {output_mask: [false, true]}
+      no_channels: {c: 0}
     errors: {batch: {input: [n + 1, c, h, w]}}
     spreads: true
+    scales: [grid]
     # A 16-bit coordinate cannot tell the pixels of a long axis apart. A pixel outside the image
     # may be passed over, or read with a weight of zero.
-    without: ["*/*float16/h=*", "*/*float16/w=*", "*/*float16/d=*", "*=inf", "total=*"]
+    without: ["*/*float16/h=*", "*/*float16/w=*", "*/*float16/d=*", "*=inf", "total=*",
+              # So scaled, points fall on the jumps. Where a NaN or an infinity points is open.
+              "grid=denormal", "grid=spreading_*"]
   sampling_3d:
     family: sampling_2d
     dims: {n: 2, c: [3, 1], d: [4, 2, 1091], h: [5, 2, 1091], w: [7, 2, 1091], rows: [4, 1, 4163], columns: [6, 1]}
@@ -146,12 +161,17 @@ ops:
   _upsample_nearest_exact2d_backward: {family: resize_2d, differentiable: false}
   _upsample_nearest_exact3d_backward: {family: resize_3d, differentiable: false}
 
-  # The CPU interpolates uint8 in a fixed-point scheme of its own, which is no reference. At an edge
-  # a neighbour has a weight of zero, so an infinite one may or may not give NaN.
+  # At an edge a neighbour has a weight of zero, so an infinite one may or may not give NaN.
   upsample_linear1d: {family: resize_1d, without: ["*=inf"]}
-  upsample_bilinear2d: {family: resize_2d, without: ["*=inf"]}
+  upsample_bilinear2d:
+    family: resize_2d
+    without: ["*=inf"]
+    variants: {bytes: {family: resize_bytes, holds: ["abs(upsample_bilinear2d.default(pixels, output_size, align_corners, scales_h, scales_w) - out[0]) < 2"]}}
   upsample_bilinear2d.vec: {family: resize_2d, without: ["*=inf", "total=*", "?=65603"]}
-  upsample_bicubic2d: {family: resize_2d, without: ["*=inf", "total=*"]}
+  upsample_bicubic2d:
+    family: resize_2d
+    without: ["*=inf", "*/float16/total=*"]
+    variants: {bytes: {family: resize_bytes, holds: ["abs(upsample_bicubic2d.default(pixels, output_size, align_corners, scales_h, scales_w) - out[0]) < 2"]}}
   upsample_trilinear3d: {family: resize_3d, without: ["*=inf"]}
   upsample_linear1d_backward: &interpolating_gradient {family: resize_1d, differentiable: false, without: ["*=inf"]}
   upsample_bilinear2d_backward: {<<: *interpolating_gradient, family: resize_2d}
@@ -181,16 +201,19 @@ ops:
     args: {self: [n, c * upscale_factor * upscale_factor, h, w], upscale_factor: 2}
     options: {upscale_factor: [1, 3], unbatched: {self: [c * 4, h, w]}, nested: {self: [3, n, c * 4, h, w]}}
     errors: {channels: {self: [n, 7, h, w]}}
+    variants: {deep: {family: six_dimensions, args: {self: [3, 2, n, c * 4, h, w]}}}
     without: ["backward,n=0"] # its gradient is pixel_unshuffle
   pixel_unshuffle:
     family: shuffling
     args: {self: [n, c, h * downscale_factor, w * downscale_factor], downscale_factor: 2}
     options: {downscale_factor: [1, 3], unbatched: {self: [c, h * 2, w * 2]}, nested: {self: [3, n, c, h * 2, w * 2]}}
     errors: {size: {self: [n, c, 7, 4]}}
+    variants: {deep: {family: six_dimensions, args: {self: [3, 2, n, c, h * 2, w * 2]}}}
     without: ["n=0"] # for an empty batch the CPU returns the input's shape
   channel_shuffle: &channel_shuffle
     family: shuffling
     args: {self: [n, c * groups, h, w], groups: 3}
     options: {groups: [1, 4], sequence: {self: [n, c * groups, w]}}
     errors: {channels: {self: [n, 7, h, w]}}
+    variants: {deep: {family: six_dimensions, args: {self: [n, c * groups, 3, 2, h, w]}}}
   native_channel_shuffle: {<<: *channel_shuffle, differentiable: false}

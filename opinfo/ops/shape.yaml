@@ -48,7 +48,7 @@ ops:
   transpose.int: &transpose_int {family: matrix_view, args: {dim0: -1, dim1: 0}, options: {zero_dim: {self: []}}}
   t: &t {family: matrix_view, batch: ~, args: {self: [m, n]}, options: {vector: {self: [n]}, zero_dim: {self: []}}}
   diagonal: &diagonal {family: matrix_view, args: {dim1: -2, dim2: -1}, options: {offset: [2, -1], dim1: [0]}}
-  expand: &expand {family: view, args: {self: [..., 1], size: [2, ..., 3]}, ranks: [0, 6], errors: {size: {size: [5, 8, 3]}}}
+  expand: &expand {family: view, args: {self: [..., 1], size: [2, ..., 3]}, ranks: [0, 6], options: {zero_dim: {self: [], size: [2, 3]}, same: {size: [..., 1]}}, errors: {size: {size: [5, 8, 3]}}}
   select.int: &select_int {family: matrix_view, dims: {m: [5, 1], n: 7}, args: {dim: -2, index: -1}, options: {index: [2], dim: [0, -1]}, errors: {index: {index: 5}}}
   slice.Tensor: &slice_Tensor {family: matrix_view, args: {dim: -1, start: 1}, options: {dim: [0], start: [-3, 9], end: [-2], step: [3]}}
   narrow: {family: matrix_view, dims: {m: 5, n: [7, 1]}, args: {dim: -1, start: 1, length: n - 1}, errors: {length: {length: 9}}}
@@ -62,7 +62,7 @@ ops:
   split.Tensor: &split {family: matrix_view, args: {split_size: n // 3 + 1, dim: -1}, options: {outer: {dim: 0, split_size: 2}}}
   _conj: {family: view, dtypes: [complex]}
   # These return views, though their schemas do not say so.
-  _unsafe_view: {<<: *view, may_alias: true, without: &hidden_view ["alias", "freed", "!*=nan", "!*=inf", "!*=denormal", "!*=large", "!*=wide"]}
+  _unsafe_view: {<<: *view, may_alias: true, variants: {same: {args: {size: [...]}, options: {size: ~}, without: ["*", "!*=transposed", "!*=sliced", "!*=expanded", "!*=permuted", "!*=channels_last", "d?=*", "strides"]}}, without: &hidden_view ["alias", "freed", "!*=nan", "!*=inf", "!*=denormal", "!*=large", "!*=wide"]}
   unsafe_split.Tensor: {<<: *split, may_alias: true, without: *hidden_view}
 
   # A device without views of its own, and every compiled graph, is given these in their place.
@@ -72,7 +72,7 @@ ops:
   permute_copy: {<<: *permute, family: matrix_copy}
   transpose_copy.int: {<<: *transpose_int, family: matrix_copy}
   t_copy: {<<: *t, family: matrix_copy}
-  diagonal_copy: {<<: *diagonal, family: matrix_copy}
+  diagonal_copy: {<<: *diagonal, family: matrix_copy, variants: {square: {batch: [], dims: {n: [7, 0, 1091]}, args: {self: [n, n]}, without: ["*", "!n=1091", "all=*", "out=*", "backward"]}}}
   expand_copy: {<<: *expand, family: rearranging}
   select_copy.int: {<<: *select_int, family: matrix_copy, backward: [floating]}
   slice_copy.Tensor: {<<: *slice_Tensor, family: matrix_copy, backward: [floating]}
@@ -84,9 +84,9 @@ ops:
   unfold_copy: {<<: *unfold, family: matrix_copy}
   unbind_copy.int: {<<: *unbind, family: matrix_copy}
 
-  select_backward: {family: view_gradient, args: {grad_output: [m, n], input_sizes: [m, 3, n], dim: 1, index: -1}}
-  slice_backward: {family: view_gradient, args: {grad_output: [m, n], input_sizes: [m, 2 * n + 1], dim: 1, start: 1, end: 2 * n + 1, step: 2}, options: {whole: {input_sizes: [m, n], start: 0, step: 1}}}
-  diagonal_backward: {family: view_gradient, args: {grad_output: [m, n, 3], input_sizes: [m, n, 3, 4], offset: 1, dim1: 2, dim2: 3}, without: ["total=*"]}
+  select_backward: {family: view_gradient, args: {grad_output: [m, n], input_sizes: [m, 3, n], dim: 1, index: -1}, options: {zero_dim: {grad_output: [], input_sizes: [m], dim: 0}}}
+  slice_backward: {family: view_gradient, args: {grad_output: [m, n], input_sizes: [m, 2 * n + 1], dim: 1, start: 1, end: 2 * n + 1, step: 2}, options: {whole: {input_sizes: [m, n], start: 0, step: 1}, zero_dim: {grad_output: []}}}
+  diagonal_backward: {family: view_gradient, args: {grad_output: [m, n, 3], input_sizes: [m, n, 3, 5], offset: 1, dim1: 2, dim2: 3}, without: ["total=*"]}
   unfold_backward:
     family: summing
     dtypes: [inexact]
@@ -172,7 +172,7 @@ ops:
     errors: {shape: ~}
     differentiable: false
   block_diag: {family: movement, dims: {m: 5, n: 7}, args: {tensors: ["values([m, n])", "values([3])", "values([2, 2])"]}, options: {zero_dim: {tensors: ["values([])", "values([m, n])"]}}}
-  diag_embed: {family: rearranging, batch: [5], ranks: [0, 6], dims: {n: [7, 0, 1091]}, args: {self: [..., n]}, options: {offset: [2, -1], dim1: [0]}, without: ["total=*"]}
+  diag_embed: {family: rearranging, batch: [5], ranks: [0, 6], dims: {n: [7, 0, 1091]}, args: {self: [..., n]}, options: {offset: [2, -1], dim1: [0], hollow: {offset: 2, self: [..., 0]}}, without: ["total=*"]}
   rot90: {family: matrix_copy, options: {k: [0, 2, -1], dims: [[2, 1]]}}
   repeat: {family: rearranging, ranks: [0, 6], args: {repeats: "[2, *[1] * rank]"}, options: {repeats: [[2, 3], [0, 1], [1, 2, 2], [1, 1]]}}
   flip: {family: rearranging, args: {dims: [-1]}, options: {dims: [[0], [0, 1], []]}, errors: {dims: {dims: [17]}}}
@@ -198,4 +198,4 @@ ops:
     options: {inner: {dim: 1, start: 1, end: 6, step: 2, src: [m, 3]}}
     errors: {shape: {src: [m, ...]}}
   diagonal_scatter: {family: matrix_copy, backward: [floating], args: {src: [..., "least(m, n)"], dim1: -2, dim2: -1}, options: {above: {offset: 3, src: [..., 4]}}, errors: {shape: {src: [..., 6]}}}
-  as_strided_scatter: {<<: *as_strided, family: dense_copy, args: {self: [m, n], src: [n - 1, m], size: [n - 1, m], stride: [1, n]}, options: {offset: {storage_offset: 1}}, errors: {shape: {src: [n, m]}}, differentiable: false, without: ["self=offset", "all=offset"]}
+  as_strided_scatter: {<<: *as_strided, family: dense_copy, args: {self: [m, n], src: [n - 1, m], size: [n - 1, m], stride: [1, n]}, options: {offset: {storage_offset: 1}}, errors: {shape: {src: [n, m]}}, differentiable: false, without: ["self=offset", "all=offset", "!src=transposed", "!src=sliced", "!src=padded", "!src=expanded", "self=transposed", "self=sliced"]}

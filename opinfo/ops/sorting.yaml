@@ -17,9 +17,12 @@ families:
     let: {sizes: [...]}
     scales: [self]
     # Unsorted results may come in any order, and those not asked for may be anything.
-    options: {sorted: [], wide: {self: "cast(indices(sizes, 4) + past_float)"}}
+    options:
+      sorted: []
+      wide: {self: "cast(indices(sizes, 4) + past_float)"}
+      endless: {self: "cast(1 / indices(sizes, 9, -3))"}
     compare: ["out[0]", "pick(return_inverse, out[1], None)", "pick(return_counts, out[2], None)"]
-    without: &wide_integers ["wide", "!*/int32/wide", "!*/int64/wide"]
+    without: ["wide", "!*/int32/wide", "!*/int64/wide", "endless", "!*/*float*/endless"]
     differentiable: false
     variants: ~
   unique_rows:
@@ -42,6 +45,8 @@ families:
     mixes: true
     dims: {n: 35}
     let: {middles: "cast(indices([n], 12, -6)) + 0.5", points: "cast(indices([n, 2], 8, -4)) + 0.5"}
+    scales: [self]
+    without: ["self=denormal"] # they lie on an edge
 
 ops:
   sort: {family: ordering, compare: ["out[0]", "gather(self, dim, out[1])", "sort(out[1], dim)[0]"]}
@@ -91,7 +96,7 @@ ops:
     family: search
     args: {self: [...], boundaries: "sort(cast(indices([k], 5, -4)))[0]"}
     options: {wide: {self: &wide_values "cast(indices([...], 9) + past_float)", boundaries: &wide_sequence "cast(arange(k) + past_float)"}}
-    without: *wide_integers
+    without: &wide_integers ["wide", "!*/int32/wide", "!*/int64/wide"]
   searchsorted.Tensor:
     family: search
     args: {sorted_sequence: "sort(cast(indices([k], 5, -4)))[0]", self: [...]}
@@ -111,9 +116,10 @@ ops:
     errors: {negative: {self: "cast(indices([n], 3, -2))"}}
     oracle: own
     without: ["*/uint8/error=negative"]
-  histc: {family: binning, args: {self: middles, bins: 4, min: -4, max: 4}, options: {own_range: {min: 0, max: 0, bins: 5}, zero_dim: &one_value {self: "values([], 0.4, 0.6)"}}}
-  histogram.bin_ct: {family: binning, args: {self: middles, bins: 4, range: [-4.0, 4.0]}, options: {weight: [[n]], zero_dim: *one_value}}
+  histc: {family: binning, dtypes: [floating], without: ["*/*float16/n=???*", "*/*float16/total=*"], args: {self: middles, bins: 4, min: -4, max: 4}, options: {own_range: {min: 0, max: 0, bins: 5}, zero_dim: &one_value {self: "values([], 0.4, 0.6)"},
+          uncounted: &uncounted {self: "masked_fill(masked_fill(middles, mask([n]), nan), indices([n], 5) == 0, inf)"}}}
+  histogram.bin_ct: {family: binning, args: {self: middles, bins: 4, range: [-4.0, 4.0]}, options: {weight: [[n]], zero_dim: *one_value, uncounted: *uncounted}, errors: &weight_size {weight: {weight: [n + 1]}}}
   histogram.bins_tensor: {family: binning, args: {self: middles, bins: "cast(arange(-4, 5, 2))"}, options: {weight: [[n]]}}
   _histogramdd_bin_edges: {family: binning, args: {self: points, bins: [4, 2]}, options: {range: [[-4.0, 4.0, -2.0, 2.0]], weight: [[n]]}}
-  _histogramdd_from_bin_cts: {family: binning, args: {self: points, bins: [4, 2], range: [-4.0, 4.0, -2.0, 2.0]}, options: {weight: [[n]]}}
-  _histogramdd_from_bin_tensors: {family: binning, args: {self: points, bins: ["cast(arange(-4, 5, 2))", "cast(arange(-2, 3, 2))"]}, options: {weight: [[n]]}}
+  _histogramdd_from_bin_cts: {family: binning, args: {self: points, bins: [4, 2], range: [-4.0, 4.0, -2.0, 2.0]}, options: {weight: [[n]]}, errors: *weight_size}
+  _histogramdd_from_bin_tensors: {family: binning, args: {self: points, bins: ["cast(arange(-4, 5, 2))", "cast(arange(-2, 3, 2))"]}, options: {weight: [[n]]}, errors: *weight_size}

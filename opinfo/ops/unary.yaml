@@ -58,7 +58,7 @@ ops:
   log2: {family: float_unary, domain: [0, inf]}
   logical_not: {family: predicate, usual: zeros}
   logit: {family: real_unary, domain: [0, 1], options: {eps: [0.25]}}
-  mvlgamma: {family: real_unary, dtypes: [real, -bool], domain: [2, inf], args: {p: 2}, options: {p: [3]}, mixes: true, promotes: false, keeps_strides: false, spreads: true, without: ["*=nan", "*=inf", "*=zeros", "*=denormal", "*=tiny"]}
+  mvlgamma: {family: real_unary, dtypes: [real, -bool], domain: [2, inf], args: {p: 2}, options: {p: [3]}, mixes: true, promotes: false, keeps_strides: false, spreads: true, without: ["*=inf", "*=zeros", "*=denormal", "*=tiny"]}
   nan_to_num:
     family: exact_unary
     backward: [floating]
@@ -87,17 +87,17 @@ ops:
 
   special_airy_ai: {family: special_unary}
   special_bessel_j0: {family: special_unary}
-  special_bessel_j1: {family: special_unary}
+  special_bessel_j1: {family: special_unary, signed_zero: true}
   special_bessel_y0: {family: special_unary, domain: [0, inf]}
   special_bessel_y1: {family: special_unary, domain: [0, inf]}
   special_entr: {family: real_unary, domain: [0, inf], signed_zero: false}
   special_erfcx: {family: special_unary, differentiable: true}
   special_i0e: {family: real_unary}
-  special_i1: {family: real_unary, backward: [float32, float64], signed_zero: false}
-  special_i1e: {family: real_unary, backward: [float32, float64], signed_zero: false}
+  special_i1: {family: real_unary, backward: [float32, float64]}
+  special_i1e: {family: real_unary, backward: [float32, float64]}
   special_log_ndtr: {family: special_unary, differentiable: true}
   special_modified_bessel_i0: {family: special_unary}
-  special_modified_bessel_i1: {family: special_unary}
+  special_modified_bessel_i1: {family: special_unary, signed_zero: true}
   special_modified_bessel_k0: {family: special_unary, domain: [0, inf]}
   special_modified_bessel_k1: {family: special_unary, domain: [0, inf]}
   special_ndtr: {family: real_unary, promotes: false, steps: 2}
