@@ -34,6 +34,7 @@ dtypes:
       mv: *blas
       dot: *blas
       vdot: *blas
+      _trilinear: *blas
       igamma: &single_and_double [float32, float64]
       igammac: *single_and_double
       special_gammainc: *single_and_double

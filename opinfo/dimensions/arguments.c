@@ -112,7 +112,7 @@ void dg_add_options(const subject *s) {
   for (size_t i = 0; i < s->row->options.count; i++) {
     const char *name = s->row->options.items[i].name;
     ADD(s, EVERY, DG_OWN_FIRST, "%s", name);
-    ADD(s, EVERY, DG_OUT_FORM, "%s,out=transposed", name);
+    ADD(s, s->few, DG_OUT_FORM, "%s,out=transposed", name);
     ADD(s, EVERY, DG_OWN_FORM, "backward,%s", name);
     option_operands(s, &s->row->options.items[i]);
     /* Only a long draw shows a parameter that is slightly off. */

@@ -56,6 +56,7 @@ families:
       beta2: 0.95
     options:
       amsgrad: {amsgrad: true, max_exp_avg_sqs: ["values([m, n], 0.1, 2)", "values([3, 2], 0.1, 2)"]}
+    without: ["amsgrad,*=nan"] # whether a running maximum keeps a NaN is open
 
 ops:
   _foreach_abs: {family: foreach_unary, dtypes: [numeric], in_place: [real]}

@@ -32,7 +32,7 @@ families:
               # The reciprocal of such a pivot overflows.
               "A=denormal", "self=denormal", "!linalg_lu*/*/A=denormal", "!linalg_qr/*/A=denormal", "!geqrf/*/self=denormal",
               "!_linalg_eigh/*/A=denormal", "!_linalg_svd/*/A=denormal", "!*cholesky_solve*/*/self=denormal",
-              "!triangular_solve/*/self=denormal", "!linalg_ldl_factor_ex/*/self=denormal"]
+              "!triangular_solve/*/self=denormal"]
   # The sweeps of an iterative method each round again, and take long on a large matrix.
   spectral: {family: lapack, dims: {n: [5, 0, 67]}, steps: 8, without: ["dims=64", "backward,d0=1091"]}
   rectangular:

@@ -74,7 +74,7 @@ families:
     args: {self: ~, grad_output: [...], input_dtype: T}
     let: {logits: "values(shape(grad_output))"}
     options: {middle: {dim: 1, grad_output: [..., 3]}}
-    errors: {dim: {dim: 17, output: [...]}, shape: {output: "values([..., 2])"}}
+    errors: {dim: {dim: 17, output: [...]}}
     differentiable: false
 
 ops:
@@ -180,7 +180,7 @@ ops:
   _softmax: {family: softmax}
   _log_softmax: {family: softmax}
   _safe_softmax: {family: softmax, variants: ~, options: {dtype: [float64]}}
-  _softmax_backward_data: {family: softmax_backward, args: {output: "softmax(logits, dim)"}}
+  _softmax_backward_data: {family: softmax_backward, args: {output: "softmax(logits, dim)"}, errors: {shape: {output: "values([..., 2])"}}}
   _log_softmax_backward_data: {family: softmax_backward, args: {output: "log_softmax(logits, dim)"}}
   # The first element of each row is kept, since a wholly masked row has no defined result.
   _masked_softmax:

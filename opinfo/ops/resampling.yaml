@@ -100,8 +100,8 @@ families:
     # A 16-bit coordinate cannot tell the pixels of a long axis apart. A pixel outside the image
     # may be passed over, or read with a weight of zero.
     without: ["*/*float16/h=*", "*/*float16/w=*", "*/*float16/d=*", "*=inf", "total=*",
-              # So scaled, points fall on the jumps. Where a NaN or an infinity points is open.
-              "grid=denormal", "grid=spreading_*"]
+              # So scaled, points fall on the jumps. Where one past any integer lies is open.
+              "grid=denormal", "grid=huge", "grid=spreading_*"]
   sampling_3d:
     family: sampling_2d
     dims: {n: 2, c: [3, 1], d: [4, 2, 1091], h: [5, 2, 1091], w: [7, 2, 1091], rows: [4, 1, 4163], columns: [6, 1]}
