@@ -41,6 +41,13 @@ dg_dtype dg_recipe_foreign_dtype(const dg_recipe *recipe, int parameter) {
   return promotes ? DG_NO_DTYPE : recipe->treatments[parameter].dtype;
 }
 
+bool dg_scenario_has_foreign_dtype(const dg_scenario *scenario) {
+  for (int i = 0; i < (int)scenario->recipe.row->schema->parameters.count; i++) {
+    if (dg_recipe_foreign_dtype(&scenario->recipe, i)) return true;
+  }
+  return false;
+}
+
 bool dg_recipe_has_operand(const dg_recipe *recipe, int parameter) {
   const dg_expr *expr = first_item(recipe, parameter);
   return expr && expr->kind != DG_EXPR_CONSTANT &&

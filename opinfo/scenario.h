@@ -76,6 +76,8 @@ const dg_expr *dg_recipe_binding(const dg_recipe *recipe, const char *name);
 const dg_expr *dg_recipe_generator(const dg_recipe *recipe, int parameter);
 /* The dtype to which an operand that the op does not promote is cast once all are made, if any. */
 dg_dtype dg_recipe_foreign_dtype(const dg_recipe *recipe, int parameter);
+/* Whether any operand is. */
+bool dg_scenario_has_foreign_dtype(const dg_scenario *scenario);
 /* Whether a parameter is given any tensor that goes to the device. */
 bool dg_recipe_has_operand(const dg_recipe *recipe, int parameter);
 /* Whether it is drawn in the case's dtype over the row's domain, so that it may be made hostile. */

@@ -29,7 +29,7 @@ devices:
       - match: "core/logspace/float16/steps=65603"
         expect: xfail
         reason: The number of steps is rounded to float16, and overflows.
-      - match: "core/_foreach_max/*/all=inf"
+      - match: "core/_foreach_max/*all=inf"
         expect: xfail
         strict: false
         reason: The maximum of -inf alone is the lowest finite number.
@@ -41,14 +41,15 @@ devices:
         error: not supported on CUDA
         reason: cuSOLVER has no solver for Hermitian LDL factors.
       - match: ["core/scaled_dot_product_attention/*=offset*", "core/scaled_dot_product_attention/*=padded*",
-                "core/scaled_dot_product_attention/*history", "core/scaled_dot_product_attention/*l=1,all=transposed"]
+                "core/scaled_dot_product_attention/*history", "core/scaled_dot_product_attention/*l=1,all=transposed",
+                "core/scaled_dot_product_attention/*decoding,query=transposed"]
         dtypes: [reduced, float32]
         expect: xfail
         strict: false
         reason: A fused attention kernel is chosen for operands that are not aligned for it, and faults, raises or gives NaN.
       - ops: [_transform_bias_rescale_qkv, _native_multi_head_attention, _transformer_encoder_layer_fwd]
         match: ["*/qkv=transposed*", "*/qkv=offset", "*/qkv=sliced", "*/qkv=padded", "*/qkv=permuted",
-                "*/qkv_bias=offset", "*/qkv_bias=sliced", "*/qkv_bias=expanded", "*all=transposed*", "*=offset", "*history"]
+                "*/qkv_bias=offset", "*/qkv_bias=sliced", "*/qkv_bias=expanded", "*all=transposed*", "*=offset*", "*history"]
         expect: xfail
         strict: false
         reason: The kernel that adds the bias reads its operands as if contiguous and aligned.
@@ -66,7 +67,7 @@ devices:
         dtypes: [float32]
         tolerance: {rtol: 1e-4, atol: 1e-4}
         reason: cuDNN's float32 results are off by about 5e-6 whatever the input's size, as approximate activations would be.
-      - match: ["core/im2col.out/*/unbatched*", "core/col2im.out/*/unbatched", "core/col2im.out/*/unbatched,all=transposed"]
+      - match: ["core/im2col.out/*/unbatched*", "core/col2im.out/*/unbatched*"]
         expect: xfail
         strict: false
         reason: For an input with no batch dimension, out= is left with one.
@@ -104,10 +105,6 @@ devices:
         strict: false
         error: was not written
         reason: The cuDNN path updates a copy of running statistics that are not contiguous.
-      - match: "core/batch_norm_backward/*/update=false*"
-        expect: xfail
-        strict: false
-        reason: The cuDNN path gives the gradient of training whatever `update` says.
       - match: ["core/embedding_renorm_/*/norm_type=3.0*", "core/embedding_renorm_/*/norm_type=1.0,history"]
         expect: xfail
         strict: false
@@ -126,7 +123,7 @@ devices:
         strict: false
         error: is wrong
         reason: With an empty product, the activation is not applied.
-      - match: "core/_weight_norm_interface/float64/*"
+      - match: ["core/_weight_norm_interface/float64/*", "core/_weight_norm_interface.out/float64/*"]
         expect: xfail
         strict: false
         error: is wrong
@@ -145,9 +142,22 @@ devices:
         strict: false
         error: is wrong
         reason: The blocks' sums and weights are added atomically in 16 bits, so the mean of a large batch is wrong.
+      - ops: [_fused_adam, _fused_adamw, _fused_adagrad]
+        match: "core/*/state_steps=float64"
+        expect: xfail
+        error: is wrong
+        reason: The step counts are read as float32, whatever their dtype.
+      - match: "core/multilabel_margin_loss_*/error=label"
+        expect: xfail
+        error: no error was raised
+        reason: Labels are not checked, so the kernels read and write past a row.
 
       # Destinations.
-      - ops: [avg_pool2d, avg_pool2d_backward, adaptive_avg_pool2d, adaptive_avg_pool3d, max_pool2d_with_indices,
+      - match: ["core/split_with_sizes_copy.out/*=transposed*", "core/split_with_sizes_copy.out/*=channels_last*"]
+        expect: xfail
+        strict: false
+        reason: The kernel takes its input and destinations for contiguous, and may leave their memory.
+      - ops: [avg_pool2d, avg_pool2d_backward, avg_pool3d, _chunk_cat, adaptive_avg_pool2d, adaptive_avg_pool3d, max_pool2d_with_indices,
               max_pool2d_with_indices_backward, max_pool3d_with_indices, max_pool3d_with_indices_backward,
               adaptive_max_pool3d, adaptive_max_pool3d_backward, nll_loss_forward, nll_loss_backward, multinomial,
               reflection_pad1d, reflection_pad2d, reflection_pad1d_backward, upsample_nearest1d, _upsample_nearest_exact1d,
@@ -198,6 +208,16 @@ devices:
         strict: false
         error: CUDA error
         reason: A size is used as a launch grid's second or third dimension, which ends at 65,535.
+      - match: "core/split_with_sizes_copy.out/*=0"
+        expect: xfail
+        strict: false
+        error: SIGFPE
+        reason: For an input with no elements, the host divides by zero.
+      - match: "core/_linalg_eigh*/d0=65603*"
+        expect: xfail
+        strict: false
+        error: CUSOLVER_STATUS_INTERNAL_ERROR
+        reason: cuSOLVER's batched solver fails on this many matrices.
       - match: "core/linalg_ldl_solve*/columns=1091*"
         expect: xfail
         strict: false
@@ -218,6 +238,10 @@ devices:
         strict: false
         error: raised
         reason: Unlike batch_norm, these hand cuDNN operands that are not contiguous, which it refuses.
+      - match: "core/batch_norm_backward/*/update=false*"
+        expect: xfail
+        strict: false
+        reason: The cuDNN path gives the gradient of training whatever `update` says.
       - ops: [native_group_norm, native_group_norm_backward]
         match: "core/*=channels_last*"
         expect: xfail
@@ -277,7 +301,8 @@ devices:
         error: wrong shape
         reason: An out= that needs resizing is given the transposed shape.
       - ops: [channel_shuffle, native_channel_shuffle]
-        match: ["core/*/groups=1", "core/*/?=65603", "core/*/n=65603,all=transposed", "core/*/dims=1", "core/*/c=1"]
+        match: ["core/*/groups=1", "core/*/groups=1,all=offset", "core/*/groups=1,all=nan", "core/*/groups=1,all=inf",
+                "core/*/?=65603", "core/*/n=65603,all=transposed", "core/*/dims=1", "core/*/c=1"]
         expect: xfail
         strict: false
         error: shares memory
@@ -303,6 +328,17 @@ devices:
         strict: false
         error: is wrong
         reason: Squares are summed in float32, and overflow although the result fits.
+      - ops: [geqrf, linalg_qr, linalg_lstsq]
+        match: ["core/*=huge", "core/*=denormal"]
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: A column's norm is taken without scaling, so it overflows or vanishes although the factors fit.
+      - match: "core/linspace.Tensor_Scalar*/int*"
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: Integer steps are worked out in float32, which rounds those past 2^24.
       - match: ["core/atan/complex*/all=denormal", "core/atan/complex*/all=tiny", "core/atanh/complex*/all=denormal",
                 "core/atanh/complex*/all=tiny"]
         expect: xfail
@@ -339,6 +375,9 @@ devices:
         reason: The kernel adds atomically, and the GPU's atomic float32 addition flushes denormals to zero.
 
       # Last, so that no other rule opens these cases.
+      - match: "core/linalg_matrix_exp/*/self=spreading_inf"
+        expect: skip
+        reason: The call does not return, and each case would wait out its timeout.
       - match: "core/_batch_norm_with_update.out/*"
         expect: skip
         reason: The cuDNN path corrupts the host's heap, which kills the worker during a later case.

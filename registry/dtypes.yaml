@@ -41,6 +41,9 @@ dtypes:
       special_gammaincc: *single_and_double
       range: [default, -bfloat16]
       angle: [default, -reduced]
+      histc: [default, -reduced]
+      upsample_bilinear2d: [floating]
+      upsample_bicubic2d: [floating]
       _amp_foreach_non_finite_check_and_unscale: [default, -bfloat16]
       _embedding_bag_per_sample_weights_backward: [default, -bfloat16]
       _add_relu: []

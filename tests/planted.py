@@ -54,6 +54,10 @@ inf_clamped:upsample_bicubic2d | upsample_bicubic2d/float64/self=spreading_inf |
 strided_input+offset:expm1:float16 | expm1/float16/all=sliced,all=offset | is sliced and every
 word_write:isnan | isnan.out/bool/out=offset | written outside its own elements
 channels_last:tril | tril/float64/batched,rank=2,self=channels_last | self is channels_last
+nan_dropped@output:sigmoid_backward | sigmoid_backward/float32/output=nan | output is nan
+neg_ignored:sqrt | sqrt/int64/self=neg | only when self is neg
+strided_out_lost+zero_dim:atan2 | atan2.out/float32/other=scalar,out=sliced,out=offset | not written
+host_scalar:logical_and | logical_and/float16/other=host | only when other is host
 unstable_sort:sort | sort.stable/float32/d1=4163,all=ties | is wrong
 """
 _ROWS = [[cell.strip() for cell in line.split("|")] for line in _TABLE.strip().splitlines()]

@@ -59,7 +59,16 @@ def conjugate_lazily(self, *, out):
 def refuse(*arguments):
     raise RuntimeError("expected one dtype, on one device")
 
+def lack(*arguments):
+    raise NotImplementedError("\\"silu\\" not implemented for 'Double'")
+
+def conjugate_and_overrun(self, *, out):
+    out.as_strided([1], [1], 0).fill_(7)
+    return conjugate_lazily(self.sin().conj(), out=out)
+
 library = torch.library.Library("aten", "IMPL")
+library.impl("silu_backward", lack, "PrivateUse1")
+library.impl("sin.out", conjugate_and_overrun, "PrivateUse1")
 library.impl("conj_physical.out", conjugate_lazily, "PrivateUse1")
 library.impl("mish_backward", refuse, "PrivateUse1")
 """
@@ -73,9 +82,14 @@ def test_a_lazy_destination_and_a_refused_optional_call_are_no_faults(run_device
         "core/mish_backward/float32/self=float64": "pass",
         "core/mish_backward/float32/self=stray": "pass",
         "core/mish_backward/float32/dense": "fail",
+        "core/silu_backward/float32/self=float64": "pass",
+        "core/silu_backward/float32/self=stray": "missing",
+        "core/sin.out/complex64/out=offset": "fail",
     }
     words = ["--registry", layer, "--jobs", 1, *selecting(expected)]
-    assert run_device("sim", *words, expect=1).statuses == expected
+    results = run_device("sim", *words, expect=1)
+    assert results.statuses == expected
+    assert "outside its own" in results.records["core/sin.out/complex64/out=offset"]["reason"]
 
 
 def test_the_smoke_depth_has_no_unexpected_result(run_device):

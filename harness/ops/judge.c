@@ -42,6 +42,12 @@ static void device_raised(const dg_execution *done, dg_outcome *outcome) {
     dg_text_add(&outcome->reason, " (while its results were read back)");
 }
 
+/* A missing kernel is no refusal, unless it is for a dtype that the op was never said to have. */
+static bool refused(const dg_scenario *scenario, const dg_execution *done) {
+  bool lacks_foreign = done->status == DG_CALL_NO_DTYPE && dg_scenario_has_foreign_dtype(scenario);
+  return (done->status == DG_CALL_RAISED || lacks_foreign) && done->stage != DG_PLACING;
+}
+
 /* The CPU raises, so the device must too; one that defers its work may do so when it is read. */
 static void expect_error(dg_judge *judge, const dg_scenario *scenario, const dg_execution *cpu,
                          dg_outcome *outcome) {
@@ -53,7 +59,7 @@ static void expect_error(dg_judge *judge, const dg_scenario *scenario, const dg_
   outcome->checks++;
   if (done.status == DG_CALL_OK) {
     conclude(outcome, DG_FAILED, "no error was raised, though the CPU raises one: ", cpu->message);
-  } else if (done.status != DG_CALL_RAISED || done.stage == DG_PLACING) {
+  } else if (!refused(scenario, &done)) {
     device_raised(&done, outcome);
   }
   dg_outcome_apply_watch(outcome, &done.watch);
@@ -154,7 +160,7 @@ static void expect_results(dg_judge *judge, const dg_scenario *scenario, dg_outc
   dg_execution done = execute(judge, scenario, DG_ON_DEVICE);
   outcome->checks++;
   judge->unwritten = false;
-  if (done.status == DG_CALL_RAISED && done.stage != DG_PLACING && scenario->may_refuse) {
+  if (scenario->may_refuse && refused(scenario, &done)) {
     outcome->verdict = DG_PASS;
   } else if (done.status != DG_CALL_OK) {
     device_raised(&done, outcome);

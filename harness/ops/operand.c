@@ -93,11 +93,8 @@ dg_value dg_operand_read_back(dg_workspace *space, const dg_operand *operand,
   dg_array old = dg_workspace_info(space, operand->values).array;
   dg_tensor_info now = dg_workspace_info(space, operand->tensor);
   *intact = true;
-  /* A kernel may leave a destination's conjugation to its lazy bit, which the buffer lacks. */
-  if (operand->written && (operand->geometry.extent == 0 || now.conjugated || now.negated ||
-                           !dg_array_same_shape(&old, &now.array))) {
+  if (operand->written && (operand->geometry.extent == 0 || !dg_array_same_shape(&old, &now.array)))
     return dg_workspace_download(space, operand->tensor);
-  }
   dg_value after = dg_workspace_download(space, operand->buffer);
   dg_value result = operand->written ? dg_workspace_empty(space, old.dtype, &old) : dg_none();
   if (space->status != DG_CALL_OK) return dg_none();
@@ -110,7 +107,9 @@ dg_value dg_operand_read_back(dg_workspace *space, const dg_operand *operand,
     dg_array_copy(&view, &old);
   }
   *intact = dg_same_values(space, after, operand->before, computed_as);
-  return result;
+  /* A kernel may leave a destination's conjugation to its lazy bit, which the buffer lacks. */
+  bool is_lazy = operand->written && (now.conjugated || now.negated);
+  return is_lazy ? dg_workspace_download(space, operand->tensor) : result;
 }
 
 void dg_operand_scribble(dg_workspace *space, const dg_operand *operand) {

@@ -88,8 +88,10 @@ void dg_script_checks(dg_writer *w) {
   dg_script_call(w, false);
   define_compared(w);
   if (w->scenario->may_refuse) {
-    SAY(w, "\ntry:\n    host(results := on_device())\n" EXCEPT_REFUSAL
-           "    raise SystemExit(print(\"refused, as a device may:\", error))\n");
+    SAY(w,
+        "\ntry:\n    host(results := on_device())\n%s"
+        "    raise SystemExit(print(\"refused, as a device may:\", error))\n",
+        except_refusal(w->scenario));
   } else {
     SAY(w, "\nresults = on_device()\n");
   }

@@ -39,9 +39,10 @@ static dg_status write_step(dg_judge *judge, const dg_scenario *scenario, dg_tex
     return DG_OK;
   }
   SAY(&w,
-      "\ntry:\n    host(on_device())\n" EXCEPT_REFUSAL
+      "\ntry:\n    host(on_device())\n%s"
       "    print(\"raised, as the CPU does:\", error)\nelse:\n    raise SystemExit(\"no error was "
-      "raised, though the CPU raises one\")\n");
+      "raised, though the CPU raises one\")\n",
+      except_refusal(w.scenario));
   return DG_OK;
 }
 

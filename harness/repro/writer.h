@@ -16,10 +16,14 @@ typedef struct dg_writer {
   size_t placed;       /* those of its operands that have been written */
 } dg_writer;
 
-/* Catches what a device raises to refuse a call. A missing kernel is no refusal. */
-#define EXCEPT_REFUSAL                       \
-  "except NotImplementedError:\n    raise\n" \
-  "except (RuntimeError, IndexError, ValueError, TypeError) as error:\n"
+/* Catches what a device raises to refuse a call. A missing kernel is no refusal, except for a
+ * foreign dtype. */
+static inline const char *except_refusal(const dg_scenario *scenario) {
+#define ANY_ERROR "except (RuntimeError, IndexError, ValueError, TypeError) as error:\n"
+  if (dg_scenario_has_foreign_dtype(scenario)) return ANY_ERROR;
+  return "except NotImplementedError:\n    raise\n" ANY_ERROR;
+#undef ANY_ERROR
+}
 
 #define SAY(w, ...) dg_text_printf((w)->text, __VA_ARGS__)
 

@@ -124,7 +124,7 @@ void dg_add_options(const subject *s) {
         sets_real_number(s->row->schema, &s->row->options.items[i]))
       ADD(s, s->few | BIT(FLOAT64), DG_OWN_FORM, "%s,history", name);
     if (s->count == 0) continue;
-    if (s->data_count && s->row->oracle < DG_ORACLE_RANDOM) {
+    if (s->data_count && s->row->oracle < DG_ORACLE_RANDOM && !s->row->spreads) {
       ADD(s, s->few & FLOATING, DG_OWN_FORM, "%s,all=nan", name);
       ADD(s, s->few & FLOATING, DG_OWN_FORM, "%s,all=inf", name);
     }

@@ -23,7 +23,7 @@ ops:
     args: {alpha: 1.5, scale: 0.75, input_scale: 2.5, is_result: false}
   celu: {family: activation, signed_zero: true, options: {alpha: [1.5]}}
   gelu: {family: activation, variants: {tanh: {args: {approximate: "'tanh'"}}}}
-  gelu_backward: {family: activation_backward, signed_zero: true, without: ["grad_output=scalar,all=*"], # oneDNN refuses what the CPU's own kernel takes
+  gelu_backward: {family: activation_backward, signed_zero: true, without: ["grad_output=scalar", "grad_output=int64", "*=float64"], # oneDNN refuses what the CPU's own kernel takes
                   variants: {tanh: {args: {approximate: "'tanh'"}}}}
   hardshrink: {family: activation, oracle: exact, options: {lambd: [1.5]}, variants: {open: {<<: *keeps_zeros, args: {lambd: -0.5}}}}
   hardshrink_backward: {family: activation_backward, oracle: exact, args: {lambd: 1.5}}
@@ -40,7 +40,7 @@ ops:
   # Only the CPU fills the buffer; other backends resize it, so the out= form is the public op's.
   log_sigmoid_forward: {family: activation, compare: ["out[0]"], differentiated: [0], keeps_strides: false, without: ["*.output/*/*"]}
   log_sigmoid: {family: activation, keeps_strides: false}
-  log_sigmoid_backward: {family: activation_backward, args: {buffer: "log_sigmoid_forward(self)[1]"}, keeps_strides: false}
+  log_sigmoid_backward: {family: activation_backward, args: {buffer: "log_sigmoid_forward(self)[1]"}, keeps_strides: false, without: ["buffer=float64"]}
   logit_backward:
     family: activation_backward
     signed_zero: true

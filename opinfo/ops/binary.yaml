@@ -188,7 +188,7 @@ ops:
     without: ["*=host", "*/*int*/value=-inf", "*/bool/value=-inf"]
   masked_fill.Tensor: {family: exact_binary, args: {mask: "mask([...])", value: []}, promotes: false, broadcast: [mask], keeps_strides: false, without: ["*=host"]}
   fill.Scalar: {family: exact_binary, promotes: false, options: {value: [0]}}
-  fill.Tensor: {family: exact_binary, args: {value: []}, promotes: false, broadcast: false, without: ["*=mismatched"]}
+  fill.Tensor: {family: exact_binary, args: {value: []}, promotes: false, broadcast: false, without: ["*=mismatched", "self=stray"]} # that would be a call on the CPU
   zero_: {family: logical, promotes: false}
 
   addcmul: {family: binary, dtypes: [numeric], options: {value: [scalar(-1.5), 0]}, without: ["self=host", "tensor1=host"]}

@@ -42,7 +42,7 @@ ops:
     without: ["*/*int*/fractional", "wide", "!*/int64/wide"]
   arange.start: {family: sequence, args: {start: 1, end: n + 1}}
   arange: {family: sequence, args: {end: n}}
-  range.step: {family: sequence, args: {start: 1, end: n, step: 1}, options: {step: [3]}}
+  range.step: {family: sequence, args: {start: 1, end: n, step: 1}, options: {step: [3]}, without: ["history"]} # moved a little, the end is rounded in or out
   linspace:
     family: sequence
     dtypes: [numeric]

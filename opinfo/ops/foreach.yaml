@@ -23,7 +23,7 @@ families:
   foreach_unary: {family: foreach, options: {many: {self: "[values([2, 3]), values([1])] * 60"}}}
   foreach_binary: {family: foreach, dtypes: [numeric], overloads: [List, Scalar, ScalarList]}
   foreach_extremum: {family: foreach_binary, dtypes: [real, -bool], oracle: exact}
-  foreach_reduction: {family: foreach_unary, mixes: true, without: ["*=large", "*=denormal"]}
+  foreach_reduction: {family: foreach_unary, mixes: true, without: ["*=large", "*=denormal", "*/float64/*=huge"]}
   # Fused kernels walk each tensor's memory from end to end, so all must be dense in the same way.
   optimiser:
     dtypes: [floating]

@@ -114,6 +114,7 @@ ops:
   binary_cross_entropy_backward:
     family: elementwise_loss_gradient
     args: *probabilities
+    without: ["self=scalar"] # the CPU writes every gradient to that one element
     options: {weighted: {weight: "values([...], 0.5, 2)"}, weighted_columns: {weight: "values([shape(self)[-1]], 0.5, 2)"}}
 
   # With no reduction, the total weight is unspecified.
@@ -133,7 +134,7 @@ ops:
     length: 1
   nll_loss2d_backward: {family: image_likelihood_loss, differentiable: false, args: *likelihood_gradient, length: 1}
 
-  multi_margin_loss: {family: margin_loss, dtypes: [float32, float64], errors: {p: {p: 3}}}
+  multi_margin_loss: {family: margin_loss, dtypes: [float32, float64], errors: {p: {p: 3}}, without: ["out=float64"]} # a backend may convert its sum
   multi_margin_loss_backward:
     family: margin_loss
     dtypes: [float32, float64]

@@ -23,8 +23,8 @@ families:
       beta: [scalar(2.5), 0]
       ignored_nan: {beta: 0, self: "full(result, nan, dtype=T)"}
       ignored_inf: {beta: 0, self: "full(result, inf, dtype=T)"}
-    # Only pointwise ops take a 0-dim operand from the host.
-    without: ["*/*int*/ignored_*", "self=host"]
+    # Only pointwise ops take a 0-dim operand from the host. BLAS need not read what alpha zeroes.
+    without: ["*/*int*/ignored_*", "self=host", "alpha=0,all=nan", "alpha=0,all=inf"]
   matrix_product_sum:
     family: product_sum
     let: {result: [m, n]}
@@ -196,6 +196,8 @@ ops:
     dims: {m: [5, 1, 67], k: [2, 1, 1091], n: [2, 1, 1091]}
     args: {self: [m, 32 * k], mat2: "values([8 * n, 32 * k], -128, 127, dtype=int8)", scales: "values([8 * n], 0.002, 0.02)"}
     length: 32 * k
+    # A backend may scale each weight or each sum, and may convert its operands first.
+    without: ["scales=inf", "scales=far", "self=int64", "self=float64", "scales=float64"]
     # Among many rows some sums cancel, and no float64 form tells by how much. Sums of quarters are exact.
     variants: {tall: {dims: {m: [5, 1], k: [2, 2, 2], n: [2, 2, 2]}, args: {self: "cast(indices([m, 32 * k], 33) / 4 - 4)"}}}
   _scaled_mm:

@@ -30,7 +30,9 @@ families:
     differentiated: [0]
     length: "product(shape(input)) // shape(input)[1]"
     # The out= forms take the statistics' tensors, whose dtype backends agree on only for float32 parameters.
-    without: ["*out/*float16/*", "!*out/*float16/wide_parameters", "*/float32/wide_parameters", "*/float64/wide_parameters"]
+    # A backend may take running statistics of any floating-point dtype.
+    without: ["*out/*float16/*", "!*out/*float16/wide_parameters", "*/float32/wide_parameters", "*/float64/wide_parameters",
+              "running_*=float64", "batch_norm_update_stats/*/input=float64"]
   # Out of training, the saved statistics are unspecified.
   frozen_batch_norm:
     family: batch_norm
@@ -143,7 +145,7 @@ ops:
     args: {update: true, save_var: "saved[2]", reserve: "empty([0], dtype=uint8)"}
     without: ["reserve=*", "total=*", "*/float16/*=channels_last"]
 
-  native_layer_norm: {family: layer_norm, compare: *with_statistics}
+  native_layer_norm: {family: layer_norm, compare: *with_statistics, without: ["*.out/*float16/*"]} # as for batch norm
   # Backends want the statistics of 16-bit inputs in different dtypes; native_layer_norm's gradients cover those.
   native_layer_norm_backward:
     family: layer_norm

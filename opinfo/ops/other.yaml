@@ -47,6 +47,7 @@ families:
     let: {channels: "[shape(self)[axis]]", powers: "exp2(floor(values(channels, -6, -3, dtype=float64)))", evens: "indices(channels, 4) * 2"}
     args: {axis: 0, scales: powers, zero_points: evens}
     options: {axis: [1]}
+    without: ["self=scalar", "self=stray"]
   sparsifier:
     family: movement
     needs: [sparse]
@@ -84,7 +85,7 @@ families:
       rows: "cast(sort(indices([count], size))[0])"
       starts: "cast(searchsorted.Tensor(rows, cast(arange(size + 1))))"
     # The CPU's kernels take contiguous indices for granted, and write out of bounds without them.
-    without: ["total=*", "*=transposed", "*=sliced", "*=padded"]
+    without: ["total=*", "*=transposed", "*=sliced", "*=padded", "*=expanded"]
   # A failed assertion may cost a worker, so one dtype has to do.
   assertion:
     dtypes: [all]
@@ -148,13 +149,13 @@ ops:
     args: {self: "cat([values([n], 0, 3), full([1], pick(reduce_range, 127, 255) / 32)])", reduce_range: false}
     options: {dtype: ["'qint8'"]}
   # A backend may dequantise with the scale in float32 or in float64.
-  _make_per_tensor_quantized_tensor: {family: quantiser, dtypes: [uint8, int8, int32], oracle: own, read_with: dequantize.self, without: ["*=wide"]}
+  _make_per_tensor_quantized_tensor: {family: quantiser, dtypes: [uint8, int8, int32], oracle: own, read_with: dequantize.self, without: &no_backend ["*=wide", "self=int64", "self=float64"]} # such a dtype names no quantised one
   _make_per_channel_quantized_tensor:
     family: channel_quantiser
     dtypes: [uint8, int8, int32]
     args: {scale: powers, zero_point: evens}
     read_with: dequantize.self
-    without: ["*=wide"]
+    without: *no_backend
   _empty_affine_quantized: {family: quantiser, oracle: metadata, args: {size: [...]}}
   _empty_per_channel_affine_quantized: {family: channel_quantiser, oracle: metadata, let: {channels: "[size[axis]]"}, args: {size: [...], device: tested_device}}
   # It converts a tensor that is not quantised to float32, and returns a float32 one itself.

@@ -201,7 +201,6 @@ ops:
     errors: {shape: {mask: "mask([..., 2])"}}
     differentiable: true
     signed_zero: true
-    keeps_strides: true
   rrelu_with_noise: &rrelu
     family: sampler
     dtypes: [bfloat16, float32, float64]
@@ -212,7 +211,8 @@ ops:
       - isclose(out[0], self * out[1], pick(is_reduced, 0.02, 1e-6), 1e-6)
       - where(self > 0, out[1] == 1, logical_and(out[1] >= lower, out[1] <= upper))
     # The kernels fill a contiguous `noise`, and the CPU's writes past an `out` that needs resizing.
-    without: ["noise=*", "all=transposed", "all=permuted", "all=channels_last", "all=padded", "out=resized"]
+    without: ["noise=*", "all=transposed", "all=permuted", "all=channels_last", "all=padded", "out=resized",
+              "self=scalar"] # out of training a backend need not look at `noise`, nor at its shape
     variants:
       inference: {oracle: float64, batch: [5, 7], args: {training: false}, compare: ["out[0]"], holds: ~}
 

@@ -161,8 +161,9 @@ ops:
   cumsum: {family: along_dim, dtypes: [all], in_place: [int64, inexact], options: {dtype: [float64]}, without: ["*/complex*/dtype=*", "cumsum_/*/dtype=*"],
            variants: {outer: {args: {dim: 0}}, narrow: *narrow}}
   cumprod: {family: factors, in_place: [int64, inexact], without: ["cumprod_/*/dtype=*"]}
-  # Its gradient is the exponential of a running sum, which loses too much of a long one.
-  logcumsumexp: {family: along_dim, dtypes: [inexact], compare: *exponential, without: ["backward,d?=65603", "*/complex*/*=far"]}
+  # Its gradient is the exponential of a running sum, which loses too much of a long one. So does
+  # the exponential that is compared.
+  logcumsumexp: {family: along_dim, dtypes: [inexact], compare: *exponential, without: ["backward,d?=65603", "*/complex*/*=far", "*/complex*/d?=????*"]}
   _logcumsumexp: {family: along_dim, differentiable: false, variants: ~, errors: {dim: ~}}
   cummax: {family: selection_along_dim}
   cummin: {family: selection_along_dim}

@@ -192,8 +192,8 @@ ops:
     differentiable: false
     compare: ["pick(output_mask[0], out[0], None)", "out[1]"]
     length: "product(shape(grad_output)) // most(1, shape(grad_output)[0])"
-    # A weight of zero may be passed over, and a float16 partial sum may overflow.
-    without: ["*=nan", "*/float16/*=far"]
+    # A weight of zero or a point outside may be passed over, and a float16 partial sum may overflow.
+    without: ["*=nan", "*=spreading_*", "*/float16/*=far"]
   grid_sampler_3d_backward: {<<: *sampling_gradient, family: sampling_3d}
 
   pixel_shuffle:

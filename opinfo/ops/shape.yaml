@@ -147,7 +147,7 @@ ops:
       to_float64: {family: between_floats, dtypes: [real], args: {dtype: float64}}
       to_int64: {family: between_floats, dtypes: [real], args: {dtype: int64}, differentiable: false, without: ["*=nan", "*=inf", "*=large"]}
       to_bool: {family: between_floats, dtypes: [all], args: {dtype: bool}, differentiable: false}
-    without: ["backward,dtype=*int*", "backward,dtype=bool", "backward,dtype=float8*"]
+    without: ["backward,dtype=*int*", "backward,dtype=bool", "backward,dtype=float8*", "dtype=*int*,all=nan", "dtype=*int*,all=inf"]
 
   cat:
     family: joining

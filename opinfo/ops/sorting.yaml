@@ -116,7 +116,8 @@ ops:
     errors: {negative: {self: "cast(indices([n], 3, -2))"}}
     oracle: own
     without: ["*/uint8/error=negative"]
-  histc: {family: binning, dtypes: [floating], without: ["*/*float16/n=???*", "*/*float16/total=*"], args: {self: middles, bins: 4, min: -4, max: 4}, options: {own_range: {min: 0, max: 0, bins: 5}, zero_dim: &one_value {self: "values([], 0.4, 0.6)"},
+  # A 16-bit count stops early. A backend may count in the dtype of `out`.
+  histc: {family: binning, dtypes: [floating], without: ["*/*float16/n=???*", "*/*float16/total=*", "out=float64"], args: {self: middles, bins: 4, min: -4, max: 4}, options: {own_range: {min: 0, max: 0, bins: 5}, zero_dim: &one_value {self: "values([], 0.4, 0.6)"},
           uncounted: &uncounted {self: "masked_fill(masked_fill(middles, mask([n]), nan), indices([n], 5) == 0, inf)"}}}
   histogram.bin_ct: {family: binning, args: {self: middles, bins: 4, range: [-4.0, 4.0]}, options: {weight: [[n]], zero_dim: *one_value, uncounted: *uncounted}, errors: &weight_size {weight: {weight: [n + 1]}}}
   histogram.bins_tensor: {family: binning, args: {self: middles, bins: "cast(arange(-4, 5, 2))"}, options: {weight: [[n]]}}
