@@ -11,7 +11,8 @@ static const char *const KEYS[] = {
     "options",        "errors",         "without",  "needs",     "broadcast",   "promotes",
     "differentiable", "differentiated", "mutates",  "host",      "oracle",      "compare",
     "holds",          "length",         "steps",    "mixes",     "signed_zero", "keeps_strides",
-    "read_with",      "unwidened",      "spreads",  "may_alias", "scales",      "usual"};
+    "read_with",      "unwidened",      "spreads",  "may_alias", "scales",      "usual",
+    "slowness"};
 
 int dg_parameter_index(const dg_schema *schema, const char *name) {
   for (size_t i = 0; i < schema->parameters.count; i++) {
@@ -210,6 +211,7 @@ static dg_status read_oracle(const reader *r) {
   DG_TRY(read_expr(r, "holds", &row->holds));
   DG_TRY(read_expr(r, "length", &row->length));
   DG_TRY(read_numbers(r, dg_row_setting(r->layers, "steps"), 1, &row->steps));
+  DG_TRY(read_numbers(r, dg_row_setting(r->layers, "slowness"), 1, &row->slowness));
   DG_TRY(read_flag(r, "mixes", &row->mixes));
   DG_TRY(read_flag(r, "may_alias", &row->may_alias));
   DG_TRY(read_flag(r, "spreads", &row->spreads));

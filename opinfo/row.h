@@ -72,6 +72,7 @@ typedef struct dg_row {
   const dg_expr *length;  /* terms in each sum, or NULL to estimate it */
   const char *read_with;  /* an op that makes a dense tensor of a sparse or quantised result */
   double steps;
+  double slowness; /* time for each element, against a usual op's; 0 for the same */
   bool mixes, signed_zero, keeps_strides;
   bool spreads;   /* NaN and infinity reach the results, though how far is open */
   bool may_alias; /* a result may share an operand's memory, though the schema does not say so */

@@ -1,4 +1,5 @@
 #include <malloc.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,7 +25,7 @@ dg_status dg_op_table_open(const dg_registry *registry, const dg_schemas *schema
 }
 
 uint32_t dg_op_case_cost(int64_t elements) {
-  return FIXED_COST + (uint32_t)(elements / ELEMENTS_PER_MICROSECOND);
+  return FIXED_COST + (uint32_t)fmin((double)elements / ELEMENTS_PER_MICROSECOND, INT32_MAX);
 }
 
 dg_status dg_op_case_parse(const dg_table *table, const char *id, uint64_t seed,
@@ -83,7 +84,7 @@ static dg_case describe(const dg_row *row, const dg_agenda_item *item, dg_form_k
       .group = identity ^ item->recipe,
       .shape = item->shape,
       .signature = dg_hash(identity ^ item->shape ^ (item->placement * 3), name, strlen(name)),
-      .cost = dg_op_case_cost(item->elements),
+      .cost = dg_op_case_cost((int64_t)((double)item->elements * fmax(row->slowness, 1))),
   };
   test.needs.capacity = test.needs.count; /* so that a push copies the row's list */
   if (item->needs) DG_PUSH(arena, &test.needs, item->needs);

@@ -46,6 +46,7 @@ families:
     domain: [0.1, inf]
     differentiable: [other]
     steps: 4
+    slowness: 18
     signed_zero: false
     without: ["*/float16/total=*", "special_*/*/total=*", "*=large", "*=denormal", "*=host"]
   polynomial:
@@ -57,6 +58,7 @@ families:
     signed_zero: false
     promotes: false
     steps: 4
+    slowness: 3
     # The lowest degrees take any value.
     variants:
       linear: {dtypes: [float32, float64], domain: [-inf, inf], args: {n: "ones([...], dtype=T)"}, signed_zero: true, without: ["*", "!all=zeros", "!all=denormal", "!all=large", "outside"]}
@@ -130,7 +132,7 @@ ops:
   heaviside: {family: logical, usual: zeros, dtypes: [real], promotes: false}
   xlogy: {family: float_binary, overloads: [Tensor, Scalar_Self, Scalar_Other], domain: [0, inf], signed_zero: false, options: {ignored: {self: "cast(mask([...]))", other: "where(self == 0, inf, values([...], 1, 2))"}}, without: ["*/*int*/ignored", "*/bool/ignored", "backward,ignored", "*Scalar*/*/ignored"]}
   special_xlog1py: {family: float_binary, domain: [-1, inf], signed_zero: false}
-  special_zeta: {family: float_binary, dtypes: [real, -reduced, -bool], domain: [1.5, inf], differentiable: [other], steps: 2, without: ["*/int32/total=*"],
+  special_zeta: {family: float_binary, dtypes: [real, -reduced, -bool], domain: [1.5, inf], differentiable: [other], steps: 2, slowness: 36, without: ["*/int32/total=*"],
                  variants: {poles: {dtypes: [bool], differentiable: false, without: ["total=*"]}}}
   complex: {family: exact_binary, dtypes: [float32, float64], promotes: false, without: ["*=host"]}
   polar: {family: binary, dtypes: [float32, float64], domain: [0, inf], promotes: false, without: ["*=host"]}

@@ -45,6 +45,7 @@ families:
     mixes: true
     length: 1
     steps: 2
+    slowness: 4
     without:
       ["*=transposed", "*=sliced", "*=padded", "*=expanded", "*=neg", "!all=transposed", "*=large", "*=denormal", "*=inf", "*=far"]
   adam:

@@ -22,6 +22,7 @@ families:
     length: most(m, n)
     # Elimination passes over each entry several times.
     steps: 2
+    slowness: 8
     differentiable: true
     scales: [self, A, B, b]
     # 64 matrices of 64 rows are slow, and one dtype shows the aligned kernels.

@@ -43,6 +43,7 @@ families:
       any_value: {dtypes: [floating], args: {self: [...]}, options: {zeros: ~, ones: ~}, without: ["d?=*", "total=*", "rank=*", "dims=*"]}
   spread:
     family: along_dims
+    slowness: 4
     dtypes: [inexact]
     options: {correction: [0, 2], shifted: {self: "values([...], 1000, 1001)"}}
     without: ["*/*float16/shifted"]

@@ -66,6 +66,7 @@ families:
     family: resize_1d
     dims: {n: 2, c: [3, 1], d: [3, 1], h: [5, 1], w: [7, 1]}
     let: {extent: [d, h, w], doubled: [2 * d, 2 * h, 2 * w], larger: [4, 8, 11], smaller: [2, 3, 4]}
+    slowness: 8
     without: ["backward,?=65603"]
 
   # Points lie well away from the whole and half pixels at which a result or its gradient jumps,

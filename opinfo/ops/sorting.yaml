@@ -4,6 +4,7 @@ families:
     family: movement
     dtypes: [real]
     mixes: true
+    slowness: 6
     signed_zero: false # the two zeros are equal, so either may come first
     batch: [5, 7]
     args: {self: "distinct([...])", dim: -1}

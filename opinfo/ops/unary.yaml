@@ -15,6 +15,7 @@ families:
     dtypes: [real, -reduced]
     differentiable: false
     signed_zero: false
+    slowness: 6
     without: ["*/int32/total=*"] # slow, and the same kernel as float32's
   rounding: {family: exact_unary, dtypes: [real, -bool]}
   predicate: {family: exact_unary, differentiable: false}
@@ -46,7 +47,7 @@ ops:
   frac: {family: exact_unary, dtypes: [floating], signed_zero: false}
   # Autograd raises 2 to the exponent in float32, whatever the dtype.
   frexp.Tensor: {family: exact_unary, dtypes: [floating], backward: [reduced, float32], compare: ["out[0]", "out[1] * isfinite(self)"]}
-  i0: {family: real_unary}
+  i0: {family: real_unary, slowness: 8}
   isinf: {family: predicate, usual: inf}
   isnan: {family: predicate, usual: nan}
   isneginf: {family: predicate, usual: inf, dtypes: [real]}
@@ -58,7 +59,7 @@ ops:
   log2: {family: float_unary, domain: [0, inf]}
   logical_not: {family: predicate, usual: zeros}
   logit: {family: real_unary, domain: [0, 1], options: {eps: [0.25]}}
-  mvlgamma: {family: real_unary, dtypes: [real, -bool], domain: [2, inf], args: {p: 2}, options: {p: [3]}, mixes: true, promotes: false, keeps_strides: false, spreads: true, without: ["*=inf", "*=zeros", "*=denormal", "*=tiny"]}
+  mvlgamma: {family: real_unary, dtypes: [real, -bool], domain: [2, inf], args: {p: 2}, slowness: 8, options: {p: [3]}, mixes: true, promotes: false, keeps_strides: false, spreads: true, without: ["*=inf", "*=zeros", "*=denormal", "*=tiny"]}
   nan_to_num:
     family: exact_unary
     backward: [floating]
