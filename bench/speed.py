@@ -17,7 +17,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -30,6 +30,7 @@ USUAL_OPS = (
 USUAL_DTYPES = "float32,float64,bfloat16,int32,int64,bool"
 # The scenarios that set a size. In the rest, operands are about as large as op_db's.
 SIZED = ["*=67*", "*=579*", "*=1091*", "*=4163*", "*=32835*", "*=65603*", "*dims=*", "*total=*"]
+SLOW_SECONDS = 0.01
 TIMED = ("kernel calls", "uploads", "downloads", "waits")
 
 
@@ -38,6 +39,7 @@ class Measure:
     calls: int
     seconds: float
     working: float  # from the first result to the end
+    cases: list[float] = field(default_factory=list)  # the seconds of each
 
     @property
     def rate(self) -> float:
@@ -62,8 +64,9 @@ def run(options: argparse.Namespace, work: Path, *words: object, **env: str) -> 
         sys.exit(f"{process.args!r} exited {process.returncode}")
     ended = time.monotonic()
     with results.open("rb") as lines:
-        calls = sum(json.loads(line)["checks"] for line in lines)
-    return Measure(calls, ended - began, ended - first)
+        records = [(record["checks"], record["seconds"]) for record in map(json.loads, lines)]
+    calls, seconds = zip(*records, strict=True)
+    return Measure(sum(calls), ended - began, ended - first, list(seconds))
 
 
 def run_pytest(options: argparse.Namespace, work: Path, ops: str) -> Measure:
@@ -92,14 +95,30 @@ def run_pytest(options: argparse.Namespace, work: Path, ops: str) -> Measure:
     return Measure(sum(map(int, calls)), seconds, working)
 
 
-def usual(options: argparse.Namespace, work: Path) -> None:
-    ops = options.op or USUAL_OPS
+def small_inputs_only(device: str, work: Path) -> Path:
     rule = {"match": SIZED, "expect": "skip", "reason": "not a small input"}
     layer = work / "small.yaml"
-    layer.write_text(json.dumps({"devices": {options.device: {"rules": [rule]}}}))
+    layer.write_text(json.dumps({"devices": {device: {"rules": [rule]}}}))
+    return layer
+
+
+def breakdown(measure: Measure, jobs: int) -> str:
+    """Slow cases load or compile a kernel. Between cases, a worker may be being replaced."""
+    quick = [seconds for seconds in measure.cases if 0 < seconds < SLOW_SECONDS]
+    slow = [seconds for seconds in measure.cases if seconds >= SLOW_SECONDS]
+    between = measure.working * jobs - sum(measure.cases)
+    return (
+        f"{sum(quick):.1f} s in {len(quick)} quick cases, {sum(slow):.1f} s in {len(slow)} of "
+        f"{SLOW_SECONDS * 1000:.0f} ms or more, {between:.1f} s between cases"
+    )
+
+
+def usual(options: argparse.Namespace, work: Path) -> None:
+    ops = options.op or USUAL_OPS
+    layer = small_inputs_only(options.device, work)
     theirs = run_pytest(options, work, ops)
     ours = run(options, work, "--op", ops, "--dtype", USUAL_DTYPES, "--registry", layer)
-    print(f"pytest:   {theirs}\ndevgauge: {ours}")
+    print(f"pytest:   {theirs}\ndevgauge: {ours}\n          {breakdown(ours, options.jobs)}")
     print(
         f"{ours.rate / theirs.rate:.0f} times the calls a second; with start-up, "
         f"{ours.calls / ours.seconds / (theirs.calls / theirs.seconds):.0f} times"

@@ -1,9 +1,10 @@
 """Measures the supervisor, each figure as a ratio within one run of this script.
 
-    python bench/supervisor.py [turnaround] [compile] [workers] [shards] [scale] [-- SELECTION...]
+    python bench/supervisor.py [PART...] [-- SELECTION...]
 
-It uses the `devgauge` on PATH, which must belong to this Python. SELECTION narrows what `compile`,
-`workers` and `shards` run; the default is the standard depth. Linux only.
+The parts are turnaround, compile, workers, memory, shards and scale. SELECTION narrows what the
+middle four run; the default is the standard depth. It uses the `devgauge` on PATH, which must
+belong to this Python. Linux only.
 """
 
 import contextlib
@@ -16,6 +17,8 @@ import tempfile
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from speed import small_inputs_only
 
 ROUNDS = 5
 COMPILE_MILLISECONDS = 10
@@ -110,10 +113,6 @@ def compile_delay(selection: list[str]) -> None:
 
 def workers(selection: list[str]) -> None:
     one = run(*selection, "--jobs", 1)
-    sizes = [size for size in one.worker_megabytes[:-10] if size]
-    early, late = sizes[len(sizes) // 10 : len(sizes) // 2], sizes[len(sizes) // 2 :]
-    if early:
-        print(f"one worker's memory: {min(early):.0f} MB early, {min(late):.0f} MB late")
     jobs = min(8, len(os.sched_getaffinity(0)))
     many = run(*selection, "--jobs", jobs)
     print(
@@ -121,6 +120,16 @@ def workers(selection: list[str]) -> None:
         f"{one.seconds / many.seconds / jobs:.0%} efficient, and "
         f"{one.working / many.working / jobs:.0%} from the first result on (goal 80%)"
     )
+
+
+def memory(selection: list[str]) -> None:
+    """On small inputs, since the memory that a large one needed is kept for the next."""
+    with tempfile.TemporaryDirectory() as work:
+        one = run(*selection, "--jobs", 1, "--registry", small_inputs_only("sim", Path(work)))
+    sizes = [size for size in one.worker_megabytes[:-10] if size]
+    tenths = [f"{sizes[(len(sizes) - 1) * tenth // 10]:.0f}" for tenth in range(1, 11)]
+    ran = sum(seconds > 0 for seconds in one.case_seconds.values())
+    print(f"one worker's MB after each tenth of {ran} cases' time: {', '.join(tenths)}")
 
 
 def shards(selection: list[str]) -> None:
@@ -165,6 +174,7 @@ def main(arguments: list[str]) -> None:
         "turnaround": turnaround,
         "compile": compile_delay,
         "workers": workers,
+        "memory": memory,
         "shards": shards,
         "scale": scale,
     }

@@ -241,6 +241,7 @@ devices:
       - match: "core/batch_norm_backward/*/update=false*"
         expect: xfail
         strict: false
+        error: is wrong
         reason: The cuDNN path gives the gradient of training whatever `update` says.
       - ops: [native_group_norm, native_group_norm_backward]
         match: "core/*=channels_last*"

@@ -11,6 +11,8 @@ static const double REDUCED_ROUNDINGS = 3, FULL_ROUNDINGS = 8;
 static const double FLOAT64_ROUNDINGS = 512;
 /* Sensitivity is estimated from a few trials, so it needs a margin. */
 static const double SENSITIVITY_MARGIN = 4;
+/* Fewer values than this have no largest eighth. */
+enum { TELLING_COUNT = 8 };
 
 /* Twice a quantile of some non-zero finite magnitudes: a few huge values must not hide the rest. */
 static double typical_magnitude(const dg_array *array, int eighths) {
@@ -54,10 +56,10 @@ dg_allowance dg_allowance_for(dg_dtype dtype, const dg_expectation *expectation)
   /* Even a pointwise formula may subtract terms of ordinary size, but only in the accumulator. */
   double cancellation = expectation->mixes ? allowance.relative : steps * full * accumulator;
   double underflow = info->smallest_normal * (expectation->denormals ? allowance.relative : 1);
-  /* A result of one small value says nothing of its terms, which are as large as ordinary inputs.
-   */
-  double terms = expectation->saturates && !expectation->mixes ? fmax(allowance.typical, 1)
-                                                               : allowance.typical;
+  /* A few small values say nothing of their terms, which are as large as ordinary inputs. */
+  bool hides_terms = !expectation->mixes || dg_array_count(expectation->wide) < TELLING_COUNT;
+  double terms =
+      expectation->saturates && hides_terms ? fmax(allowance.typical, 1) : allowance.typical;
   allowance.absolute = cancellation * terms + underflow;
   return allowance;
 }

@@ -58,6 +58,10 @@ static const struct {
     {DG_FLOAT64, DG_AGREES, 1, 1 + 0x1p-25, {.epsilon = FLT_EPSILON}},
     {DG_BFLOAT16, DG_AGREES, 1 + 0x1p-6, 1, {0}},
     {DG_BFLOAT16, DG_DIFFERS, 1 + 0x1p-4, 1, {0}},
+    /* A lone gradient, such as 1 - tanh(x)^2, may be all that is left of terms near 1. */
+    {DG_FLOAT32, DG_AGREES, 0x1p-8 + 0x1p-22, 0x1p-8, {.mixes = true, .saturates = true}},
+    {DG_FLOAT32, DG_DIFFERS, 0x1p-8 + 0x1p-18, 0x1p-8, {.mixes = true, .saturates = true}},
+    {DG_FLOAT32, DG_DIFFERS, 0x1p-8 + 0x1p-22, 0x1p-8, {.mixes = true}},
     {DG_INT32, DG_DIFFERS, 0x1p24, 0x1p24 + 1, {.mixes = true, .length = 1000}},
     {DG_BOOL, DG_DIFFERS, 0, 1, {0}},
     {DG_FLOAT32, DG_AGREES, 101, 100, {.tolerance = {.rtol = 0.011}}},
