@@ -150,7 +150,7 @@ devices:
       - match: "core/multilabel_margin_loss_*/error=label"
         expect: xfail
         error: no error was raised
-        reason: Labels are not checked, so the kernels read and write past a row.
+        reason: Labels are not checked against the number of classes.
 
       # Destinations.
       - match: ["core/split_with_sizes_copy.out/*=transposed*", "core/split_with_sizes_copy.out/*=channels_last*"]
