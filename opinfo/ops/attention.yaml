@@ -52,11 +52,13 @@ families:
     dims: {t: [5, 1, 67], n: [3, 1, 1091], features: [7, 1, 1091], hidden: [6, 1, 67]}
     let:
       rows: gates * hidden
+      # Weights shrink as their number grows. Saturated gates would leave a gradient of rounding errors.
+      span: 5 / (features + 3)
       reach: 2 / (hidden + 2)
       state: [num_layers * pick(bidirectional, 2, 1), n, hidden]
     args:
       input: [t, n, features]
-      params: ["values([rows, features], -0.5, 0.5)", "values([rows, hidden], -reach, reach)", "values([rows], -1, 1)", "values([rows], -1, 1)"]
+      params: ["values([rows, features], -span, span)", "values([rows, hidden], -reach, reach)", "values([rows], -1, 1)", "values([rows], -1, 1)"]
       has_biases: true
       num_layers: 1
       dropout: 0.0
@@ -65,19 +67,19 @@ families:
       batch_first: false
     options:
       batch_first: {batch_first: true, input: [n, t, features]}
-      has_biases: {has_biases: false, params: ["values([rows, features], -0.5, 0.5)", "values([rows, hidden], -reach, reach)"]}
+      has_biases: {has_biases: false, params: ["values([rows, features], -span, span)", "values([rows, hidden], -reach, reach)"]}
       bidirectional:
         bidirectional: true
-        params: ["values([rows, features], -0.5, 0.5)", "values([rows, hidden], -reach, reach)", "values([rows], -1, 1)", "values([rows], -1, 1)",
-                 "values([rows, features], -0.5, 0.5)", "values([rows, hidden], -reach, reach)", "values([rows], -1, 1)", "values([rows], -1, 1)"]
+        params: ["values([rows, features], -span, span)", "values([rows, hidden], -reach, reach)", "values([rows], -1, 1)", "values([rows], -1, 1)",
+                 "values([rows, features], -span, span)", "values([rows, hidden], -reach, reach)", "values([rows], -1, 1)", "values([rows], -1, 1)"]
       stacked:
         num_layers: 2
-        params: ["values([rows, features], -0.5, 0.5)", "values([rows, hidden], -reach, reach)", "values([rows], -1, 1)", "values([rows], -1, 1)",
+        params: ["values([rows, features], -span, span)", "values([rows, hidden], -reach, reach)", "values([rows], -1, 1)", "values([rows], -1, 1)",
                  "values([rows, hidden], -reach, reach)", "values([rows, hidden], -reach, reach)", "values([rows], -1, 1)", "values([rows], -1, 1)"]
     # A step is a product, a gate and another product, each rounded.
     steps: 3
-    # Gradients need the state that only training keeps.
-    without: ["*=inf", "backward,train=false"]
+    # Gradients need the state that only training keeps. Large weights make the recurrence chaotic.
+    without: ["*=inf", "backward,train=false", "params=far"]
   # oneDNN has no float64, and its workspace is opaque.
   mkldnn_lstm:
     family: recurrent
@@ -86,7 +88,7 @@ families:
     differentiable: false
     let:
       gates: 4
-      from_input: "values([rows, features], -0.5, 0.5)"
+      from_input: "values([rows, features], -span, span)"
       from_state: "values([rows, hidden], -reach, reach)"
     args: {hx_: "values([n, hidden], -1, 1)", reverse: false, batch_sizes: [], mode: 2, hidden_size: hidden}
     options: {batch_first: [], has_biases: [], bidirectional: [], train: [], stacked: ~}
