@@ -169,7 +169,7 @@ ops:
     args: {input: [k, n], coefficients: "values([m, k], dtype=real_T)"}
     differentiable: false
     # The out= form adds to what its destination holds. The CPU reads any dtype as the first one's.
-    without: ["*.out/*/*", "total=*", "*=float64"]
+    without: ["*.out/*/*", "total=*", "*=float64", "*=int64"]
   linalg_cross:
     family: summing
     dtypes: [numeric]
