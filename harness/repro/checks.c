@@ -88,10 +88,9 @@ void dg_script_checks(dg_writer *w) {
   dg_script_call(w, false);
   define_compared(w);
   if (w->scenario->may_refuse) {
-    SAY(w,
-        "\ntry:\n    host(results := on_device())\n%s"
-        "    raise SystemExit(print(\"refused, as a device may:\", error))\n",
-        except_refusal(w->scenario));
+    SAY(w, "\ntry:\n    host(results := on_device())\n");
+    except_refusal(w);
+    SAY(w, "    raise SystemExit(print(\"refused, as a device may:\", error))\n");
   } else {
     SAY(w, "\nresults = on_device()\n");
   }

@@ -38,11 +38,11 @@ static dg_status write_step(dg_judge *judge, const dg_scenario *scenario, dg_tex
     dg_script_checks(&w);
     return DG_OK;
   }
+  SAY(&w, "\ntry:\n    host(on_device())\n");
+  except_refusal(&w);
   SAY(&w,
-      "\ntry:\n    host(on_device())\n%s"
       "    print(\"raised, as the CPU does:\", error)\nelse:\n    raise SystemExit(\"no error was "
-      "raised, though the CPU raises one\")\n",
-      except_refusal(w.scenario));
+      "raised, though the CPU raises one\")\n");
   return DG_OK;
 }
 

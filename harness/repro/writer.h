@@ -16,16 +16,15 @@ typedef struct dg_writer {
   size_t placed;       /* those of its operands that have been written */
 } dg_writer;
 
+#define SAY(w, ...) dg_text_printf((w)->text, __VA_ARGS__)
+
 /* Catches what a device raises to refuse a call. A missing kernel is no refusal, except for a
  * foreign dtype. */
-static inline const char *except_refusal(const dg_scenario *scenario) {
-#define ANY_ERROR "except (RuntimeError, IndexError, ValueError, TypeError) as error:\n"
-  if (dg_scenario_has_foreign_dtype(scenario)) return ANY_ERROR;
-  return "except NotImplementedError:\n    raise\n" ANY_ERROR;
-#undef ANY_ERROR
+static inline void except_refusal(dg_writer *w) {
+  if (!dg_scenario_has_foreign_dtype(w->scenario))
+    SAY(w, "except NotImplementedError:\n    raise\n");
+  SAY(w, "except (RuntimeError, IndexError, ValueError, TypeError) as error:\n");
 }
-
-#define SAY(w, ...) dg_text_printf((w)->text, __VA_ARGS__)
 
 static inline const char *parameter_name(const dg_writer *w, int index) {
   return w->row->schema->parameters.items[index].name;

@@ -1,16 +1,21 @@
 /* Special values. */
 #include "opinfo/dimensions/subject.h"
 
-/* For an op whose sums cannot take `large` values, one operand at a time takes lesser ones. */
+/* The word that gives values to this operand alone: `all` for the only one that holds data. */
+static const char *addressee(const subject *s, const operand *o) {
+  return s->data_count > 1 || o->ranged ? o->name : "all";
+}
+
+/* Lesser values than `large`, for a ranged operand and for an op whose sums cannot take those. */
 static void huge_values(const subject *s, const operand *o) {
-  const char *name = s->data_count > 1 ? o->name : "all";
+  const char *name = addressee(s, o);
   const char *large = dg_arena_printf(s->agenda->arena, "%s=large", name);
   const char *far = dg_arena_printf(s->agenda->arena, "%s=far", name);
-  for (int dtype = DG_FLOAT16; dtype <= DG_FLOAT64 && s->row->mixes; dtype++) {
-    if (dg_row_excludes(s->row, DG_FORM_OWN, dtype, large) &&
-        !dg_row_excludes(s->row, DG_FORM_OWN, dtype, far)) {
+  for (int dtype = DG_FLOAT16; dtype <= DG_FLOAT64; dtype++) {
+    bool lacks_large =
+        o->ranged || (s->row->mixes && dg_row_excludes(s->row, DG_FORM_OWN, dtype, large));
+    if (lacks_large && !dg_row_excludes(s->row, DG_FORM_OWN, dtype, far))
       ADD(s, DG_DTYPE_BIT(dtype), DG_OWN_FORM, "%s=huge", name);
-    }
   }
 }
 
@@ -18,8 +23,7 @@ static void huge_values(const subject *s, const operand *o) {
 static void spreading_values(const subject *s, const operand *o) {
   static const char *const SETS[] = {"nan", "inf"};
   for (size_t i = 0; i < DG_COUNT(SETS) && s->row->spreads; i++) {
-    const char *name = s->data_count > 1 || o->ranged ? o->name : "all";
-    const char *word = dg_arena_printf(s->agenda->arena, "%s=%s", name, SETS[i]);
+    const char *word = dg_arena_printf(s->agenda->arena, "%s=%s", addressee(s, o), SETS[i]);
     for (int dtype = DG_FLOAT16; dtype <= DG_FLOAT64; dtype++) {
       if (dg_row_excludes(s->row, DG_FORM_OWN, dtype, word))
         ADD(s, DG_DTYPE_BIT(dtype), DG_OWN_FORM, "%s=spreading_%s", o->name, SETS[i]);
@@ -32,11 +36,7 @@ static void ranged_values(const subject *s, const operand *o) {
   static const char *const SETS[] = {"nan", "inf", "denormal", "far"};
   for (size_t i = 0; i < DG_COUNT(SETS); i++)
     ADD(s, FLOATING, DG_OWN_FORM, "%s=%s", o->name, SETS[i]);
-  const char *far = dg_arena_printf(s->agenda->arena, "%s=far", o->name);
-  for (int dtype = DG_FLOAT16; dtype <= DG_FLOAT64; dtype++) {
-    if (!dg_row_excludes(s->row, DG_FORM_OWN, dtype, far))
-      ADD(s, DG_DTYPE_BIT(dtype), DG_OWN_FORM, "%s=huge", o->name);
-  }
+  huge_values(s, o);
   spreading_values(s, o);
 }
 
