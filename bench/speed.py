@@ -2,7 +2,8 @@
 
     python bench/speed.py usual|limit... [--device sim] [--jobs 1] [--op NAME,...] [--shard I/N]
 
-usual   compared calls a second on small inputs, against pytest with op_db's samples
+usual   compared calls a second on small inputs, against pytest with op_db's samples, and where
+        the time goes
 limit   the time of `standard`, against that of its kernel calls and copies alone
 
 It uses the `devgauge` on PATH, which must belong to this Python. Linux only.
@@ -40,6 +41,7 @@ class Measure:
     seconds: float
     working: float  # from the first result to the end
     cases: list[float] = field(default_factory=list)  # the seconds of each
+    unusable: int = 0  # cases after which the worker had to be replaced
 
     @property
     def rate(self) -> float:
@@ -63,10 +65,13 @@ def run(options: argparse.Namespace, work: Path, *words: object, **env: str) -> 
     if process.wait() not in (0, 1):
         sys.exit(f"{process.args!r} exited {process.returncode}")
     ended = time.monotonic()
+    measure = Measure(0, ended - began, ended - first)
     with results.open("rb") as lines:
-        records = [(record["checks"], record["seconds"]) for record in map(json.loads, lines)]
-    calls, seconds = zip(*records, strict=True)
-    return Measure(sum(calls), ended - began, ended - first, list(seconds))
+        for record in map(json.loads, lines):
+            measure.calls += record["checks"]
+            measure.cases.append(record["seconds"])
+            measure.unusable += "unusable afterwards" in (record.get("detail") or "")
+    return measure
 
 
 def run_pytest(options: argparse.Namespace, work: Path, ops: str) -> Measure:
@@ -109,19 +114,8 @@ def breakdown(measure: Measure, jobs: int) -> str:
     between = measure.working * jobs - sum(measure.cases)
     return (
         f"{sum(quick):.1f} s in {len(quick)} quick cases, {sum(slow):.1f} s in {len(slow)} of "
-        f"{SLOW_SECONDS * 1000:.0f} ms or more, {between:.1f} s between cases"
-    )
-
-
-def usual(options: argparse.Namespace, work: Path) -> None:
-    ops = options.op or USUAL_OPS
-    layer = small_inputs_only(options.device, work)
-    theirs = run_pytest(options, work, ops)
-    ours = run(options, work, "--op", ops, "--dtype", USUAL_DTYPES, "--registry", layer)
-    print(f"pytest:   {theirs}\ndevgauge: {ours}\n          {breakdown(ours, options.jobs)}")
-    print(
-        f"{ours.rate / theirs.rate:.0f} times the calls a second; with start-up, "
-        f"{ours.calls / ours.seconds / (theirs.calls / theirs.seconds):.0f} times"
+        f"{SLOW_SECONDS * 1000:.0f} ms or more, {between:.1f} s between cases; "
+        f"{measure.unusable} cases left the device unusable"
     )
 
 
@@ -144,14 +138,37 @@ def cache_with_timed_bridge(work: Path) -> dict[str, str]:
     }
 
 
+def find_limit(options: argparse.Namespace, work: Path, *selection: object) -> float:
+    """Runs the selection with the timed bridge, and prints the parts of the limit that it gives."""
+    with tempfile.TemporaryDirectory(dir=work) as folder:
+        run(options, work, *selection, **cache_with_timed_bridge(Path(folder)))
+        nanoseconds = array.array("q", Path(folder, "times").read_bytes())
+    seconds = [n / 1e9 / options.jobs for n in nanoseconds]
+    parts = ", ".join(f"{name} {part:.2f} s" for name, part in zip(TIMED, seconds, strict=True))
+    print(f"the limit: {parts}")
+    return sum(seconds)
+
+
+def usual(options: argparse.Namespace, work: Path) -> None:
+    ops = options.op or USUAL_OPS
+    layer = small_inputs_only(options.device, work)
+    selection = ["--op", ops, "--dtype", USUAL_DTYPES, "--registry", layer]
+    theirs = run_pytest(options, work, ops)
+    ours = run(options, work, *selection)
+    print(f"pytest:   {theirs}\ndevgauge: {ours}\n          {breakdown(ours, options.jobs)}")
+    at_limit = ours.calls / find_limit(options, work, *selection)
+    print(
+        f"{ours.rate / theirs.rate:.0f} times the calls a second; with start-up, "
+        f"{ours.calls / ours.seconds / (theirs.calls / theirs.seconds):.0f} times; "
+        f"at the limit, {at_limit / theirs.rate:.0f} times"
+    )
+
+
 def limit(options: argparse.Namespace, work: Path) -> None:
     selection = ["--shard", options.shard, *(["--op", options.op] if options.op else [])]
     whole = run(options, work, *selection)
-    run(options, work, *selection, **cache_with_timed_bridge(work))
-    seconds = [n / 1e9 / options.jobs for n in array.array("q", (work / "times").read_bytes())]
-    parts = ", ".join(f"{name} {part:.1f} s" for name, part in zip(TIMED, seconds, strict=True))
-    print(f"devgauge: {whole}\nthe limit: {parts}")
-    print(f"{whole.working / sum(seconds):.2f} times the limit (goal 2)")
+    print(f"devgauge: {whole}")
+    print(f"{whole.working / find_limit(options, work, *selection):.2f} times the limit (goal 2)")
 
 
 def main() -> None:
