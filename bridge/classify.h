@@ -11,12 +11,15 @@
 #include <string.h>
 #endif
 
-static inline dg_call dg_classify(const char *message) {
-  /* The first row whose phrase is there, with `then` after it on the same line, decides. */
-  static const struct {
-    const char *phrase, *then;
-    dg_call call;
-  } signs[] = {
+/* A message shows a sign when it has the phrase, with `then` after it on the same line. */
+typedef struct dg_sign {
+  const char *phrase, *then;
+  dg_call call;
+} dg_sign;
+
+/* The first that a message shows decides. An empty phrase ends them. */
+static inline const dg_sign *dg_signs(void) {
+  static const dg_sign signs[] = {
       {"Could not run '", "' with arguments from the '", DG_CALL_NO_KERNEL},
       {"DispatchStub: ", "missing", DG_CALL_NO_STUB},
       {"DispatchStub: ", "unsupported device type", DG_CALL_NO_STUB},
@@ -34,11 +37,16 @@ static inline dg_call dg_classify(const char *message) {
       {"out of memory", "", DG_CALL_NO_MEMORY},
       {"can't allocate memory", "", DG_CALL_NO_MEMORY},
       {"std::bad_alloc", "", DG_CALL_NO_MEMORY},
+      {"", "", DG_CALL_RAISED},
   };
-  for (size_t i = 0; i < sizeof signs / sizeof signs[0]; i++) {
-    const char *phrase = strstr(message, signs[i].phrase);
-    const char *then = phrase ? strstr(phrase, signs[i].then) : phrase;
-    if (then && (size_t)(then - phrase) <= strcspn(phrase, "\n")) return signs[i].call;
+  return signs;
+}
+
+static inline dg_call dg_classify(const char *message) {
+  for (const dg_sign *sign = dg_signs(); *sign->phrase; sign++) {
+    const char *phrase = strstr(message, sign->phrase);
+    const char *then = phrase ? strstr(phrase, sign->then) : phrase;
+    if (then && (size_t)(then - phrase) <= strcspn(phrase, "\n")) return sign->call;
   }
   return DG_CALL_RAISED;
 }

@@ -28,6 +28,17 @@ def test_scripts_fail_on_each_kind_of_fault():
     assert others_than(("AssertionError", "SystemExit: no error was raised"), results) == {}
 
 
+@pytest.mark.parametrize(
+    ("fault", "refuses_foreign_dtype"),
+    [("missing", False), ("missing_stub", False), ("missing_dtype", True)],
+)
+def test_a_missing_kernel_is_no_refusal_unless_of_a_foreign_dtype(fault, refuses_foreign_dtype):
+    mistake, foreign = "core/mm/float32/error=shape", "core/mm/float32/self=float64"
+    results = sim_process.call({"SIM_FAULTS": f"{fault}:mm"}, outcomes, [mistake, foreign])
+    assert results[mistake].startswith(("RuntimeError", "NotImplementedError"))
+    assert (results[foreign] == "ok") == refuses_foreign_dtype
+
+
 def test_scripts_pass_on_a_sound_device(devgauge):
     cases = []
     for op in ("add", "sum", "cat", "topk", "native_layer_norm", "_foreach_add", "linalg_qr"):

@@ -42,10 +42,13 @@ static void device_raised(const dg_execution *done, dg_outcome *outcome) {
     dg_text_add(&outcome->reason, " (while its results were read back)");
 }
 
-/* A missing kernel is no refusal, unless it is for a dtype that the op was never said to have. */
+bool dg_is_refusal(const dg_scenario *scenario, dg_call call) {
+  return call == DG_CALL_RAISED ||
+         (call == DG_CALL_NO_DTYPE && dg_scenario_has_foreign_dtype(scenario));
+}
+
 static bool refused(const dg_scenario *scenario, const dg_execution *done) {
-  bool lacks_foreign = done->status == DG_CALL_NO_DTYPE && dg_scenario_has_foreign_dtype(scenario);
-  return (done->status == DG_CALL_RAISED || lacks_foreign) && done->stage != DG_PLACING;
+  return dg_is_refusal(scenario, done->status) && done->stage != DG_PLACING;
 }
 
 /* The CPU raises, so the device must too; one that defers its work may do so when it is read. */

@@ -17,6 +17,8 @@ typedef struct dg_judge {
 /* `outcome` arrives as a pass. Call it in DG_PHASE_HOST or DG_PHASE_DIAGNOSIS. */
 void dg_judge_scenario(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome);
 void dg_judge_free(dg_judge *judge);
+/* A missing kernel is no refusal, unless it is for a dtype that the op was never said to have. */
+bool dg_is_refusal(const dg_scenario *scenario, dg_call call);
 
 /* The calls of a `history` scenario, each of which a cache keyed too coarsely would take for the
  * one before. False for a step that the row excludes. `*change` is NULL for the first. */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "bridge/classify.h"
 #include "harness/compare/allowance.h"
 #include "harness/repro/writer.h"
 
@@ -83,13 +84,27 @@ static void check_placement(dg_writer *w) {
   }
 }
 
+void dg_script_except_refusal(dg_writer *w) {
+  SAY(w, "except (RuntimeError, IndexError, ValueError, TypeError) as error:\n");
+  SAY(w, "    for words in [  # a lack of a kernel or of memory is no refusal\n");
+  for (const dg_sign *sign = dg_signs(); *sign->phrase; sign++) {
+    if (dg_is_refusal(w->scenario, sign->call)) continue;
+    SAY(w, "        (");
+    dg_python_string(w->text, sign->phrase);
+    SAY(w, ", ");
+    dg_python_string(w->text, sign->then);
+    SAY(w, "),\n");
+  }
+  SAY(w, "    ]:\n        if all(word in str(error) for word in words):\n            raise\n");
+}
+
 void dg_script_checks(dg_writer *w) {
   const dg_recipe *recipe = &w->scenario->recipe;
   dg_script_call(w, false);
   define_compared(w);
   if (w->scenario->may_refuse) {
     SAY(w, "\ntry:\n    host(results := on_device())\n");
-    except_refusal(w);
+    dg_script_except_refusal(w);
     SAY(w, "    raise SystemExit(print(\"refused, as a device may:\", error))\n");
   } else {
     SAY(w, "\nresults = on_device()\n");

@@ -39,7 +39,7 @@ static dg_status write_step(dg_judge *judge, const dg_scenario *scenario, dg_tex
     return DG_OK;
   }
   SAY(&w, "\ntry:\n    host(on_device())\n");
-  except_refusal(&w);
+  dg_script_except_refusal(&w);
   SAY(&w,
       "    print(\"raised, as the CPU does:\", error)\nelse:\n    raise SystemExit(\"no error was "
       "raised, though the CPU raises one\")\n");

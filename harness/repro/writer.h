@@ -18,14 +18,6 @@ typedef struct dg_writer {
 
 #define SAY(w, ...) dg_text_printf((w)->text, __VA_ARGS__)
 
-/* Catches what a device raises to refuse a call. A missing kernel is no refusal, except for a
- * foreign dtype. */
-static inline void except_refusal(dg_writer *w) {
-  if (!dg_scenario_has_foreign_dtype(w->scenario))
-    SAY(w, "except NotImplementedError:\n    raise\n");
-  SAY(w, "except (RuntimeError, IndexError, ValueError, TypeError) as error:\n");
-}
-
 static inline const char *parameter_name(const dg_writer *w, int index) {
   return w->row->schema->parameters.items[index].name;
 }
@@ -39,5 +31,7 @@ void dg_script_operands(dg_writer *w);
 void dg_script_call(dg_writer *w, bool on_device);
 /* checks.c: runs both, and asserts what the judge would. */
 void dg_script_checks(dg_writer *w);
+/* checks.c: opens an `except` clause, whose end is reached where the judge sees a refusal. */
+void dg_script_except_refusal(dg_writer *w);
 
 #endif
