@@ -34,7 +34,7 @@ def test_scripts_fail_on_each_kind_of_fault():
 )
 def test_a_missing_kernel_is_no_refusal_unless_of_a_foreign_dtype(fault, refuses_foreign_dtype):
     mistake, foreign = "core/mm/float32/error=shape", "core/mm/float32/self=float64"
-    results = sim_process.call({"SIM_FAULTS": f"{fault}:mm"}, outcomes, [mistake, foreign])
+    results = sim_process.call({"SIM_FAULTS": f"{fault}:mm.default"}, outcomes, [mistake, foreign])
     assert results[mistake].startswith(("RuntimeError", "NotImplementedError"))
     assert (results[foreign] == "ok") == refuses_foreign_dtype
 
