@@ -90,6 +90,8 @@ void Loan::settle(Stack &results, bool junk) {
         host.storage_offset() != device.storage_offset()) {
       copy_geometry(host, device);
     }
+    // Some solvers leave a destination's conjugation to its lazy bit.
+    if (host.is_conj() != device.is_conj()) device._set_conj(host.is_conj());
   }
   for (IValue &result : results) {
     map_tensors(result, [&](const Tensor &t) { return adopt(t, junk); });

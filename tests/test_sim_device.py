@@ -72,6 +72,9 @@ def test_lazy_bits_zero_tensors_and_lazy_clones():
     same(torch._efficientzerotensor(3, device="sim").clone(), torch.zeros(3))
     same(torch._lazy_clone(x).add_(1), host + 1)
     same(x, host)
+    solved = torch.empty_like(x)
+    torch.linalg.solve(x, x.mT, left=False, out=solved)
+    same(solved, torch.linalg.solve(host, host.mT, left=False, out=torch.empty_like(host)))
 
 
 @on_sim()
