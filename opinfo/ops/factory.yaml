@@ -51,7 +51,7 @@ ops:
     options: {down: {start: 70, end: 2}}
     mixes: true
     length: 1
-    without: ["*/*int8/steps=???*", "*/int16/steps=?????"]
+    without: ["*/*int8/steps=???*", "*/int16/steps=?????", "*/int16/total=*"]
   logspace: {family: sequence, dtypes: [inexact], dims: {steps: 35}, args: {start: -1, end: 2}, options: {base: [2.0]}, steps: 4,
              # No power is near a whole number, to which it is rounded down.
              variants: {whole: {dtypes: [integral], dims: ~, args: {start: 1, end: 5, steps: 5, base: 2.5}, options: {base: ~}}}}

@@ -101,7 +101,10 @@ ops:
   sym_is_contiguous: {family: dense_only, differentiable: false, needs: [strides], without: ["total=*", "d?=*3"]}
   sym_storage_offset: {family: view, differentiable: false, needs: [strides], without: ["total=*", "d?=*3", "*=offset"]}
   is_set_to: {family: view, differentiable: false, args: {tensor: [...]}, needs: [storage], without: ["total=*", "d?=*3", "d?=0"]}
-  set_.source_Tensor: {family: dense_only, differentiable: false, needs: [storage], args: {self: [3], source: [...]}, without: ["self=*", "all=*", "*=conj", "*=neg"]}
+  # A source of another dtype lends its bytes, which may be too few, or no bools.
+  set_.source_Tensor: {family: dense_only, differentiable: false, needs: [storage], args: {self: [3], source: [...]},
+                       without: ["self=*", "all=*", "*=conj", "*=neg", "*/bool/source=int32", "*/bool/source=float64",
+                                 "*/*64/source=int32", "*/complex128/source=int32", "*/complex128/source=float64"]}
   # Growing keeps the old elements, and leaves the new ones unspecified.
   resize_:
     family: dense_only
