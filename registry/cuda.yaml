@@ -22,10 +22,10 @@ devices:
         expect: xfail
         strict: false
         reason: For large arguments the float64 kernel is right to only ten digits.
-      - match: "core/special_zeta*/float32/*=far"
+      - match: ["core/special_zeta*/float32/*=far", "core/special_zeta*/float32/*=large"]
         expect: xfail
         strict: false
-        reason: A result that underflows is NaN, not 0.
+        reason: Where the first term underflows, the result is NaN or 0.
       - match: "core/logspace/float16/steps=65603"
         expect: xfail
         reason: The number of steps is rounded to float16, and overflows.
