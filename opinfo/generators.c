@@ -107,6 +107,14 @@ static bool has_single_terms(const dg_row *row) {
          dg_real(row->length->constant) == 1;
 }
 
+/* A device may round a 0-dim operand to the others' dtype, where the CPU keeps its digits. That
+ * must not decide an answer that depends on the dtype. */
+static bool may_be_rounded(const dg_recipe *recipe, const dg_treatment *treatment) {
+  return recipe->row->oracle == DG_ORACLE_OWN && treatment &&
+         treatment->reshape == DG_SHAPE_SCALAR && dg_dtype_is_inexact(treatment->dtype) &&
+         dg_dtype_table[treatment->dtype].kind == dg_dtype_table[recipe->dtype].kind;
+}
+
 dg_value dg_generate(dg_sampler *sampler, const dg_expr *call, const dg_treatment *treatment) {
   const dg_recipe *recipe = sampler->recipe;
   const dg_row *row = recipe->row;
@@ -136,5 +144,9 @@ dg_value dg_generate(dg_sampler *sampler, const dg_expr *call, const dg_treatmen
     draw.high = bound(sampler, dg_expr_argument(call, 2, "high"), has_domain ? row->domain[1] : 1);
     draw.overshoots = dg_expr_argument(call, 1, "low") != NULL;
   }
-  return dg_draw_tensor(sampler->space, &shape, &draw, treatment ? treatment->repeat : DG_DENSE);
+  dg_workspace *space = sampler->space;
+  dg_value tensor = dg_draw_tensor(space, &shape, &draw, treatment ? treatment->repeat : DG_DENSE);
+  if (!may_be_rounded(recipe, treatment)) return tensor;
+  tensor = DG_CALL(space, "to.dtype", tensor, dg_dtype_value(recipe->dtype));
+  return DG_CALL(space, "to.dtype", tensor, dg_dtype_value(shape.dtype));
 }

@@ -92,6 +92,37 @@ def test_a_lazy_destination_and_a_refused_optional_call_are_no_faults(run_device
     assert "outside its own" in results.records["core/sin.out/complex64/out=offset"]["reason"]
 
 
+SHUFFLED_SUMS = """
+import torch
+import devgauge.sim
+
+def scatter_add(self, dim, index, src):
+    order = torch.randperm(index.size(dim), generator=torch.Generator().manual_seed(35))
+    order = order.to(self.device)
+    index, src = index.index_select(dim, order), src.index_select(dim, order)
+    return torch.scatter_add(self, dim, index, src, out=torch.empty_like(self))
+
+library = torch.library.Library("aten", "IMPL")
+library.impl("scatter_add", scatter_add, "PrivateUse1")
+library.impl("scatter_add_", lambda x, *rest: x.copy_(scatter_add(x, *rest)), "PrivateUse1")
+"""
+
+
+def test_a_long_sum_of_gradients_may_be_added_in_any_order(run_device, write_file):
+    """One sum of 8,932 terms nearly cancels, and this order rounds it badly."""
+    write_file("shuffled_sums.py", SHUFFLED_SUMS)
+    layer = write_file("shuffled.yaml", "devices: {sim: {import: [shuffled_sums]}}")
+    case = "core/cummin/float32/outer,backward,d0=65603"
+    assert run_device("sim", "--registry", layer, "--case", case).statuses == {case: "pass"}
+
+
+def test_a_0_dim_divisor_may_be_rounded_to_the_common_dtype(run_device):
+    """At this seed, a quotient is nearly whole."""
+    case = "core/floor_divide/bfloat16/other=scalar,other=float64"
+    results = run_device("sim", "--seed", 1, "--case", case, env={"SIM_DIFFERENT": 1})
+    assert results.statuses == {case: "pass"}
+
+
 def test_the_smoke_depth_has_no_unexpected_result(run_device):
     results = run_device("sim", "--depth", "smoke", "--jobs", 1)
     passed = results.having("pass")

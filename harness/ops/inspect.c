@@ -5,6 +5,7 @@
 #include "harness/ops/judge.h"
 
 static const double TF32_EPSILON = 0x1p-10;
+static const double LONG_SUM = 4096;
 
 static bool promotes_dtypes(const dg_recipe *recipe) {
   for (int i = 0; i < DG_MAX_PARAMETERS; i++) {
@@ -102,8 +103,10 @@ static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
     expectation.narrow = &narrow;
     agreement = dg_compare(&got, &expectation, &mismatch);
   }
-  /* An exact op selects among its inputs, so moving them would excuse a wrong selection. */
-  if (agreement != DG_AGREES && can_widen && scenario->recipe.row->oracle != DG_ORACLE_EXACT) {
+  /* Of an exact op, only a gradient that gathers very many terms can be ill-conditioned. */
+  bool may_cancel = scenario->recipe.row->oracle != DG_ORACLE_EXACT ||
+                    (scenario->recipe.backward && reference->length > LONG_SUM);
+  if (agreement != DG_AGREES && can_widen && may_cancel) {
     dg_reference_find_sensitivity(reference, judge->device, expectation.epsilon);
     if (reference->sensitivity.kind == DG_VALUE_LIST) {
       sensitivity = dg_workspace_info(space, reference->sensitivity.items[index]).array;

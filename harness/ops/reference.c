@@ -233,12 +233,14 @@ void dg_reference_find_sensitivity(dg_reference *reference, const dg_device *dev
     largest.items[i] = DG_CALL(space, "zero_", dg_workspace_empty(space, DG_FLOAT64, &wide));
   }
   uint64_t key = reference->inputs.key;
+  /* An exact op selects among its operands, so moving them would excuse a wrong selection. */
+  double nudge = reference->recipe.row->oracle == DG_ORACLE_EXACT ? 0 : epsilon;
   for (int trial = 0; trial < SENSITIVITY_TRIALS && space->status == DG_CALL_OK; trial++) {
     dg_workspace_reset(&scratch, device->torch);
     dg_inputs inputs = {.incoming =
                             perturbed(&scratch, reference->wide_inputs.incoming, epsilon, &key)};
     for (size_t i = 0; i < reference->recipe.row->schema->parameters.count; i++) {
-      inputs.arguments[i] = perturbed(&scratch, reference->wide_inputs.arguments[i], epsilon, &key);
+      inputs.arguments[i] = perturbed(&scratch, reference->wide_inputs.arguments[i], nudge, &key);
     }
     /* A trial that leaves the op's domain raises, and tells nothing. */
     dg_value moved =

@@ -69,6 +69,15 @@ void multiply_add(Call &call) {
   if (single(result)) result.copy_(addend.add(last.mul(scaled.to(at::kDouble))));
 }
 
+// The CPU keeps all the digits of a 0-dim divisor, where promotion allows it to be rounded.
+void round_divisor(Call &call) {
+  const Tensor self = call["self"].toTensor();
+  if (!call["other"].isTensor() || !is_float(self) || self.dim() == 0) return;
+  const Tensor other = call["other"].toTensor();
+  if (other.dim() == 0 && is_float(other) && !other.unsafeGetTensorImpl()->is_wrapped_number())
+    call["other"] = other.to(self.scalar_type());
+}
+
 // Moves each value by up to `most` units in the last place, the same way wherever it occurs.
 // Whole numbers, infinities, NaN and tiny values stay, and no value reaches a whole number, so
 // exp(0), log2(8) and the bounds of sin and tanh hold as they do on any device.
@@ -124,6 +133,7 @@ void round_differently(Call &call, const Fault & /*mode*/) {
   if (op.base == "native_batch_norm") return run_reversed(call, {"input"}, 0);
   if (op.base == "convolution_backward") return run_reversed(call, {"grad_output", "input"}, 0);
   if (op.base == "convolution") reverse_channels(call);
+  if (op.base == "floor_divide") round_divisor(call);
   if (op.base_is({"sum", "nansum", "mean", "prod", "var", "std", "var_mean", "std_mean", "norm",
                   "linalg_vector_norm"})) {
     reverse(call.arguments[0], reduced_dims(call));
