@@ -120,6 +120,12 @@ def workers(selection: list[str]) -> None:
         f"{one.seconds / many.seconds / jobs:.0%} efficient, and "
         f"{one.working / many.working / jobs:.0%} from the first result on (goal 80%)"
     )
+    for count, measure in ((1, one), (jobs, many)):
+        busy = sum(measure.case_seconds.values()) / count
+        print(
+            f"each of {count}: {measure.first_result:.1f} s to start, {busy:.1f} s in cases, "
+            f"{measure.working - busy:.1f} s idle"
+        )
 
 
 def memory(selection: list[str]) -> None:
