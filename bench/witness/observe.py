@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -18,14 +19,24 @@ Experiment = Callable[[str], Any]
 #: A difference counts when it exceeds this many epsilons of the largest expected value.
 ROUNDING = 8
 
+_filler: ContextVar[int | None] = ContextVar("filler", default=None)
+
 
 def _storage(tensor: torch.Tensor) -> torch.Tensor:
     plain = torch.empty(0, dtype=tensor.dtype, device=tensor.device)
     return plain.set_(tensor.untyped_storage())
 
 
+def _followed_by(filler: int, memory: torch.Tensor) -> torch.Tensor:
+    """A CPU copy, past whose end lie bytes of that value."""
+    padded = bytearray([filler]) * (memory.nbytes + 2**16)
+    return torch.frombuffer(padded, dtype=memory.dtype, count=len(memory)).copy_(memory)
+
+
 def _placed(tensor: torch.Tensor, device: str) -> torch.Tensor:
     memory = _storage(tensor).to(device, copy=True)
+    if (filler := _filler.get()) is not None and len(memory):
+        memory = _followed_by(filler, memory)
     view = memory.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
     view = view.conj() if tensor.is_conj() else view
     return torch._neg_view(view) if tensor.is_neg() else view
@@ -117,6 +128,21 @@ def differs(got: Any, expected: Any) -> bool:
     if isinstance(expected, Sequence):
         return len(got) != len(expected) or any(map(differs, got, expected))
     return bool(got != expected)
+
+
+def reads_out_of_bounds(experiment: Experiment) -> bool:
+    """Whether the CPU's answer depends on what lies past an operand, as for some invalid calls."""
+    seen = []
+    for filler in (0, 0x7B):
+        token = _filler.set(filler)
+        try:
+            torch.manual_seed(0)
+            seen.append(experiment("cpu"))
+        except (RuntimeError, IndexError, ValueError, TypeError):
+            return False  # such memory cannot be resized
+        finally:
+            _filler.reset(token)
+    return differs(*seen)
 
 
 def shows_a_difference(experiment: Experiment, device: str) -> bool:

@@ -16,7 +16,7 @@ import torch
 
 from witness import alter
 from witness.corpus import Call
-from witness.observe import Experiment, shows_a_difference
+from witness.observe import Experiment, reads_out_of_bounds, shows_a_difference
 from witness.triggers import CONDITIONS, COPIES, Kind, unchanged
 
 #: Limits on the search for one witness. A fault whose witness lies past them is not planted.
@@ -88,7 +88,7 @@ def _experiments(fault: Fault, calls: list[Call]) -> Iterator[Experiment]:
 
 
 def _try_each(fault: Fault, calls: list[Call], progress: mmap.mmap, last: int | None) -> bool:
-    """With `last`, the device is sound and only that experiment is made."""
+    """With `last`, the device is sound, and only that experiment is tried for a flaw of its own."""
     os.environ["SIM_FAULTS"] = str(fault) if last is None else ""
     importlib.import_module("devgauge.sim")
     torch.manual_seed(0)
@@ -98,8 +98,10 @@ def _try_each(fault: Fault, calls: list[Call], progress: mmap.mmap, last: int | 
         progress[0] = number
         if last in (None, number):
             with torch.random.fork_rng([]):
-                if (found := shows_a_difference(experiment, "sim")) or last == number:
-                    return found
+                if shows_a_difference(experiment, "sim"):
+                    return True
+                if last == number:
+                    return reads_out_of_bounds(experiment)
     return False
 
 
