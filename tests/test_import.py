@@ -107,6 +107,15 @@ def test_hpu(convert):
     assert "not converted: 1" in imported.report
 
 
+def test_two_spellings_of_a_chip_are_one_profile(convert):
+    chips = {"a": "910-B", "b": "910_b"}
+    entries = {f"test_{name} (__main__.T)": ["", [chip]] for name, chip in chips.items()}
+    cases = ["f/T/test_a", "f/T/test_b"]
+    assert convert("npu", entries).selects("910_b_npu", *cases) == cases
+    modes = {"Gaudi2": {"all": ["f.py::T::test_a"]}, "gaudi2": {"lazy": ["f.py::T::test_b"]}}
+    assert convert("hpu", modes).selects("gaudi2_lazy_hpu", *cases) == cases
+
+
 XPU = """\
 open("executed", "w")
 skip_dict = {

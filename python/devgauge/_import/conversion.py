@@ -51,7 +51,8 @@ class Conversion:
         """Return a skip whose reason is the list's own comment, where it has one."""
         link = _LINK.search(comment)
         reason = " ".join(comment.split()) or f"listed in {self.path.name}"
-        return Effect(reason, link=link[0] if link else None, variant=variant)
+        labels = tuple(re.sub(r"[^a-z0-9]+", "_", part.lower()) for part in variant)
+        return Effect(reason, link=link[0] if link else None, variant=labels)
 
     def add(self, effect: Effect, patterns: Iterable[str]) -> None:
         """Apply the effect to the cases whose ids match."""

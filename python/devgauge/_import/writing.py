@@ -49,13 +49,16 @@ def _applies(given: _Variant, variant: _Variant) -> bool:
     return all(part in ("", own) for part, own in zip(given, variant, strict=True))
 
 
-def _variants(given: set[_Variant]) -> list[_Variant]:
-    """Add each chip in each mode, where rules are given for a chip and for a mode apart."""
+def _profiles(given: set[_Variant], device: str) -> dict[str, list[_Variant]]:
+    """Name the variants, and each chip in each mode where the two are given rules apart."""
     pairs = [variant for variant in given if len(variant) == 2]
     crossed = {
         (chip, mode) for chip, _ in pairs for any_chip, mode in pairs if chip and not any_chip
     }
-    return sorted({(), *given, *crossed})
+    profiles: dict[str, list[_Variant]] = {}
+    for variant in sorted({(), *given, *crossed}):
+        profiles.setdefault("_".join([*filter(None, variant), device]), []).append(variant)
+    return profiles
 
 
 def registry_text(conversion: Conversion) -> str:
@@ -73,12 +76,12 @@ def registry_text(conversion: Conversion) -> str:
     ]
     rules.sort(key=lambda rule: rule[0].stage)
     lines = [f"# Imported from {_quoted(conversion.path.name)}.", "version: 1", "devices:"]
-    for variant in _variants({effect.variant for effect, _, _ in rules}):
-        labels = [re.sub(r"[^a-z0-9]+", "_", part.lower()) for part in variant if part]
-        lines.append(f"  {_quoted('_'.join([*labels, conversion.device]))}:")
-        if variant:
+    given = {effect.variant for effect, _, _ in rules}
+    for name, variants in _profiles(given, conversion.device).items():
+        lines.append(f"  {_quoted(name)}:")
+        if name != conversion.device:
             lines.append(f"    extends: {_quoted(conversion.device)}")
-        own = [rule for rule in rules if _applies(rule[0].variant, variant)]
+        own = [rule for rule in rules if any(_applies(rule[0].variant, v) for v in variants)]
         lines.append("    rules:" if own else "    rules: []")
         for rule in own:
             first, *rest = _rule(*rule)
