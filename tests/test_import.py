@@ -326,12 +326,15 @@ def test_a_bad_list_is_refused(devgauge, write_file, form, contents, message):
 
 
 def test_a_damaged_list_converts_or_is_refused(write_file):
-    from devgauge._import import python_lists, spyre, writing
+    from devgauge._import import json_lists, python_lists, spyre, writing
     from devgauge._import.conversion import BadListError, Conversion
     from devgauge._import.reading import yaml_value
 
     chance = random.Random(2)
     samples = {python_lists.read_xpu: XPU, python_lists.read_xla: XLA, spyre.read_spyre: SPYRE}
+    disabled = json.dumps({"test_a_xpu_int8 (__main__.TestOpsXPU)": ["why", ["A2", "linux"]]})
+    samples |= {json_lists.read_npu: disabled, json_lists.read_pytorch: disabled}
+    samples[json_lists.read_hpu] = json.dumps({"g2": {"all": ["a.py::T::test_x[1]"], "lazy": []}})
     for read, sample in list(samples.items()) * 100:
         tokens = re.findall(r"\w+|.", sample, re.S)
         tokens[chance.randrange(len(tokens))] = chance.choice([*tokens, "", "1", "[]", "*", "\\"])
