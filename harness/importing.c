@@ -1,6 +1,7 @@
 /* What `devgauge import`, which is Python, borrows from the library's readers. */
 #include "base/yaml.h"
 #include "harness/check/whole_run.h"
+#include "registry/registry.h"
 #include "reports/results.h"
 
 typedef void (*dg_text_sink)(const char *text);
@@ -8,6 +9,7 @@ typedef void (*dg_text_sink)(const char *text);
 /* Each gives `sink` its texts and returns 0, or gives it an error's message last. */
 DG_API int dg_import_yaml_as_json(const char *path, dg_text_sink sink);
 DG_API int dg_import_run_ids(const char *folder, dg_text_sink sink);
+DG_API int dg_import_load_layer(const char *path, dg_text_sink sink);
 
 int dg_import_yaml_as_json(const char *path, dg_text_sink sink) {
   dg_arena arena = {0};
@@ -39,5 +41,14 @@ int dg_import_run_ids(const char *folder, dg_text_sink sink) {
   if (status == DG_OK) status = dg_results_read(folder, true, give_id, (void *)&sink, &error);
   if (status != DG_OK) sink(error.message);
   dg_run_free(&run);
+  return (int)status;
+}
+
+int dg_import_load_layer(const char *path, dg_text_sink sink) {
+  dg_registry *registry = NULL;
+  dg_error error;
+  dg_status status = dg_registry_load(&(dg_strings){.items = &path, .count = 1}, &registry, &error);
+  if (status != DG_OK) sink(error.message);
+  dg_registry_free(registry);
   return (int)status;
 }

@@ -314,6 +314,9 @@ def test_folding_keeps_the_selected_set():
         ("xpu", "skip_dict = {\n'a': (,)}", "list:2: not Python"),
         ("xla", "x = 1", "is --from right?"),
         ("spyre", SPYRE.replace("xfail_strict", "strict"), "unknown mode 'strict'"),
+        ("spyre", SPYRE.replace("float16", "flaot16"), "list: its rules would not load: unknown"),
+        ("spyre", SPYRE.replace("1e-3", "-1"), "list: its rules would not load"),
+        ("npu", '{"test_a (b.C)": ["\\u0000", []]}', "list: its rules would not load"),
         ("spyer", "", "did you mean 'spyre'?"),
     ],
     ids=lambda value: value[:20],
@@ -323,6 +326,13 @@ def test_a_bad_list_is_refused(devgauge, write_file, form, contents, message):
     kept = write_file("rules.yaml", "mine")
     assert message in devgauge("import", "--from", form, "list", "-o", kept, expect=2).stderr
     assert kept.read_text() == "mine"
+
+
+def test_the_output_may_already_be_named_as_a_layer(devgauge, write_file):
+    write_file("list", json.dumps({"test_a (b.C)": ["", []]}))
+    layer = {"DEVGAUGE_REGISTRY": "rules.yaml"}
+    devgauge("import", "--from", "npu", "list", "-o", "rules.yaml", env=layer)
+    devgauge("check", env=layer)
 
 
 def test_a_damaged_list_converts_or_is_refused(write_file):
@@ -341,8 +351,9 @@ def test_a_damaged_list_converts_or_is_refused(write_file):
         conversion = Conversion(write_file("list", "".join(tokens)), "acme", "xpu")
         try:
             read(conversion)
+            text = writing.registry_text(conversion)
         except BadListError as error:
             assert str(conversion.path) in str(error)
             continue
-        written = write_file("rules.yaml", writing.registry_text(conversion))
+        written = write_file("rules.yaml", text)
         assert "acme" in yaml_value(written)["devices"]

@@ -2,6 +2,7 @@
 
 import argparse
 import difflib
+import os
 import re
 import sys
 from pathlib import Path
@@ -73,6 +74,7 @@ def main() -> int:
     parser.add_argument("-o", dest="output", type=Path)
     parser.add_argument("file", type=Path)
     options = parser.parse_args()
+    os.environ.pop("DEVGAUGE_REGISTRY", None)  # it may name the output, which is not written yet
     try:
         conversion = _convert(options)
         _write(writing.registry_text(conversion), options.output, options.file)

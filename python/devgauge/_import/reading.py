@@ -118,3 +118,8 @@ def yaml_value(path: Path) -> object:
 def run_ids(folder: Path) -> list[str]:
     """Return the ids of a whole run's cases."""
     return _from_library("dg_import_run_ids", folder)
+
+
+def load_layer(path: Path) -> None:
+    """Fail as the registry would on this file or folder."""
+    _from_library("dg_import_load_layer", path)
