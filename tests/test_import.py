@@ -351,9 +351,8 @@ def test_a_damaged_list_converts_or_is_refused(write_file):
         conversion = Conversion(write_file("list", "".join(tokens)), "acme", "xpu")
         try:
             read(conversion)
-            text = writing.registry_text(conversion)
         except BadListError as error:
             assert str(conversion.path) in str(error)
             continue
-        written = write_file("rules.yaml", text)
+        written = write_file("rules.yaml", writing.registry_text(conversion))
         assert "acme" in yaml_value(written)["devices"]

@@ -2,9 +2,11 @@
 
 import argparse
 import difflib
+import json
 import os
 import re
 import sys
+import tempfile
 from pathlib import Path
 
 from devgauge._import import json_lists, python_lists, reading, spyre, writing
@@ -42,6 +44,20 @@ def _convert(options: argparse.Namespace) -> Conversion:
     return conversion
 
 
+def _check_loads(text: str, conversion: Conversion) -> None:
+    """Let the registry judge the names and numbers that are copied from the list."""
+    os.environ.pop("DEVGAUGE_REGISTRY", None)  # it may name the output, which is not written yet
+    base = {"devices": {conversion.device: {"device_type": "cpu"}}}  # the user's may not exist yet
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "base.yaml").write_text(json.dumps(base), encoding="ascii")
+        Path(folder, "rules.yaml").write_text(text, encoding="ascii")
+        try:
+            reading.load_layer(Path(folder))
+        except BadListError as error:
+            cause = re.sub(rf"^{re.escape(folder)}/\w+\.yaml[:\d]* ", "", str(error))
+            raise BadListError(f"{conversion.path}: its rules would not load: {cause}") from None
+
+
 def _write(text: str, output: Path | None, source: Path) -> None:
     if output is None:
         sys.stdout.write(text)
@@ -74,10 +90,11 @@ def main() -> int:
     parser.add_argument("-o", dest="output", type=Path)
     parser.add_argument("file", type=Path)
     options = parser.parse_args()
-    os.environ.pop("DEVGAUGE_REGISTRY", None)  # it may name the output, which is not written yet
     try:
         conversion = _convert(options)
-        _write(writing.registry_text(conversion), options.output, options.file)
+        text = writing.registry_text(conversion)
+        _check_loads(text, conversion)
+        _write(text, options.output, options.file)
     except BadListError as error:
         print(f"devgauge: {error}", file=sys.stderr)
         return 2

@@ -2,12 +2,9 @@
 
 import json
 import re
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
-from devgauge._import import reading
-from devgauge._import.conversion import BadListError, Conversion, Effect
+from devgauge._import.conversion import Conversion, Effect
 
 _Variant = tuple[str, ...]
 
@@ -64,21 +61,8 @@ def _profiles(given: set[_Variant], device: str) -> dict[str, list[_Variant]]:
     return profiles
 
 
-def _check_loads(text: str, conversion: Conversion) -> None:
-    """Let the registry judge the names and numbers that are copied from the list."""
-    base = {"devices": {conversion.device: {"device_type": "cpu"}}}  # the user's may not exist yet
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "base.yaml").write_text(json.dumps(base), encoding="ascii")
-        Path(folder, "rules.yaml").write_text(text, encoding="ascii")
-        try:
-            reading.load_layer(Path(folder))
-        except BadListError as error:
-            cause = re.sub(rf"^{re.escape(folder)}/\w+\.yaml[:\d]* ", "", str(error))
-            raise BadListError(f"{conversion.path}: its rules would not load: {cause}") from None
-
-
 def registry_text(conversion: Conversion) -> str:
-    """Return the file, which loads. Each chip or mode is a profile that extends the device's."""
+    """Return the file. Each chip or mode is a profile that extends the device's."""
     rules: list[tuple[Effect, list[str], list[str]]] = [
         *(
             (effect, list(patterns), [])
@@ -105,6 +89,4 @@ def registry_text(conversion: Conversion) -> str:
     for cause, entries in conversion.refused.items():
         lines += ["", f"# Not converted: {_quoted(cause)}"]
         lines += (f"#   {_quoted(entry)}" for entry in entries)
-    text = "\n".join(lines) + "\n"
-    _check_loads(text, conversion)
-    return text
+    return "\n".join(lines) + "\n"
