@@ -72,6 +72,12 @@ def test_the_wheel_is_tied_to_no_python_and_no_torch(wheel):
     assert [line for line in lines if line.startswith("Requires-Dist")] == []
 
 
+def test_the_wheel_carries_its_licence(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        (licence,) = (name for name in archive.namelist() if name.endswith("/licenses/LICENSE"))
+        assert b"The devgauge authors" in archive.read(licence)
+
+
 def test_the_wheel_holds_every_file_of_the_build_trees_package(wheel, build_folder):
     packages = build_folder / "python"
     linked = {str(path.relative_to(packages)) for path in packages.rglob("*") if path.is_symlink()}
