@@ -24,7 +24,8 @@ set(generated ${PROJECT_BINARY_DIR}/generated)
 add_compile_definitions(DG_VERSION="${PROJECT_VERSION}")
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-     base/*.c registry/*.c decorators/*.c opinfo/*.c harness/*.c reports/*.c suites/core/*.c)
+     base/*.c model/*.c registry/*.c decorators/*.c opinfo/*.c reports/*.c harness/*.c tools/*.c
+     suites/core/*.c)
 add_library(devgauge_core OBJECT ${core_sources})
 target_include_directories(devgauge_core PUBLIC . include ${generated})
 target_link_libraries(devgauge_core PUBLIC yaml::yaml jansson::jansson Threads::Threads m

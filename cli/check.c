@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "cli/options.h"
-#include "harness/check/audit.h"
+#include "tools/check/audit.h"
 
 static void print_finding(const dg_finding *finding) {
   static const char *const names[] = {

@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 #include "cli/python.h"
-#include "harness/probe/trial.h"
+#include "tools/probe/trial.h"
 
 static void add_profile(dg_arena *arena, dg_strings *words, const char *option, const char *name,
                         json_t *profile) {

@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 #include "cli/trial.h"
-#include "harness/probe/census.h"
+#include "tools/probe/census.h"
 
 static dg_status take_census(const dg_arguments *arguments, const dg_context *context,
                              dg_error *error) {

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "harness/plan/names.h"
+#include "model/id.h"
 
 enum { MOST_SHARDS = 4096 };
 
@@ -158,7 +159,7 @@ static void choose_suites(dg_context *context, const dg_strings *known) {
   bool all_named = selection->cases.count > 0;
   for (size_t i = 0; i < selection->cases.count; i++) {
     const char *pattern = selection->cases.items[i];
-    const char *suite = dg_arena_strndup(arena, pattern, strcspn(pattern, "/"));
+    const char *suite = dg_span_copy(dg_id_parse(pattern).suite, arena);
     if (dg_strings_contain(known, suite)) {
       add_once(arena, &selection->suites, suite);
     } else {

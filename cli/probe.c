@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 #include "cli/trial.h"
-#include "harness/probe/findings.h"
+#include "tools/probe/findings.h"
 
 static json_t *start_keys(const dg_arguments *arguments, const dg_profile *profile) {
   json_t *start = profile ? dg_start_keys(profile) : json_object();

@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "harness/supervise/process.h"
+#include "base/process.h"
 
 enum { MOST_FAILURES = 30, MOST_FAILURES_OF_AN_OP = 3, MOST_LINES = 16, LONGEST_LINE = 400 };
 enum { BAR_WIDTH = 24, NARROWEST_WITH_BAR = 80 };

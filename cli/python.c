@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/supervise/process.h"
+#include "base/process.h"
 
 dg_status dg_hand_over_words(const char *module, const dg_strings *words, dg_error *error) {
   dg_arena arena = {0};

@@ -2,6 +2,7 @@
  */
 #include "cli/options.h"
 #include "cli/python.h"
+#include "harness/cache.h"
 #include "harness/ops/op_case.h"
 
 static dg_status check_id(const dg_context *context, const char *id, dg_error *error) {

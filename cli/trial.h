@@ -3,7 +3,7 @@
 #define DG_CLI_TRIAL_H
 
 #include "cli/command.h"
-#include "harness/probe/trial.h"
+#include "tools/probe/trial.h"
 
 #define DG_TRIAL_OPTIONS                                          \
   {"--op", "NAMES", "try only these ATen base names", true},      \

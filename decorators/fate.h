@@ -2,7 +2,7 @@
 #ifndef DG_DECORATORS_FATE_H
 #define DG_DECORATORS_FATE_H
 
-#include "decorators/case.h"
+#include "model/case.h"
 #include "registry/registry.h"
 
 typedef enum dg_action { DG_RUN, DG_RUN_XFAIL, DG_DO_SKIP, DG_DO_UNSUPPORTED } dg_action;

@@ -2,7 +2,7 @@
 #ifndef DG_DECORATORS_RULE_INDEX_H
 #define DG_DECORATORS_RULE_INDEX_H
 
-#include "decorators/case.h"
+#include "model/case.h"
 #include "registry/rules.h"
 
 typedef struct dg_rule_index dg_rule_index;

@@ -6,7 +6,7 @@
 
 #include "bridge/bridge.h"
 #include "decorators/fate.h"
-#include "harness/plan/selection.h"
+#include "model/selection.h"
 #include "opinfo/schemas.h"
 
 /* Outlives the sources opened with it. */

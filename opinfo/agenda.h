@@ -2,7 +2,7 @@
 #ifndef DG_OPINFO_AGENDA_H
 #define DG_OPINFO_AGENDA_H
 
-#include "harness/plan/selection.h"
+#include "model/selection.h"
 #include "opinfo/scenario.h"
 
 typedef struct dg_agenda_item {

@@ -48,15 +48,10 @@ static void keep_line(folding *state, dg_verdict status) {
   DG_PUSH(&state->arena, &state->lines, line);
 }
 
-/* Where the id names its dtype: as a whole component, or else at the end of a test's name. */
+/* Where the id names the record's dtype, or NULL. */
 static const char *find_dtype(const dg_record *record) {
-  const char *name = dg_dtype_table[record->dtype].name;
-  if (!name) return NULL;
-  size_t length = strlen(name);
-  for (const char *at = strchr(record->id, '/'); at; at = strchr(at + 1, '/')) {
-    if (strncmp(at + 1, name, length) == 0 && at[length + 1] == '/') return at + 1;
-  }
-  return dg_ends_with(record->id, name) ? record->id + strlen(record->id) - length : NULL;
+  dg_id id = dg_id_parse(record->id);
+  return id.dtype && id.dtype == record->dtype ? id.dtype_name.start : NULL;
 }
 
 static family *family_of(folding *state, const char *head, dg_verdict status) {

@@ -32,7 +32,7 @@ typedef struct finder {
   bool shallow; /* the baseline holds cases of a greater depth */
   bool blind;   /* the cases of the other shards are not known */
   uint64_t unknown;
-  dg_text scratch;
+  dg_arena scratch;
 } finder;
 
 static void keep(dg_changes *changes, dg_change change, const char *id, const char *before,
@@ -46,8 +46,7 @@ static void keep(dg_changes *changes, dg_change change, const char *id, const ch
 static uint64_t prefix_hash(const char *id, size_t length) { return dg_hash(0, id, length) | 1; }
 
 static uint64_t hash_less_backend(const char *id) {
-  const char *backend = strstr(id, "/backend=");
-  return prefix_hash(id, backend ? (size_t)(backend - id) : strlen(id));
+  return prefix_hash(id, dg_id_parse(id).stem_end);
 }
 
 static dg_status compare_record(void *user, const dg_record *record, dg_error *error) {
@@ -56,7 +55,7 @@ static dg_status compare_record(void *user, const dg_record *record, dg_error *e
   uint64_t hash = dg_id_hash(record->id);
   dg_ids_put(&state->seen, hash, 0);
   if (state->run->selection.ops.count > 0)
-    dg_ids_put(&state->kin, prefix_hash(record->id, dg_id_name_end(record->id)), 0);
+    dg_ids_put(&state->kin, prefix_hash(record->id, dg_id_parse(record->id).name_end), 0);
   if (state->shallow) dg_ids_put(&state->kin, hash_less_backend(record->id), 0);
 
   dg_verdict before = DG_PASS;
@@ -71,39 +70,20 @@ static dg_status compare_record(void *user, const dg_record *record, dg_error *e
   return DG_OK;
 }
 
-/* An id names its dtype in the component after its name, or at the end of a test's name. */
-static dg_dtype dtype_in(const char *id) {
-  const char *third = id + dg_id_name_end(id);
-  for (int dtype = DG_NO_DTYPE + 1; *third && dtype < DG_DTYPE_COUNT; dtype++) {
-    const char *name = dg_dtype_table[dtype].name;
-    size_t length = strlen(name);
-    if (strcspn(third + 1, "/") == length && dg_starts_with(third + 1, name))
-      return (dg_dtype)dtype;
-  }
-  const char *last = strrchr(id, '_');
-  dg_dtype dtype = last && dg_starts_with(id, "upstream/") ? dg_dtype_parse(last + 1) : DG_NO_DTYPE;
-  return dtype != DG_NO_DTYPE && dg_equal(dg_dtype_table[dtype].name, last + 1) ? dtype
-                                                                                : DG_NO_DTYPE;
-}
-
 /* A baseline holds only ids, so the rest of the case is read from its id. */
 static bool is_selected(finder *state, const char *id) {
-  dg_text_clear(&state->scratch);
-  dg_text_add_bytes(&state->scratch, id, dg_id_name_end(id));
-  char *suite = state->scratch.data;
-  char *op = suite + strcspn(suite, "/");
-  if (*op) *op++ = '\0';
-
+  dg_arena_reset(&state->scratch);
+  dg_id parts = dg_id_parse(id);
   dg_selection selection = state->run->selection;
-  if (dg_ids_get(&state->kin, prefix_hash(id, dg_id_name_end(id))) >= 0 ||
-      dg_selection_has_op(&selection, op)) {
+  if (dg_ids_get(&state->kin, prefix_hash(id, parts.name_end)) >= 0 ||
+      dg_selection_has_op(&selection, dg_span_copy(parts.name, &state->scratch))) {
     selection.ops.count = 0;
   }
-  size_t length = strcspn(op, ".");
-  if (length > 1 && op[length - 1] == '_' && op[length - 2] != '_') length--;
-  op[length] = '\0';
-  return dg_selection_has(&selection,
-                          &(dg_case){.id = id, .suite = suite, .op = op, .dtype = dtype_in(id)});
+  dg_case test = {.id = id,
+                  .suite = dg_span_copy(parts.suite, &state->scratch),
+                  .op = dg_span_copy(dg_id_base_name(&parts), &state->scratch),
+                  .dtype = parts.dtype};
+  return dg_selection_has(&selection, &test);
 }
 
 static void look_for(void *user, const char *id) {
@@ -155,7 +135,7 @@ dg_status dg_changes_find(const dg_baseline *baseline, const dg_run *run, const 
   if (status == DG_OK && dg_run_unreported(run) == 0) status = find_absent(&state, folder, error);
   dg_ids_free(&state.seen);
   dg_ids_free(&state.kin);
-  dg_text_free(&state.scratch);
+  dg_arena_free(&state.scratch);
   return status;
 }
 

@@ -207,8 +207,8 @@ static int compare_entries(const void *a, const void *b) {
 }
 
 static bool same_family(const entry *a, const entry *b) {
-  size_t length = dg_id_name_end(a->id);
-  return a->op == b->op && a->suite == b->suite && length == dg_id_name_end(b->id) &&
+  size_t length = dg_id_parse(a->id).name_end;
+  return a->op == b->op && a->suite == b->suite && length == dg_id_parse(b->id).name_end &&
          memcmp(a->id, b->id, length) == 0;
 }
 
@@ -224,7 +224,7 @@ static dg_status write_ids(packer *state, dg_output *output, dg_error *error) {
   dg_text_add(page, "\"families\":[");
   for (size_t i = 0; i < state->entries.count; i++) {
     const entry *now = state->entries.items[i];
-    size_t length = dg_id_name_end(now->id);
+    size_t length = dg_id_parse(now->id).name_end;
     if (i > 0 && same_family(state->entries.items[i - 1], now)) {
       dg_text_add(page, ",");
     } else {

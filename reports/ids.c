@@ -13,16 +13,6 @@ static const char magic[] = "dgcases1";
 enum { WORD = 8 };
 #define FILE_LIMIT ((size_t)1 << 30)
 
-size_t dg_id_name_end(const char *id) {
-  size_t suite = strcspn(id, "/");
-  return id[suite] ? suite + 1 + strcspn(id + suite + 1, "/") : suite;
-}
-
-uint64_t dg_id_hash(const char *id) {
-  uint64_t hash = dg_hash(0, id, strlen(id));
-  return hash ? hash : 1;
-}
-
 static size_t slot_of(const dg_ids *ids, uint64_t hash) {
   /* Each capacity scatters differently, or copying one set into another would be quadratic. */
   size_t slot = (hash * (0x9E3779B97F4A7C15 + 2 * ids->capacity) >> 32) & (ids->capacity - 1);

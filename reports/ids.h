@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "model/id.h"
 
 /* The cases that a run's selection matches but that it left to others: those of the other shards,
  * and those that pytest deselected. With it, the gate tells them from cases that are gone. */
@@ -16,10 +17,6 @@ typedef struct dg_ids {
   size_t count, capacity;
 } dg_ids;
 
-/* The length of an id's "suite/name". */
-size_t dg_id_name_end(const char *id);
-/* Never 0. */
-uint64_t dg_id_hash(const char *id);
 /* Returns the value that `value` replaces, or -1. */
 int dg_ids_put(dg_ids *ids, uint64_t hash, int value);
 /* -1 when absent. */

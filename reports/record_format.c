@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "reports/escape.h"
-#include "reports/record.h"
+#include "reports/record_line.h"
 
 #define ADD(line, literal) dg_text_add_bytes((line), (literal), sizeof(literal) - 1)
 

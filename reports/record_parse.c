@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "reports/json.h"
-#include "reports/record.h"
+#include "reports/record_line.h"
 
 /* Over a copy of the line, which ends with a NUL. NULL once the line is not a plain one. */
 typedef char *cursor;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "model/id.h"
+
 dg_status dg_stored_runs_load(const dg_strings *folders, dg_arena *arena, dg_stored_runs *runs,
                               dg_error *error) {
   for (size_t i = 0; i < folders->count; i++) {
@@ -39,8 +41,6 @@ void dg_report_failure_text(const dg_run *run, const dg_record *record, dg_text 
 
 void dg_report_class_name(const dg_record *record, dg_text *name) {
   dg_text_add(name, record->suite);
-  const char *second = strchr(record->id, '/');
-  if (!second) return;
-  dg_text_add(name, ".");
-  dg_text_add_bytes(name, second + 1, strcspn(second + 1, "/"));
+  dg_span test = dg_id_parse(record->id).name;
+  if (test.length) dg_text_printf(name, ".%.*s", (int)test.length, test.start);
 }

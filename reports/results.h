@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "reports/record_line.h"
 #include "reports/run.h"
 
 /* The record and its strings are borrowed for the call. */

@@ -5,7 +5,8 @@
 #include <inttypes.h>
 #include <jansson.h>
 
-#include "harness/plan/selection.h"
+#include "base/error.h"
+#include "model/selection.h"
 #include "reports/tally.h"
 
 #define DG_RUN_VERSION 1

@@ -2,7 +2,7 @@
 #ifndef DG_REPORTS_TALLY_H
 #define DG_REPORTS_TALLY_H
 
-#include "reports/record.h"
+#include "model/record.h"
 
 typedef struct dg_counts {
   uint64_t of[DG_VERDICT_COUNT];

@@ -1,8 +1,8 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(check REQUIRED IMPORTED_TARGET check)
 
-file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
-add_executable(unit_tests ${unit_sources})
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.c)
+add_executable(unit_tests support/main.c ${unit_sources})
 set_target_properties(unit_tests PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(unit_tests PRIVATE devgauge_core PkgConfig::check)
 target_compile_definitions(unit_tests PRIVATE DG_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")

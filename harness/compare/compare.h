@@ -3,7 +3,7 @@
 #define DG_HARNESS_COMPARE_COMPARE_H
 
 #include "base/array.h"
-#include "decorators/case.h"
+#include "model/case.h"
 
 /* All arrays are dense, in host memory, and of the result's shape. */
 typedef struct dg_expectation {

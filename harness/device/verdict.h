@@ -3,7 +3,7 @@
 #define DG_HARNESS_DEVICE_VERDICT_H
 
 #include "bridge/bridge.h"
-#include "decorators/case.h"
+#include "model/case.h"
 #include "registry/registry.h"
 
 /* The kind of failure that an exception's text shows: DG_CALL_RAISED unless it shows more. */

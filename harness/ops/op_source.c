@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "harness/ops/judge.h"
 #include "harness/ops/op_case.h"
+#include "model/id.h"
 #include "opinfo/agenda.h"
 
 /* A case's rough cost: microseconds for the calls, and elements handled in each microsecond. */
@@ -30,24 +31,22 @@ uint32_t dg_op_case_cost(int64_t elements) {
 
 dg_status dg_op_case_parse(const dg_table *table, const char *id, uint64_t seed,
                            dg_scenario *scenario, const char **text, dg_error *error) {
-  char parts[3][128] = {{0}};
-  *text = id;
-  for (size_t i = 0; i < DG_COUNT(parts); i++) {
-    size_t length = strcspn(*text, "/");
-    if (!(*text)[length] || length >= sizeof parts[i]) {
-      return DG_FAIL(error, DG_BAD_INPUT, "'%s' is not of the form core/OP/DTYPE/SCENARIO", id);
-    }
-    memcpy(parts[i], *text, length);
-    *text += length + 1;
-  }
+  dg_id parts = dg_id_parse(id);
+  char name[128];
+  *text = parts.scenario.start;
+  if (!parts.scenario.length || parts.name.length >= sizeof name)
+    return DG_FAIL(error, DG_BAD_INPUT, "'%s' is not of the form core/OP/DTYPE/SCENARIO", id);
+  *(char *)mempcpy(name, parts.name.start, parts.name.length) = '\0';
   dg_form_kind form = DG_FORM_OWN;
   const dg_row *row =
-      dg_equal(parts[0], "core") ? dg_table_find(table, parts[1], *text, &form) : NULL;
-  dg_dtype dtype = dg_dtype_parse(parts[2]);
+      dg_span_is(parts.suite, "core") ? dg_table_find(table, name, *text, &form) : NULL;
   if (!row) return DG_FAIL(error, DG_BAD_INPUT, "'%s' is not a case of the op table", id);
-  if (!(row->dtypes & DG_DTYPE_BIT(dtype)))
-    return DG_FAIL(error, DG_BAD_INPUT, "%s has no dtype '%s'", parts[1], parts[2]);
-  *scenario = dg_scenario_plain(row, form, dtype, seed);
+  if (!(row->dtypes & DG_DTYPE_BIT(parts.dtype))) {
+    const char *given = id + parts.name_end + 1;
+    return DG_FAIL(error, DG_BAD_INPUT, "%s has no dtype '%.*s'", name, (int)strcspn(given, "/"),
+                   given);
+  }
+  *scenario = dg_scenario_plain(row, form, parts.dtype, seed);
   return dg_scenario_apply(scenario, *text, error);
 }
 

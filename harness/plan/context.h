@@ -20,9 +20,6 @@ DG_MUST_CHECK dg_status dg_context_open_registry(dg_context *context, const dg_s
 /* Loads the schemas and completes `environment`. Fills this torch's cache first, unless
  * `environment.cache` is set. DG_UNAVAILABLE when there is no torch. */
 DG_MUST_CHECK dg_status dg_context_open_schemas(dg_context *context, dg_error *error);
-/* Makes sure that `part` of this torch's cache is filled, and gives the cache's folder. */
-DG_MUST_CHECK dg_status dg_cache_fill(const char *part, dg_arena *arena, const char **folder,
-                                      dg_error *error);
 void dg_context_close(dg_context *context);
 
 #endif

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/plan/context.h"
+#include "harness/cache.h"
 
 enum { CATALOG_VERSION = 1 };
 

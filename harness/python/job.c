@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "harness/device/verdict.h"
-#include "reports/record.h"
+#include "model/record.h"
 
 static dg_array dense_array(dg_dtype dtype, int rank, const int64_t *sizes, void *data) {
   dg_array array = {.dtype = dtype, .rank = rank, .data = data};

@@ -3,7 +3,7 @@
 #ifndef DG_HARNESS_SUPERVISE_HOST_H
 #define DG_HARNESS_SUPERVISE_HOST_H
 
-#include "harness/supervise/process.h"
+#include "base/process.h"
 #include "harness/supervise/tail.h"
 #include "registry/registry.h"
 

@@ -12,7 +12,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
-#include "harness/supervise/process.h"
+#include "base/process.h"
 
 enum { FLUSH_BYTES = 1 << 20 };
 

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "harness/cache.h"
 #include "harness/device/verdict.h"
 #include "harness/supervise/ledger.h"
 #include "harness/supervise/salvage.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/supervise/process.h"
+#include "base/process.h"
 
 enum { MOST_READS = 16, MOST_LINES = 30, LONGEST_LINE = 500 };
 

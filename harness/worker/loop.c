@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "harness/supervise/process.h"
+#include "base/process.h"
 #include "harness/worker/canary.h"
 
 /* After a case this slow the canary costs nothing, and Python suites' errors bypass the bridge. */

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "harness/written/collect.h"
 #include "harness/written/running.h"
+#include "model/id.h"
 
 enum { USUAL_COST = 300, LARGE_COST = 20000 };
 
@@ -116,10 +117,9 @@ static dg_status list_written(void *state, dg_case_sink sink, void *user, dg_err
 }
 
 static const instance *find(written *self, const dg_job *job) {
-  const char *suffix = job->backend.name ? strstr(job->id, "/backend=") : NULL;
-  if (!suffix) return dg_map_get(&self->by_id, job->id);
+  if (!job->backend.name) return dg_map_get(&self->by_id, job->id);
   dg_text stem = {0};
-  dg_text_add_bytes(&stem, job->id, (size_t)(suffix - job->id));
+  dg_text_add_bytes(&stem, job->id, dg_id_parse(job->id).stem_end);
   const instance *found = dg_map_get(&self->by_id, dg_text_string(&stem));
   dg_text_free(&stem);
   return found;

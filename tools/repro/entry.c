@@ -1,0 +1,69 @@
+/* What python/devgauge/_repro.py calls, once torch and the bridge are loaded. */
+#include "harness/ops/op_case.h"
+#include "harness/plan/context.h"
+#include "harness/trace/trace.h"
+#include "harness/worker/worker.h"
+#include "tools/repro/script.h"
+
+/* One for the life of the process. */
+static struct {
+  dg_context context;
+  dg_table table;
+  dg_trace trace;
+  dg_text answer; /* the last script, or the reason for a failure */
+} session;
+
+static dg_status answered(dg_status status, const dg_error *error) {
+  if (status == DG_OK) return DG_OK;
+  dg_text_clear(&session.answer);
+  dg_text_add(&session.answer, error->message);
+  return status;
+}
+
+static dg_status open_session(const char *cache, const dg_strings *layers, const char *device,
+                              const char *trace, dg_error *error) {
+  dg_context *context = &session.context;
+  DG_TRY(dg_context_open_registry(context, layers, device, error));
+  context->environment.cache = dg_arena_strdup(&session.table.arena, cache);
+  DG_TRY(dg_context_open_schemas(context, error));
+  if (trace) DG_TRY(dg_trace_load(trace, context->schemas, &session.trace, error));
+  return dg_op_table_open(context->registry, context->schemas, &session.table, error);
+}
+
+static dg_status find_scenario(const char *id, uint64_t seed, dg_workspace *space,
+                               dg_scenario *scenario, dg_error *error) {
+  const char *words = NULL;
+  if (!dg_starts_with(id, "trace/"))
+    return dg_op_case_parse(&session.table, id, seed, scenario, &words, error);
+  const dg_traced_call *call = dg_map_get(&session.trace.by_id, id);
+  if (!call) return DG_FAIL(error, DG_BAD_INPUT, "the trace has no case '%s'", id);
+  return dg_traced_scenario(call, &session.table, seed, space, scenario, error);
+}
+
+/* Call it once, first. `trace` may be NULL. */
+DG_API dg_status dg_repro_open(const char *cache, const char **layers, int layer_count,
+                               const char *device, const char *trace) {
+  dg_error error;
+  const dg_strings names = {layers, (size_t)layer_count, 0};
+  return answered(open_session(cache, &names, device, trace, &error), &error);
+}
+
+DG_API dg_status dg_repro_write(const char *id, uint64_t seed) {
+  dg_phase phase = DG_PHASE_HOST;
+  dg_device device = {
+      .torch = dg_worker_bridge(), .profile = session.context.profile, .phase = &phase};
+  dg_judge judge = {.device = &device};
+  dg_workspace space = {0};
+  dg_scenario scenario;
+  dg_error error;
+  dg_text_clear(&session.answer);
+  dg_workspace_reset(&space, device.torch);
+  dg_status status = find_scenario(id, seed, &space, &scenario, &error);
+  if (status == DG_OK) status = dg_script_write(&judge, id, &scenario, &session.answer, &error);
+  dg_judge_free(&judge);
+  dg_workspace_free(&space);
+  return answered(status, &error);
+}
+
+/* The last script, or the reason for the last failure. */
+DG_API const char *dg_repro_answer(void) { return dg_text_string(&session.answer); }

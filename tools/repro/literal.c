@@ -1,0 +1,305 @@
+#include "tools/repro/literal.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Up to MOST_LISTED values are written out. Of more, a POOL is sampled and a few are kept. */
+enum { MOST_LISTED = 512, POOL = 31, MOST_KEPT = 8, LINE = 88 };
+
+void dg_python_string(dg_text *text, const char *string) {
+  /* A JSON string is a Python one. */
+  json_t *value = json_string(string);
+  char *quoted = value ? json_dumps(value, JSON_ENCODE_ANY) : NULL;
+  dg_text_add(text, quoted ? quoted : "\"\"");
+  free(quoted);
+  json_decref(value);
+}
+
+void dg_python_overload(dg_text *text, const char *name) {
+  const char *dot = strchr(name, '.');
+  if (dg_equal(dot, ".from")) {
+    dg_text_printf(text, "getattr(aten.%.*s, \"from\")", (int)(dot - name), name);
+  } else {
+    dg_text_printf(text, "aten.%s%s", name, dot ? "" : ".default");
+  }
+}
+
+/* The fewest digits that give the same number in `dtype`. */
+static void add_real(dg_text *text, double value, dg_dtype dtype) {
+  char digits[32] = "";
+  double back = NAN, stored = 0;
+  for (int count = 1; count <= 17 && isfinite(value) && back != value; count++) {
+    (void)snprintf(digits, sizeof digits, "%.*g", count, value);
+    back = strtod(digits, NULL);
+    dg_numbers_write(dtype, &stored, 0, 1, &back);
+    dg_numbers_read(dtype, &stored, 0, 1, &back);
+  }
+  if (!isfinite(value)) dg_text_add(text, isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
+  dg_text_printf(text, "%s%s", digits, *digits && !strpbrk(digits, ".e") ? ".0" : "");
+}
+
+static void add_complex(dg_text *text, const double *parts, dg_dtype real) {
+  dg_text_add(text, "complex(");
+  add_real(text, parts[0], real);
+  dg_text_add(text, ", ");
+  add_real(text, parts[1], real);
+  dg_text_add(text, ")");
+}
+
+static bool read_element(const dg_array *array, int64_t index, double parts[2]) {
+  const dg_dtype_info *info = &dg_dtype_table[array->dtype];
+  int count = info->kind == DG_KIND_COMPLEX ? 2 : 1;
+  dg_numbers_read(info->real, array->data, index * count, count, parts);
+  return isfinite(parts[0]) && isfinite(parts[count - 1]);
+}
+
+static void add_element(dg_text *text, const dg_array *array, int64_t index) {
+  const dg_dtype_info *info = &dg_dtype_table[array->dtype];
+  double parts[2] = {0};
+  read_element(array, index, parts);
+  if (info->kind == DG_KIND_COMPLEX) {
+    add_complex(text, parts, info->real);
+  } else if (info->kind == DG_KIND_FLOAT) {
+    add_real(text, parts[0], array->dtype);
+  } else if (array->dtype == DG_INT64) {
+    dg_text_printf(text, "%" PRId64, ((const int64_t *)array->data)[index]);
+  } else {
+    dg_text_printf(text, "%.0f", parts[0]);
+  }
+}
+
+static void add_comma(dg_text *text) {
+  const char *line = memrchr(text->data, '\n', text->length);
+  dg_text_add(text,
+              text->data + text->length - (line ? line : text->data) > LINE ? ",\n    " : ", ");
+}
+
+/* The last values, which may decide a reduction, and the first that are not finite. */
+static void add_kept(dg_text *text, const dg_array *array, int64_t count) {
+  double parts[2];
+  dg_text_add(text, ", {");
+  for (int64_t i = 0, special = 0, written = 0; i < count; i++) {
+    if (i < count - MOST_KEPT && (special == MOST_KEPT || read_element(array, i, parts))) continue;
+    special += i < count - MOST_KEPT;
+    if (written++) add_comma(text);
+    dg_text_printf(text, "%" PRId64 ": ", i);
+    add_element(text, array, i);
+  }
+  dg_text_add(text, "}");
+}
+
+static void open_call(dg_text *text, dg_workspace *space, const char *name, const dg_array *array) {
+  dg_text_printf(text, "%s(torch.%s, ", name, dg_dtype_table[array->dtype].name);
+  dg_python_value(text, space, dg_workspace_integers(space, array->sizes, array->rank));
+}
+
+typedef struct element {
+  double value;
+  int64_t index;
+} element;
+
+static int ascending(const void *a, const void *b) {
+  double x = ((const element *)a)->value, y = ((const element *)b)->value;
+  return (x > y) - (x < y);
+}
+
+/* Quantiles keep the mean: a pool that leaned to one side would make long sums far larger than
+ * those that the tolerance was worked out for. */
+static void choose_pool(const dg_array *array, int64_t pool[POOL]) {
+  enum { EACH = 128, SURVEYED = POOL * EACH };
+  element survey[SURVEYED];
+  for (int64_t i = 0; i < SURVEYED; i++) {
+    double parts[2];
+    int64_t index = i * dg_array_count(array) / SURVEYED;
+    read_element(array, index, parts);
+    survey[i] = (element){isnan(parts[0]) ? INFINITY : parts[0], index};
+  }
+  qsort(survey, SURVEYED, sizeof *survey, ascending);
+  for (int i = 0; i < POOL; i++) pool[i] = survey[i * EACH + EACH / 2].index;
+}
+
+static void add_array(dg_text *text, dg_workspace *space, const dg_array *array) {
+  int64_t count = dg_array_count(array);
+  if (!array->data) count = 0;
+  bool sampled = count > MOST_LISTED;
+  int64_t pool[POOL] = {0};
+  if (sampled) choose_pool(array, pool);
+  open_call(text, space, sampled ? "sampled" : "listed", array);
+  dg_text_add(text, ", [");
+  for (int64_t i = 0; i < (sampled ? POOL : count); i++) {
+    if (i) add_comma(text);
+    add_element(text, array, sampled ? pool[i] : i);
+  }
+  dg_text_add(text, "]");
+  if (sampled) add_kept(text, array, count);
+  dg_text_add(text, ")");
+}
+
+/* An operand that will be expanded must stay the same along its first dimension. */
+static void add_tensor(dg_text *text, dg_workspace *space, dg_value tensor) {
+  dg_array array = dg_workspace_info(space, dg_workspace_dense(space, tensor)).array, first = array;
+  first.sizes[0] = 1;
+  size_t size = dg_dtype_table[array.dtype].size;
+  size_t all = size * (size_t)dg_array_count(&array), slice = size * (size_t)dg_array_count(&first);
+  bool repeats =
+      array.data && all > slice && memcmp(array.data, (char *)array.data + slice, all - slice) == 0;
+  add_array(text, space, repeats ? &first : &array);
+  if (!repeats) return;
+  dg_text_add(text, ".expand(");
+  dg_python_value(text, space, dg_workspace_integers(space, array.sizes, array.rank));
+  dg_text_add(text, ").contiguous()");
+}
+
+/* Ties would give an op that selects several right answers. */
+static bool add_distinct(dg_text *text, dg_workspace *space, dg_value tensor) {
+  dg_array array = dg_workspace_info(space, tensor).array;
+  if (dg_array_count(&array) <= MOST_LISTED || dg_dtype_table[array.dtype].kind == DG_KIND_COMPLEX)
+    return false;
+  open_call(text, space, "distinct", &array);
+  for (int end = 0; end < 2; end++) {
+    dg_value extreme = DG_CALL(space, end ? "max" : "min", tensor);
+    dg_text_add(text, ", ");
+    add_real(text, dg_real(DG_CALL(space, "_local_scalar_dense", extreme)), array.dtype);
+  }
+  dg_text_add(text, ")");
+  return true;
+}
+
+void dg_python_value(dg_text *text, dg_workspace *space, dg_value value) {
+  switch (value.kind) {
+    case DG_VALUE_BOOL: dg_text_add(text, value.integer ? "True" : "False"); return;
+    case DG_VALUE_INT: dg_text_printf(text, "%" PRId64, value.integer); return;
+    case DG_VALUE_FLOAT: add_real(text, value.number[0], DG_FLOAT64); return;
+    case DG_VALUE_COMPLEX: add_complex(text, value.number, DG_FLOAT64); return;
+    case DG_VALUE_STRING: dg_python_string(text, value.string); return;
+    case DG_VALUE_DTYPE: dg_text_printf(text, "torch.%s", dg_dtype_table[value.dtype].name); return;
+    case DG_VALUE_TENSOR: add_tensor(text, space, value); return;
+    case DG_VALUE_LIST: break;
+    default: dg_text_add(text, "None"); return;
+  }
+  dg_text_add(text, "[");
+  for (int i = 0; i < value.count; i++) {
+    if (i) add_comma(text);
+    dg_python_value(text, space, value.items[i]);
+  }
+  dg_text_add(text, "]");
+}
+
+bool dg_holds_tensors(dg_value value) {
+  for (int i = 0; value.kind == DG_VALUE_LIST && i < value.count; i++) {
+    if (dg_holds_tensors(value.items[i])) return true;
+  }
+  return value.kind == DG_VALUE_TENSOR;
+}
+
+typedef struct translator {
+  dg_text *text;
+  dg_sampler sampler;
+  const char *operand; /* the format that names one */
+} translator;
+
+static void translate(translator *t, const dg_expr *expr);
+
+static void translate_items(translator *t, const dg_expr *expr, const char *opening,
+                            const char *closing) {
+  dg_text_add(t->text, opening);
+  for (size_t i = 0; i < expr->items.count; i++) {
+    const dg_expr *item = expr->items.items[i];
+    if (i) dg_text_add(t->text, ", ");
+    if (item->keyword) dg_text_printf(t->text, "%s=", item->keyword);
+    if (item->kind == DG_EXPR_SPREAD) dg_text_add(t->text, "*");
+    translate(t, item->kind == DG_EXPR_SPREAD ? item->items.items[0] : item);
+  }
+  dg_text_add(t->text, closing);
+}
+
+static void translate_name(translator *t, const char *name) {
+  const dg_recipe *recipe = t->sampler.recipe;
+  const dg_expr *bound = dg_recipe_binding(recipe, name);
+  if (dg_parameter_index(recipe->row->schema, name) >= 0) {
+    dg_text_printf(t->text, t->operand, name);
+  } else if (bound) {
+    const char *outer = t->sampler.owner;
+    t->sampler.owner = name;
+    translate(t, bound);
+    t->sampler.owner = outer;
+  } else {
+    dg_text_add(t->text, name);
+  }
+}
+
+static void translate_call(translator *t, const dg_expr *call) {
+  const dg_expr *const *items = call->items.items;
+  if (dg_equal(call->name, "pick")) {
+    translate(t, items[dg_real(dg_evaluate(&t->sampler, items[0], NULL)) != 0 ? 1 : 2]);
+  } else if (dg_equal(call->name, "cast")) {
+    translate(t, items[0]);
+    dg_text_printf(t->text, ".to(torch.%s)", dg_dtype_table[t->sampler.recipe->dtype].name);
+  } else if (dg_equal(call->name, "permutation")) {
+    translate_items(t, call, "torch.randperm(", ", generator=chance)");
+  } else {
+    dg_text_printf(t->text, "aten.%s", call->name);
+    translate_items(t, call, "(", ")");
+  }
+}
+
+/* Whatever holds no tensor is already known, and so is written as its value. */
+static void translate(translator *t, const dg_expr *expr) {
+  dg_value value = dg_evaluate(&t->sampler, expr, NULL);
+  if (!dg_holds_tensors(value) || dg_is_generator(expr)) {
+    dg_python_value(t->text, t->sampler.space, value);
+  } else if (expr->kind == DG_EXPR_NAME) {
+    translate_name(t, expr->name);
+  } else if (expr->kind == DG_EXPR_LIST) {
+    translate_items(t, expr, "[", "]");
+  } else if (expr->kind == DG_EXPR_CALL) {
+    translate_call(t, expr);
+  } else {
+    bool subscripts = expr->kind == DG_EXPR_SUBSCRIPT;
+    dg_text_add(t->text, subscripts ? "" : "(");
+    translate(t, expr->items.items[0]);
+    dg_text_printf(t->text, subscripts ? "[" : " %s ", expr->name);
+    translate(t, expr->items.items[1]);
+    dg_text_add(t->text, subscripts ? "]" : ")");
+  }
+}
+
+static translator translator_for(dg_text *text, dg_reference *reference, const char *operand) {
+  return (translator){text,
+                      dg_sampler_on_results(&reference->space, &reference->recipe,
+                                            &reference->inputs, reference->cpu.results),
+                      operand};
+}
+
+void dg_python_operand(dg_text *text, dg_reference *reference, int parameter) {
+  const dg_recipe *recipe = &reference->recipe;
+  dg_value value = reference->inputs.arguments[parameter];
+  dg_value flat = dg_flattened(&reference->space, value);
+  bool large = false;
+  for (int i = 0; i < flat.count; i++) {
+    dg_array array = dg_workspace_info(&reference->space, flat.items[i]).array;
+    large |= dg_array_count(&array) > MOST_LISTED;
+  }
+  const dg_expr *generator = dg_recipe_generator(recipe, parameter);
+  const dg_treatment *treatment = &recipe->treatments[parameter];
+  if (generator && dg_equal(generator->name, "distinct") && !treatment->set && !treatment->repeat &&
+      add_distinct(text, &reference->space, value)) {
+    return;
+  }
+  /* What is computed from a sampled operand must be computed again, whatever its own size. */
+  if (generator || !(large || dg_recipe_elements(recipe) > MOST_LISTED)) {
+    dg_python_value(text, &reference->space, value);
+    return;
+  }
+  translator t = translator_for(text, reference, "%s");
+  t.sampler.owner = recipe->row->schema->parameters.items[parameter].name;
+  translate(&t, dg_recipe_binding(recipe, t.sampler.owner));
+}
+
+void dg_python_property(dg_text *text, dg_reference *reference, const dg_expr *expr) {
+  translator t = translator_for(text, reference, "cast(%s)");
+  translate(&t, expr);
+}
