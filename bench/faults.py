@@ -89,7 +89,7 @@ def op_of(fault: str) -> str:
 
 
 def selection(ops: list[str]) -> list[str]:
-    """The part of `standard` that tests these ops. Copies have written tests too."""
+    """The part of `standard` that tests these ops. Copies have C tests too."""
     if ops == ["copy"]:
         return [f"--case=core/{start}*" for start in COPY_CASES]
     return ["--op", ",".join(ops)]

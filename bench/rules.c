@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "decorators/fate.h"
+#include "decorators/disposition.h"
 
 enum { OPS = 500, SPREAD = 3 };
 
@@ -57,7 +57,7 @@ static dg_status measure(long rules, long cases, measurement *result, dg_error *
   fclose(file);
   DG_TRY(status);
   DG_TRY(dg_registry_profile(registry, "bench", &profile, error));
-  dg_decider *decider = dg_decider_new(profile, NULL);
+  dg_policy *policy = dg_policy_new(profile, NULL);
   result->load = now() - start;
 
   start = now();
@@ -65,7 +65,7 @@ static dg_status measure(long rules, long cases, measurement *result, dg_error *
     dg_arena_reset(&arena);
     dg_case test = {.suite = "core", .op = dg_arena_printf(&arena, "op%ld", n % OPS)};
     test.id = dg_arena_printf(&arena, "core/%s/float32/size=%ld/self=transposed", test.op, n);
-    result->skipped += dg_decide(decider, &test).action == DG_DO_SKIP;
+    result->skipped += dg_disposition_of(policy, &test).action == DG_DO_SKIP;
   }
   result->decide = now() - start;
   struct rusage usage;

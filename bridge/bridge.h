@@ -68,13 +68,13 @@ typedef enum dg_call {
   DG_CALL_BAD_ARGUMENT, /* the caller's fault: no such op, or arguments that do not fit */
 } dg_call;
 
-/* What happened between watch_begin and watch_end, on any thread. */
-typedef struct dg_watch {
+/* What happened between observe_begin and observe_end, on any thread. */
+typedef struct dg_fallback_report {
   int64_t device_ops;   /* ops seen with an operand or result on the device */
   bool fell_back;       /* operands went to the host and a result came back */
   char fallback_op[96]; /* the innermost op that did so, when known */
   bool counter_failed;  /* the fallback_count hook raised, so nothing is known */
-} dg_watch;
+} dg_fallback_report;
 
 /* The profile's Python callables, or NULL. They return -1 after writing an error. */
 typedef struct dg_device_hooks {
@@ -122,8 +122,8 @@ typedef struct dg_bridge {
   dg_call (*synchronize)(dg_error *error);
   /* Seeds the default generators of the CPU and of the device. */
   dg_call (*seed)(uint64_t seed, dg_error *error);
-  void (*watch_begin)(void);
-  void (*watch_end)(dg_watch *watch);
+  void (*observe_begin)(void);
+  void (*observe_end)(dg_fallback_report *fallback);
 } dg_bridge;
 
 /* The bridge library's one export. */

@@ -99,8 +99,9 @@ const dg_device_hooks &device_hooks() { return started.hooks; }
 
 const dg_bridge *dg_bridge_get(void) {
   static const dg_bridge bridge = {
-      DG_BRIDGE_VERSION, dg::start,       dg::scope_new, dg::scope_clear, dg::scope_free, dg::empty,
-      dg::describe,      dg::upload,      dg::download,  dg::call,        dg::call_any,   dg::leaf,
-      dg::gradients,     dg::synchronize, dg::seed,      dg::watch_begin, dg::watch_end};
+      DG_BRIDGE_VERSION, dg::start,      dg::scope_new, dg::scope_clear, dg::scope_free,
+      dg::empty,         dg::describe,   dg::upload,    dg::download,    dg::call,
+      dg::call_any,      dg::leaf,       dg::gradients, dg::synchronize, dg::seed,
+      dg::observe_begin, dg::observe_end};
   return &bridge;
 }

@@ -70,9 +70,9 @@ dg_call call(dg_scope *scope, const char *op, const dg_value *arguments, int cou
 dg_call call_any(dg_scope *scope, const char *op, const dg_value *arguments,
                  const char *const *names, int count, dg_value *results, dg_error *error);
 
-// watch.cpp
-void watch_begin();
-void watch_end(dg_watch *watch);
+// fallback_observer.cpp
+void observe_begin();
+void observe_end(dg_fallback_report *fallback);
 
 }  // namespace dg
 

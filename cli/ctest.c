@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "cli/options.h"
-#include "harness/written/collect.h"
+#include "harness/c_tests/collect.h"
 
 /* Without a backend, these two suites have no case, and an empty run is a failure. */
 static bool has_cases(const dg_profile *profile, const char *suite) {
@@ -17,10 +17,10 @@ static bool has_cases(const dg_profile *profile, const char *suite) {
 static dg_status add_library_suites(const dg_arguments *arguments, const dg_registry *registry,
                                     dg_strings *suites, dg_error *error) {
   dg_environment environment = {.registry = registry};
-  dg_written_tests shipped = {0}, all = {0};
-  DG_TRY(dg_written_collect(&environment, arguments->arena, &shipped, error));
+  dg_c_tests shipped = {0}, all = {0};
+  DG_TRY(dg_c_test_collect(&environment, arguments->arena, &shipped, error));
   environment.test_libraries = dg_argument_all(arguments, "--tests");
-  DG_TRY(dg_written_collect(&environment, arguments->arena, &all, error));
+  DG_TRY(dg_c_test_collect(&environment, arguments->arena, &all, error));
   for (size_t i = 0, next_shipped = 0; i < all.count; i++) {
     if (next_shipped < shipped.count && dg_equal(shipped.items[next_shipped].id, all.items[i].id))
       next_shipped++;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/options.h"
-#include "harness/supervise/host.h"
+#include "harness/supervise/fork_server.h"
 
 static const char *profile_argument(const dg_profile *profile, dg_arena *arena) {
   json_t *json = dg_profile_json(profile);

@@ -4,17 +4,18 @@
 #include "cli/options.h"
 #include "harness/plan/plan.h"
 
-static void describe_fate(const dg_fate *fate, dg_text *line) {
+static void describe_disposition(const dg_disposition *disposition, dg_text *line) {
   static const char *const actions[] = {[DG_RUN] = "run",
                                         [DG_RUN_XFAIL] = "xfail",
                                         [DG_DO_SKIP] = "skip",
                                         [DG_DO_UNSUPPORTED] = "unsupported"};
-  dg_text_printf(line, "\t%s", actions[fate->action]);
-  if (fate->reason || fate->at.file) dg_text_add(line, "\t");
-  for (const char *at = fate->reason; at && *at; at++) {
+  dg_text_printf(line, "\t%s", actions[disposition->action]);
+  if (disposition->reason || disposition->at.file) dg_text_add(line, "\t");
+  for (const char *at = disposition->reason; at && *at; at++) {
     dg_text_add_bytes(line, (unsigned char)*at < ' ' ? " " : at, 1);
   }
-  if (fate->at.file) dg_text_printf(line, "\t%s:%d", fate->at.file, fate->at.line);
+  if (disposition->at.file)
+    dg_text_printf(line, "\t%s:%d", disposition->at.file, disposition->at.line);
 }
 
 static void print_cases(const dg_plan *plan, bool why) {
@@ -22,7 +23,7 @@ static void print_cases(const dg_plan *plan, bool why) {
   for (size_t i = 0; i < plan->count; i++) {
     dg_text_clear(&line);
     dg_text_add(&line, plan->cases[i].id);
-    if (why) describe_fate(plan->cases[i].fate, &line);
+    if (why) describe_disposition(plan->cases[i].disposition, &line);
     puts(dg_text_string(&line));
   }
   dg_text_free(&line);
@@ -38,8 +39,8 @@ static dg_status add_cost(void *user, const dg_case *test, dg_error *error) {
   (void)error;
   cost *total = user;
   if (dg_ids_get(&total->plan->elsewhere, dg_id_hash(test->id)) >= 0) return DG_OK;
-  dg_fate fate = dg_plan_decide(total->plan, test);
-  if (!dg_fate_runs(&fate)) return DG_OK;
+  dg_disposition disposition = dg_plan_disposition(total->plan, test);
+  if (!dg_disposition_runs(&disposition)) return DG_OK;
   total->to_run++;
   if (test->shape) dg_ids_put(&total->shapes, test->shape, 0);
   if (test->signature) dg_ids_put(&total->signatures, test->signature, 0);
@@ -48,7 +49,7 @@ static dg_status add_cost(void *user, const dg_case *test, dg_error *error) {
 
 static dg_status print_cost(const dg_context *context, const dg_plan *plan, dg_error *error) {
   cost total = {.plan = plan};
-  dg_status status = dg_plan_walk(&context->environment, plan->decider, add_cost, &total, error);
+  dg_status status = dg_plan_walk(&context->environment, plan->policy, add_cost, &total, error);
   if (status == DG_OK) {
     printf("cases: %zu\ncases that run: %zu\ndistinct shapes: %zu\ndistinct signatures: %zu\n",
            plan->count, total.to_run, total.shapes.count, total.signatures.count);
@@ -79,7 +80,7 @@ static dg_status list(const dg_arguments *arguments, dg_error *error) {
 
 static const dg_option options[] = {
     {"--device", "NAME", "the profile", false},
-    {"--why", NULL, "add each case's fate, its reason, and the rule's file and line", false},
+    {"--why", NULL, "add each case's disposition, its reason, and the rule's file and line", false},
     {"--cost", NULL, "count the cases, and the shapes and signatures of those that run", false},
     {0},
 };

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "cli/options.h"
 #include "cli/progress.h"
-#include "harness/supervise/salvage.h"
+#include "harness/supervise/resume.h"
 #include "reports/gate.h"
 
 static const double LONGEST_TIMEOUT = 7 * 24 * 3600;

@@ -1,5 +1,5 @@
 /* From what a case did and what was expected of it to its recorded status. */
-#include "decorators/fate.h"
+#include "decorators/disposition.h"
 
 /* How each failure that an expectation covers is named in the detail. */
 static const char *const covered[DG_VERDICT_COUNT] = {
@@ -20,10 +20,11 @@ static bool says(const dg_outcome *outcome, const char *message) {
   return found;
 }
 
-static void accept_failure(const dg_fate *fate, const char *kind, dg_outcome *outcome) {
-  if (fate->error && !says(outcome, fate->error)) {
+static void accept_failure(const dg_disposition *disposition, const char *kind,
+                           dg_outcome *outcome) {
+  if (disposition->error && !says(outcome, disposition->error)) {
     dg_text_printf(&outcome->detail, "%sa rule expects another failure here, one that says: %s",
-                   outcome->detail.length ? "\n" : "", fate->error);
+                   outcome->detail.length ? "\n" : "", disposition->error);
     return;
   }
   dg_text detail = {0};
@@ -32,24 +33,25 @@ static void accept_failure(const dg_fate *fate, const char *kind, dg_outcome *ou
   dg_text_add_bytes(&detail, dg_text_string(&outcome->detail), outcome->detail.length);
   dg_text_free(&outcome->detail);
   outcome->detail = detail;
-  settle(outcome, DG_XFAIL, fate->reason);
+  settle(outcome, DG_XFAIL, disposition->reason);
 }
 
-void dg_conclude(const dg_fate *fate, dg_outcome *outcome) {
-  if (fate->action == DG_DO_SKIP || fate->action == DG_DO_UNSUPPORTED) {
-    settle(outcome, fate->action == DG_DO_SKIP ? DG_SKIP : DG_UNSUPPORTED, fate->reason);
+void dg_conclude(const dg_disposition *disposition, dg_outcome *outcome) {
+  if (disposition->action == DG_DO_SKIP || disposition->action == DG_DO_UNSUPPORTED) {
+    settle(outcome, disposition->action == DG_DO_SKIP ? DG_SKIP : DG_UNSUPPORTED,
+           disposition->reason);
     return;
   }
   if (outcome->verdict == DG_PASS && outcome->checks == 0) {
     settle(outcome, DG_ERROR, "the case ended without comparing anything");
   }
-  if (fate->action != DG_RUN_XFAIL) return;
+  if (disposition->action != DG_RUN_XFAIL) return;
   if (covered[outcome->verdict]) {
-    accept_failure(fate, covered[outcome->verdict], outcome);
-  } else if (outcome->verdict == DG_FLAKY && !fate->strict) {
-    accept_failure(fate, "flaky", outcome);
-  } else if (outcome->verdict == DG_PASS && fate->strict) {
+    accept_failure(disposition, covered[outcome->verdict], outcome);
+  } else if (outcome->verdict == DG_FLAKY && !disposition->strict) {
+    accept_failure(disposition, "flaky", outcome);
+  } else if (outcome->verdict == DG_PASS && disposition->strict) {
     settle(outcome, DG_XPASS, "passed, though expected to fail: ");
-    dg_text_add(&outcome->reason, fate->reason ? fate->reason : "");
+    dg_text_add(&outcome->reason, disposition->reason ? disposition->reason : "");
   }
 }

@@ -1,11 +1,11 @@
-/* A source of cases: the op table, written C tests, Python suites or a trace.
+/* A source of cases: the op table, C tests, Python suites or a trace.
  *
  * The planner lists a source's cases without torch. A worker runs a case from its id alone. */
 #ifndef DG_HARNESS_SOURCE_H
 #define DG_HARNESS_SOURCE_H
 
 #include "bridge/bridge.h"
-#include "decorators/fate.h"
+#include "decorators/disposition.h"
 #include "model/selection.h"
 #include "opinfo/schemas.h"
 
@@ -37,7 +37,7 @@ typedef struct dg_device {
 
 typedef struct dg_job {
   const char *id;
-  dg_tolerance tolerance;
+  dg_rule_tolerance tolerance;
   dg_backend backend; /* no name when the case has none */
   double timeout;     /* the case's time limit in seconds */
   bool diagnose;      /* a failure is not expected, so find what triggers it */
@@ -58,7 +58,7 @@ typedef struct dg_source {
   void (*close)(void *state);
 } dg_source;
 
-extern const dg_source dg_op_source, dg_written_source, dg_python_source, dg_trace_source;
+extern const dg_source dg_op_source, dg_c_test_source, dg_python_source, dg_trace_source;
 
 /* In the order of the plan; ends with NULL. */
 enum { DG_MOST_SOURCES = 4 };

@@ -10,7 +10,7 @@
 typedef struct dg_case {
   const char *id; /* "suite/name/dtype/scenario", with no device and no counter */
   const char *suite;
-  const char *op;         /* the ATen base name ("add" for add_.Tensor), or a written test's name */
+  const char *op;         /* the ATen base name ("add" for add_.Tensor), or a C test's name */
   const char *function;   /* the test function that it is a variant of, or NULL when that is `op` */
   dg_dtype dtype;         /* DG_NO_DTYPE when it has none */
   dg_dtypes other_dtypes; /* further dtypes that the device must hold, as in a cast */
@@ -34,18 +34,18 @@ typedef struct dg_case {
   bool exclusive;
 } dg_case;
 
-/* A rule's allowance: |got - expected| <= atol + rtol * |expected| also passes. Zero for none. */
-typedef struct dg_tolerance {
+/* A rule's tolerance: |got - expected| <= atol + rtol * |expected| also passes. Zero for none. */
+typedef struct dg_rule_tolerance {
   double rtol, atol;
-} dg_tolerance;
+} dg_rule_tolerance;
 
 /* What running a case showed, before any rule is applied: never xpass or xfail. */
 typedef struct dg_outcome {
   dg_verdict verdict;
-  dg_text reason;        /* one line that names the cause */
-  dg_text detail;        /* further lines: the worst value, the trigger, a traceback */
-  uint32_t checks;       /* calls compared */
-  dg_tolerance measured; /* after a mismatch of finite values, a tolerance that would pass */
+  dg_text reason;             /* one line that names the cause */
+  dg_text detail;             /* further lines: the worst value, the trigger, a traceback */
+  uint32_t checks;            /* calls compared */
+  dg_rule_tolerance measured; /* after a mismatch of finite values, a tolerance that would pass */
 } dg_outcome;
 
 #endif

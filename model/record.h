@@ -17,7 +17,7 @@ typedef struct dg_record {
   bool lenient;               /* that rule says `strict: false`, so an xpass is not unexpected */
   uint32_t checks;
   double seconds;
-  dg_tolerance measured;
+  dg_rule_tolerance measured;
 } dg_record;
 
 bool dg_record_is_unexpected(const dg_record *record, bool allow_fallback);

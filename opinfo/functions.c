@@ -53,20 +53,20 @@ static dg_value extreme(const call *c) {
 
 /* A number that a tensor of the case's dtype can hold. */
 static dg_value scalar(const call *c) {
-  const dg_recipe *recipe = c->sampler->recipe;
-  const dg_dtype_info *info = &dg_dtype_table[recipe->dtype];
+  const dg_input_spec *spec = c->sampler->spec;
+  const dg_dtype_info *info = &dg_dtype_table[spec->dtype];
   if (!dg_is_number(c->arguments[0])) return dg_workspace_fail(c->space, "scalar() needs a number");
   double number = dg_real(c->arguments[0]);
   if (info->kind == DG_KIND_COMPLEX)
     return (dg_value){.kind = DG_VALUE_COMPLEX, .number = {number, -number / 4}};
   if (info->kind == DG_KIND_FLOAT) return dg_number(number);
   if (info->kind == DG_KIND_BOOL) return dg_boolean(number != 0);
-  if (recipe->scalar_set == DG_ALL_WIDE) return dg_integer(dg_values_wide_integer(recipe->dtype));
+  if (spec->scalar_set == DG_ALL_WIDE) return dg_integer(dg_values_wide_integer(spec->dtype));
   return dg_integer((int64_t)round(info->lowest < 0 ? number : fabs(number)));
 }
 
 static dg_value cast(const call *c) {
-  return DG_CALL(c->space, "to.dtype", c->arguments[0], dg_dtype_value(c->sampler->recipe->dtype));
+  return DG_CALL(c->space, "to.dtype", c->arguments[0], dg_dtype_value(c->sampler->spec->dtype));
 }
 
 static dg_value permutation(const call *c) {
@@ -81,15 +81,16 @@ static dg_value permutation(const call *c) {
 }
 
 /* Evaluates only the branch taken. */
-static dg_value pick(dg_sampler *sampler, const dg_expr *expr, const dg_treatment *treatment) {
+static dg_value pick(dg_sampler *sampler, const dg_expr *expr,
+                     const dg_operand_spec *operand_spec) {
   dg_value condition = dg_evaluate(sampler, expr->items.items[0], NULL);
   if (!dg_is_number(condition))
     return dg_workspace_fail(sampler->space, "pick() needs a condition");
-  return dg_evaluate(sampler, expr->items.items[dg_real(condition) != 0 ? 1 : 2], treatment);
+  return dg_evaluate(sampler, expr->items.items[dg_real(condition) != 0 ? 1 : 2], operand_spec);
 }
 
 dg_value dg_apply_function(dg_sampler *sampler, const dg_expr *expr,
-                           const dg_treatment *treatment) {
+                           const dg_operand_spec *operand_spec) {
   static const struct {
     const char *name;
     int count;
@@ -100,8 +101,8 @@ dg_value dg_apply_function(dg_sampler *sampler, const dg_expr *expr,
       {"scalar", 1, scalar},     {"cast", 1, cast},     {"permutation", 1, permutation}};
   dg_workspace *space = sampler->space;
   int count = (int)expr->items.count;
-  if (dg_is_generator(expr)) return dg_generate(sampler, expr, treatment);
-  if (dg_equal(expr->name, "pick") && count == 3) return pick(sampler, expr, treatment);
+  if (dg_is_generator(expr)) return dg_generate(sampler, expr, operand_spec);
+  if (dg_equal(expr->name, "pick") && count == 3) return pick(sampler, expr, operand_spec);
 
   dg_value *arguments = dg_workspace_list(space, count).items;
   const char **keywords = DG_NEW(&space->arena, const char *, (size_t)count);

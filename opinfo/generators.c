@@ -44,7 +44,7 @@ static void reshape(dg_array *shape, dg_reshape how) {
 }
 
 dg_array dg_generator_shape(dg_sampler *sampler, const dg_expr *call,
-                            const dg_treatment *treatment) {
+                            const dg_operand_spec *operand_spec) {
   dg_value sizes = dg_evaluate(sampler, call->items.items[0], NULL);
   dg_array shape = {0};
   bool valid = sizes.kind == DG_VALUE_LIST && sizes.count <= DG_MAX_RANK;
@@ -53,15 +53,15 @@ dg_array dg_generator_shape(dg_sampler *sampler, const dg_expr *call,
     shape.sizes[shape.rank] = sizes.items[shape.rank].integer;
   }
   if (!valid) dg_workspace_fail(sampler->space, "%s() needs a list of sizes", call->name);
-  if (treatment) reshape(&shape, treatment->reshape);
+  if (operand_spec) reshape(&shape, operand_spec->reshape);
   return shape;
 }
 
 uint64_t dg_sampler_key(const dg_sampler *sampler, int ordinal) {
-  const dg_recipe *recipe = sampler->recipe;
-  const char *words[] = {recipe->row->schema->base, dg_dtype_table[recipe->dtype].name,
+  const dg_input_spec *spec = sampler->spec;
+  const char *words[] = {spec->row->schema->base, dg_dtype_table[spec->dtype].name,
                          sampler->owner ? sampler->owner : ""};
-  uint64_t key = recipe->seed * 1000003 + (uint64_t)ordinal;
+  uint64_t key = spec->seed * 1000003 + (uint64_t)ordinal;
   for (size_t i = 0; i < DG_COUNT(words); i++) key = dg_hash(key, words[i], strlen(words[i]));
   return key;
 }
@@ -93,10 +93,11 @@ static double bound(dg_sampler *sampler, const dg_expr *expr, double otherwise) 
   return dg_is_number(value) ? dg_real(value) : otherwise;
 }
 
-static dg_dtype dtype_of(dg_sampler *sampler, const dg_expr *call, const dg_treatment *treatment) {
+static dg_dtype dtype_of(dg_sampler *sampler, const dg_expr *call,
+                         const dg_operand_spec *operand_spec) {
   const dg_expr *named = dg_expr_argument(call, SIZE_MAX, "dtype");
-  if (treatment && treatment->dtype) return treatment->dtype;
-  if (!named) return find(call)->dtype ? find(call)->dtype : sampler->recipe->dtype;
+  if (operand_spec && operand_spec->dtype) return operand_spec->dtype;
+  if (!named) return find(call)->dtype ? find(call)->dtype : sampler->spec->dtype;
   dg_value value = dg_evaluate(sampler, named, NULL);
   if (value.kind != DG_VALUE_DTYPE) dg_workspace_fail(sampler->space, "expected a dtype");
   return value.kind == DG_VALUE_DTYPE ? value.dtype : DG_FLOAT32;
@@ -109,28 +110,29 @@ static bool has_single_terms(const dg_row *row) {
 
 /* A device may round a 0-dim operand to the others' dtype, where the CPU keeps its digits. That
  * must not decide an answer that depends on the dtype. */
-static bool may_be_rounded(const dg_recipe *recipe, const dg_treatment *treatment) {
-  return recipe->row->oracle == DG_ORACLE_OWN && treatment &&
-         treatment->reshape == DG_SHAPE_SCALAR && dg_dtype_is_inexact(treatment->dtype) &&
-         dg_dtype_table[treatment->dtype].kind == dg_dtype_table[recipe->dtype].kind;
+static bool may_be_rounded(const dg_input_spec *spec, const dg_operand_spec *operand_spec) {
+  return spec->row->oracle == DG_ORACLE_OWN && operand_spec &&
+         operand_spec->reshape == DG_SHAPE_SCALAR && dg_dtype_is_inexact(operand_spec->dtype) &&
+         dg_dtype_table[operand_spec->dtype].kind == dg_dtype_table[spec->dtype].kind;
 }
 
-dg_value dg_generate(dg_sampler *sampler, const dg_expr *call, const dg_treatment *treatment) {
-  const dg_recipe *recipe = sampler->recipe;
-  const dg_row *row = recipe->row;
-  dg_array shape = dg_generator_shape(sampler, call, treatment);
-  shape.dtype = dtype_of(sampler, call, treatment);
+dg_value dg_generate(dg_sampler *sampler, const dg_expr *call,
+                     const dg_operand_spec *operand_spec) {
+  const dg_input_spec *spec = sampler->spec;
+  const dg_row *row = spec->row;
+  dg_array shape = dg_generator_shape(sampler, call, operand_spec);
+  shape.dtype = dtype_of(sampler, call, operand_spec);
   dg_draw draw = {
       .key = dg_sampler_key(sampler, call->ordinal),
       .kind = find(call)->kind,
-      .set = treatment ? treatment->set : DG_ORDINARY,
+      .set = operand_spec ? operand_spec->set : DG_ORDINARY,
       .sparse = row->mixes && !has_single_terms(row),
-      .long_size = row->mixes && !recipe->backward ? recipe->long_size : 0,
+      .long_size = row->mixes && !spec->backward ? spec->long_size : 0,
   };
   bool has_usual =
       dg_dtype_is_inexact(shape.dtype) || (shape.dtype != DG_BOOL && row->usual == DG_WITH_ZEROS);
   /* A host scalar that is never fetched reads as zero, so it must not be zero. */
-  bool on_host = treatment && treatment->reshape == DG_SHAPE_HOST;
+  bool on_host = operand_spec && operand_spec->reshape == DG_SHAPE_HOST;
   if (on_host && draw.kind == DG_DRAW_UNIFORM && (row->usual || !dg_dtype_is_inexact(shape.dtype)))
     draw.kind = DG_DRAW_DIVISOR;
   if (draw.set == DG_ORDINARY && has_usual && !on_host && dg_generator_has_case_dtype(call))
@@ -145,8 +147,9 @@ dg_value dg_generate(dg_sampler *sampler, const dg_expr *call, const dg_treatmen
     draw.overshoots = dg_expr_argument(call, 1, "low") != NULL;
   }
   dg_workspace *space = sampler->space;
-  dg_value tensor = dg_draw_tensor(space, &shape, &draw, treatment ? treatment->repeat : DG_DENSE);
-  if (!may_be_rounded(recipe, treatment)) return tensor;
-  tensor = DG_CALL(space, "to.dtype", tensor, dg_dtype_value(recipe->dtype));
+  dg_value tensor =
+      dg_draw_tensor(space, &shape, &draw, operand_spec ? operand_spec->repeat : DG_DENSE);
+  if (!may_be_rounded(spec, operand_spec)) return tensor;
+  tensor = DG_CALL(space, "to.dtype", tensor, dg_dtype_value(spec->dtype));
   return DG_CALL(space, "to.dtype", tensor, dg_dtype_value(shape.dtype));
 }

@@ -36,7 +36,7 @@ typedef enum dg_form_kind {
 
 typedef enum dg_oracle {
   DG_ORACLE_FLOAT64,  /* the CPU in float64 */
-  DG_ORACLE_OWN,      /* the CPU in the case's dtype, with an allowance */
+  DG_ORACLE_OWN,      /* the CPU in the case's dtype, with a tolerance */
   DG_ORACLE_EXACT,    /* the CPU in the case's dtype, with none */
   DG_ORACLE_RANDOM,   /* reproducibility and statistics */
   DG_ORACLE_METADATA, /* the values are unspecified */

@@ -5,13 +5,13 @@
 enum { MAX_DEPTH = 32 };
 
 static dg_value evaluate_list(dg_sampler *sampler, const dg_expr *expr,
-                              const dg_treatment *treatment) {
+                              const dg_operand_spec *operand_spec) {
   dg_workspace *space = sampler->space;
   DG_LIST_OF(dg_value) items = {0};
   for (size_t i = 0; i < expr->items.count; i++) {
     const dg_expr *item = expr->items.items[i];
     if (item->kind != DG_EXPR_SPREAD) {
-      dg_value value = dg_evaluate(sampler, item, treatment);
+      dg_value value = dg_evaluate(sampler, item, operand_spec);
       DG_PUSH(&space->arena, &items, value);
       continue;
     }
@@ -30,14 +30,15 @@ static dg_value subscript(dg_workspace *space, dg_value list, dg_value index) {
   return list.items[index.integer < 0 ? index.integer + list.count : index.integer];
 }
 
-dg_value dg_evaluate(dg_sampler *sampler, const dg_expr *expr, const dg_treatment *treatment) {
+dg_value dg_evaluate(dg_sampler *sampler, const dg_expr *expr,
+                     const dg_operand_spec *operand_spec) {
   dg_workspace *space = sampler->space;
   if (space->status != DG_CALL_OK) return dg_none();
   switch (expr->kind) {
     case DG_EXPR_CONSTANT: return expr->constant;
     case DG_EXPR_NAME: return dg_evaluate_name(sampler, expr->name);
-    case DG_EXPR_LIST: return evaluate_list(sampler, expr, treatment);
-    case DG_EXPR_CALL: return dg_apply_function(sampler, expr, treatment);
+    case DG_EXPR_LIST: return evaluate_list(sampler, expr, operand_spec);
+    case DG_EXPR_CALL: return dg_apply_function(sampler, expr, operand_spec);
     case DG_EXPR_SPREAD: return dg_workspace_fail(space, "... and * belong in a list");
     default: break;
   }
@@ -48,23 +49,23 @@ dg_value dg_evaluate(dg_sampler *sampler, const dg_expr *expr, const dg_treatmen
 }
 
 static dg_value built_in_name(dg_sampler *sampler, const char *name) {
-  const dg_recipe *recipe = sampler->recipe;
-  const dg_dtype_info *info = &dg_dtype_table[recipe->dtype];
+  const dg_input_spec *spec = sampler->spec;
+  const dg_dtype_info *info = &dg_dtype_table[spec->dtype];
   const dg_named_value names[] = {
-      {"T", dg_dtype_value(recipe->dtype)},
+      {"T", dg_dtype_value(spec->dtype)},
       {"real_T", dg_dtype_value(info->real)},
-      {"rank", dg_integer(recipe->rank)},
+      {"rank", dg_integer(spec->rank)},
       {"is_bool", dg_boolean(info->kind == DG_KIND_BOOL)},
       {"is_inexact", dg_boolean(info->kind >= DG_KIND_FLOAT)},
       {"is_complex", dg_boolean(info->kind == DG_KIND_COMPLEX)},
       {"is_signed", dg_boolean(info->lowest < 0)},
       {"is_reduced", dg_boolean(info->epsilon > dg_dtype_table[DG_FLOAT32].epsilon)},
       {"past_float",
-       dg_integer(info->kind == DG_KIND_INTEGER ? dg_values_wide_integer(recipe->dtype) : 0)},
+       dg_integer(info->kind == DG_KIND_INTEGER ? dg_values_wide_integer(spec->dtype) : 0)},
       {"tested_device", {.kind = DG_VALUE_DEVICE, .integer = 1}},
   };
   if (dg_equal(name, "batch"))
-    return dg_workspace_integers(sampler->space, recipe->batch, recipe->rank);
+    return dg_workspace_integers(sampler->space, spec->batch, spec->rank);
   for (size_t i = 0; i < DG_COUNT(names); i++) {
     if (dg_equal(name, names[i].name)) return names[i].value;
   }
@@ -82,12 +83,12 @@ static dg_value nudged(dg_workspace *space, dg_value value, double nudge) {
 
 /* A whole number given for a Scalar is moved too, where the dtype can tell. */
 static dg_value nudged_argument(dg_sampler *sampler, dg_value value, int parameter) {
-  const dg_recipe *recipe = sampler->recipe;
-  if (recipe->nudge == 0) return value;
-  bool is_scalar = dg_starts_with(recipe->row->schema->parameters.items[parameter].type, "Scalar");
-  if (value.kind == DG_VALUE_INT && is_scalar && dg_dtype_is_inexact(recipe->dtype))
+  const dg_input_spec *spec = sampler->spec;
+  if (spec->nudge == 0) return value;
+  bool is_scalar = dg_starts_with(spec->row->schema->parameters.items[parameter].type, "Scalar");
+  if (value.kind == DG_VALUE_INT && is_scalar && dg_dtype_is_inexact(spec->dtype))
     value = dg_number((double)value.integer);
-  return nudged(sampler->space, value, recipe->nudge);
+  return nudged(sampler->space, value, spec->nudge);
 }
 
 static double scale_for(dg_value_set set, dg_dtype dtype) {
@@ -102,37 +103,39 @@ static double scale_for(dg_value_set set, dg_dtype dtype) {
   }
 }
 
-/* What a treatment does to a tensor that its generator, if it has one, could not treat. */
+/* What an operand spec does to a tensor that its generator, if it has one, could not treat. */
 static dg_value treated_afterwards(dg_sampler *sampler, dg_value tensor, int parameter) {
   dg_workspace *space = sampler->space;
-  const dg_recipe *recipe = sampler->recipe;
-  const dg_treatment *treatment = &recipe->treatments[parameter];
+  const dg_input_spec *spec = sampler->spec;
+  const dg_operand_spec *operand_spec = &spec->operand_specs[parameter];
   if (tensor.kind != DG_VALUE_TENSOR) return tensor;
-  if ((recipe->row->scales & DG_PARAMETER_BIT(parameter)) && treatment->set != DG_ORDINARY) {
+  if ((spec->row->scales & DG_PARAMETER_BIT(parameter)) && operand_spec->set != DG_ORDINARY) {
     tensor =
-        DG_CALL(space, "mul.Scalar", tensor, dg_number(scale_for(treatment->set, recipe->dtype)));
+        DG_CALL(space, "mul.Scalar", tensor, dg_number(scale_for(operand_spec->set, spec->dtype)));
     tensor = dg_workspace_dense(space, tensor);
   }
-  if (!treatment->repeat || dg_recipe_generator(recipe, parameter)) return tensor;
+  if (!operand_spec->repeat || dg_input_spec_generator(spec, parameter)) return tensor;
   tensor = dg_workspace_download(space, tensor);
   dg_array array = dg_workspace_info(space, tensor).array;
-  dg_repeat_values(&array, treatment->repeat);
+  dg_repeat_values(&array, operand_spec->repeat);
   return tensor;
 }
 
 static dg_value evaluate_binding(dg_sampler *sampler, const char *name, const dg_expr *expr,
                                  int parameter) {
   dg_workspace *space = sampler->space;
-  const dg_recipe *recipe = sampler->recipe;
+  const dg_input_spec *spec = sampler->spec;
   if (sampler->depth == MAX_DEPTH) return dg_workspace_fail(space, "%s depends on itself", name);
   const char *outer = sampler->owner;
   sampler->owner = name;
   sampler->depth++;
-  dg_treatment treatment = parameter < 0 ? (dg_treatment){0} : recipe->treatments[parameter];
-  if (parameter >= 0 && dg_recipe_foreign_dtype(recipe, parameter)) treatment.dtype = DG_NO_DTYPE;
-  if (parameter >= 0 && (recipe->row->scales & DG_PARAMETER_BIT(parameter)))
-    treatment.set = DG_ORDINARY;
-  dg_value value = dg_evaluate(sampler, expr, parameter < 0 ? NULL : &treatment);
+  dg_operand_spec operand_spec =
+      parameter < 0 ? (dg_operand_spec){0} : spec->operand_specs[parameter];
+  if (parameter >= 0 && dg_input_spec_foreign_dtype(spec, parameter))
+    operand_spec.dtype = DG_NO_DTYPE;
+  if (parameter >= 0 && (spec->row->scales & DG_PARAMETER_BIT(parameter)))
+    operand_spec.set = DG_ORDINARY;
+  dg_value value = dg_evaluate(sampler, expr, parameter < 0 ? NULL : &operand_spec);
   sampler->depth--;
   sampler->owner = outer;
   if (parameter >= 0) {
@@ -154,15 +157,15 @@ static const dg_expr *schema_default(dg_workspace *space, const dg_parameter *pa
 }
 
 dg_value dg_evaluate_name(dg_sampler *sampler, const char *name) {
-  const dg_recipe *recipe = sampler->recipe;
-  const dg_row *row = recipe->row;
+  const dg_input_spec *spec = sampler->spec;
+  const dg_row *row = spec->row;
   for (size_t i = 0; i < sampler->known.count; i++) {
     if (dg_equal(sampler->known.items[i].name, name)) return sampler->known.items[i].value;
   }
-  const dg_expr *expr = dg_recipe_binding(recipe, name);
+  const dg_expr *expr = dg_input_spec_binding(spec, name);
   bool names_itself = expr && expr->kind == DG_EXPR_NAME && dg_equal(expr->name, name);
   for (size_t i = 0; i < row->dims.count && (!expr || names_itself); i++) {
-    if (dg_equal(row->dims.items[i].name, name)) return dg_integer(recipe->dims[i]);
+    if (dg_equal(row->dims.items[i].name, name)) return dg_integer(spec->dims[i]);
   }
   int parameter = dg_parameter_index(row->schema, name);
   if (expr) return evaluate_binding(sampler, name, expr, parameter);
@@ -184,26 +187,26 @@ static dg_value cast_last(dg_workspace *space, dg_value value, dg_dtype dtype) {
 }
 
 void dg_sample_arguments(dg_sampler *sampler, dg_value *arguments) {
-  const dg_schema *schema = sampler->recipe->row->schema;
+  const dg_schema *schema = sampler->spec->row->schema;
   for (size_t i = 0; i < schema->parameters.count; i++) {
     const dg_parameter *parameter = &schema->parameters.items[i];
-    bool moves = sampler->recipe->nudge > 0 &&
+    bool moves = sampler->spec->nudge > 0 &&
                  (dg_equal(parameter->type, "Scalar") || dg_equal(parameter->type, "float"));
     bool defaulted =
-        parameter->default_text && !moves && !dg_recipe_binding(sampler->recipe, parameter->name);
+        parameter->default_text && !moves && !dg_input_spec_binding(sampler->spec, parameter->name);
     arguments[i] = defaulted ? (dg_value){.kind = DG_VALUE_DEFAULT}
                              : dg_evaluate_name(sampler, parameter->name);
-    dg_dtype foreign = dg_recipe_foreign_dtype(sampler->recipe, (int)i);
+    dg_dtype foreign = dg_input_spec_foreign_dtype(sampler->spec, (int)i);
     if (foreign) arguments[i] = cast_last(sampler->space, arguments[i], foreign);
   }
 }
 
-bool dg_recipe_shape(const dg_recipe *recipe, int parameter, dg_array *shape) {
-  const dg_expr *generator = dg_recipe_generator(recipe, parameter);
+bool dg_input_spec_shape(const dg_input_spec *spec, int parameter, dg_array *shape) {
+  const dg_expr *generator = dg_input_spec_generator(spec, parameter);
   if (!generator) return false;
   dg_workspace space = {0};
-  dg_sampler sampler = {.space = &space, .recipe = recipe};
-  *shape = dg_generator_shape(&sampler, generator, &recipe->treatments[parameter]);
+  dg_sampler sampler = {.space = &space, .spec = spec};
+  *shape = dg_generator_shape(&sampler, generator, &spec->operand_specs[parameter]);
   dg_workspace_free(&space);
   return space.status == DG_CALL_OK;
 }

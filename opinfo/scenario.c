@@ -12,17 +12,18 @@ enum { LONG = 256, VERY_LONG = 16384, MAX_WORD = 128 };
 static const char *const RESHAPE_NAMES[DG_RESHAPE_COUNT] = {"kept",   "column", "row",
                                                             "scalar", "host",   "mismatched"};
 
-_Static_assert(sizeof(dg_recipe) == offsetof(dg_recipe, unused) + 1, "dg_recipe has padding");
+_Static_assert(sizeof(dg_input_spec) == offsetof(dg_input_spec, unused) + 1,
+               "dg_input_spec has padding");
 
-const dg_expr *dg_recipe_binding(const dg_recipe *recipe, const char *name) {
-  const dg_expr *chosen = recipe->choice ? dg_binding_find(&recipe->choice->bindings, name) : NULL;
-  return chosen ? chosen : dg_binding_find(&recipe->row->bindings, name);
+const dg_expr *dg_input_spec_binding(const dg_input_spec *spec, const char *name) {
+  const dg_expr *chosen = spec->choice ? dg_binding_find(&spec->choice->bindings, name) : NULL;
+  return chosen ? chosen : dg_binding_find(&spec->row->bindings, name);
 }
 
-static const dg_expr *first_item(const dg_recipe *recipe, int parameter) {
-  const dg_parameter *declared = &recipe->row->schema->parameters.items[parameter];
+static const dg_expr *first_item(const dg_input_spec *spec, int parameter) {
+  const dg_parameter *declared = &spec->row->schema->parameters.items[parameter];
   if (!dg_parameter_takes_tensors(declared)) return NULL;
-  const dg_expr *expr = dg_recipe_binding(recipe, declared->name);
+  const dg_expr *expr = dg_input_spec_binding(spec, declared->name);
   if (!expr || expr->kind != DG_EXPR_LIST) return expr;
   for (size_t i = 0; i < expr->items.count; i++) {
     if (expr->items.items[i]->kind != DG_EXPR_CONSTANT) return expr->items.items[i];
@@ -30,77 +31,77 @@ static const dg_expr *first_item(const dg_recipe *recipe, int parameter) {
   return NULL;
 }
 
-const dg_expr *dg_recipe_generator(const dg_recipe *recipe, int parameter) {
-  const dg_expr *expr = first_item(recipe, parameter);
+const dg_expr *dg_input_spec_generator(const dg_input_spec *spec, int parameter) {
+  const dg_expr *expr = first_item(spec, parameter);
   return expr && dg_is_generator(expr) ? expr : NULL;
 }
 
-dg_dtype dg_recipe_foreign_dtype(const dg_recipe *recipe, int parameter) {
-  bool promotes = (recipe->row->promotes & DG_PARAMETER_BIT(parameter)) &&
-                  dg_recipe_generator(recipe, parameter);
-  return promotes ? DG_NO_DTYPE : recipe->treatments[parameter].dtype;
+dg_dtype dg_input_spec_foreign_dtype(const dg_input_spec *spec, int parameter) {
+  bool promotes = (spec->row->promotes & DG_PARAMETER_BIT(parameter)) &&
+                  dg_input_spec_generator(spec, parameter);
+  return promotes ? DG_NO_DTYPE : spec->operand_specs[parameter].dtype;
 }
 
 bool dg_scenario_has_foreign_dtype(const dg_scenario *scenario) {
-  for (int i = 0; i < (int)scenario->recipe.row->schema->parameters.count; i++) {
-    if (dg_recipe_foreign_dtype(&scenario->recipe, i)) return true;
+  for (int i = 0; i < (int)scenario->spec.row->schema->parameters.count; i++) {
+    if (dg_input_spec_foreign_dtype(&scenario->spec, i)) return true;
   }
   return false;
 }
 
-bool dg_recipe_has_operand(const dg_recipe *recipe, int parameter) {
-  const dg_expr *expr = first_item(recipe, parameter);
-  return expr && expr->kind != DG_EXPR_CONSTANT &&
-         !(recipe->row->host & DG_PARAMETER_BIT(parameter));
+bool dg_input_spec_has_operand(const dg_input_spec *spec, int parameter) {
+  const dg_expr *expr = first_item(spec, parameter);
+  return expr && expr->kind != DG_EXPR_CONSTANT && !(spec->row->host & DG_PARAMETER_BIT(parameter));
 }
 
-bool dg_recipe_has_case_dtype(const dg_recipe *recipe, int parameter) {
-  const dg_expr *generator = dg_recipe_generator(recipe, parameter);
+bool dg_input_spec_has_case_dtype(const dg_input_spec *spec, int parameter) {
+  const dg_expr *generator = dg_input_spec_generator(spec, parameter);
   return generator && dg_generator_has_case_dtype(generator);
 }
 
-bool dg_recipe_is_data(const dg_recipe *recipe, int parameter) {
-  return dg_recipe_has_case_dtype(recipe, parameter) &&
-         !dg_expr_argument(dg_recipe_generator(recipe, parameter), 1, "low");
+bool dg_input_spec_is_data(const dg_input_spec *spec, int parameter) {
+  return dg_input_spec_has_case_dtype(spec, parameter) &&
+         !dg_expr_argument(dg_input_spec_generator(spec, parameter), 1, "low");
 }
 
-bool dg_recipe_is_ranged(const dg_recipe *recipe, int parameter) {
-  const dg_expr *generator = dg_recipe_generator(recipe, parameter);
-  return generator && !dg_generator_is_whole(generator) && !dg_recipe_is_data(recipe, parameter) &&
-         !(recipe->row->scales & DG_PARAMETER_BIT(parameter));
+bool dg_input_spec_is_ranged(const dg_input_spec *spec, int parameter) {
+  const dg_expr *generator = dg_input_spec_generator(spec, parameter);
+  return generator && !dg_generator_is_whole(generator) &&
+         !dg_input_spec_is_data(spec, parameter) &&
+         !(spec->row->scales & DG_PARAMETER_BIT(parameter));
 }
 
-bool dg_recipe_has_special_values(const dg_recipe *recipe) {
+bool dg_input_spec_has_special_values(const dg_input_spec *spec) {
   for (int i = 0; i < DG_MAX_PARAMETERS; i++) {
-    if (recipe->treatments[i].set >= DG_WITH_NAN && recipe->treatments[i].set <= DG_WITH_LARGE)
+    if (spec->operand_specs[i].set >= DG_WITH_NAN && spec->operand_specs[i].set <= DG_WITH_LARGE)
       return true;
   }
   return false;
 }
 
-int64_t dg_recipe_elements(const dg_recipe *recipe) {
-  const dg_row *row = recipe->row;
+int64_t dg_input_spec_elements(const dg_input_spec *spec) {
+  const dg_row *row = spec->row;
   int64_t most = -1, product = 1;
   for (int i = 0; i < (int)row->schema->parameters.count; i++) {
     dg_array shape;
-    if (!dg_recipe_shape(recipe, i, &shape) || shape.rank == 0) continue;
+    if (!dg_input_spec_shape(spec, i, &shape) || shape.rank == 0) continue;
     if (dg_array_count(&shape) > most) most = dg_array_count(&shape);
   }
-  for (int i = 0; i < recipe->rank; i++) product *= recipe->batch[i];
-  for (size_t i = 0; i < row->dims.count; i++) product *= recipe->dims[i];
+  for (int i = 0; i < spec->rank; i++) product *= spec->batch[i];
+  for (size_t i = 0; i < row->dims.count; i++) product *= spec->dims[i];
   return most >= 0 ? most : product;
 }
 
 dg_scenario dg_scenario_plain(const dg_row *row, dg_form_kind form, dg_dtype dtype, uint64_t seed) {
   dg_scenario scenario = {
-      .recipe = {.row = row,
-                 .dtype = (uint8_t)dtype,
-                 .seed = seed,
-                 .rank = (uint8_t)row->batch.count},
+      .spec = {.row = row,
+               .dtype = (uint8_t)dtype,
+               .seed = seed,
+               .rank = (uint8_t)row->batch.count},
       .form = form,
   };
-  for (size_t i = 0; i < row->batch.count; i++) scenario.recipe.batch[i] = row->batch.items[i].size;
-  for (size_t i = 0; i < row->dims.count; i++) scenario.recipe.dims[i] = row->dims.items[i].size;
+  for (size_t i = 0; i < row->batch.count; i++) scenario.spec.batch[i] = row->batch.items[i].size;
+  for (size_t i = 0; i < row->dims.count; i++) scenario.spec.dims[i] = row->dims.items[i].size;
   return scenario;
 }
 
@@ -111,40 +112,40 @@ static const dg_dim *dim_at(const dg_row *row, size_t index) {
                                   : &row->dims.items[index - row->batch.count];
 }
 
-static int64_t *size_at(dg_recipe *recipe, size_t index) {
-  size_t batch = recipe->row->batch.count;
-  return index < batch ? &recipe->batch[index] : &recipe->dims[index - batch];
+static int64_t *size_at(dg_input_spec *spec, size_t index) {
+  size_t batch = spec->row->batch.count;
+  return index < batch ? &spec->batch[index] : &spec->dims[index - batch];
 }
 
-static void set_size(dg_recipe *recipe, size_t index, int64_t size) {
-  const dg_dim *dim = dim_at(recipe->row, index);
-  *size_at(recipe, index) = size < dim->least ? dim->least : size > dim->most ? dim->most : size;
+static void set_size(dg_input_spec *spec, size_t index, int64_t size) {
+  const dg_dim *dim = dim_at(spec->row, index);
+  *size_at(spec, index) = size < dim->least ? dim->least : size > dim->most ? dim->most : size;
 }
 
 static void resize_one(dg_scenario *scenario, size_t index, int64_t size) {
-  dg_recipe *recipe = &scenario->recipe;
+  dg_input_spec *spec = &scenario->spec;
   int64_t others = 2;
-  for (size_t i = dim_count(recipe->row); size >= LONG && i-- > 0;) {
+  for (size_t i = dim_count(spec->row); size >= LONG && i-- > 0;) {
     if (i == index) continue;
-    set_size(recipe, i, others);
+    set_size(spec, i, others);
     if (size >= VERY_LONG) others = 1;
   }
-  set_size(recipe, index, size);
-  if (size >= LONG) recipe->long_size = size;
+  set_size(spec, index, size);
+  if (size >= LONG) spec->long_size = size;
   scenario->may_raise |= size <= 1;
 }
 
 /* Lengthens the first dimension that has no limit until an operand has more than `total` elements.
  */
-static bool grow_to(dg_recipe *recipe, int64_t total) {
-  for (size_t i = 0; i < dim_count(recipe->row); i++) {
-    if (dim_at(recipe->row, i)->most < total) continue;
-    dg_recipe trial = *recipe;
+static bool grow_to(dg_input_spec *spec, int64_t total) {
+  for (size_t i = 0; i < dim_count(spec->row); i++) {
+    if (dim_at(spec->row, i)->most < total) continue;
+    dg_input_spec trial = *spec;
     *size_at(&trial, i) = (int64_t)VERY_LONG * VERY_LONG;
-    int64_t each = dg_recipe_elements(&trial) / *size_at(&trial, i);
+    int64_t each = dg_input_spec_elements(&trial) / *size_at(&trial, i);
     if (each == 0) continue;
-    recipe->long_size = *size_at(recipe, i) = (total / each + DG_FAR_END) | 1;
-    recipe->gigantic = total >= INT32_MAX;
+    spec->long_size = *size_at(spec, i) = (total / each + DG_FAR_END) | 1;
+    spec->gigantic = total >= INT32_MAX;
     return true;
   }
   return false;
@@ -152,24 +153,24 @@ static bool grow_to(dg_recipe *recipe, int64_t total) {
 
 static bool set_rank(dg_scenario *scenario, int64_t rank) {
   static const int64_t LOW[] = {3, 5, 4, 7}, HIGH[] = {2, 3, 2, 2, 3, 2, 2, 3};
-  dg_recipe *recipe = &scenario->recipe;
-  if (rank < recipe->row->least_rank || rank > recipe->row->most_rank) return false;
-  recipe->rank = (uint8_t)rank;
+  dg_input_spec *spec = &scenario->spec;
+  if (rank < spec->row->least_rank || rank > spec->row->most_rank) return false;
+  spec->rank = (uint8_t)rank;
   for (int64_t i = 0; i < DG_MAX_BATCH; i++) {
-    recipe->batch[i] = i >= rank ? 0 : rank > 4 ? HIGH[i] : LOW[4 - rank + i];
+    spec->batch[i] = i >= rank ? 0 : rank > 4 ? HIGH[i] : LOW[4 - rank + i];
   }
   scenario->may_raise |= rank == 0;
   return true;
 }
 
 static bool apply_number(dg_scenario *scenario, const char *key, int64_t number) {
-  dg_recipe *recipe = &scenario->recipe;
+  dg_input_spec *spec = &scenario->spec;
   if (dg_equal(key, "rank")) return set_rank(scenario, number);
-  if (dg_equal(key, "total")) return grow_to(recipe, number);
+  if (dg_equal(key, "total")) return grow_to(spec, number);
   bool all = dg_equal(key, "dims");
-  for (size_t i = 0; i < dim_count(recipe->row); i++) {
-    if (all) set_size(recipe, i, number);
-    if (all || !dg_equal(key, dim_at(recipe->row, i)->name)) continue;
+  for (size_t i = 0; i < dim_count(spec->row); i++) {
+    if (all) set_size(spec, i, number);
+    if (all || !dg_equal(key, dim_at(spec->row, i)->name)) continue;
     resize_one(scenario, i, number);
     return true;
   }
@@ -187,7 +188,7 @@ static void lay_out(dg_scenario *scenario, int operand, dg_layout layout) {
   scenario->shifted[operand] = layout == DG_OFFSET && *earlier != DG_DENSE && *earlier != DG_OFFSET;
   if (!scenario->shifted[operand]) *earlier = (uint8_t)layout;
   if (layout == DG_EXPANDED || layout == DG_CONSTANT)
-    scenario->recipe.treatments[operand].repeat = (uint8_t)layout;
+    scenario->spec.operand_specs[operand].repeat = (uint8_t)layout;
 }
 
 static void make_optional(dg_scenario *scenario) {
@@ -196,11 +197,11 @@ static void make_optional(dg_scenario *scenario) {
 
 static bool treat(dg_scenario *scenario, int operand, const char *word) {
   static const char SPREADING[] = "spreading_";
-  dg_recipe *recipe = &scenario->recipe;
-  dg_treatment *treatment = &recipe->treatments[operand];
+  dg_input_spec *spec = &scenario->spec;
+  dg_operand_spec *operand_spec = &spec->operand_specs[operand];
   bool is_parameter = operand < DG_MAX_PARAMETERS;
   if (dg_starts_with(word, SPREADING)) {
-    recipe->spreads = true;
+    spec->spreads = true;
     word += strlen(SPREADING);
   } else if (dg_equal(word, "stray")) {
     make_optional(scenario);
@@ -210,22 +211,22 @@ static bool treat(dg_scenario *scenario, int operand, const char *word) {
   if ((found = index_of(word, dg_layout_names, DG_LAYOUT_COUNT)) >= 0) {
     lay_out(scenario, operand, found);
   } else if ((found = index_of(word, dg_value_set_names, DG_VALUE_SET_COUNT)) >= 0) {
-    treatment->set = (uint8_t)found;
+    operand_spec->set = (uint8_t)found;
     scenario->must_raise |= found == DG_OUT_OF_RANGE;
-    scenario->may_raise |= is_parameter && dg_recipe_is_ranged(recipe, operand);
+    scenario->may_raise |= is_parameter && dg_input_spec_is_ranged(spec, operand);
   } else if ((found = index_of(word, RESHAPE_NAMES, DG_RESHAPE_COUNT)) >= 0) {
-    treatment->reshape = (uint8_t)found;
+    operand_spec->reshape = (uint8_t)found;
     scenario->must_raise |= found == DG_SHAPE_MISMATCHED;
     if (found == DG_SHAPE_SCALAR && is_parameter &&
-        !(recipe->row->broadcast & DG_PARAMETER_BIT(operand)))
+        !(spec->row->broadcast & DG_PARAMETER_BIT(operand)))
       make_optional(scenario);
   } else if ((found = dg_dtype_parse(word)) == DG_NO_DTYPE) {
     return false;
   } else {
     if (operand == DG_OUT_OPERAND) scenario->out_dtype = found;
-    if (operand != DG_OUT_OPERAND) treatment->dtype = (uint8_t)found;
+    if (operand != DG_OUT_OPERAND) operand_spec->dtype = (uint8_t)found;
     scenario->may_raise = true;
-    if (is_parameter ? dg_recipe_foreign_dtype(recipe, operand) : !recipe->row->promotes)
+    if (is_parameter ? dg_input_spec_foreign_dtype(spec, operand) : !spec->row->promotes)
       make_optional(scenario);
   }
   return true;
@@ -233,20 +234,20 @@ static bool treat(dg_scenario *scenario, int operand, const char *word) {
 
 /* A layout goes to every operand, and values to every one that holds data. */
 static bool treat_all(dg_scenario *scenario, const char *word) {
-  dg_recipe *recipe = &scenario->recipe;
+  dg_input_spec *spec = &scenario->spec;
   int set = index_of(word, dg_value_set_names, DG_VALUE_SET_COUNT);
-  if (set >= 0) recipe->scalar_set = (uint8_t)set;
-  for (int i = 0; i < (int)recipe->row->schema->parameters.count; i++) {
-    bool takes_it = set >= 0 ? dg_recipe_is_data(recipe, i) : dg_recipe_has_operand(recipe, i);
+  if (set >= 0) spec->scalar_set = (uint8_t)set;
+  for (int i = 0; i < (int)spec->row->schema->parameters.count; i++) {
+    bool takes_it = set >= 0 ? dg_input_spec_is_data(spec, i) : dg_input_spec_has_operand(spec, i);
     if (takes_it && !treat(scenario, i, word)) return false;
   }
   return true;
 }
 
-static bool choose(dg_recipe *recipe, const dg_choices *choices, const char *word) {
+static bool choose(dg_input_spec *spec, const dg_choices *choices, const char *word) {
   for (size_t i = 0; i < choices->count; i++) {
     if (!dg_equal(choices->items[i].name, word)) continue;
-    recipe->choice = &choices->items[i];
+    spec->choice = &choices->items[i];
     return true;
   }
   return false;
@@ -259,25 +260,25 @@ static bool apply_pair(dg_scenario *scenario, const char *key, const char *value
     return number >= 0 && number <= (int64_t)1 << 34U && apply_number(scenario, key, number);
   }
   if (dg_equal(key, "all")) return treat_all(scenario, value);
-  int parameter = dg_parameter_index(scenario->recipe.row->schema, key);
+  int parameter = dg_parameter_index(scenario->spec.row->schema, key);
   if (parameter >= 0) return treat(scenario, parameter, value);
   if (dg_equal(key, "out")) return treat(scenario, DG_OUT_OPERAND, value);
   return dg_equal(key, "incoming") && treat(scenario, DG_INCOMING_OPERAND, value);
 }
 
 static bool apply_word(dg_scenario *scenario, char *word) {
-  dg_recipe *recipe = &scenario->recipe;
-  const dg_row *row = recipe->row;
+  dg_input_spec *spec = &scenario->spec;
+  const dg_row *row = spec->row;
   const struct {
     const char *word;
     bool *flag;
-  } flags[] = {{"backward", &recipe->backward},       {"alias", &recipe->scribble},
+  } flags[] = {{"backward", &spec->backward},         {"alias", &spec->scribble},
                {"strides", &scenario->strides},       {"history", &scenario->history},
                {"stream", &scenario->stream},         {"freed", &scenario->freed},
                {"error=dtype", &scenario->must_raise}};
   if (dg_equal(word, "dense") || dg_equal(word, row->variant)) return true;
-  if (choose(recipe, &row->options, word)) return true;
-  if (choose(recipe, &row->errors, word)) return scenario->must_raise = true;
+  if (choose(spec, &row->options, word)) return true;
+  if (choose(spec, &row->errors, word)) return scenario->must_raise = true;
   for (size_t i = 0; i < DG_COUNT(flags); i++) {
     if (dg_equal(word, flags[i].word)) return *flags[i].flag = true;
   }
@@ -294,12 +295,12 @@ dg_status dg_scenario_apply(dg_scenario *scenario, const char *text, dg_error *e
     memcpy(word, next, length < MAX_WORD ? length : 0);
     if (!apply_word(scenario, word)) {
       return DG_FAIL(error, DG_BAD_INPUT, "'%.*s' is not a scenario of %s", (int)length, next,
-                     scenario->recipe.row->schema->name);
+                     scenario->spec.row->schema->name);
     }
     next += length + (next[length] == ',');
   }
-  bool writes = scenario->form != DG_FORM_OWN || scenario->recipe.row->mutates;
-  if (scenario->freed && (writes || scenario->recipe.backward)) {
+  bool writes = scenario->form != DG_FORM_OWN || scenario->spec.row->mutates;
+  if (scenario->freed && (writes || scenario->spec.backward)) {
     return DG_FAIL(error, DG_BAD_INPUT, "'freed' needs a call that only reads its operands");
   }
   return DG_OK;

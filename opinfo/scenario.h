@@ -18,25 +18,25 @@ typedef enum dg_reshape {
 } dg_reshape;
 
 /* What is done to the values of one operand. */
-typedef struct dg_treatment {
+typedef struct dg_operand_spec {
   uint8_t set;     /* dg_value_set */
   uint8_t reshape; /* dg_reshape */
   uint8_t dtype;   /* dg_dtype, when it is not the case's */
   uint8_t repeat;  /* DG_EXPANDED or DG_CONSTANT, when its layout repeats values */
-} dg_treatment;
+} dg_operand_spec;
 
 /* The operands are the row's parameters, then these. */
 enum { DG_OUT_OPERAND = DG_MAX_PARAMETERS, DG_INCOMING_OPERAND, DG_OPERAND_COUNT };
 
 /* All that decides a call's values, and so its reference. It has no padding: memcmp compares. */
-typedef struct dg_recipe {
+typedef struct dg_input_spec {
   const dg_row *row;
   const dg_choice *choice;
   int64_t batch[DG_MAX_BATCH], dims[DG_MAX_DIMS];
   int64_t long_size; /* of a dimension that probes a threshold, or 0 */
   double nudge;      /* the share by which floating-point arguments are moved */
   uint64_t seed;
-  dg_treatment treatments[DG_OPERAND_COUNT];
+  dg_operand_spec operand_specs[DG_OPERAND_COUNT];
   uint8_t dtype, rank;
   uint8_t scalar_set; /* dg_value_set, for scalar() */
   bool backward;
@@ -44,17 +44,17 @@ typedef struct dg_recipe {
   bool gigantic; /* too large for a float64 copy */
   bool spreads;  /* NaN or infinity in an operand need only show somewhere in the results */
   uint8_t unused[1];
-} dg_recipe;
+} dg_input_spec;
 
 typedef struct dg_scenario {
-  dg_recipe recipe;
+  dg_input_spec spec;
   dg_form_kind form;
   uint8_t layouts[DG_OPERAND_COUNT]; /* dg_layout */
   bool shifted[DG_OPERAND_COUNT];    /* it has an odd storage offset besides its layout */
   /* A trace's own strides: for each parameter, NULL or one geometry for each of its tensors. */
   const dg_geometry *const *geometries;
-  const char *stand_in; /* an op of the same schema that the device is given instead, or NULL */
-  dg_dtype out_dtype;   /* when it is not the result's */
+  const char *substitute; /* an op of the same schema that the device is given instead, or NULL */
+  dg_dtype out_dtype;     /* when it is not the result's */
   bool must_raise;
   bool may_raise;  /* the op may define this input as an error; then the device must raise too */
   bool may_refuse; /* torch does not promise this call on a device: it may raise, or be right */
@@ -69,26 +69,26 @@ dg_scenario dg_scenario_plain(const dg_row *row, dg_form_kind form, dg_dtype dty
 /* Applies the words of `text` to a plain scenario. */
 DG_MUST_CHECK dg_status dg_scenario_apply(dg_scenario *scenario, const char *text, dg_error *error);
 
-/* The expression that the recipe binds to a name, or NULL. */
-const dg_expr *dg_recipe_binding(const dg_recipe *recipe, const char *name);
+/* The expression that the input spec binds to a name, or NULL. */
+const dg_expr *dg_input_spec_binding(const dg_input_spec *spec, const char *name);
 /* The generator that draws a parameter's tensor, or the first of its list; NULL when the tensor is
  * computed from others. Only a drawn operand can be reshaped, or hold a few special values. */
-const dg_expr *dg_recipe_generator(const dg_recipe *recipe, int parameter);
+const dg_expr *dg_input_spec_generator(const dg_input_spec *spec, int parameter);
 /* The dtype to which an operand that the op does not promote is cast once all are made, if any. */
-dg_dtype dg_recipe_foreign_dtype(const dg_recipe *recipe, int parameter);
+dg_dtype dg_input_spec_foreign_dtype(const dg_input_spec *spec, int parameter);
 /* Whether any operand is. */
 bool dg_scenario_has_foreign_dtype(const dg_scenario *scenario);
 /* Whether a parameter is given any tensor that goes to the device. */
-bool dg_recipe_has_operand(const dg_recipe *recipe, int parameter);
+bool dg_input_spec_has_operand(const dg_input_spec *spec, int parameter);
 /* Whether it is drawn in the case's dtype over the row's domain, so that it may be made hostile. */
-bool dg_recipe_is_data(const dg_recipe *recipe, int parameter);
+bool dg_input_spec_is_data(const dg_input_spec *spec, int parameter);
 /* Whether it is drawn as real numbers, though not as data: a weight, a variance, a probability. */
-bool dg_recipe_is_ranged(const dg_recipe *recipe, int parameter);
+bool dg_input_spec_is_ranged(const dg_input_spec *spec, int parameter);
 /* Whether it is drawn in the case's dtype. */
-bool dg_recipe_has_case_dtype(const dg_recipe *recipe, int parameter);
-bool dg_recipe_has_special_values(const dg_recipe *recipe);
+bool dg_input_spec_has_case_dtype(const dg_input_spec *spec, int parameter);
+bool dg_input_spec_has_special_values(const dg_input_spec *spec);
 /* The elements of the largest operand whose shape is known without torch; else the dims' product.
  */
-int64_t dg_recipe_elements(const dg_recipe *recipe);
+int64_t dg_input_spec_elements(const dg_input_spec *spec);
 
 #endif

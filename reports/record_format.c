@@ -34,7 +34,7 @@ static void add_optional(dg_text *line, const char *key, const char *value) {
   add_value(line, value);
 }
 
-static void add_measured(dg_text *line, dg_tolerance measured) {
+static void add_measured(dg_text *line, dg_rule_tolerance measured) {
   if (!isfinite(measured.rtol) || !isfinite(measured.atol)) return;
   if (measured.rtol <= 0 && measured.atol <= 0) return;
   char bytes[96];

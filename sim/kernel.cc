@@ -65,7 +65,7 @@ c10::Device device_of(const Op &op, Values arguments) {
 
 // Views only make metadata, and a composite that names another device is a copy in disguise.
 // torch's own code for both serves any device.
-bool needs_no_loan(const Op &op, Values arguments) {
+bool needs_no_aliases(const Op &op, Values arguments) {
   if (op.view && op.faults.empty()) return true;
   const Tensor *self =
       !arguments.empty() && arguments[0].isTensor() ? &arguments[0].toTensor() : nullptr;
@@ -96,20 +96,20 @@ void run_on_cpu(const Op &op, const Draw &draw, Stack &stack) {
   op.handle.redispatchBoxed(kCpuKeys, &stack);
 }
 
-Stack run_on_loan(const Op &op, Stack arguments, c10::Stream stream,
-                  c10::ArrayRef<const Fault *> faults) {
+Stack run_on_aliases(const Op &op, Stack arguments, c10::Stream stream,
+                     c10::ArrayRef<const Fault *> faults) {
   const Draw draw = op.seeded ? draw_for(op, arguments, stream.device()) : Draw{};
-  Loan loan(stream.device());
+  CpuAliases aliases(stream.device());
   for (size_t i = 0; i < arguments.size(); i++) {
     if (!op.writes(i)) continue;
     // Asking to write gives a copy-on-write tensor bytes of its own.
     for_tensors(arguments[i], [](const Tensor &tensor) { tensor.storage().mutable_data(); });
   }
-  for (IValue &argument : arguments) loan.lend(argument);
-  Call call{op, loan, stream, draw, faults, std::move(arguments), {}};
+  for (IValue &argument : arguments) aliases.alias(argument);
+  Call call{op, aliases, stream, draw, faults, std::move(arguments), {}};
   call.run();
   if (op.base != "download") {
-    loan.settle(call.results, op.allocates && !at::globalContext().deterministicAlgorithms());
+    aliases.settle(call.results, op.allocates && !at::globalContext().deterministicAlgorithms());
   }
   return std::move(call.results);
 }
@@ -121,7 +121,7 @@ void Call::run() {
     results = arguments;
     return run_on_cpu(op, draw, results);
   }
-  Call inner{op, loan, stream, draw, faults.slice(1), arguments, {}};
+  Call inner{op, aliases, stream, draw, faults.slice(1), arguments, {}};
   faults[0]->kind->apply(inner, *faults[0]);
   results = std::move(inner.results);
 }
@@ -135,7 +135,7 @@ IValue &Call::operator[](std::string_view name) {
 void launch(const Op &op, Stack &stack) {
   const size_t count = op.arguments().size();
   const Values given = Values(stack).slice(stack.size() - count);
-  if (needs_no_loan(op, given)) return op.handle.redispatchBoxed(kCpuKeys, &stack);
+  if (needs_no_aliases(op, given)) return op.handle.redispatchBoxed(kCpuKeys, &stack);
   if (const int pin = op.allocates ? op.position("pin_memory") : -1; pin >= 0) {
     TORCH_CHECK(given[pin].isNone() || !given[pin].toBool(),
                 "Only dense CPU tensors can be pinned");
@@ -154,7 +154,7 @@ void launch(const Op &op, Stack &stack) {
       c10::autograd_dispatch_keyset_with_ADInplaceOrView | c10::autocast_dispatch_keyset);
   if (!op.allocates) reach(stream, op.reads ? kLaunch | kRead : kLaunch);
   Stack arguments = torch::jit::pop(stack, count);
-  for (IValue &result : run_on_loan(op, std::move(arguments), stream, faults)) {
+  for (IValue &result : run_on_aliases(op, std::move(arguments), stream, faults)) {
     stack.push_back(std::move(result));
   }
 }

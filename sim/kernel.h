@@ -4,8 +4,8 @@
 
 #include <functional>
 
+#include "sim/cpu_alias.h"
 #include "sim/generator.h"
-#include "sim/loan.h"
 #include "sim/op.h"
 
 namespace sim {
@@ -21,7 +21,7 @@ struct Call {
   bool has(std::string_view name) const { return op.position(name) >= 0; }
 
   const Op &op;
-  const Loan &loan;
+  const CpuAliases &aliases;
   c10::Stream stream;
   Draw draw;
   c10::ArrayRef<const Fault *> faults;

@@ -24,24 +24,24 @@ struct Usage {
 };
 
 // Blocks are found by address because copy-on-write needs a DataPtr whose context is its data.
-struct Ledger {
+struct Allocations {
   std::mutex mutex;
   std::multimap<const void *, Block> blocks;
   std::array<Usage, kMaxDevices> usage;
 };
 
-Ledger &ledger() {
-  static auto *const instance = new Ledger;
+Allocations &allocations() {
+  static auto *const instance = new Allocations;
   return *instance;
 }
 
 void release_block(void *address) {
-  decltype(Ledger::blocks)::node_type node;  // freed after the lock: it may own another block
-  const std::lock_guard<std::mutex> lock(ledger().mutex);
-  node = ledger().blocks.extract(address);
+  decltype(Allocations::blocks)::node_type node;  // freed after the lock: it may own another block
+  const std::lock_guard<std::mutex> lock(allocations().mutex);
+  node = allocations().blocks.extract(address);
   const Block &block = node.mapped();
   if (block.device.is_cpu()) return;
-  Usage &usage = ledger().usage[block.device.index()];
+  Usage &usage = allocations().usage[block.device.index()];
   usage.blocks.decrease(1);
   usage.bytes.decrease(block.size);
 }
@@ -67,8 +67,8 @@ class DeviceMemory final : public c10::DeviceAllocator {
   void recordStream(const c10::DataPtr & /*data*/, c10::Stream /*stream*/) override {}
 
   c10::CachingDeviceAllocator::DeviceStats getDeviceStats(c10::DeviceIndex index) override {
-    const std::lock_guard<std::mutex> lock(ledger().mutex);
-    const Usage &usage = ledger().usage.at(index);
+    const std::lock_guard<std::mutex> lock(allocations().mutex);
+    const Usage &usage = allocations().usage.at(index);
     c10::CachingDeviceAllocator::DeviceStats stats;
     stats.allocation[0] = stats.segment[0] = stats.active[0] = usage.blocks;
     stats.allocated_bytes[0] = stats.reserved_bytes[0] = usage.bytes;
@@ -76,14 +76,14 @@ class DeviceMemory final : public c10::DeviceAllocator {
     return stats;
   }
   void resetAccumulatedStats(c10::DeviceIndex index) override {
-    const std::lock_guard<std::mutex> lock(ledger().mutex);
-    ledger().usage.at(index).blocks.reset_accumulated();
-    ledger().usage.at(index).bytes.reset_accumulated();
+    const std::lock_guard<std::mutex> lock(allocations().mutex);
+    allocations().usage.at(index).blocks.reset_accumulated();
+    allocations().usage.at(index).bytes.reset_accumulated();
   }
   void resetPeakStats(c10::DeviceIndex index) override {
-    const std::lock_guard<std::mutex> lock(ledger().mutex);
-    ledger().usage.at(index).blocks.reset_peak();
-    ledger().usage.at(index).bytes.reset_peak();
+    const std::lock_guard<std::mutex> lock(allocations().mutex);
+    allocations().usage.at(index).blocks.reset_peak();
+    allocations().usage.at(index).bytes.reset_peak();
   }
   std::pair<size_t, size_t> getMemoryInfo(c10::DeviceIndex /*index*/) override {
     const long page = sysconf(_SC_PAGE_SIZE);
@@ -115,10 +115,10 @@ c10::Allocator *pinned_allocator() {
 c10::DataPtr adopt_memory(const c10::Storage &host, c10::Device device) {
   void *address = host.mutable_data();
   if (address == nullptr) return {nullptr, nullptr, release_block, device};
-  const std::lock_guard<std::mutex> lock(ledger().mutex);
-  ledger().blocks.emplace(address, Block{host, host.nbytes(), device});
+  const std::lock_guard<std::mutex> lock(allocations().mutex);
+  allocations().blocks.emplace(address, Block{host, host.nbytes(), device});
   if (!device.is_cpu()) {
-    Usage &usage = ledger().usage[device.index()];
+    Usage &usage = allocations().usage[device.index()];
     usage.blocks.increase(1);
     usage.bytes.increase(host.nbytes());
   }
@@ -126,9 +126,9 @@ c10::DataPtr adopt_memory(const c10::Storage &host, c10::Device device) {
 }
 
 std::optional<c10::Device> owner_of(const void *address) {
-  const std::lock_guard<std::mutex> lock(ledger().mutex);
-  const auto after = ledger().blocks.upper_bound(address);
-  if (after == ledger().blocks.begin()) return std::nullopt;
+  const std::lock_guard<std::mutex> lock(allocations().mutex);
+  const auto after = allocations().blocks.upper_bound(address);
+  if (after == allocations().blocks.begin()) return std::nullopt;
   const auto &[start, block] = *std::prev(after);
   if (address >= static_cast<const char *>(start) + block.size) return std::nullopt;
   return block.device;

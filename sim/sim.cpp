@@ -2,10 +2,10 @@
 // longer than compiling any of them.
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include "sim/autocast.cc"
+#include "sim/cpu_alias.cc"
 #include "sim/device.cc"
 #include "sim/generator.cc"
 #include "sim/kernel.cc"
-#include "sim/loan.cc"
 #include "sim/memory.cc"
 #include "sim/op.cc"
 #include "sim/queue.cc"

@@ -61,8 +61,10 @@ static dg_call synchronize(dg_error *error) {
 }
 
 /* So is watching for fallbacks. */
-static void watch_begin(void) {}
-static void watch_end(dg_watch *watch) { *watch = (dg_watch){.device_ops = 1}; }
+static void observe_begin(void) {}
+static void observe_end(dg_fallback_report *fallback) {
+  *fallback = (dg_fallback_report){.device_ops = 1};
+}
 
 const dg_bridge *dg_bridge_get(void) {
   static dg_bridge timed;
@@ -82,7 +84,7 @@ const dg_bridge *dg_bridge_get(void) {
   timed.upload = upload;
   timed.download = download;
   timed.synchronize = synchronize;
-  timed.watch_begin = watch_begin;
-  timed.watch_end = watch_end;
+  timed.observe_begin = observe_begin;
+  timed.observe_end = observe_end;
   return &timed;
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "harness/compare/allowance.h"
+#include "harness/compare/tolerance.h"
 
 enum { BLOCK = 256 };
 
@@ -14,7 +14,7 @@ static const double WIDENING_MARGIN = 3;
 typedef struct comparison {
   const dg_array *got;
   const dg_expectation *expectation;
-  dg_allowance allowance;
+  dg_tolerance tolerance;
   int parts; /* 2 for complex numbers */
   double highest;
   bool same_bits; /* integers of one type: doubles would round the wide ones */
@@ -83,7 +83,7 @@ static double cpu_error(const comparison *c, const double *narrow, const double 
   double error = distance(c, narrow, wide);
   const dg_dtype_info *info = &dg_dtype_table[c->got->dtype];
   if (error <= info->smallest_normal * (c->expectation->denormals ? info->epsilon : 1)) return 0;
-  return error / (finite_magnitude(c, wide) + c->allowance.typical);
+  return error / (finite_magnitude(c, wide) + c->tolerance.typical);
 }
 
 static void widen_to_cpu(comparison *c, int64_t count) {
@@ -94,11 +94,11 @@ static void widen_to_cpu(comparison *c, int64_t count) {
     read_reference(c, c->expectation->wide, first, length, wide);
     for (int64_t i = 0; i < length * c->parts; i += c->parts) {
       double error = cpu_error(c, &narrow[i], &wide[i]);
-      if (error <= c->allowance.cap && error > largest) largest = error;
-      c->drifts |= c->expectation->mixes && error > c->allowance.cap && isfinite(error);
+      if (error <= c->tolerance.cap && error > largest) largest = error;
+      c->drifts |= c->expectation->mixes && error > c->tolerance.cap && isfinite(error);
     }
   }
-  c->allowance.widening = fmin(WIDENING_MARGIN * largest, c->allowance.cap);
+  c->tolerance.widening = fmin(WIDENING_MARGIN * largest, c->tolerance.cap);
 }
 
 static bool cpu_is_past_cap(const comparison *c, int64_t index, const double *expected) {
@@ -106,7 +106,7 @@ static bool cpu_is_past_cap(const comparison *c, int64_t index, const double *ex
   if (!c->expectation->narrow) return false;
   double narrow[2] = {0};
   read_reference(c, c->expectation->narrow, index, 1, narrow);
-  return !(cpu_error(c, narrow, expected) <= c->allowance.cap) ||
+  return !(cpu_error(c, narrow, expected) <= c->tolerance.cap) ||
          zero_signs_differ(c, narrow, expected);
 }
 
@@ -117,9 +117,10 @@ static bool bits_differ(const comparison *c, int64_t first, int64_t count) {
                 (size_t)count * size) != 0;
 }
 
-static void measure(const comparison *c, double error, double magnitude, dg_tolerance *measured) {
+static void measure(const comparison *c, double error, double magnitude,
+                    dg_rule_tolerance *measured) {
   if (!isfinite(error)) return;
-  if (magnitude > 0 && magnitude >= c->allowance.typical / 8) {
+  if (magnitude > 0 && magnitude >= c->tolerance.typical / 8) {
     measured->rtol = fmax(measured->rtol, error / magnitude);
   } else {
     measured->atol = fmax(measured->atol, error);
@@ -132,7 +133,7 @@ static void judge_value(comparison *c, int64_t index, const double *got, const d
   if (c->same_bits && bits_differ(c, index, 1)) error = fmax(error, 1);
   if (c->expectation->sensitivity) read_values(c->expectation->sensitivity, index, 1, &sensitivity);
   double magnitude = finite_magnitude(c, expected);
-  double allowed = dg_allowance_at(&c->allowance, c->expectation, magnitude, sensitivity);
+  double allowed = dg_tolerance_at(&c->tolerance, c->expectation, magnitude, sensitivity);
   if (error <= allowed && isfinite(error) && !zero_signs_differ(c, got, expected)) return;
   if (cpu_is_past_cap(c, index, expected) || (c->drifts && isfinite(error))) {
     c->unsound++;
@@ -155,9 +156,9 @@ static void judge_value(comparison *c, int64_t index, const double *got, const d
 }
 
 /* The usual case, in a loop that the compiler vectorises. NaN and infinity never pass it. */
-static bool plainly_close(const dg_allowance *allowance, const double *got, const double *expected,
+static bool plainly_close(const dg_tolerance *tolerance, const double *got, const double *expected,
                           int64_t count) {
-  double relative = allowance->relative, absolute = allowance->absolute;
+  double relative = tolerance->relative, absolute = tolerance->absolute;
   int64_t far = 0;
   for (int64_t i = 0; i < count; i++) {
     far += !(fabs(got[i] - expected[i]) - relative * fabs(expected[i]) <= absolute);
@@ -179,8 +180,8 @@ dg_agreement dg_compare(const dg_array *got, const dg_expectation *expectation,
   };
   *mismatch = (dg_mismatch){.total = count};
   if (count == 0 || (same_dtype && !bits_differ(&c, 0, count))) return DG_AGREES;
-  c.allowance = dg_allowance_for(got->dtype, expectation);
-  if (expectation->narrow && c.allowance.cap > 0) widen_to_cpu(&c, count);
+  c.tolerance = dg_tolerance_for(got->dtype, expectation);
+  if (expectation->narrow && c.tolerance.cap > 0) widen_to_cpu(&c, count);
 
   double values[2 * BLOCK], expected[2 * BLOCK];
   for (int64_t first = 0; first < count; first += BLOCK) {
@@ -189,7 +190,7 @@ dg_agreement dg_compare(const dg_array *got, const dg_expectation *expectation,
     read_values(got, first, length, values);
     read_reference(&c, expectation->wide, first, length, expected);
     if (!c.same_bits && !expectation->signed_zero &&
-        plainly_close(&c.allowance, values, expected, length * c.parts)) {
+        plainly_close(&c.tolerance, values, expected, length * c.parts)) {
       continue;
     }
     for (int64_t i = 0; i < length; i++) {

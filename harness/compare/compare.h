@@ -11,16 +11,16 @@ typedef struct dg_expectation {
   const dg_array *narrow; /* the CPU's answer in the result's own dtype, or NULL */
   /* How far each value moves when the inputs move by one rounding, in float64; or NULL. */
   const dg_array *sensitivity;
-  bool exact;     /* no allowance but the rule's; integers and bools never have one */
+  bool exact;     /* no tolerance but the rule's; integers and bools never have one */
   bool mixes;     /* values are sums of many terms, so small ones carry the error of large ones */
   bool saturates; /* most values may be what is left of terms as large as the larger ones */
   bool denormals; /* values below the smallest normal number count too */
   bool may_overflow; /* the reference may itself have overflowed on the way to a finite value */
   bool signed_zero;  /* -0 differs from +0 */
   double length;     /* terms in each sum; 0 or 1 for none */
-  double steps;      /* roundings in a row, which multiply the allowance; 0 counts as 1 */
+  double steps;      /* roundings in a row, which multiply the tolerance; 0 counts as 1 */
   double epsilon;    /* of the coarsest precision involved; 0 for the result's dtype */
-  dg_tolerance tolerance;
+  dg_rule_tolerance tolerance;
 } dg_expectation;
 
 typedef enum dg_agreement {
@@ -33,7 +33,7 @@ typedef struct dg_mismatch {
   int64_t wrong, total;                /* values */
   int64_t first, last, worst;          /* flat indices */
   double got[2], expected[2], allowed; /* at the worst */
-  dg_tolerance measured;
+  dg_rule_tolerance measured;
 } dg_mismatch;
 
 /* The caller has checked the dtype and the shape. `mismatch` is set unless they agree. */

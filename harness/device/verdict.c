@@ -47,14 +47,14 @@ void dg_outcome_of_call(dg_outcome *outcome, dg_call call, const char *message) 
   dg_text_printf(&outcome->detail, "%s%s", outcome->detail.length ? "\n" : "", rest);
 }
 
-void dg_outcome_apply_watch(dg_outcome *outcome, const dg_watch *watch) {
-  if (outcome->verdict != DG_PASS || !(watch->fell_back || watch->counter_failed)) return;
-  outcome->verdict = watch->fell_back ? DG_FALLBACK : DG_ERROR;
+void dg_outcome_apply_fallback(dg_outcome *outcome, const dg_fallback_report *fallback) {
+  if (outcome->verdict != DG_PASS || !(fallback->fell_back || fallback->counter_failed)) return;
+  outcome->verdict = fallback->fell_back ? DG_FALLBACK : DG_ERROR;
   dg_text_clear(&outcome->reason);
-  if (!watch->fell_back) {
+  if (!fallback->fell_back) {
     dg_text_add(&outcome->reason, "the profile's fallback_counter raised");
-  } else if (watch->fallback_op[0]) {
-    dg_text_printf(&outcome->reason, "%s ran on the CPU", watch->fallback_op);
+  } else if (fallback->fallback_op[0]) {
+    dg_text_printf(&outcome->reason, "%s ran on the CPU", fallback->fallback_op);
   } else {
     dg_text_add(&outcome->reason, "the profile's fallback_counter grew");
   }

@@ -18,7 +18,7 @@ bool dg_call_is_missing(dg_call call);
 void dg_outcome_of_call(dg_outcome *outcome, dg_call call, const char *message);
 
 /* Turns a pass into `fallback` when the watch saw one. Any other verdict stays. */
-void dg_outcome_apply_watch(dg_outcome *outcome, const dg_watch *watch);
+void dg_outcome_apply_fallback(dg_outcome *outcome, const dg_fallback_report *fallback);
 
 /* How fallbacks are looked for on this profile, as run.json says it. */
 const char *dg_fallback_detection(const dg_profile *profile);

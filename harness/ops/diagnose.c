@@ -25,8 +25,8 @@ static const char *joined(inquiry *q) {
 }
 
 static dg_verdict try_as(inquiry *q, dg_form_kind form, dg_dtype dtype) {
-  const dg_recipe *recipe = &q->failed->recipe;
-  dg_scenario scenario = dg_scenario_plain(recipe->row, form, dtype, recipe->seed);
+  const dg_input_spec *spec = &q->failed->spec;
+  dg_scenario scenario = dg_scenario_plain(spec->row, form, dtype, spec->seed);
   dg_outcome outcome = {0};
   dg_error error;
   if (dg_scenario_apply(&scenario, joined(q), &error) != DG_OK) return DG_ERROR;
@@ -40,14 +40,14 @@ static dg_verdict try_as(inquiry *q, dg_form_kind form, dg_dtype dtype) {
 static bool fails_with(inquiry *q, size_t index, const char *word) {
   const char *old = q->words.items[index];
   q->words.items[index] = word;
-  bool fails = try_as(q, q->failed->form, q->failed->recipe.dtype) == DG_FAILED;
+  bool fails = try_as(q, q->failed->form, q->failed->spec.dtype) == DG_FAILED;
   if (!fails) q->words.items[index] = old;
   return fails;
 }
 
 /* The size in a word such as "n=65603", when it is one of the generator's; else 0. */
 static int64_t size_in(const inquiry *q, const char *word) {
-  const dg_choice *choice = q->failed->recipe.choice;
+  const dg_choice *choice = q->failed->spec.choice;
   const char *equals = strchr(word, '=');
   if (!equals || (choice && dg_equal(choice->name, word))) return 0;
   return strtoll(equals + 1, NULL, 10);
@@ -104,21 +104,21 @@ static void add_clause(dg_text *text, int *clauses) {
 }
 
 static void describe_trigger(inquiry *q, dg_text *text) {
-  const dg_recipe *recipe = &q->failed->recipe;
+  const dg_input_spec *spec = &q->failed->spec;
   int clauses = 0;
   for (size_t i = 0; i < q->words.count; i++) {
-    if (!*q->words.items[i] || dg_equal(q->words.items[i], recipe->row->variant)) continue;
+    if (!*q->words.items[i] || dg_equal(q->words.items[i], spec->row->variant)) continue;
     add_clause(text, &clauses);
     describe_word(q, i, text);
   }
   bool names_destination = strstr(joined(q), "out=") != NULL;
   if (q->failed->form != DG_FORM_OWN && !names_destination &&
-      try_as(q, DG_FORM_OWN, recipe->dtype) == DG_PASS) {
+      try_as(q, DG_FORM_OWN, spec->dtype) == DG_PASS) {
     add_clause(text, &clauses);
     dg_text_add(text, q->failed->form == DG_FORM_OUT ? "out= is given" : "the op works in place");
   }
   if (clauses == 0) dg_text_add(text, "also on plain dense inputs");
-  if (recipe->dtype != DG_FLOAT32 && (recipe->row->dtypes & DG_DTYPE_BIT(DG_FLOAT32)) &&
+  if (spec->dtype != DG_FLOAT32 && (spec->row->dtypes & DG_DTYPE_BIT(DG_FLOAT32)) &&
       try_as(q, q->failed->form, DG_FLOAT32) == DG_PASS) {
     dg_text_add(text, "; float32 passes");
   }
@@ -132,7 +132,7 @@ static void shrink_dim(inquiry *q, const dg_dim *dim) {
 }
 
 static void shrink(inquiry *q) {
-  const dg_row *row = q->failed->recipe.row;
+  const dg_row *row = q->failed->spec.row;
   for (size_t i = 0; i < q->words.count; i++) {
     if (size_in(q, q->words.items[i]) || dg_ends_with(q->words.items[i], "=0")) return;
   }
@@ -142,9 +142,9 @@ static void shrink(inquiry *q) {
 
 void dg_diagnose(dg_judge *judge, const dg_scenario *failed, const char *text,
                  dg_outcome *outcome) {
-  const dg_recipe *recipe = &failed->recipe;
+  const dg_input_spec *spec = &failed->spec;
   inquiry q = {.judge = judge, .failed = failed};
-  if (failed->must_raise || recipe->gigantic) return;
+  if (failed->must_raise || spec->gigantic) return;
   char *rest = NULL;
   for (char *word = strtok_r(dg_arena_strdup(&q.arena, text), ",", &rest); word;
        word = strtok_r(NULL, ",", &rest)) {
@@ -152,8 +152,7 @@ void dg_diagnose(dg_judge *judge, const dg_scenario *failed, const char *text,
   }
   for (size_t i = 0; i < q.words.count; i++) {
     if (dg_equal(q.words.items[i], "dense")) q.words.items[i] = "";
-    if (*q.words.items[i] && !dg_equal(q.words.items[i], recipe->row->variant))
-      fails_with(&q, i, "");
+    if (*q.words.items[i] && !dg_equal(q.words.items[i], spec->row->variant)) fails_with(&q, i, "");
   }
   if (outcome->detail.length) dg_text_add(&outcome->detail, "\n");
   describe_trigger(&q, &outcome->detail);
@@ -161,10 +160,10 @@ void dg_diagnose(dg_judge *judge, const dg_scenario *failed, const char *text,
   shrink(&q);
   dg_text_add(&outcome->detail, "\nsmallest: devgauge repro --device ");
   dg_text_add_shell_word(&outcome->detail, judge->device->profile->name);
-  dg_text_printf(&outcome->detail, " --seed %" PRIu64 " ", recipe->seed);
+  dg_text_printf(&outcome->detail, " --seed %" PRIu64 " ", spec->seed);
   dg_text_add_shell_word(
       &outcome->detail,
-      dg_arena_printf(&q.arena, "core/%s/%s/%s", recipe->row->forms[failed->form]->name,
-                      dg_dtype_table[recipe->dtype].name, joined(&q)));
+      dg_arena_printf(&q.arena, "core/%s/%s/%s", spec->row->forms[failed->form]->name,
+                      dg_dtype_table[spec->dtype].name, joined(&q)));
   dg_arena_free(&q.arena);
 }

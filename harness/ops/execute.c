@@ -44,7 +44,7 @@ dg_value dg_flattened(dg_workspace *space, dg_value value) {
 static bool stays_on_host(const call *c, int operand) {
   return operand < DG_MAX_PARAMETERS &&
          ((c->row->host & DG_PARAMETER_BIT(operand)) ||
-          c->scenario->recipe.treatments[operand].reshape == DG_SHAPE_HOST);
+          c->scenario->spec.operand_specs[operand].reshape == DG_SHAPE_HOST);
 }
 
 /* Indices get no negative bit: torch's own indexing ignores it, and goes out of bounds. */
@@ -52,7 +52,7 @@ static dg_layout layout_for(const call *c, dg_value tensor, int operand) {
   dg_layout layout = c->scenario->layouts[operand];
   if (layout != DG_NEGATED) return layout;
   dg_dtype dtype = dg_workspace_info(c->space, tensor).array.dtype;
-  bool is_number = dtype != DG_BOOL && dtype == c->scenario->recipe.dtype;
+  bool is_number = dtype != DG_BOOL && dtype == c->scenario->spec.dtype;
   return is_number || dg_dtype_is_inexact(dtype) ? layout : DG_DENSE;
 }
 
@@ -67,7 +67,7 @@ static dg_value place(call *c, dg_value value, int operand, dg_operand like, int
   }
   if (value.kind != DG_VALUE_TENSOR) return value;
   const dg_scenario *scenario = c->scenario;
-  if (c->target == DG_ON_REFERENCE && !like.written && !scenario->recipe.scribble) return value;
+  if (c->target == DG_ON_REFERENCE && !like.written && !scenario->spec.scribble) return value;
   like.values = value;
   if (c->target != DG_ON_REFERENCE) {
     like.layout = layout_for(c, value, operand);
@@ -108,7 +108,7 @@ static dg_value destination_for(call *c, dg_value result) {
   dg_dtype dtype = c->scenario->out_dtype ? c->scenario->out_dtype : shape.dtype;
   if (result.kind != DG_VALUE_TENSOR || c->scenario->layouts[DG_OUT_OPERAND] == DG_RESIZED)
     shape = (dg_array){.rank = 1};
-  return dg_poisoned_tensor(c->space, dtype ? dtype : c->scenario->recipe.dtype, &shape);
+  return dg_poisoned_tensor(c->space, dtype ? dtype : c->scenario->spec.dtype, &shape);
 }
 
 static void note_written(call *c, dg_value value, const char *name) {
@@ -138,7 +138,7 @@ static void place_arguments(call *c) {
                        .written = parameter->written || (c->row->mutates & DG_PARAMETER_BIT(own))};
     c->arguments[i] = place(c, c->inputs->arguments[own], own, like, 0);
     if (like.written) note_written(c, c->arguments[i], like.name);
-    if (c->scenario->recipe.backward && !like.written &&
+    if (c->scenario->spec.backward && !like.written &&
         (c->row->differentiable & DG_PARAMETER_BIT(own))) {
       c->arguments[i] = as_leaves(c, c->arguments[i], like.name);
     }
@@ -158,7 +158,7 @@ static dg_value draw_incoming(call *c, dg_value results) {
     for (int j = 0; j < tensors.count; j++) {
       dg_tensor_info info = dg_workspace_info(c->space, tensors.items[j]);
       dg_draw draw = {.key = dg_hash(c->inputs->key + incoming.count, "", 1), .low = -2, .high = 2};
-      dg_layout repeat = c->scenario->recipe.treatments[DG_INCOMING_OPERAND].repeat;
+      dg_layout repeat = c->scenario->spec.operand_specs[DG_INCOMING_OPERAND].repeat;
       bool wanted = info.requires_grad && (c->row->differentiated & ((uint32_t)1 << (unsigned)i));
       dg_value gradient = wanted ? dg_draw_tensor(c->space, &info.array, &draw, repeat) : dg_none();
       DG_PUSH(&c->space->arena, &incoming, gradient);
@@ -194,7 +194,7 @@ static void check_returned(call *c, const dg_tensor_info *info, const char *name
     note_damage(c, "is not on the device", name);
   }
   if (!info->storage || !dg_array_count(&info->array) || dg_row_is_view(c->row) ||
-      c->row->may_alias || c->scenario->recipe.backward)
+      c->row->may_alias || c->scenario->spec.backward)
     return;
   for (size_t i = 0; i < c->done.operands.count; i++) {
     const dg_operand *operand = &c->done.operands.items[i];
@@ -235,7 +235,7 @@ static void check_inputs(call *c) {
     const dg_operand *operand = &c->done.operands.items[i];
     bool intact = true;
     if (operand->written) continue;
-    if (c->scenario->recipe.scribble) {
+    if (c->scenario->spec.scribble) {
       dg_operand_scribble(c->space, operand);
     } else {
       dg_operand_read_back(c->space, operand, c->device->profile->computed_as, &intact);
@@ -258,7 +258,7 @@ static bool is_unused(const call *c, int result) {
 
 static void read_back(call *c, dg_value returned) {
   dg_arena *arena = &c->space->arena;
-  bool backward = c->scenario->recipe.backward;
+  bool backward = c->scenario->spec.backward;
   values results = {0};
   check_inputs(c);
   for (int i = 0; i < returned.count; i++) {
@@ -304,14 +304,14 @@ static void reuse_operands_memory(call *c) {
 static dg_value invoke(call *c, dg_value incoming) {
   dg_workspace *space = c->space;
   dg_value returned = dg_none();
-  if (c->target == DG_ON_DEVICE) space->torch->watch_begin();
+  if (c->target == DG_ON_DEVICE) space->torch->observe_begin();
   const char *op = c->row->forms[c->form]->name;
-  if (c->target == DG_ON_DEVICE && c->scenario->stand_in) op = c->scenario->stand_in;
+  if (c->target == DG_ON_DEVICE && c->scenario->substitute) op = c->scenario->substitute;
   space->status =
       space->torch->call(space->scope, op, c->arguments, c->count, &returned, &space->error);
-  if (c->scenario->recipe.backward) returned = differentiate(c, returned, incoming);
+  if (c->scenario->spec.backward) returned = differentiate(c, returned, incoming);
   if (!c->unordered) synchronize(c);
-  if (c->target == DG_ON_DEVICE) space->torch->watch_end(&c->done.watch);
+  if (c->target == DG_ON_DEVICE) space->torch->observe_end(&c->done.fallback);
   return returned;
 }
 
@@ -342,7 +342,7 @@ static void run(call *c) {
 static void run_in_poisoned_memory(call *c) {
   enum { FILL = 91, MOST_ELEMENTS = 1 << 16 };
   bool poisons =
-      c->target == DG_ON_DEVICE && dg_recipe_elements(&c->scenario->recipe) <= MOST_ELEMENTS;
+      c->target == DG_ON_DEVICE && dg_input_spec_elements(&c->scenario->spec) <= MOST_ELEMENTS;
   if (poisons) mallopt(M_PERTURB, 0xff - FILL); /* new blocks get the complement */
   run(c);
   if (poisons) mallopt(M_PERTURB, 0);
@@ -353,7 +353,7 @@ dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_s
   call c = {.space = space,
             .device = device,
             .scenario = scenario,
-            .row = scenario->recipe.row,
+            .row = scenario->spec.row,
             .inputs = inputs,
             .target = target,
             .form = target == DG_ON_REFERENCE ? DG_FORM_OWN : scenario->form};

@@ -34,7 +34,7 @@ typedef struct dg_execution {
   DG_LIST_OF(dg_tensor_info) returned; /* the tensors that the op returned, before any copy */
   DG_LIST_OF(dg_operand) operands;
   const char *damage; /* an input changed, a guard band written, a wrong device; or NULL */
-  dg_watch watch;
+  dg_fallback_report fallback;
 } dg_execution;
 
 /* Everything made belongs to `space`, whose own status is left clear. */

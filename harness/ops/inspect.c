@@ -7,16 +7,16 @@
 static const double TF32_EPSILON = 0x1p-10;
 static const double LONG_SUM = 4096;
 
-static bool promotes_dtypes(const dg_recipe *recipe) {
+static bool promotes_dtypes(const dg_input_spec *spec) {
   for (int i = 0; i < DG_MAX_PARAMETERS; i++) {
-    if (recipe->treatments[i].dtype && !dg_recipe_foreign_dtype(recipe, i)) return true;
+    if (spec->operand_specs[i].dtype && !dg_input_spec_foreign_dtype(spec, i)) return true;
   }
   return false;
 }
 
-static bool has_values(const dg_recipe *recipe, dg_value_set set) {
+static bool has_values(const dg_input_spec *spec, dg_value_set set) {
   for (int i = 0; i < DG_MAX_PARAMETERS; i++) {
-    if (recipe->treatments[i].set == set) return true;
+    if (spec->operand_specs[i].set == set) return true;
   }
   return false;
 }
@@ -24,13 +24,13 @@ static bool has_values(const dg_recipe *recipe, dg_value_set set) {
 dg_expectation dg_expectation_for(const dg_judge *judge, const dg_scenario *scenario, int index,
                                   dg_dtype dtype) {
   const dg_reference *reference = &judge->reference;
-  const dg_recipe *recipe = &scenario->recipe;
-  const dg_row *row = recipe->row;
+  const dg_input_spec *spec = &scenario->spec;
+  const dg_row *row = spec->row;
   const dg_profile *profile = judge->device->profile;
   dg_dtype computed =
       dg_workspace_info(&reference->space, reference->narrow.items[index]).array.dtype;
   /* Operands of mixed dtypes are promoted first, so only the result's precision counts. */
-  dg_dtype given = promotes_dtypes(recipe) ? computed : recipe->dtype;
+  dg_dtype given = promotes_dtypes(spec) ? computed : spec->dtype;
   double epsilon = fmax(dg_dtype_table[profile->computed_as[computed]].epsilon,
                         dg_dtype_table[profile->computed_as[given]].epsilon);
   if (profile->tf32 && row->mixes && dg_dtype_table[given].real == DG_FLOAT32)
@@ -38,15 +38,15 @@ dg_expectation dg_expectation_for(const dg_judge *judge, const dg_scenario *scen
   bool rounded = profile->computed_as[dtype] != dtype ||
                  (dg_dtype_is_inexact(dtype) && dtype != computed && dg_dtype_is_inexact(computed));
   return (dg_expectation){
-      .exact = row->oracle == DG_ORACLE_EXACT && !recipe->backward && !rounded,
-      .mixes = row->mixes || recipe->backward,
-      .saturates = recipe->backward || (!row->mixes && !dg_recipe_has_special_values(recipe)),
-      .denormals = has_values(recipe, DG_ALL_DENORMAL),
-      .may_overflow = (has_values(recipe, DG_WITH_LARGE) || has_values(recipe, DG_WITH_HUGE)) &&
+      .exact = row->oracle == DG_ORACLE_EXACT && !spec->backward && !rounded,
+      .mixes = row->mixes || spec->backward,
+      .saturates = spec->backward || (!row->mixes && !dg_input_spec_has_special_values(spec)),
+      .denormals = has_values(spec, DG_ALL_DENORMAL),
+      .may_overflow = (has_values(spec, DG_WITH_LARGE) || has_values(spec, DG_WITH_HUGE)) &&
                       row->oracle != DG_ORACLE_EXACT && dg_dtype_table[given].real == DG_FLOAT64,
-      .signed_zero = row->signed_zero && has_values(recipe, DG_WITH_ZEROS),
+      .signed_zero = row->signed_zero && has_values(spec, DG_WITH_ZEROS),
       .length = reference->length,
-      .steps = fmax(row->steps, 1) * (recipe->backward ? 2 : 1),
+      .steps = fmax(row->steps, 1) * (spec->backward ? 2 : 1),
       .epsilon = epsilon,
       .tolerance = judge->tolerance,
   };
@@ -62,7 +62,7 @@ static void add_sizes(dg_text *text, const int64_t *sizes, int rank) {
 static const char *name_of(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
                            int index) {
   dg_workspace *space = &judge->space;
-  if (scenario->recipe.row->compare && !scenario->recipe.backward) {
+  if (scenario->spec.row->compare && !scenario->spec.backward) {
     return dg_arena_printf(&space->arena, "compared value %d", index);
   }
   for (int i = 0; i < done->results.count; i++) {
@@ -85,7 +85,7 @@ static bool was_not_written(const dg_judge *judge, const dg_execution *done, con
   return false;
 }
 
-/* Tries the cheapest allowance first: most results need no more. */
+/* Tries the cheapest tolerance first: most results need no more. */
 static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
                                    const dg_execution *done, int index, dg_value value,
                                    dg_outcome *outcome) {
@@ -104,8 +104,8 @@ static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
     agreement = dg_compare(&got, &expectation, &mismatch);
   }
   /* Of an exact op, only a gradient that gathers very many terms can be ill-conditioned. */
-  bool may_cancel = scenario->recipe.row->oracle != DG_ORACLE_EXACT ||
-                    (scenario->recipe.backward && reference->length > LONG_SUM);
+  bool may_cancel = scenario->spec.row->oracle != DG_ORACLE_EXACT ||
+                    (scenario->spec.backward && reference->length > LONG_SUM);
   if (agreement != DG_AGREES && can_widen && may_cancel) {
     dg_reference_find_sensitivity(reference, judge->device, expectation.epsilon);
     if (reference->sensitivity.kind == DG_VALUE_LIST) {
@@ -129,7 +129,7 @@ static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
 /* A destination keeps its own dtype. */
 static dg_dtype expected_dtype(const dg_judge *judge, const dg_scenario *scenario, int index,
                                dg_dtype computed) {
-  if (scenario->recipe.row->compare) return computed;
+  if (scenario->spec.row->compare) return computed;
   if (scenario->out_dtype) return scenario->out_dtype;
   dg_value self = judge->reference.inputs.arguments[0];
   if (scenario->form != DG_FORM_IN_PLACE) return computed;
@@ -165,10 +165,10 @@ static bool has_right_kind(dg_judge *judge, const dg_scenario *scenario, const d
 static bool properties_hold(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
                             dg_text *reason) {
   dg_workspace *space = &judge->space;
-  const dg_recipe *recipe = &scenario->recipe;
-  if (!recipe->row->holds || recipe->backward || recipe->scribble) return true;
+  const dg_input_spec *spec = &scenario->spec;
+  if (!spec->row->holds || spec->backward || spec->scribble) return true;
   dg_value truths =
-      dg_flattened(space, dg_evaluate_on_results(space, recipe, recipe->row->holds,
+      dg_flattened(space, dg_evaluate_on_results(space, spec, spec->row->holds,
                                                  &judge->reference.inputs, done->results));
   for (int i = 0; i < truths.count; i++) {
     dg_value truth = truths.items[i];
@@ -198,7 +198,7 @@ dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_e
   dg_workspace *space = &judge->space;
   const dg_reference *reference = &judge->reference;
   judge->unwritten = false;
-  dg_value got = dg_comparable(space, &scenario->recipe, &reference->inputs, done->results);
+  dg_value got = dg_comparable(space, &scenario->spec, &reference->inputs, done->results);
   if (space->status != DG_CALL_OK || got.count != reference->narrow.count) {
     dg_text_printf(&outcome->reason, "the results are malformed: %.200s",
                    space->status != DG_CALL_OK ? space->error.message : "too many or too few");
@@ -210,12 +210,12 @@ dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_e
     if (reference->narrow.items[i].kind != DG_VALUE_TENSOR) continue;
     if (!has_right_kind(judge, scenario, done, i, got.items[i], &outcome->reason))
       return DG_DIFFERS;
-    if (scenario->recipe.row->oracle >= DG_ORACLE_RANDOM || scenario->recipe.spreads) continue;
+    if (scenario->spec.row->oracle >= DG_ORACLE_RANDOM || scenario->spec.spreads) continue;
     dg_agreement agreement = compare_values(judge, scenario, done, i, got.items[i], outcome);
     if (agreement == DG_DIFFERS) return agreement;
     if (agreement == DG_UNSOUND) verdict = agreement;
   }
-  if (scenario->recipe.spreads && all_finite(space, got) && !all_finite(space, reference->narrow)) {
+  if (scenario->spec.spreads && all_finite(space, got) && !all_finite(space, reference->narrow)) {
     dg_text_add(&outcome->reason, "every result is finite, though an operand is not");
     return DG_DIFFERS;
   }

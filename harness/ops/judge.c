@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "harness/device/verdict.h"
-#include "opinfo/agenda.h"
+#include "opinfo/scenario_list.h"
 
 /* Copies of the largest operand that a gigantic case holds in host memory at once. */
 enum { GIGANTIC_COPIES = 10 };
@@ -65,13 +65,13 @@ static void expect_error(dg_judge *judge, const dg_scenario *scenario, const dg_
   } else if (!refused(scenario, &done)) {
     device_raised(&done, outcome);
   }
-  dg_outcome_apply_watch(outcome, &done.watch);
+  dg_outcome_apply_fallback(outcome, &done.fallback);
 }
 
 static dg_agreement inspect(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
                             dg_target target, dg_outcome *outcome) {
   dg_agreement agreement = dg_inspect(judge, scenario, done, outcome);
-  if (agreement != DG_AGREES || scenario->recipe.row->oracle != DG_ORACLE_RANDOM) return agreement;
+  if (agreement != DG_AGREES || scenario->spec.row->oracle != DG_ORACLE_RANDOM) return agreement;
   return dg_inspect_random(judge, scenario, target, outcome);
 }
 
@@ -129,12 +129,12 @@ static bool cpu_succeeds(dg_judge *judge, const dg_scenario *scenario, dg_outcom
 /* Vectorised and scalar kernels often part ways at special values, so the CPU's other path must
  * agree with the reference too. */
 static bool cpu_is_consistent(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome) {
-  const dg_recipe *recipe = &scenario->recipe;
-  dg_scenario other = {.recipe = *recipe};
+  const dg_input_spec *spec = &scenario->spec;
+  dg_scenario other = {.spec = *spec};
   dg_error error;
-  if (!dg_recipe_has_special_values(recipe)) return true;
-  if (dg_row_excludes(recipe->row, DG_FORM_OWN, recipe->dtype, "all=sliced") ||
-      dg_row_excludes(recipe->row, DG_FORM_OWN, recipe->dtype, "all=transposed") ||
+  if (!dg_input_spec_has_special_values(spec)) return true;
+  if (dg_row_excludes(spec->row, DG_FORM_OWN, spec->dtype, "all=sliced") ||
+      dg_row_excludes(spec->row, DG_FORM_OWN, spec->dtype, "all=transposed") ||
       dg_scenario_apply(&other, "all=sliced", &error) != DG_OK) {
     return true;
   }
@@ -185,7 +185,7 @@ static void expect_results(dg_judge *judge, const dg_scenario *scenario, dg_outc
   }
   if (outcome->verdict == DG_PASS && scenario->strides)
     check_strides(judge, scenario, &done, outcome);
-  dg_outcome_apply_watch(outcome, &done.watch);
+  dg_outcome_apply_fallback(outcome, &done.fallback);
 }
 
 static void judge_call(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome) {
@@ -236,9 +236,9 @@ bool dg_history_step(const dg_scenario *first, size_t index, dg_scenario *step,
   dg_error error;
   *step = *first;
   *change = STEPS[index].change;
-  step->recipe.nudge = STEPS[index].nudge;
-  step->recipe.seed += STEPS[index].reseed << 32U;
-  if (*words && dg_row_excludes(first->recipe.row, first->form, first->recipe.dtype, words))
+  step->spec.nudge = STEPS[index].nudge;
+  step->spec.seed += STEPS[index].reseed << 32U;
+  if (*words && dg_row_excludes(first->spec.row, first->form, first->spec.dtype, words))
     return false;
   return dg_scenario_apply(step, words, &error) == DG_OK;
 }
@@ -259,26 +259,26 @@ static void judge_history(dg_judge *judge, const dg_scenario *first, dg_outcome 
   }
 }
 
-static bool needs_whole_range(const dg_recipe *recipe, const dg_dtype *computed_as) {
-  for (int i = 0; i < DG_MAX_PARAMETERS && computed_as[recipe->dtype] != recipe->dtype; i++) {
-    dg_value_set set = recipe->treatments[i].set;
+static bool needs_whole_range(const dg_input_spec *spec, const dg_dtype *computed_as) {
+  for (int i = 0; i < DG_MAX_PARAMETERS && computed_as[spec->dtype] != spec->dtype; i++) {
+    dg_value_set set = spec->operand_specs[i].set;
     if (set == DG_ALL_DENORMAL || (set >= DG_WITH_FAR && set <= DG_ALL_WIDE)) return true;
   }
   return false;
 }
 
-static bool fits_in_memory(const dg_recipe *recipe) {
-  if (!recipe->gigantic) return true;
-  double needed = GIGANTIC_COPIES * (double)dg_recipe_elements(recipe) *
-                  (double)dg_dtype_table[recipe->dtype].size;
+static bool fits_in_memory(const dg_input_spec *spec) {
+  if (!spec->gigantic) return true;
+  double needed = GIGANTIC_COPIES * (double)dg_input_spec_elements(spec) *
+                  (double)dg_dtype_table[spec->dtype].size;
   return needed < (double)sysconf(_SC_AVPHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
 }
 
 void dg_judge_scenario(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome) {
-  if (needs_whole_range(&scenario->recipe, judge->device->profile->computed_as)) {
+  if (needs_whole_range(&scenario->spec, judge->device->profile->computed_as)) {
     conclude(outcome, DG_UNSUPPORTED,
              "the profile narrows this dtype, and the case needs its whole range", "");
-  } else if (!fits_in_memory(&scenario->recipe)) {
+  } else if (!fits_in_memory(&scenario->spec)) {
     conclude(outcome, DG_SKIP, "the host has too little free memory for the reference", "");
   } else if (scenario->history) {
     judge_history(judge, scenario, outcome);

@@ -9,7 +9,7 @@
 typedef struct dg_judge {
   const dg_device *device;
   bool unwritten; /* the last result that differed is a destination that was left as it was */
-  dg_tolerance tolerance;
+  dg_rule_tolerance tolerance;
   dg_reference reference;
   dg_workspace space;
 } dg_judge;

@@ -8,7 +8,7 @@
 #include "harness/ops/judge.h"
 #include "harness/ops/op_case.h"
 #include "model/id.h"
-#include "opinfo/agenda.h"
+#include "opinfo/scenario_list.h"
 
 /* A case's rough cost: microseconds for the calls, and elements handled in each microsecond. */
 enum { FIXED_COST = 60, ELEMENTS_PER_MICROSECOND = 50 };
@@ -69,7 +69,7 @@ static dg_status open_source(const dg_environment *environment, void **state, dg
   return status;
 }
 
-static dg_case describe(const dg_row *row, const dg_agenda_item *item, dg_form_kind form,
+static dg_case describe(const dg_row *row, const dg_listed_scenario *item, dg_form_kind form,
                         dg_dtype dtype, dg_arena *arena) {
   const char *name = row->forms[form]->name;
   uint64_t identity = dg_hash(dtype, row->schema->name, strlen(row->schema->name));
@@ -80,7 +80,7 @@ static dg_case describe(const dg_row *row, const dg_agenda_item *item, dg_form_k
       .other_dtypes = item->other_dtypes,
       .backward = item->backward,
       .needs = row->needs,
-      .group = identity ^ item->recipe,
+      .group = identity ^ item->spec,
       .shape = item->shape,
       .signature = dg_hash(identity ^ item->shape ^ (item->placement * 3), name, strlen(name)),
       .cost = dg_op_case_cost((int64_t)((double)item->elements * fmax(row->slowness, 1))),
@@ -99,10 +99,10 @@ static dg_status list_row(const op_source *source, const dg_row *row, dg_arena *
                                     dg_arena_printf(arena, "core/%s/", row->forms[form]->name));
   }
   if (!wanted || !dg_selection_has_op(source->selection, row->schema->base)) return DG_OK;
-  dg_agenda agenda = dg_agenda_for(row, source->selection->depth, arena);
+  dg_scenario_list list = dg_scenario_list_for(row, source->selection->depth, arena);
   for (int dtype = DG_BOOL; dtype < DG_DTYPE_COUNT; dtype++) {
-    for (const dg_agenda_item *item = agenda.items.items;
-         item < agenda.items.items + agenda.items.count; item++) {
+    for (const dg_listed_scenario *item = list.items.items;
+         item < list.items.items + list.items.count; item++) {
       for (int form = 0; form < DG_FORM_COUNT; form++) {
         if (!row->forms[form] || !(item->dtypes[form] & DG_DTYPE_BIT(dtype))) continue;
         dg_case test = describe(row, item, form, dtype, arena);

@@ -37,7 +37,7 @@ static draw draw_on(dg_judge *judge, const dg_scenario *scenario, dg_target targ
   if (seed && space->torch->seed(*seed, &space->error) != DG_CALL_OK) return (draw){0};
   dg_execution done = dg_execute(space, judge->device, scenario, inputs, target);
   if (done.status != DG_CALL_OK) return (draw){0};
-  dg_value compared = dg_comparable(space, &scenario->recipe, inputs, done.results);
+  dg_value compared = dg_comparable(space, &scenario->spec, inputs, done.results);
   space->status = DG_CALL_OK;
   return compared.count ? numbers_of(space, compared.items[0]) : (draw){0};
 }
@@ -104,7 +104,7 @@ static const char *find_fault(dg_judge *judge, const dg_scenario *scenario, dg_t
     if (!changes(first, other)) return "two seeds give the same values";
   }
   /* A reduced dtype has few values, and backends round to them differently. */
-  double slack = 2 * dg_dtype_table[scenario->recipe.dtype].epsilon, cuts[CUTS];
+  double slack = 2 * dg_dtype_table[scenario->spec.dtype].epsilon, cuts[CUTS];
   int64_t far_end = third.count < DG_FAR_END ? third.count : DG_FAR_END;
   choose_cuts(third, cuts);
   if (distributions_differ(first, expected, cuts, third.count, slack))

@@ -7,10 +7,10 @@
 
 enum { SENSITIVITY_TRIALS = 4 };
 
-dg_sampler dg_sampler_on_results(dg_workspace *space, const dg_recipe *recipe,
+dg_sampler dg_sampler_on_results(dg_workspace *space, const dg_input_spec *spec,
                                  const dg_inputs *inputs, dg_value results) {
-  const dg_schema *schema = recipe->row->schema;
-  dg_sampler sampler = {.space = space, .recipe = recipe};
+  const dg_schema *schema = spec->row->schema;
+  dg_sampler sampler = {.space = space, .spec = spec};
   DG_PUSH(&space->arena, &sampler.known, (dg_named_value){"out", results});
   for (size_t i = 0; i < schema->parameters.count; i++) {
     if (inputs->arguments[i].kind == DG_VALUE_DEFAULT) continue;
@@ -20,9 +20,9 @@ dg_sampler dg_sampler_on_results(dg_workspace *space, const dg_recipe *recipe,
   return sampler;
 }
 
-dg_value dg_evaluate_on_results(dg_workspace *space, const dg_recipe *recipe, const dg_expr *expr,
+dg_value dg_evaluate_on_results(dg_workspace *space, const dg_input_spec *spec, const dg_expr *expr,
                                 const dg_inputs *inputs, dg_value results) {
-  dg_sampler sampler = dg_sampler_on_results(space, recipe, inputs, results);
+  dg_sampler sampler = dg_sampler_on_results(space, spec, inputs, results);
   return dg_evaluate(&sampler, expr, NULL);
 }
 
@@ -36,11 +36,11 @@ static dg_value as_tensor(dg_workspace *space, dg_value value) {
   return value.kind == DG_VALUE_TENSOR ? dg_workspace_dense(space, value) : dg_none();
 }
 
-dg_value dg_comparable(dg_workspace *space, const dg_recipe *recipe, const dg_inputs *inputs,
+dg_value dg_comparable(dg_workspace *space, const dg_input_spec *spec, const dg_inputs *inputs,
                        dg_value results) {
-  const dg_expr *compare = recipe->row->compare;
-  if (compare && !recipe->backward)
-    results = dg_evaluate_on_results(space, recipe, compare, inputs, results);
+  const dg_expr *compare = spec->row->compare;
+  if (compare && !spec->backward)
+    results = dg_evaluate_on_results(space, spec, compare, inputs, results);
   dg_value flat = dg_flattened(space, results);
   for (int i = 0; i < flat.count; i++) flat.items[i] = as_tensor(space, flat.items[i]);
   return flat;
@@ -65,24 +65,24 @@ static dg_value widened(dg_workspace *space, dg_value value, bool is_data) {
 }
 
 static bool needs_wide(const dg_reference *reference) {
-  const dg_recipe *recipe = &reference->recipe;
-  dg_oracle oracle = recipe->row->oracle;
-  bool wanted = oracle == DG_ORACLE_FLOAT64 || (oracle == DG_ORACLE_EXACT && recipe->backward);
+  const dg_input_spec *spec = &reference->spec;
+  dg_oracle oracle = spec->row->oracle;
+  bool wanted = oracle == DG_ORACLE_FLOAT64 || (oracle == DG_ORACLE_EXACT && spec->backward);
   bool inexact = false;
   for (int i = 0; i < reference->narrow.count; i++) {
     inexact |= dg_dtype_is_inexact(
         dg_workspace_info(&reference->space, reference->narrow.items[i]).array.dtype);
   }
-  return wanted && inexact && !recipe->gigantic;
+  return wanted && inexact && !spec->gigantic;
 }
 
 /* What the CPU makes of other inputs, item for item like `narrow`; None when it raises. */
 static dg_value answer(dg_workspace *space, const dg_reference *reference, const dg_device *device,
                        dg_inputs *inputs) {
-  dg_scenario scenario = {.recipe = reference->recipe};
+  dg_scenario scenario = {.spec = reference->spec};
   dg_execution done = dg_execute(space, device, &scenario, inputs, DG_ON_REFERENCE);
   if (done.status != DG_CALL_OK) return dg_workspace_fail(space, "in float64: %s", done.message);
-  dg_value flat = dg_comparable(space, &reference->recipe, inputs, done.results);
+  dg_value flat = dg_comparable(space, &reference->spec, inputs, done.results);
   return flat.count == reference->narrow.count
              ? flat
              : dg_workspace_fail(space, "float64 gives other results");
@@ -90,12 +90,13 @@ static dg_value answer(dg_workspace *space, const dg_reference *reference, const
 
 static void compute_wide(dg_reference *reference, const dg_device *device) {
   dg_workspace *space = &reference->space;
-  const dg_recipe *recipe = &reference->recipe;
+  const dg_input_spec *spec = &reference->spec;
   dg_inputs *wide = &reference->wide_inputs;
-  for (int i = 0; i < (int)recipe->row->schema->parameters.count; i++) {
+  for (int i = 0; i < (int)spec->row->schema->parameters.count; i++) {
     dg_value value = reference->inputs.arguments[i];
-    bool kept = recipe->row->unwidened & DG_PARAMETER_BIT(i);
-    wide->arguments[i] = kept ? value : widened(space, value, dg_recipe_has_case_dtype(recipe, i));
+    bool kept = spec->row->unwidened & DG_PARAMETER_BIT(i);
+    wide->arguments[i] =
+        kept ? value : widened(space, value, dg_input_spec_has_case_dtype(spec, i));
   }
   wide->incoming = widened(space, reference->inputs.incoming, false);
   if (space->status == DG_CALL_OK) reference->wide = answer(space, reference, device, wide);
@@ -129,12 +130,12 @@ static int64_t most_elements(dg_workspace *space, dg_value list, int64_t *longes
  * results lose. A gradient may be summed over everything that its input was broadcast to. */
 static double sum_length(dg_reference *reference, dg_sampler *sampler) {
   dg_workspace *space = &reference->space;
-  const dg_recipe *recipe = &reference->recipe;
-  if (recipe->row->length && !recipe->backward)
-    return dg_real(dg_evaluate(sampler, recipe->row->length, NULL));
-  if (!recipe->row->mixes && !recipe->backward) return 0;
+  const dg_input_spec *spec = &reference->spec;
+  if (spec->row->length && !spec->backward)
+    return dg_real(dg_evaluate(sampler, spec->row->length, NULL));
+  if (!spec->row->mixes && !spec->backward) return 0;
   dg_value arguments = {.kind = DG_VALUE_LIST,
-                        .count = (int)recipe->row->schema->parameters.count,
+                        .count = (int)spec->row->schema->parameters.count,
                         .items = reference->inputs.arguments};
   int64_t longest = 1, ignored = 0;
   int64_t in = most_elements(space, arguments, &longest), fewest = in;
@@ -142,25 +143,25 @@ static double sum_length(dg_reference *reference, dg_sampler *sampler) {
     int64_t out = most_elements(space, reference->narrow.items[i], &ignored);
     if (out < fewest && reference->narrow.items[i].kind == DG_VALUE_TENSOR) fewest = out;
   }
-  return fmax((double)in / (double)fewest, recipe->row->mixes ? (double)longest : 0);
+  return fmax((double)in / (double)fewest, spec->row->mixes ? (double)longest : 0);
 }
 
 static void compute(dg_reference *reference, const dg_device *device) {
   dg_workspace *space = &reference->space;
-  const dg_recipe *recipe = &reference->recipe;
-  dg_sampler sampler = {.space = space, .recipe = recipe};
+  const dg_input_spec *spec = &reference->spec;
+  dg_sampler sampler = {.space = space, .spec = spec};
   dg_sample_arguments(&sampler, reference->inputs.arguments);
   reference->inputs.key = dg_sampler_key(&sampler, -1);
-  if (recipe->row->oracle == DG_ORACLE_RANDOM && space->status == DG_CALL_OK) {
+  if (spec->row->oracle == DG_ORACLE_RANDOM && space->status == DG_CALL_OK) {
     space->status = space->torch->seed(reference->inputs.key >> 33U, &space->error);
   }
   if (space->status != DG_CALL_OK) return;
-  dg_scenario scenario = {.recipe = *recipe};
+  dg_scenario scenario = {.spec = *spec};
   reference->cpu = dg_execute(space, device, &scenario, &reference->inputs, DG_ON_REFERENCE);
   if (reference->cpu.status != DG_CALL_OK) return;
   reference->inputs.results = reference->cpu.results;
   reference->wide = reference->narrow =
-      dg_comparable(space, recipe, &reference->inputs, reference->cpu.results);
+      dg_comparable(space, spec, &reference->inputs, reference->cpu.results);
   reference->length = sum_length(reference, &sampler);
   if (space->status == DG_CALL_OK && needs_wide(reference)) compute_wide(reference, device);
 }
@@ -168,11 +169,11 @@ static void compute(dg_reference *reference, const dg_device *device) {
 void dg_reference_prepare(dg_reference *reference, const dg_device *device,
                           const dg_scenario *scenario) {
   /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): no padding */
-  if (memcmp(&reference->recipe, &scenario->recipe, sizeof scenario->recipe) == 0) return;
+  if (memcmp(&reference->spec, &scenario->spec, sizeof scenario->spec) == 0) return;
   dg_workspace_reset(&reference->space, device->torch);
-  size_t kept = offsetof(dg_reference, recipe);
+  size_t kept = offsetof(dg_reference, spec);
   memset((char *)reference + kept, 0, sizeof *reference - kept);
-  reference->recipe = scenario->recipe;
+  reference->spec = scenario->spec;
   compute(reference, device);
   reference->problem_kind = reference->space.status;
   if (reference->space.status != DG_CALL_OK) reference->problem = reference->space.error.message;
@@ -234,12 +235,12 @@ void dg_reference_find_sensitivity(dg_reference *reference, const dg_device *dev
   }
   uint64_t key = reference->inputs.key;
   /* An exact op selects among its operands, so moving them would excuse a wrong selection. */
-  double nudge = reference->recipe.row->oracle == DG_ORACLE_EXACT ? 0 : epsilon;
+  double nudge = reference->spec.row->oracle == DG_ORACLE_EXACT ? 0 : epsilon;
   for (int trial = 0; trial < SENSITIVITY_TRIALS && space->status == DG_CALL_OK; trial++) {
     dg_workspace_reset(&scratch, device->torch);
     dg_inputs inputs = {.incoming =
                             perturbed(&scratch, reference->wide_inputs.incoming, epsilon, &key)};
-    for (size_t i = 0; i < reference->recipe.row->schema->parameters.count; i++) {
+    for (size_t i = 0; i < reference->spec.row->schema->parameters.count; i++) {
       inputs.arguments[i] = perturbed(&scratch, reference->wide_inputs.arguments[i], nudge, &key);
     }
     /* A trial that leaves the op's domain raises, and tells nothing. */
@@ -253,7 +254,7 @@ void dg_reference_find_sensitivity(dg_reference *reference, const dg_device *dev
     }
   }
   dg_workspace_free(&scratch);
-  for (int i = 0; i < largest.count && reference->recipe.row->mixes; i++) {
+  for (int i = 0; i < largest.count && reference->spec.row->mixes; i++) {
     dg_array kept = dg_workspace_info(space, largest.items[i]).array;
     share_sensitivity(&kept);
   }

@@ -1,4 +1,4 @@
-/* A recipe's inputs and the CPU's answers to them. Layouts and forms share one. */
+/* An input spec's inputs and the CPU's answers to them. Layouts and forms share one. */
 #ifndef DG_HARNESS_OPS_REFERENCE_H
 #define DG_HARNESS_OPS_REFERENCE_H
 
@@ -8,7 +8,7 @@
 /* Zero-initialise to use. */
 typedef struct dg_reference {
   dg_workspace space;
-  dg_recipe recipe;
+  dg_input_spec spec;
   const char *problem; /* why there is no reference: the table's fault or devgauge's; or NULL */
   dg_call problem_kind;
   dg_inputs inputs, wide_inputs;
@@ -29,13 +29,13 @@ void dg_reference_find_sensitivity(dg_reference *reference, const dg_device *dev
 void dg_reference_free(dg_reference *reference);
 
 /* A sampler that knows the inputs by their own names, and `results` as `out`. */
-dg_sampler dg_sampler_on_results(dg_workspace *space, const dg_recipe *recipe,
+dg_sampler dg_sampler_on_results(dg_workspace *space, const dg_input_spec *spec,
                                  const dg_inputs *inputs, dg_value results);
-dg_value dg_evaluate_on_results(dg_workspace *space, const dg_recipe *recipe, const dg_expr *expr,
+dg_value dg_evaluate_on_results(dg_workspace *space, const dg_input_spec *spec, const dg_expr *expr,
                                 const dg_inputs *inputs, dg_value results);
 /* A flat list of dense tensors and Nones: the results, or what the row's `compare` makes of them.
  */
-dg_value dg_comparable(dg_workspace *space, const dg_recipe *recipe, const dg_inputs *inputs,
+dg_value dg_comparable(dg_workspace *space, const dg_input_spec *spec, const dg_inputs *inputs,
                        dg_value results);
 
 #endif

@@ -38,7 +38,7 @@ dg_status dg_library_suites(const dg_environment *environment, dg_arena *arena, 
   wide.selection = &(dg_selection){.depth = DG_DEEP, .shard = 1, .shards = 1};
   collector names = {.arena = arena, .names = suites};
   dg_walk walk = {.environment = &wide, .sink = collect_suite, .user = &names};
-  dg_status status = dg_walk_source(&walk, &dg_written_source, error);
+  dg_status status = dg_walk_source(&walk, &dg_c_test_source, error);
   dg_map_free(&names.seen);
   return status;
 }

@@ -15,7 +15,7 @@ typedef struct planner {
   dg_walk walk;
   size_t capacity;
   dg_ids ids;
-  dg_map words, fates, backends;
+  dg_map words, dispositions, backends;
   dg_text key;
   uint64_t group;
   bool *op_was_seen; /* for each op of the selection */
@@ -30,7 +30,7 @@ static const char *intern(planner *self, const char *word, const char *previous)
   return kept;
 }
 
-static bool fates_equal(const dg_fate *a, const dg_fate *b) {
+static bool dispositions_equal(const dg_disposition *a, const dg_disposition *b) {
   return a->action == b->action && a->reason == b->reason && a->at.file == b->at.file &&
          a->at.line == b->at.line && a->at.column == b->at.column && a->error == b->error &&
          a->link == b->link && a->expires == b->expires && a->strict == b->strict &&
@@ -38,26 +38,28 @@ static bool fates_equal(const dg_fate *a, const dg_fate *b) {
          a->tolerance.atol == b->tolerance.atol;
 }
 
-/* Most cases share one of a few fates. */
-static const dg_fate *intern_fate(planner *self, const dg_fate *fate, const dg_fate *previous) {
-  if (previous && fates_equal(fate, previous)) return previous;
+/* Most cases share one of a few dispositions. */
+static const dg_disposition *intern_disposition(planner *self, const dg_disposition *disposition,
+                                                const dg_disposition *previous) {
+  if (previous && dispositions_equal(disposition, previous)) return previous;
   dg_text_clear(&self->key);
-  dg_text_printf(&self->key, "%d %p %a %a", fate->action, (const void *)fate->reason,
-                 fate->tolerance.rtol, fate->tolerance.atol);
-  dg_fate *kept = dg_map_get(&self->fates, dg_text_string(&self->key));
-  if (kept && fates_equal(fate, kept)) return kept;
-  kept = DG_NEW(&self->plan->arena, dg_fate, 1);
-  *kept = *fate;
-  dg_map_put(&self->fates, intern(self, dg_text_string(&self->key), NULL), kept);
+  dg_text_printf(&self->key, "%d %p %a %a", disposition->action, (const void *)disposition->reason,
+                 disposition->tolerance.rtol, disposition->tolerance.atol);
+  dg_disposition *kept = dg_map_get(&self->dispositions, dg_text_string(&self->key));
+  if (kept && dispositions_equal(disposition, kept)) return kept;
+  kept = DG_NEW(&self->plan->arena, dg_disposition, 1);
+  *kept = *disposition;
+  dg_map_put(&self->dispositions, intern(self, dg_text_string(&self->key), NULL), kept);
   return kept;
 }
 
-dg_fate dg_plan_decide(const dg_plan *plan, const dg_case *test) {
-  dg_fate fate = dg_decide(plan->decider, test);
-  if (dg_equal(test->backend, "") && dg_fate_runs(&fate)) {
-    return (dg_fate){.action = DG_DO_UNSUPPORTED, .reason = "the profile lists no backend for it"};
+dg_disposition dg_plan_disposition(const dg_plan *plan, const dg_case *test) {
+  dg_disposition disposition = dg_disposition_of(plan->policy, test);
+  if (dg_equal(test->backend, "") && dg_disposition_runs(&disposition)) {
+    return (dg_disposition){.action = DG_DO_UNSUPPORTED,
+                            .reason = "the profile lists no backend for it"};
   }
-  return fate;
+  return disposition;
 }
 
 static const dg_backend *keep_backend(planner *self, const char *name) {
@@ -107,17 +109,18 @@ static dg_status add_case(void *user, const dg_case *test, dg_error *error) {
     self->op_was_seen[i] |= dg_op_selects(ops->items[i], test->op);
   }
   dg_planned previous = plan->count ? plan->cases[plan->count - 1] : (dg_planned){0};
-  dg_fate fate = dg_plan_decide(plan, test);
-  append(self, &(dg_planned){.id = id,
-                             .suite = intern(self, test->suite, previous.suite),
-                             .op = intern(self, test->op, previous.op),
-                             .backend = keep_backend(self, test->backend),
-                             .fate = intern_fate(self, &fate, previous.fate),
-                             .cost = test->cost ? test->cost : DEFAULT_COST,
-                             .dtype = (uint8_t)test->dtype,
-                             .source = self->walk.source,
-                             .joined = test->group && test->group == self->group,
-                             .placement = (uint8_t)placement_of(test)});
+  dg_disposition disposition = dg_plan_disposition(plan, test);
+  append(self,
+         &(dg_planned){.id = id,
+                       .suite = intern(self, test->suite, previous.suite),
+                       .op = intern(self, test->op, previous.op),
+                       .backend = keep_backend(self, test->backend),
+                       .disposition = intern_disposition(self, &disposition, previous.disposition),
+                       .cost = test->cost ? test->cost : DEFAULT_COST,
+                       .dtype = (uint8_t)test->dtype,
+                       .source = self->walk.source,
+                       .joined = test->group && test->group == self->group,
+                       .placement = (uint8_t)placement_of(test)});
   self->group = test->group;
   return DG_OK;
 }
@@ -165,14 +168,14 @@ dg_status dg_plan_make(const dg_environment *environment, const dg_profile *prof
                        dg_error *error) {
   const dg_selection *selection = environment->selection;
   DG_TRY(dg_plan_check_profile(environment, profile, error));
-  plan->decider = dg_decider_new(profile, environment->schemas->torch_version);
+  plan->policy = dg_policy_new(profile, environment->schemas->torch_version);
   planner self = {.plan = plan, .op_was_seen = DG_NEW(&plan->arena, bool, selection->ops.count)};
   self.walk = (dg_walk){
-      .environment = environment, .decider = plan->decider, .sink = add_case, .user = &self};
+      .environment = environment, .policy = plan->policy, .sink = add_case, .user = &self};
   dg_status status = dg_walk_sources(&self.walk, error);
   dg_ids_free(&self.ids);
   dg_map_free(&self.words);
-  dg_map_free(&self.fates);
+  dg_map_free(&self.dispositions);
   dg_map_free(&self.backends);
   dg_text_free(&self.key);
   if (status == DG_OK) status = check_selected_ops(&self, error);
@@ -185,7 +188,7 @@ dg_status dg_plan_make(const dg_environment *environment, const dg_profile *prof
 void dg_plan_free(dg_plan *plan) {
   free(plan->cases);
   dg_ids_free(&plan->elsewhere);
-  if (plan->decider) dg_decider_free(plan->decider);
+  if (plan->policy) dg_policy_free(plan->policy);
   dg_arena_free(&plan->arena);
   *plan = (dg_plan){0};
 }

@@ -1,4 +1,4 @@
-/* Every selected case and its fate. Needs no torch and no hardware. */
+/* Every selected case and its disposition. Needs no torch and no hardware. */
 #ifndef DG_HARNESS_PLAN_PLAN_H
 #define DG_HARNESS_PLAN_PLAN_H
 
@@ -17,7 +17,7 @@ typedef enum dg_placement {
 typedef struct dg_planned {
   const char *id, *suite, *op;
   const dg_backend *backend; /* NULL when it has none */
-  const dg_fate *fate;
+  const dg_disposition *disposition;
   uint32_t cost;     /* never 0 */
   uint8_t dtype;     /* a dg_dtype */
   uint8_t source;    /* an index into dg_sources */
@@ -33,12 +33,12 @@ typedef struct dg_plan {
   uint64_t digest;  /* the sum of dg_id_hash over the cases of every shard */
   dg_strings notes; /* about parts of the selection that select nothing */
   dg_arena arena;
-  dg_decider *decider;
+  dg_policy *policy;
 } dg_plan;
 
 /* Gives `sink` each selected case of every shard, once for each of its backends. With no
- * `decider`, cases that ask for a backend list are given as their source listed them. */
-DG_MUST_CHECK dg_status dg_plan_walk(const dg_environment *environment, dg_decider *decider,
+ * `policy`, cases that ask for a backend list are given as their source listed them. */
+DG_MUST_CHECK dg_status dg_plan_walk(const dg_environment *environment, dg_policy *policy,
                                      dg_case_sink sink, void *user, dg_error *error);
 /* Fails on an op, in the profile's rules or dictionary, that neither ATen nor any suite has. */
 DG_MUST_CHECK dg_status dg_plan_check_profile(const dg_environment *environment,
@@ -47,12 +47,12 @@ DG_MUST_CHECK dg_status dg_plan_check_profile(const dg_environment *environment,
  * and on an id that two cases share. An empty plan is DG_OK. Free it whatever the status. */
 DG_MUST_CHECK dg_status dg_plan_make(const dg_environment *environment, const dg_profile *profile,
                                      dg_plan *plan, dg_error *error);
-/* The fate that the plan gives a case of dg_plan_walk. */
-dg_fate dg_plan_decide(const dg_plan *plan, const dg_case *test);
+/* The disposition that the plan gives a case of dg_plan_walk. */
+dg_disposition dg_plan_disposition(const dg_plan *plan, const dg_case *test);
 void dg_plan_free(dg_plan *plan);
 
-static inline bool dg_fate_runs(const dg_fate *fate) {
-  return fate->action == DG_RUN || fate->action == DG_RUN_XFAIL;
+static inline bool dg_disposition_runs(const dg_disposition *disposition) {
+  return disposition->action == DG_RUN || disposition->action == DG_RUN_XFAIL;
 }
 
 #endif

@@ -5,7 +5,7 @@
 #include "harness/plan/plan.h"
 
 /* Keeps the cases of one shard, in order, and moves the others' ids to `elsewhere`. Groups stay
- * whole. The split ignores fates, so a new rule moves no case to another shard. */
+ * whole. The split ignores dispositions, so a new rule moves no case to another shard. */
 void dg_plan_keep_shard(dg_plan *plan, int shard, int shards);
 
 #endif

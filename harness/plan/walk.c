@@ -9,10 +9,10 @@ static dg_status offer(const dg_walk *walk, const dg_case *test, dg_error *error
 static dg_status expand(void *user, const dg_case *test, dg_error *error) {
   dg_walk *walk = user;
   walk->options = NULL;
-  if (!walk->decider || !dg_equal(test->backend, "")) return offer(walk, test, error);
+  if (!walk->policy || !dg_equal(test->backend, "")) return offer(walk, test, error);
   dg_arena_reset(&walk->scratch);
   dg_backends backends = {0};
-  dg_decide_backends(walk->decider, test, &walk->scratch, &backends);
+  dg_policy_backends(walk->policy, test, &walk->scratch, &backends);
   /* With an empty list the case stays in the plan, so that it counts against coverage. */
   if (backends.count == 0) return offer(walk, test, error);
   for (size_t i = 0; i < backends.count; i++) {
@@ -42,8 +42,8 @@ dg_status dg_walk_sources(dg_walk *walk, dg_error *error) {
   return DG_OK;
 }
 
-dg_status dg_plan_walk(const dg_environment *environment, dg_decider *decider, dg_case_sink sink,
+dg_status dg_plan_walk(const dg_environment *environment, dg_policy *policy, dg_case_sink sink,
                        void *user, dg_error *error) {
-  dg_walk walk = {.environment = environment, .decider = decider, .sink = sink, .user = user};
+  dg_walk walk = {.environment = environment, .policy = policy, .sink = sink, .user = user};
   return dg_walk_sources(&walk, error);
 }

@@ -6,7 +6,7 @@
 
 typedef struct dg_walk {
   const dg_environment *environment;
-  dg_decider *decider;
+  dg_policy *policy;
   dg_case_sink sink;
   void *user;
 

@@ -1,7 +1,7 @@
 #include "harness/python/compiled_ops.h"
 
 #include "harness/ops/op_case.h"
-#include "opinfo/agenda.h"
+#include "opinfo/scenario_list.h"
 
 enum { COMPILATION_COST = 500000 };
 
@@ -21,12 +21,12 @@ static dg_dtype first_of(dg_dtypes dtypes) {
  * scenarios that the core suite runs at `smoke`. */
 static dg_status list_row(const dg_row *row, dg_depth depth, dg_arena *arena, dg_case_sink sink,
                           void *user, dg_error *error) {
-  dg_agenda agenda = dg_agenda_for(row, DG_SMOKE, arena);
-  for (size_t i = 0; i < agenda.items.count; i++) {
-    const dg_agenda_item *item = &agenda.items.items[i];
+  dg_scenario_list list = dg_scenario_list_for(row, DG_SMOKE, arena);
+  for (size_t i = 0; i < list.items.count; i++) {
+    const dg_listed_scenario *item = &list.items.items[i];
     for (int form = 0; form < DG_FORM_COUNT; form++) {
       bool plain = row->leads && form == DG_FORM_OWN && dg_equal(item->text, "dense");
-      dg_dtype dtype = first_of(item->dtypes[form] & agenda.primary);
+      dg_dtype dtype = first_of(item->dtypes[form] & list.primary);
       if (dtype == DG_NO_DTYPE || (!plain && depth < DG_DEEP)) continue;
       dg_case test = {
           .id = dg_arena_printf(arena, "dynamo/%s/%s/table,%s", row->forms[form]->name,
@@ -63,7 +63,7 @@ dg_status dg_compiled_ops_list(dg_compiled_ops *ops, dg_case_sink sink, void *us
 }
 
 void dg_compiled_ops_judge(dg_compiled_ops *ops, const dg_device *device, const dg_job *job,
-                           const char *id, const char *stand_in, dg_outcome *outcome) {
+                           const char *id, const char *substitute, dg_outcome *outcome) {
   dg_scenario scenario;
   const char *text = NULL;
   dg_error error;
@@ -74,7 +74,7 @@ void dg_compiled_ops_judge(dg_compiled_ops *ops, const dg_device *device, const 
     dg_text_add(&outcome->reason, error.message);
     return;
   }
-  scenario.stand_in = stand_in;
+  scenario.substitute = substitute;
   ops->judge.device = device;
   ops->judge.tolerance = job->tolerance;
   *device->phase = DG_PHASE_HOST;

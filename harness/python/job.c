@@ -43,7 +43,7 @@ dg_agreement dg_python_compare(dg_python_job *job, const char *dtype, int rank,
   };
   dg_mismatch mismatch;
   dg_agreement agreement = dg_compare(&got_array, &expectation, &mismatch);
-  job->measured = agreement == DG_DIFFERS ? mismatch.measured : (dg_tolerance){0};
+  job->measured = agreement == DG_DIFFERS ? mismatch.measured : (dg_rule_tolerance){0};
   if (agreement == DG_AGREES) return agreement;
   dg_text_printf(&job->mismatch, "%" PRId64 " of %" PRId64 " values differ\n", mismatch.wrong,
                  mismatch.total);
@@ -51,9 +51,9 @@ dg_agreement dg_python_compare(dg_python_job *job, const char *dtype, int rank,
   return agreement;
 }
 
-const char *dg_python_judge_op(dg_python_job *job, const char *id, const char *stand_in) {
+const char *dg_python_judge_op(dg_python_job *job, const char *id, const char *substitute) {
   dg_outcome outcome = {0};
-  dg_compiled_ops_judge(job->ops, job->device, job->job, id, stand_in, &outcome);
+  dg_compiled_ops_judge(job->ops, job->device, job->job, id, substitute, &outcome);
   job->measured = outcome.measured;
   dg_text_clear(&job->mismatch);
   dg_text_printf(&job->mismatch, "%s\n%s", dg_text_string(&outcome.reason),
@@ -80,17 +80,18 @@ void dg_python_conclude(dg_python_job *job, const char *status, const char *reas
     if (outcome->verdict == DG_FAILED) outcome->measured = job->measured;
   }
   dg_text_add(&outcome->detail, detail);
-  dg_outcome_apply_watch(outcome, &job->watch);
+  dg_outcome_apply_fallback(outcome, &job->fallback);
 }
 
-void dg_python_watch(dg_python_job *job, bool watching) {
-  if (watching) {
-    job->device->torch->watch_begin();
+void dg_python_observe(dg_python_job *job, bool observing) {
+  if (observing) {
+    job->device->torch->observe_begin();
     return;
   }
-  dg_watch watch;
-  job->device->torch->watch_end(&watch);
-  if (!job->watch.fell_back && (watch.fell_back || watch.counter_failed)) job->watch = watch;
+  dg_fallback_report fallback;
+  job->device->torch->observe_end(&fallback);
+  if (!job->fallback.fell_back && (fallback.fell_back || fallback.counter_failed))
+    job->fallback = fallback;
 }
 
 void dg_python_on_host(dg_python_job *job, bool on_host) {

@@ -11,9 +11,9 @@ typedef struct dg_python_job {
   const dg_job *job;
   dg_outcome *outcome;
   dg_compiled_ops *ops;
-  dg_watch watch; /* the first that saw a fallback */
+  dg_fallback_report fallback; /* the first that saw a fallback */
   dg_text mismatch;
-  dg_tolerance measured;
+  dg_rule_tolerance measured;
   bool concluded;
 } dg_python_job;
 
@@ -29,14 +29,14 @@ DG_API dg_agreement dg_python_compare(dg_python_job *job, const char *dtype, int
                                       const char *wide_dtype, void *sensitivity, double epsilon,
                                       double length);
 /* Runs a case of the op table, as dg_compiled_ops_judge does, and gives its status. */
-DG_API const char *dg_python_judge_op(dg_python_job *job, const char *id, const char *stand_in);
+DG_API const char *dg_python_judge_op(dg_python_job *job, const char *id, const char *substitute);
 /* After either of those has found fault: a line that says how, then lines of detail. */
 DG_API const char *dg_python_mismatch(const dg_python_job *job);
 
 /* `status` is one of results.jsonl, or NULL when `reason` is the text of the device's exception. */
 DG_API void dg_python_conclude(dg_python_job *job, const char *status, const char *reason,
                                const char *detail, uint32_t checks);
-DG_API void dg_python_watch(dg_python_job *job, bool watching);
+DG_API void dg_python_observe(dg_python_job *job, bool observing);
 DG_API void dg_python_on_host(dg_python_job *job, bool on_host);
 DG_API void dg_python_extend(dg_python_job *job, double seconds);
 /* The epsilon of the precision in which the device really computes a dtype, or its products. */

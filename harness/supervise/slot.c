@@ -15,30 +15,30 @@
 static const double MOST_EXTRA_SECONDS = 7200, LONGEST_GAP_SECONDS = 1;
 
 /* Writes the file through, since a mapped hole on a full disk would kill whoever touched it. */
-static dg_board *map_new(int file) {
+static dg_channel *map_new(int file) {
   static const char zeros[64 << 10];
-  for (size_t length = 0; length < sizeof(dg_board); length += sizeof zeros) {
+  for (size_t length = 0; length < sizeof(dg_channel); length += sizeof zeros) {
     if (!dg_write_all(file, zeros, sizeof zeros)) return NULL;
   }
-  return dg_board_map(file);
+  return dg_channel_map(file);
 }
 
-static dg_status make_board(dg_slot *slot, int *file, dg_error *error) {
-  unlink(slot->board_path); /* a worker of a killed run may still have the old one mapped */
-  *file = dg_descriptor_keep(open(slot->board_path, O_RDWR | O_CREAT | O_EXCL, 0600));
-  slot->board = *file ? map_new(*file) : NULL;
+static dg_status make_channel(dg_slot *slot, int *file, dg_error *error) {
+  unlink(slot->channel_path); /* a worker of a killed run may still have the old one mapped */
+  *file = dg_descriptor_keep(open(slot->channel_path, O_RDWR | O_CREAT | O_EXCL, 0600));
+  slot->channel = *file ? map_new(*file) : NULL;
   /* Some network file systems cannot share a mapping. A kill then costs a rerun of one batch. */
-  if (*file && !slot->board && (errno == ENODEV || errno == EINVAL)) {
+  if (*file && !slot->channel && (errno == ENODEV || errno == EINVAL)) {
     dg_close(file);
     FILE *unnamed = tmpfile();
     if (unnamed) {
       *file = dg_descriptor_keep(dup(fileno(unnamed)));
       fclose(unnamed);
-      slot->board = map_new(*file);
+      slot->channel = map_new(*file);
     }
   }
-  if (slot->board) return DG_OK;
-  return DG_FAIL(error, DG_SYSTEM, "cannot write %s: %s", slot->board_path, strerror(errno));
+  if (slot->channel) return DG_OK;
+  return DG_FAIL(error, DG_SYSTEM, "cannot write %s: %s", slot->channel_path, strerror(errno));
 }
 
 static uint64_t new_nonce(void) {
@@ -48,25 +48,26 @@ static uint64_t new_nonce(void) {
   return dg_hash(0, parts, sizeof parts);
 }
 
-dg_status dg_slot_start(dg_slot *slot, dg_host *host, dg_orders orders, dg_error *error) {
-  *slot = (dg_slot){.number = slot->number, .board_path = slot->board_path, .host = host};
-  int board = 0;
-  int bell[2] = {0};
+dg_status dg_slot_start(dg_slot *slot, dg_fork_server *server, dg_worker_options options,
+                        dg_error *error) {
+  *slot = (dg_slot){.number = slot->number, .channel_path = slot->channel_path, .server = server};
+  int channel = 0;
+  int wakeup[2] = {0};
   int output = 0;
-  dg_status status = make_board(slot, &board, error);
-  if (status == DG_OK) status = dg_socket_open(bell, error);
-  slot->bell = bell[0];
+  dg_status status = make_channel(slot, &channel, error);
+  if (status == DG_OK) status = dg_socket_open(wakeup, error);
+  slot->wakeup = wakeup[0];
   if (status == DG_OK) status = dg_tail_open(&slot->output, &output, error);
   if (status == DG_OK) {
-    slot->board->nonce = slot->nonce = new_nonce();
-    slot->board->orders = orders;
-    dg_host_request(host, slot->number, (int[]){board, bell[1], output}, &slot->child);
+    slot->channel->nonce = slot->nonce = new_nonce();
+    slot->channel->options = options;
+    dg_fork_server_request(server, slot->number, (int[]){channel, wakeup[1], output}, &slot->child);
     dg_slot_enter(slot, DG_SLOT_STARTING);
   } else {
     dg_slot_clear(slot, false);
   }
-  dg_close(&board);
-  dg_close(&bell[1]);
+  dg_close(&channel);
+  dg_close(&wakeup[1]);
   dg_close(&output);
   return status;
 }
@@ -78,33 +79,34 @@ void dg_slot_enter(dg_slot *slot, dg_slot_state state) {
 
 void dg_slot_listen(dg_slot *slot, void (*echo)(const char *bytes, size_t length)) {
   char rings[4096];
-  if (slot->bell && recv(slot->bell, rings, sizeof rings, MSG_DONTWAIT) == 0) dg_close(&slot->bell);
+  if (slot->wakeup && recv(slot->wakeup, rings, sizeof rings, MSG_DONTWAIT) == 0)
+    dg_close(&slot->wakeup);
   dg_tail_read(&slot->output, echo);
 }
 
 void dg_slot_open_batch(dg_slot *slot) {
-  slot->board->begun = 0;
+  slot->channel->begun = 0;
   slot->posted = slot->taken = 0;
   slot->jobs = slot->results = dg_batch_start(slot->nonce, ++slot->batch);
   slot->output.length = 0;
 }
 
-bool dg_slot_add(dg_slot *slot, const dg_ticket *ticket) {
-  if (!dg_board_put_ticket(slot->board, &slot->jobs, ticket)) return false;
+bool dg_slot_add(dg_slot *slot, const dg_job_message *message) {
+  if (!dg_channel_put_message(slot->channel, &slot->jobs, message)) return false;
   slot->posted++;
   return true;
 }
 
 void dg_slot_send(dg_slot *slot, bool durable) {
-  slot->board->durable = durable;
-  slot->board->batch = slot->batch;
+  slot->channel->durable = durable;
+  slot->channel->batch = slot->batch;
   dg_slot_enter(slot, DG_SLOT_BUSY);
-  if (slot->bell) dg_bell_ring(slot->bell);
+  if (slot->wakeup) dg_wake_up(slot->wakeup);
 }
 
 void dg_slot_watch_clock(dg_slot *slot, double timeout) {
   if (slot->killed) return;
-  uint32_t step = slot->board->step;
+  uint32_t step = slot->channel->step;
   /* Time for which the whole job was suspended is not the case's. */
   double gap = dg_now() - fmax(slot->looked_at, slot->since);
   if (gap > LONGEST_GAP_SECONDS) slot->since += gap - LONGEST_GAP_SECONDS;
@@ -113,7 +115,7 @@ void dg_slot_watch_clock(dg_slot *slot, double timeout) {
     slot->step = step;
     slot->since = dg_now();
   }
-  double extra = slot->board->extra_seconds;
+  double extra = slot->channel->extra_seconds;
   if (extra > 0) timeout += extra < MOST_EXTRA_SECONDS ? extra : MOST_EXTRA_SECONDS;
   if (dg_now() - slot->since <= timeout) return;
   slot->overran = timeout;
@@ -123,9 +125,9 @@ void dg_slot_watch_clock(dg_slot *slot, double timeout) {
 bool dg_slot_was_in_case(const dg_slot *slot) {
   if (slot->taken >= slot->posted) return false;
   /* It moved on between the last look at the clock and the kill. */
-  if (slot->overran > 0 && slot->board->step != slot->step) return false;
-  /* With one job there is no doubt, whatever has been written over the board. */
-  return slot->posted == 1 || slot->board->begun == slot->taken + 1;
+  if (slot->overran > 0 && slot->channel->step != slot->step) return false;
+  /* With one job there is no doubt, whatever has been written over the channel. */
+  return slot->posted == 1 || slot->channel->begun == slot->taken + 1;
 }
 
 static void describe_end(const dg_slot *slot, dg_text *text) {
@@ -140,7 +142,7 @@ static void describe_end(const dg_slot *slot, dg_text *text) {
 
 void dg_slot_explain_end(const dg_slot *slot, uint32_t index, dg_result *result) {
   dg_outcome *outcome = &result->outcome;
-  if (dg_board_get_note(slot->board, slot->results, index, result)) {
+  if (dg_channel_get_note(slot->channel, slot->results, index, result)) {
     dg_text_printf(&outcome->detail, "%safter this was known, the worker ",
                    outcome->detail.length ? "\n" : "");
     describe_end(slot, &outcome->detail);
@@ -149,7 +151,7 @@ void dg_slot_explain_end(const dg_slot *slot, uint32_t index, dg_result *result)
   dg_outcome_free(outcome);
   *result = (dg_result){.index = index,
                         .seconds = slot->overran > 0 ? slot->overran : dg_now() - slot->since};
-  if (slot->board->phase == DG_PHASE_HOST) {
+  if (slot->channel->phase == DG_PHASE_HOST) {
     outcome->verdict = DG_ERROR;
     dg_text_add(&outcome->reason, "while computing the reference, ");
   } else {
@@ -162,22 +164,22 @@ void dg_slot_explain_end(const dg_slot *slot, uint32_t index, dg_result *result)
 
 void dg_slot_kill(dg_slot *slot) {
   if (slot->killed) return;
-  dg_host_kill_child(slot->host, &slot->child);
+  dg_fork_server_kill_child(slot->server, &slot->child);
   slot->killed = true;
   slot->since = dg_now();
 }
 
 void dg_slot_dismiss(dg_slot *slot) {
-  if (slot->bell) shutdown(slot->bell, SHUT_WR);
+  if (slot->wakeup) shutdown(slot->wakeup, SHUT_WR);
   dg_slot_enter(slot, DG_SLOT_LEAVING);
 }
 
-void dg_slot_clear(dg_slot *slot, bool keep_board) {
-  if (slot->board) slot->board->begun = 0; /* so that a resumed run suspects no case */
-  dg_board_unmap(slot->board);
-  if (!keep_board) unlink(slot->board_path);
-  slot->board = NULL;
-  dg_close(&slot->bell);
+void dg_slot_clear(dg_slot *slot, bool keep_channel) {
+  if (slot->channel) slot->channel->begun = 0; /* so that a resumed run suspects no case */
+  dg_channel_unmap(slot->channel);
+  if (!keep_channel) unlink(slot->channel_path);
+  slot->channel = NULL;
+  dg_close(&slot->wakeup);
   dg_close(&slot->output.pipe);
   slot->state = DG_SLOT_EMPTY;
 }

@@ -1,9 +1,9 @@
-/* One worker as the supervisor sees it: its process, its board and its time limit. */
+/* One worker as the supervisor sees it: its process, its channel and its time limit. */
 #ifndef DG_HARNESS_SUPERVISE_SLOT_H
 #define DG_HARNESS_SUPERVISE_SLOT_H
 
-#include "harness/supervise/host.h"
-#include "harness/worker/board.h"
+#include "harness/supervise/fork_server.h"
+#include "harness/worker/channel.h"
 
 typedef enum dg_slot_state {
   DG_SLOT_EMPTY,
@@ -13,20 +13,20 @@ typedef enum dg_slot_state {
   DG_SLOT_LEAVING, /* has no case in flight, and is ending or being killed */
 } dg_slot_state;
 
-/* Zero-initialise, and set `number` and `board_path`, to use. */
+/* Zero-initialise, and set `number` and `channel_path`, to use. */
 typedef struct dg_slot {
   int number;
-  const char *board_path;
+  const char *channel_path;
   dg_slot_state state;
   double since; /* when the state, or the case in flight, began */
 
-  dg_host *host;
+  dg_fork_server *server;
   dg_child child;
-  int bell;
+  int wakeup;
   dg_tail output;
   bool killed;
 
-  dg_board *board;
+  dg_channel *channel;
   uint64_t nonce;
   uint32_t batch, posted, taken;
   dg_cursor jobs, results;
@@ -35,15 +35,15 @@ typedef struct dg_slot {
   double overran; /* the limit that the step passed, or 0 */
 } dg_slot;
 
-DG_MUST_CHECK dg_status dg_slot_start(dg_slot *slot, dg_host *host, dg_orders orders,
-                                      dg_error *error);
+DG_MUST_CHECK dg_status dg_slot_start(dg_slot *slot, dg_fork_server *server,
+                                      dg_worker_options options, dg_error *error);
 void dg_slot_enter(dg_slot *slot, dg_slot_state state);
 /* Takes what the worker has printed and rung, without waiting. */
 void dg_slot_listen(dg_slot *slot, void (*echo)(const char *bytes, size_t length));
 
 /* A batch is opened, filled until dg_slot_add is false, and sent. */
 void dg_slot_open_batch(dg_slot *slot);
-bool dg_slot_add(dg_slot *slot, const dg_ticket *ticket);
+bool dg_slot_add(dg_slot *slot, const dg_job_message *message);
 void dg_slot_send(dg_slot *slot, bool durable);
 /* Kills a busy worker that has made no progress within the limit. */
 void dg_slot_watch_clock(dg_slot *slot, double timeout);
@@ -56,7 +56,7 @@ void dg_slot_explain_end(const dg_slot *slot, uint32_t index, dg_result *result)
 void dg_slot_kill(dg_slot *slot);
 /* Asks an idle worker to exit. */
 void dg_slot_dismiss(dg_slot *slot);
-/* Empties the slot. Its board's file is removed unless it holds results that are nowhere else. */
-void dg_slot_clear(dg_slot *slot, bool keep_board);
+/* Empties the slot. Its channel's file is removed unless it holds results that are nowhere else. */
+void dg_slot_clear(dg_slot *slot, bool keep_channel);
 
 #endif

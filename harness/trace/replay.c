@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/trace/stand_in.h"
+#include "harness/trace/synthetic_input.h"
 #include "opinfo/sample.h"
 
 /* A storage offset matters only for its alignment. A call of over GIGANTIC elements gets no float64
@@ -14,7 +14,7 @@ typedef struct builder {
   const dg_traced_call *call;
   dg_workspace *space;
   dg_row *row;
-  dg_recipe usual; /* of the op's own row; without one, of an empty row */
+  dg_input_spec usual; /* of the op's own row; without one, of an empty row */
 } builder;
 
 /* Whether two elements may share a place other than by a stride of 0. */
@@ -51,18 +51,18 @@ static const dg_geometry *geometries_of(dg_arena *arena, const json_t *value) {
 
 /* A saved mean, or a pooling op's indices, must fit the other operands. The row's expression for
  * one is used when it gives a tensor of the recorded kind. */
-static void prefer_computed(const builder *b, const dg_recipe *recipe, int index,
+static void prefer_computed(const builder *b, const dg_input_spec *spec, int index,
                             const json_t *tensor) {
   const char *name = b->row->schema->parameters.items[index].name;
   if (!json_object_get(tensor, "dtype") || !json_object_get(tensor, "shape") ||
-      !dg_recipe_has_operand(&b->usual, index) || dg_recipe_generator(&b->usual, index)) {
+      !dg_input_spec_has_operand(&b->usual, index) || dg_input_spec_generator(&b->usual, index)) {
     return;
   }
   DG_PUSH(&b->space->arena, &b->row->bindings,
-          (dg_binding){name, dg_recipe_binding(&b->usual, name)});
+          (dg_binding){name, dg_input_spec_binding(&b->usual, name)});
   dg_workspace scratch = {0};
   dg_workspace_reset(&scratch, b->space->torch);
-  dg_value value = dg_evaluate_name(&(dg_sampler){.space = &scratch, .recipe = recipe}, name);
+  dg_value value = dg_evaluate_name(&(dg_sampler){.space = &scratch, .spec = spec}, name);
   dg_array got = dg_workspace_info(&scratch, value).array, recorded = dg_traced_tensor(tensor);
   if (got.dtype != recorded.dtype || !dg_array_same_shape(&got, &recorded))
     b->row->bindings.count--;
@@ -136,8 +136,8 @@ static dg_status bind_arguments(const builder *b, const dg_geometry **geometries
     if (!value) continue;
     dg_text text = {0};
     dg_binding binding = {.name = parameter->name};
-    dg_stand_in_spell(&(dg_stand_in){b->call, &b->usual}, value,
-                      dg_recipe_generator(&b->usual, (int)i), &text);
+    dg_synthetic_input_spell(&(dg_synthetic_input){b->call, &b->usual}, value,
+                             dg_input_spec_generator(&b->usual, (int)i), &text);
     dg_status status = dg_expr_parse(dg_text_string(&text), (dg_location){.file = b->call->id},
                                      arena, &binding.expr, error);
     dg_text_free(&text);
@@ -167,14 +167,14 @@ dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table, 
   dg_row *rows = DG_NEW(&space->arena, dg_row, 2);
   rows[0] = rows[1] = entry ? *entry : row_without_entry(call);
   const builder b = {call, space, &rows[0],
-                     dg_scenario_plain(&rows[1], form, call->dtype, seed).recipe};
+                     dg_scenario_plain(&rows[1], form, call->dtype, seed).spec};
   const dg_geometry **geometries = DG_NEW(&space->arena, const dg_geometry *, DG_MAX_PARAMETERS);
   DG_TRY(bind_arguments(&b, geometries, error));
   b.row->length = NULL;
   *scenario = dg_scenario_plain(b.row, form, call->dtype, seed);
   scenario->geometries = geometries;
-  scenario->recipe.gigantic = call->elements > GIGANTIC && !b.row->mixes;
+  scenario->spec.gigantic = call->elements > GIGANTIC && !b.row->mixes;
   for (size_t i = 0; i < b.row->schema->parameters.count; i++)
-    prefer_computed(&b, &scenario->recipe, (int)i, recorded(&b, i));
+    prefer_computed(&b, &scenario->spec, (int)i, recorded(&b, i));
   return DG_OK;
 }

@@ -37,7 +37,7 @@ void dg_trace_free(dg_trace *trace);
 /* The dtype and sizes of a checked tensor argument, and its strides as recorded. */
 dg_array dg_traced_tensor(const json_t *tensor);
 
-/* replay.c: the call as a scenario of a row made for it in `space`, with stand-in values. The op's
+/* replay.c: the call as a scenario of a row made for it in `space`, with synthetic values. The op's
  * own row, where it has one, gives the oracle, the domain and the operands computed from others. */
 DG_MUST_CHECK dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table,
                                            uint64_t seed, dg_workspace *space,

@@ -73,7 +73,7 @@ static void run_case(void *state, const dg_device *device, const dg_job *job, dg
     /* The program's own data is not in the trace, and some ops accept nothing else. */
     if (outcome->verdict == DG_ERROR && outcome->checks == 0) {
       outcome->verdict = DG_SKIP;
-      dg_text_add(&outcome->reason, " (on stand-in values)");
+      dg_text_add(&outcome->reason, " (on synthetic values)");
     }
   }
   dg_judge_free(&judge);

@@ -21,51 +21,54 @@ static dg_case read_case(const json_t *json) {
   return test;
 }
 
-static bool runs(const dg_fate *fate) {
-  return fate->action == DG_RUN || fate->action == DG_RUN_XFAIL;
+static bool runs(const dg_disposition *disposition) {
+  return disposition->action == DG_RUN || disposition->action == DG_RUN_XFAIL;
 }
 
-/* The fate that the case would have with this one decorator. */
-static dg_status fate_under(dg_upstream *self, dg_case test, const json_t *restriction,
-                            dg_fate *fate) {
+/* The disposition that the case would have with this one decorator. */
+static dg_status disposition_under(dg_upstream *self, dg_case test, const json_t *restriction,
+                                   dg_disposition *disposition) {
   test.why = dg_upstream_string(restriction, "why");
   test.needs = dg_upstream_strings(restriction, "needs", &self->scratch);
   if (json_is_true(json_object_get(restriction, "final"))) {
-    *fate = (dg_fate){test.needs.count ? DG_DO_UNSUPPORTED : DG_DO_SKIP, .reason = test.why};
+    *disposition =
+        (dg_disposition){test.needs.count ? DG_DO_UNSUPPORTED : DG_DO_SKIP, .reason = test.why};
     return DG_OK;
   }
   test.only_on = dg_upstream_strings(restriction, "only_on", &self->scratch);
   test.skip_on = dg_upstream_strings(restriction, "skip_on", &self->scratch);
   test.xfail_on = dg_upstream_strings(restriction, "xfail_on", &self->scratch);
   DG_TRY(dg_case_check_needs(self->registry, &test, &self->error));
-  *fate = dg_decide(self->decider, &test);
-  if (json_is_true(json_object_get(restriction, "lenient"))) fate->strict = false;
+  *disposition = dg_disposition_of(self->policy, &test);
+  if (json_is_true(json_object_get(restriction, "lenient"))) disposition->strict = false;
   return DG_OK;
 }
 
 /* Decorators stack: the first that closes the case decides, else the first that expects failure. */
-dg_status dg_upstream_fate(dg_upstream *self, const json_t *json, dg_case *test, dg_fate *fate) {
+dg_status dg_upstream_disposition(dg_upstream *self, const json_t *json, dg_case *test,
+                                  dg_disposition *disposition) {
   *test = read_case(json);
-  *fate = dg_decide(self->decider, test);
+  *disposition = dg_disposition_of(self->policy, test);
   const json_t *restrictions = json_object_get(json, "restrictions");
   bool unlocked = false;
-  for (size_t i = 0; i < json_array_size(restrictions) && runs(fate); i++) {
-    dg_fate other = {0};
-    DG_TRY(fate_under(self, *test, json_array_get(restrictions, i), &other));
+  for (size_t i = 0; i < json_array_size(restrictions) && runs(disposition); i++) {
+    dg_disposition other = {0};
+    DG_TRY(disposition_under(self, *test, json_array_get(restrictions, i), &other));
     unlocked |= other.unlocked;
-    if (!runs(&other) || (fate->action == DG_RUN && other.action == DG_RUN_XFAIL)) *fate = other;
+    if (!runs(&other) || (disposition->action == DG_RUN && other.action == DG_RUN_XFAIL))
+      *disposition = other;
   }
-  fate->unlocked = unlocked && runs(fate);
+  disposition->unlocked = unlocked && runs(disposition);
   return DG_OK;
 }
 
 dg_status dg_upstream_decide(dg_upstream *self, const json_t *request, json_t *reply) {
   dg_case test;
-  dg_fate fate;
-  DG_TRY(dg_upstream_fate(self, json_object_get(request, "case"), &test, &fate));
-  json_object_set_new(reply, "runs", json_boolean(runs(&fate)));
-  json_object_set_new(reply, "rtol", json_real(fate.tolerance.rtol));
-  json_object_set_new(reply, "atol", json_real(fate.tolerance.atol));
+  dg_disposition disposition;
+  DG_TRY(dg_upstream_disposition(self, json_object_get(request, "case"), &test, &disposition));
+  json_object_set_new(reply, "runs", json_boolean(runs(&disposition)));
+  json_object_set_new(reply, "rtol", json_real(disposition.tolerance.rtol));
+  json_object_set_new(reply, "atol", json_real(disposition.tolerance.atol));
   return DG_OK;
 }
 
@@ -91,7 +94,7 @@ dg_status dg_upstream_dtypes(dg_upstream *self, const json_t *request, json_t *r
 
 dg_status dg_upstream_claims(dg_upstream *self, const json_t *request, json_t *reply) {
   dg_case test = read_case(json_object_get(request, "case"));
-  json_object_set_new(reply, "unclaimed", dtype_names(~dg_decide_dtypes(self->decider, &test)));
+  json_object_set_new(reply, "unclaimed", dtype_names(~dg_policy_dtypes(self->policy, &test)));
   return DG_OK;
 }
 
@@ -99,7 +102,7 @@ dg_status dg_upstream_backends(dg_upstream *self, const json_t *request, json_t 
   dg_case test = read_case(json_object_get(request, "case"));
   dg_backends backends = {0};
   test.suite = dg_upstream_string(request, "kind"); /* the suite whose list is wanted */
-  dg_decide_backends(self->decider, &test, &self->scratch, &backends);
+  dg_policy_backends(self->policy, &test, &self->scratch, &backends);
   json_t *names = json_array();
   for (size_t i = 0; i < backends.count; i++) {
     json_array_append_new(names, json_string(backends.items[i].name));

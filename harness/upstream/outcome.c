@@ -1,4 +1,4 @@
-/* From what pytest and the bridge's watch saw of a test to its record. */
+/* From what pytest and the fallback observer saw of a test to its record. */
 #include <string.h>
 
 #include "harness/device/verdict.h"
@@ -19,22 +19,23 @@ dg_status dg_upstream_lacks_kernel(dg_upstream *self, const json_t *request, jso
 }
 
 static void judge_pass(const json_t *seen, dg_outcome *outcome) {
-  dg_watch watch = {
+  dg_fallback_report fallback = {
       .device_ops = json_integer_value(json_object_get(seen, "device_ops")),
       .fell_back = json_is_true(json_object_get(seen, "fell_back")),
       .counter_failed = json_is_true(json_object_get(seen, "counter_failed")),
   };
-  (void)snprintf(watch.fallback_op, sizeof watch.fallback_op, "%s", text_of(seen, "fallback_op"));
+  (void)snprintf(fallback.fallback_op, sizeof fallback.fallback_op, "%s",
+                 text_of(seen, "fallback_op"));
   const char *swallowed = dg_upstream_string(seen, "swallowed");
   if (swallowed) {
     dg_outcome_of_call(outcome, dg_call_of_message(swallowed), swallowed);
     dg_text_add(&outcome->detail, outcome->detail.length ? "\n" : "");
     dg_text_add(&outcome->detail, "the test took this for the error that it expects");
-  } else if (watch.device_ops == 0 && !watch.fell_back) {
+  } else if (fallback.device_ops == 0 && !fallback.fell_back) {
     outcome->verdict = DG_SKIP;
     dg_text_add(&outcome->reason, "passed without running an op on the device");
   } else {
-    dg_outcome_apply_watch(outcome, &watch);
+    dg_outcome_apply_fallback(outcome, &fallback);
   }
 }
 
@@ -83,11 +84,11 @@ dg_status dg_upstream_conclude(dg_upstream *self, const json_t *request, json_t 
   const json_t *json = json_object_get(request, "case");
   const json_t *seen = json_object_get(request, "seen");
   dg_case test;
-  dg_fate fate;
-  DG_TRY(dg_upstream_fate(self, json, &test, &fate));
+  dg_disposition disposition;
+  DG_TRY(dg_upstream_disposition(self, json, &test, &disposition));
   dg_outcome outcome = outcome_of(seen);
-  if (outcome.verdict == DG_NOT_RUN) fate = (dg_fate){0};
-  dg_conclude(&fate, &outcome);
+  if (outcome.verdict == DG_NOT_RUN) disposition = (dg_disposition){0};
+  dg_conclude(&disposition, &outcome);
   dg_record record = {
       .id = test.id,
       .suite = test.suite,
@@ -97,17 +98,19 @@ dg_status dg_upstream_conclude(dg_upstream *self, const json_t *request, json_t 
       .status = outcome.verdict,
       .reason = string_or_null(&outcome.reason),
       .detail = string_or_null(&outcome.detail),
-      .rule = fate.at.file ? dg_arena_printf(&self->scratch, "%s:%d", fate.at.file, fate.at.line)
-                           : NULL,
-      .link = fate.link,
-      .expires = fate.expires,
+      .rule = disposition.at.file ? dg_arena_printf(&self->scratch, "%s:%d", disposition.at.file,
+                                                    disposition.at.line)
+                                  : NULL,
+      .link = disposition.link,
+      .expires = disposition.expires,
       .node = dg_upstream_string(request, "node"),
-      .lenient = outcome.verdict == DG_XPASS && fate.action == DG_RUN_XFAIL && !fate.strict,
+      .lenient =
+          outcome.verdict == DG_XPASS && disposition.action == DG_RUN_XFAIL && !disposition.strict,
       .checks = outcome.checks,
       .seconds = json_number_value(json_object_get(seen, "seconds")),
   };
   reply_with(self, &record, reply);
-  json_object_set_new(reply, "unlocked", json_boolean(fate.unlocked));
+  json_object_set_new(reply, "unlocked", json_boolean(disposition.unlocked));
   dg_text_free(&outcome.reason);
   dg_text_free(&outcome.detail);
   return DG_OK;

@@ -32,8 +32,8 @@ static dg_status open_profile(dg_upstream *self, const json_t *request, json_t *
 /* Rules can depend on the version, which only a worker knows. It comes before any case. */
 static dg_status use_torch(dg_upstream *self, const json_t *request, json_t *reply) {
   (void)reply;
-  dg_decider_free(self->decider);
-  self->decider = dg_decider_new(
+  dg_policy_free(self->policy);
+  self->policy = dg_policy_new(
       self->profile, dg_arena_strdup(&self->arena, dg_upstream_string(request, "version")));
   return DG_OK;
 }
@@ -50,8 +50,8 @@ static const struct {
     {"backends", dg_upstream_backends},
     {"conclude", dg_upstream_conclude},
     {"lacks_kernel", dg_upstream_lacks_kernel},
-    {"watch", dg_upstream_watch},
-    {"unwatch", dg_upstream_unwatch},
+    {"observe_begin", dg_upstream_observe_begin},
+    {"observe_end", dg_upstream_observe_end},
     {"lock", dg_upstream_lock},
     {"begin", dg_upstream_begin},
     {"add", dg_upstream_add},
@@ -90,7 +90,7 @@ void dg_upstream_free(dg_upstream *self) {
   dg_journal_close(self->journal);
   dg_run_free(&self->run);
   dg_baseline_free(&self->baseline);
-  dg_decider_free(self->decider);
+  dg_policy_free(self->policy);
   dg_registry_free(self->registry);
   free(self->reply);
   dg_arena_free(&self->scratch);

@@ -4,7 +4,7 @@
 #define DG_HARNESS_UPSTREAM_SESSION_H
 
 #include "bridge/bridge.h"
-#include "decorators/fate.h"
+#include "decorators/disposition.h"
 #include "harness/supervise/journal.h"
 #include "reports/baseline.h"
 
@@ -18,7 +18,7 @@ typedef struct dg_upstream {
 
   dg_registry *registry;
   const dg_profile *profile;
-  dg_decider *decider;
+  dg_policy *policy;
 
   /* Only in the process that writes the results. */
   const char *folder;
@@ -40,12 +40,12 @@ typedef dg_status dg_upstream_verb(dg_upstream *self, const json_t *request, jso
 /* cases.c */
 dg_upstream_verb dg_upstream_decide, dg_upstream_dtypes, dg_upstream_claims, dg_upstream_backends;
 /* The case's strings are borrowed from `json`. */
-DG_MUST_CHECK dg_status dg_upstream_fate(dg_upstream *self, const json_t *json, dg_case *test,
-                                         dg_fate *fate);
+DG_MUST_CHECK dg_status dg_upstream_disposition(dg_upstream *self, const json_t *json,
+                                                dg_case *test, dg_disposition *disposition);
 /* outcome.c */
 dg_upstream_verb dg_upstream_conclude, dg_upstream_lacks_kernel;
-/* watch.c; only after dg_worker_start */
-dg_upstream_verb dg_upstream_watch, dg_upstream_unwatch;
+/* fallback_observer.c; only after dg_worker_start */
+dg_upstream_verb dg_upstream_observe_begin, dg_upstream_observe_end;
 /* recording.c */
 dg_upstream_verb dg_upstream_lock, dg_upstream_begin, dg_upstream_add, dg_upstream_finish;
 

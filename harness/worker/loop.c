@@ -8,16 +8,17 @@
 #include <unistd.h>
 
 #include "base/process.h"
-#include "harness/worker/canary.h"
+#include "harness/worker/health_check.h"
 
-/* After a case this slow the canary costs nothing, and Python suites' errors bypass the bridge. */
+/* After a case this slow the health check costs nothing, and Python suites' errors bypass the
+ * bridge. */
 static const double SLOW_SECONDS = 0.002;
 /* Second attempts may take this long, and then this share of the worker's time. */
 static const double FREE_RETRY_SECONDS = 2, RETRY_SHARE = 0.2;
 static const long MOST_GROWTH_KILOBYTES = 2L << 20;
 
 static struct {
-  const dg_bench *bench;
+  const dg_worker_state *worker;
   dg_cursor batch;
   uint32_t index;
   double case_started, born, retry_seconds;
@@ -27,39 +28,40 @@ static struct {
   long first_kilobytes;
 } self;
 
-void dg_bell_ring(int bell) { send(bell, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
+void dg_wake_up(int wakeup) { send(wakeup, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
 
-void dg_bench_retire(void) { self.retiring = true; }
+void dg_stop_serving(void) { self.retiring = true; }
 
 static void publish(const dg_outcome *outcome) {
   if (self.retrying) return;
   if (self.undiagnosed == SIZE_MAX) self.undiagnosed = outcome->detail.length;
-  dg_board *board = self.bench->board;
+  dg_channel *channel = self.worker->channel;
   dg_result note = {
       .index = self.index, .seconds = dg_now() - self.case_started, .outcome = *outcome};
-  dg_board_put_note(board, self.batch, &note);
-  board->step++;
+  dg_channel_put_note(channel, self.batch, &note);
+  channel->step++;
 }
 
-static void attempt(const dg_ticket *ticket, dg_outcome *outcome) {
-  const dg_bench *bench = self.bench;
-  dg_board *board = bench->board;
+static void attempt(const dg_job_message *message, dg_outcome *outcome) {
+  const dg_worker_state *worker = self.worker;
+  dg_channel *channel = worker->channel;
   dg_text_clear(&outcome->reason);
   dg_text_clear(&outcome->detail);
   *outcome = (dg_outcome){.verdict = DG_PASS, .reason = outcome->reason, .detail = outcome->detail};
-  dg_device device = {.torch = bench->torch,
-                      .profile = bench->profile,
-                      .phase = &board->phase,
-                      .extra_seconds = &board->extra_seconds,
+  dg_device device = {.torch = worker->torch,
+                      .profile = worker->profile,
+                      .phase = &channel->phase,
+                      .extra_seconds = &channel->extra_seconds,
                       .publish = publish};
-  dg_sources()[ticket->source]->run(bench->states[ticket->source], &device, &ticket->job, outcome);
-  board->phase = DG_PHASE_DEVICE;
+  dg_sources()[message->source]->run(worker->states[message->source], &device, &message->job,
+                                     outcome);
+  channel->phase = DG_PHASE_DEVICE;
 }
 
 /* Whether the device outlived the case. */
 static bool check_device(bool suspect, dg_outcome *outcome) {
   dg_error cause;
-  if (dg_canary_lives(&cause)) return true;
+  if (dg_health_check(&cause)) return true;
   /* Whatever a diagnosis tries on a broken device fails, so its findings mean nothing. */
   dg_text_truncate(&outcome->detail, self.undiagnosed);
   if (!suspect) {
@@ -72,44 +74,44 @@ static bool check_device(bool suspect, dg_outcome *outcome) {
   return false;
 }
 
-static bool may_retry(const dg_ticket *ticket, const dg_result *result) {
+static bool may_retry(const dg_job_message *message, const dg_result *result) {
   double allowed = FREE_RETRY_SECONDS + RETRY_SHARE * (dg_now() - self.born);
-  return result->outcome.verdict == DG_FAILED && ticket->job.diagnose && !result->poisoned &&
+  return result->outcome.verdict == DG_FAILED && message->job.diagnose && !result->poisoned &&
          self.retry_seconds + result->seconds < allowed;
 }
 
 /* The first outcome is published, so nothing that happens here can lose it. */
-static void retry(dg_ticket ticket, dg_result *result) {
+static void retry(dg_job_message message, dg_result *result) {
   double started = dg_now();
-  ticket.job.diagnose = false;
+  message.job.diagnose = false;
   self.retrying = true;
-  attempt(&ticket, &self.second);
+  attempt(&message, &self.second);
   self.retrying = false;
   result->poisoned = !check_device(true, &result->outcome);
-  dg_canary_saw_error();
+  dg_health_saw_error();
   if (self.second.verdict == DG_PASS) result->outcome.verdict = DG_FLAKY;
   self.retry_seconds += dg_now() - started;
 }
 
-static void run_case(const dg_ticket *ticket, dg_result *result) {
-  dg_board *board = self.bench->board;
-  board->phase = DG_PHASE_DEVICE;
-  board->extra_seconds = 0;
-  board->step++;
-  board->begun++;
-  if (board->durable) msync(board, sizeof *board, MS_SYNC);
-  self.index = ticket->index;
+static void run_case(const dg_job_message *message, dg_result *result) {
+  dg_channel *channel = self.worker->channel;
+  channel->phase = DG_PHASE_DEVICE;
+  channel->extra_seconds = 0;
+  channel->step++;
+  channel->begun++;
+  if (channel->durable) msync(channel, sizeof *channel, MS_SYNC);
+  self.index = message->index;
   self.undiagnosed = SIZE_MAX;
   self.case_started = dg_now();
-  attempt(ticket, &result->outcome);
+  attempt(message, &result->outcome);
   *result = (dg_result){
-      .index = ticket->index, .seconds = dg_now() - self.case_started, .outcome = result->outcome};
-  bool suspect = dg_canary_saw_error() || result->outcome.verdict != DG_PASS;
+      .index = message->index, .seconds = dg_now() - self.case_started, .outcome = result->outcome};
+  bool suspect = dg_health_saw_error() || result->outcome.verdict != DG_PASS;
   if (suspect) publish(&result->outcome);
   if (suspect || result->seconds > SLOW_SECONDS) {
     result->poisoned = !check_device(suspect, &result->outcome);
   }
-  if (may_retry(ticket, result)) retry(*ticket, result);
+  if (may_retry(message, result)) retry(*message, result);
 }
 
 static long peak_kilobytes(void) {
@@ -124,42 +126,42 @@ static long peak_kilobytes(void) {
 
 /* Whether the worker can go on. */
 static bool run_batch(uint32_t batch, dg_text *buffer, dg_result *result) {
-  dg_board *board = self.bench->board;
-  self.batch = dg_batch_start(self.bench->nonce, batch);
+  dg_channel *channel = self.worker->channel;
+  self.batch = dg_batch_start(self.worker->nonce, batch);
   dg_cursor jobs = self.batch;
   dg_cursor results = self.batch;
-  dg_ticket ticket;
-  for (bool more = dg_board_get_ticket(board, &jobs, buffer, &ticket); more;) {
-    run_case(&ticket, result);
+  dg_job_message message;
+  for (bool more = dg_channel_get_message(channel, &jobs, buffer, &message); more;) {
+    run_case(&message, result);
     bool spent = result->poisoned || self.retiring;
-    result->ends_batch = spent || !dg_board_get_ticket(board, &jobs, buffer, &ticket);
+    result->ends_batch = spent || !dg_channel_get_message(channel, &jobs, buffer, &message);
     /* Compilers and vendors' runtimes keep what they make; a new worker gives it back. */
     result->retires = spent || (result->ends_batch &&
                                 peak_kilobytes() - self.first_kilobytes > MOST_GROWTH_KILOBYTES);
-    dg_board_put_result(board, &results, result);
+    dg_channel_put_result(channel, &results, result);
     more = !result->ends_batch;
   }
   fflush(NULL);
-  board->finished = batch;
+  channel->finished = batch;
   return !result->retires;
 }
 
-void dg_bench_serve(const dg_bench *bench, int bell) {
-  self.bench = bench;
+void dg_serve_batches(const dg_worker_state *worker, int wakeup) {
+  self.worker = worker;
   self.born = dg_now();
   self.first_kilobytes = peak_kilobytes();
   dg_text buffer = {0};
   dg_result result = {0};
   uint32_t last = 0;
   for (bool serving = true; serving;) {
-    uint32_t batch = bench->board->batch;
+    uint32_t batch = worker->channel->batch;
     if (batch != last) {
       serving = run_batch(batch, &buffer, &result);
       last = batch;
-      dg_bell_ring(bell);
+      dg_wake_up(wakeup);
     } else {
       char rings[64];
-      ssize_t length = read(bell, rings, sizeof rings);
+      ssize_t length = read(wakeup, rings, sizeof rings);
       serving = length > 0 || (length < 0 && errno == EINTR);
     }
   }

@@ -1,22 +1,22 @@
-/* Runs the batches that arrive on a board. */
+/* Runs the batches that arrive on a channel. */
 #ifndef DG_HARNESS_WORKER_LOOP_H
 #define DG_HARNESS_WORKER_LOOP_H
 
-#include "harness/worker/board.h"
+#include "harness/worker/channel.h"
 
-typedef struct dg_bench {
-  dg_board *board;
+typedef struct dg_worker_state {
+  dg_channel *channel;
   uint64_t nonce;
-  dg_orders orders;
+  dg_worker_options options;
   const dg_bridge *torch; /* NULL when the device is not opened */
   const dg_profile *profile;
   void *states[DG_MOST_SOURCES];
-} dg_bench;
+} dg_worker_state;
 
-/* A byte on `bell` says only "look at the board", in either direction. */
-void dg_bell_ring(int bell);
-void dg_bench_serve(const dg_bench *bench, int bell);
+/* A byte on `wakeup` says only "look at the channel", in either direction. */
+void dg_wake_up(int wakeup);
+void dg_serve_batches(const dg_worker_state *worker, int wakeup);
 /* Has the worker replaced once its present case is over. */
-void dg_bench_retire(void);
+void dg_stop_serving(void);
 
 #endif

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "harness/plan/context.h"
-#include "harness/worker/canary.h"
+#include "harness/worker/health_check.h"
 #include "harness/worker/loop.h"
 #include "reports/run.h"
 
@@ -17,7 +17,7 @@ static struct {
   char *profile;
   bool wanted[DG_MOST_SOURCES];
   const dg_bridge *torch;
-  dg_bench bench;
+  dg_worker_state state;
   dg_error error;
 } worker;
 
@@ -91,26 +91,26 @@ static dg_status prepare(dg_error *error) {
   const dg_source *const *sources = dg_sources();
   for (size_t i = 0; sources[i]; i++) {
     if (!worker.wanted[i]) continue;
-    DG_TRY(sources[i]->open(&worker.context.environment, &worker.bench.states[i], error));
+    DG_TRY(sources[i]->open(&worker.context.environment, &worker.state.states[i], error));
   }
   return DG_OK;
 }
 
 const char *dg_worker_prepare(void) { return reason(prepare(&worker.error)); }
 
-const char *dg_worker_attach(int board_file) {
-  dg_bench *bench = &worker.bench;
-  bench->board = dg_board_map(board_file);
-  if (!bench->board) return strerror(errno);
-  bench->nonce = bench->board->nonce;
-  bench->orders = bench->board->orders;
-  bench->profile = worker.context.profile;
+const char *dg_worker_attach(int channel_file) {
+  dg_worker_state *state = &worker.state;
+  state->channel = dg_channel_map(channel_file);
+  if (!state->channel) return strerror(errno);
+  state->nonce = state->channel->nonce;
+  state->options = state->channel->options;
+  state->profile = worker.context.profile;
   return NULL;
 }
 
-int dg_worker_threads(void) { return worker.bench.orders.threads; }
+int dg_worker_threads(void) { return worker.state.options.threads; }
 
-bool dg_worker_is_exclusive(void) { return worker.bench.orders.exclusive; }
+bool dg_worker_is_exclusive(void) { return worker.state.options.exclusive; }
 
 const char *dg_worker_start(const char *device, int (*synchronize)(dg_error *),
                             int64_t (*fallback_count)(dg_error *),
@@ -119,25 +119,25 @@ const char *dg_worker_start(const char *device, int (*synchronize)(dg_error *),
   hooks =
       (dg_device_hooks){.synchronize = synchronize, .fallback_count = fallback_count, .seed = seed};
   if (worker.torch->start(device, &hooks, &worker.error) != DG_CALL_OK) return worker.error.message;
-  return reason(dg_canary_start(worker.torch, &worker.bench.torch, &worker.error));
+  return reason(dg_health_start(worker.torch, &worker.state.torch, &worker.error));
 }
 
 void dg_worker_set_error(dg_error *error, const char *message) {
   dg_error_set(error, "%s", message);
 }
 
-void dg_worker_greet(int bell, const char *json) {
-  dg_board_put_greeting(worker.bench.board, json);
-  dg_bell_ring(bell);
+void dg_worker_greet(int wakeup, const char *json) {
+  dg_channel_put_greeting(worker.state.channel, json);
+  dg_wake_up(wakeup);
 }
 
-void dg_worker_serve(int bell) {
-  dg_bench_serve(&worker.bench, bell);
+void dg_worker_serve(int wakeup) {
+  dg_serve_batches(&worker.state, wakeup);
   const dg_source *const *sources = dg_sources();
   for (size_t i = 0; sources[i]; i++) {
-    if (worker.wanted[i]) sources[i]->close(worker.bench.states[i]);
+    if (worker.wanted[i]) sources[i]->close(worker.state.states[i]);
   }
   fflush(NULL);
 }
 
-void dg_worker_retire(void) { dg_bench_retire(); }
+void dg_worker_retire(void) { dg_stop_serving(); }

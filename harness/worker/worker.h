@@ -4,7 +4,7 @@
 #define DG_HARNESS_WORKER_WORKER_H
 
 #include "bridge/bridge.h"
-#include "harness/worker/board.h"
+#include "harness/worker/channel.h"
 
 /* Kills this process's group once the supervisor's end of the pipe closes, and prints the stack on
  * a crash. Call it again after a fork. */
@@ -18,7 +18,7 @@ DG_API const char *dg_worker_profile(void);
 DG_API const char *dg_worker_prepare(void);
 
 /* From here on in the process that runs the cases. */
-DG_API const char *dg_worker_attach(int board_file);
+DG_API const char *dg_worker_attach(int channel_file);
 DG_API int dg_worker_threads(void);
 DG_API bool dg_worker_is_exclusive(void);
 /* The hooks are those of dg_device_hooks, and may be NULL. */
@@ -27,14 +27,14 @@ DG_API const char *dg_worker_start(const char *device, int (*synchronize)(dg_err
                                    int (*seed)(uint64_t, dg_error *));
 DG_API void dg_worker_set_error(dg_error *error, const char *message);
 /* Tells the supervisor how the start went. */
-DG_API void dg_worker_greet(int bell, const char *json);
-/* Runs batches until the supervisor closes the bell, or the worker should be replaced. */
-DG_API void dg_worker_serve(int bell);
-/* From a case that may have spoilt the process in a way that the canary cannot see: a new worker
- * takes the next case. */
+DG_API void dg_worker_greet(int wakeup, const char *json);
+/* Runs batches until the supervisor closes the wake-up socket, or the worker should be replaced. */
+DG_API void dg_worker_serve(int wakeup);
+/* From a case that may have spoilt the process in a way that the health check cannot see: a new
+ * worker takes the next case. */
 DG_API void dg_worker_retire(void);
 
-/* The pytest plugin's worker has no board. It calls only the guard, this and dg_worker_start. */
+/* The pytest plugin's worker has no channel. It calls only the guard, this and dg_worker_start. */
 DG_API const char *dg_worker_load_bridge(const char *cache);
 const dg_bridge *dg_worker_bridge(void);
 

@@ -60,7 +60,7 @@ static void optional_operand(const subject *s, const operand *o) {
   if (!broadcasts) ADD(s, EVERY, DG_OWN_FORM, "%s=scalar", o->name);
   if (!broadcasts) layouts_beside_scalar(s, o);
   if (!broadcasts && row->keeps_strides) ADD(s, s->few, DG_OWN_FORM, "%s=mismatched", o->name);
-  const char *host = dg_arena_printf(s->agenda->arena, "%s=host", o->name);
+  const char *host = dg_arena_printf(s->list->arena, "%s=host", o->name);
   if (!broadcasts || dg_row_excludes(row, DG_FORM_OWN, DG_FLOAT32, host))
     ADD(s, EVERY, DG_OWN_FORM, "%s=stray", o->name);
 }
@@ -92,17 +92,17 @@ static bool sets_real_number(const dg_schema *schema, const dg_choice *option) {
 /* An operand that only this option gives would otherwise be left plain. */
 static void option_operands(const subject *s, const dg_choice *option) {
   static const char *const SETS[] = {"nan", "inf", "denormal", "far"};
-  dg_recipe plain = dg_scenario_plain(s->row, DG_FORM_OWN, DG_FLOAT32, 0).recipe, recipe = plain;
-  recipe.choice = option;
+  dg_input_spec plain = dg_scenario_plain(s->row, DG_FORM_OWN, DG_FLOAT32, 0).spec, spec = plain;
+  spec.choice = option;
   for (int i = 0; i < (int)s->row->schema->parameters.count; i++) {
-    if (dg_recipe_has_operand(&plain, i) || !dg_recipe_has_operand(&recipe, i)) continue;
+    if (dg_input_spec_has_operand(&plain, i) || !dg_input_spec_has_operand(&spec, i)) continue;
     const char *name = s->row->schema->parameters.items[i].name;
     ADD(s, EVERY, DG_OWN_FORM, "%s,%s=sliced,%s=offset", option->name, name, name);
     ADD(s, EVERY, DG_OWN_FORM, "%s,%s=offset", option->name, name);
     ADD(s, FLOATING | COMPLEX, DG_OWN_FORM, "%s,%s=neg", option->name, name);
-    if (dg_recipe_generator(&recipe, i))
+    if (dg_input_spec_generator(&spec, i))
       ADD(s, EVERY, DG_OWN_FORM, "%s,%s=expanded", option->name, name);
-    bool takes_values = dg_recipe_is_data(&recipe, i) || dg_recipe_is_ranged(&recipe, i);
+    bool takes_values = dg_input_spec_is_data(&spec, i) || dg_input_spec_is_ranged(&spec, i);
     for (size_t j = 0; j < DG_COUNT(SETS) && takes_values; j++)
       ADD(s, FLOATING, DG_OWN_FORM, "%s,%s=%s", option->name, name, SETS[j]);
   }

@@ -3,22 +3,22 @@
 #include "opinfo/dimensions/subject.h"
 
 static void find_operands(subject *s) {
-  dg_recipe recipe = dg_scenario_plain(s->row, DG_FORM_OWN, DG_FLOAT32, 0).recipe;
+  dg_input_spec spec = dg_scenario_plain(s->row, DG_FORM_OWN, DG_FLOAT32, 0).spec;
   int usual_rank = -1;
   for (int i = 0; i < (int)s->row->schema->parameters.count; i++) {
-    if (!dg_recipe_has_operand(&recipe, i)) continue;
-    const dg_expr *generator = dg_recipe_generator(&recipe, i);
+    if (!dg_input_spec_has_operand(&spec, i)) continue;
+    const dg_expr *generator = dg_input_spec_generator(&spec, i);
     dg_array shape;
     operand *o = &s->operands[s->count++];
     *o = (operand){
         .name = s->row->schema->parameters.items[i].name,
         .index = i,
-        .rank = dg_recipe_shape(&recipe, i, &shape) ? shape.rank : -1,
+        .rank = dg_input_spec_shape(&spec, i, &shape) ? shape.rank : -1,
         .drawn = generator != NULL,
-        .data = dg_recipe_is_data(&recipe, i),
+        .data = dg_input_spec_is_data(&spec, i),
         .indexes = generator && dg_equal(generator->name, "indices"),
-        .in_case_dtype = dg_recipe_has_case_dtype(&recipe, i),
-        .ranged = dg_recipe_is_ranged(&recipe, i),
+        .in_case_dtype = dg_input_spec_has_case_dtype(&spec, i),
+        .ranged = dg_input_spec_is_ranged(&spec, i),
     };
     s->data_count += o->data;
     if (usual_rank < 0) usual_rank = o->rank;
@@ -31,7 +31,7 @@ static void find_operands(subject *s) {
 }
 
 static void smoke(const subject *s) {
-  dg_dtypes primary = s->agenda->primary;
+  dg_dtypes primary = s->list->primary;
   ADD(s, EVERY, DG_OWN_FIRST, "dense");
   ADD(s, primary, DG_OWN_FORM, "backward");
   if (s->rank > 0) ADD(s, primary, DG_OUT_FORM, "out=transposed");
@@ -78,10 +78,10 @@ static dg_dtypes primary_of(dg_dtypes dtypes) {
   return dtypes & ~(dtypes - 1);
 }
 
-dg_agenda dg_agenda_for(const dg_row *row, dg_depth depth, dg_arena *arena) {
-  dg_agenda agenda = {
+dg_scenario_list dg_scenario_list_for(const dg_row *row, dg_depth depth, dg_arena *arena) {
+  dg_scenario_list list = {
       .row = row, .depth = depth, .arena = arena, .primary = primary_of(row->dtypes)};
-  subject s = {.agenda = &agenda, .row = row, .few = depth == DG_DEEP ? EVERY : agenda.primary};
+  subject s = {.list = &list, .row = row, .few = depth == DG_DEEP ? EVERY : list.primary};
   find_operands(&s);
   for (size_t i = 0; i < row->batch.count; i++) DG_PUSH(arena, &s.dims, row->batch.items[i]);
   for (size_t i = 0; i < row->dims.count; i++) DG_PUSH(arena, &s.dims, row->dims.items[i]);
@@ -101,6 +101,6 @@ dg_agenda dg_agenda_for(const dg_row *row, dg_depth depth, dg_arena *arena) {
     dg_add_sizes(&s);
     dg_add_mistakes(&s);
   }
-  dg_agenda_group(&agenda);
-  return agenda;
+  dg_scenario_list_group(&list);
+  return list;
 }

@@ -45,7 +45,7 @@ void dg_add_layouts(const subject *s) {
 bool dg_all_can_be(const subject *s, const char *prefix, const char *layout) {
   EACH_OPERAND(s, o) {
     const char *words =
-        dg_arena_printf(s->agenda->arena, "%s%s=%s,%s=offset", prefix, o->name, layout, o->name);
+        dg_arena_printf(s->list->arena, "%s%s=%s,%s=offset", prefix, o->name, layout, o->name);
     if (dg_row_excludes(s->row, DG_FORM_OWN, DG_FLOAT32, words)) return false;
     if (dg_equal(layout, "expanded") && !o->drawn) return false;
   }
@@ -79,7 +79,7 @@ void dg_add_combined_layouts(const subject *s) {
 static void idle_call(const subject *s) {
   const operand *o = s->operands;
   if (!o->data || dg_row_is_view(s->row)) return;
-  const char *words = dg_arena_printf(s->agenda->arena, "%s=zeros", o->name);
+  const char *words = dg_arena_printf(s->list->arena, "%s=zeros", o->name);
   for (int dtype = DG_BOOL; dtype <= DG_COMPLEX128; dtype++) {
     if (!dg_row_excludes(s->row, DG_FORM_OWN, dtype, words))
       ADD(s, DG_DTYPE_BIT(dtype), DG_OWN_FORM, "%s=nought", o->name);

@@ -53,6 +53,6 @@ void dg_add_sizes(const subject *s) {
   if (s->count && has_images(s->rank))
     ADD(s, FLOATING, DG_OWN_FORM, "dims=%d,all=channels_last", even_size(s));
   ADD(s, s->few | (s->row->leads ? huge_dtypes(s->row) : 0), DG_OWN_FORM, "total=%d", HUGE_TOTAL);
-  if (s->agenda->depth != DG_DEEP || !s->row->leads) return;
+  if (s->list->depth != DG_DEEP || !s->row->leads) return;
   ADD(s, s->row->dtypes & BIT(INT8) ? BIT(INT8) : BIT(BFLOAT16), DG_OWN_FORM, "total=2147483648");
 }

@@ -2,8 +2,8 @@
 #ifndef DG_OPINFO_DIMENSIONS_SUBJECT_H
 #define DG_OPINFO_DIMENSIONS_SUBJECT_H
 
-#include "opinfo/agenda.h"
 #include "opinfo/sample.h"
+#include "opinfo/scenario_list.h"
 
 /* Each size is odd, and DG_FAR_END past a power of two. */
 enum {
@@ -31,7 +31,7 @@ typedef struct operand {
 } operand;
 
 typedef struct subject {
-  dg_agenda *agenda;
+  dg_scenario_list *list;
   const dg_row *row;
   operand operands[DG_MAX_PARAMETERS];
   int count, data_count;
@@ -42,7 +42,7 @@ typedef struct subject {
 
 #define EACH_OPERAND(s, o) \
   for (const operand *(o) = (s)->operands; (o) < (s)->operands + (s)->count; (o)++)
-#define ADD(s, ...) dg_agenda_add((s)->agenda, __VA_ARGS__)
+#define ADD(s, ...) dg_scenario_list_add((s)->list, __VA_ARGS__)
 
 static inline bool has_images(int rank) { return rank == 4 || rank == 5; }
 

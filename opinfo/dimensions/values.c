@@ -9,8 +9,8 @@ static const char *addressee(const subject *s, const operand *o) {
 /* Lesser values than `large`, for a ranged operand and for an op whose sums cannot take those. */
 static void huge_values(const subject *s, const operand *o) {
   const char *name = addressee(s, o);
-  const char *large = dg_arena_printf(s->agenda->arena, "%s=large", name);
-  const char *far = dg_arena_printf(s->agenda->arena, "%s=far", name);
+  const char *large = dg_arena_printf(s->list->arena, "%s=large", name);
+  const char *far = dg_arena_printf(s->list->arena, "%s=far", name);
   for (int dtype = DG_FLOAT16; dtype <= DG_FLOAT64; dtype++) {
     bool lacks_large =
         o->ranged || (s->row->mixes && dg_row_excludes(s->row, DG_FORM_OWN, dtype, large));
@@ -23,7 +23,7 @@ static void huge_values(const subject *s, const operand *o) {
 static void spreading_values(const subject *s, const operand *o) {
   static const char *const SETS[] = {"nan", "inf"};
   for (size_t i = 0; i < DG_COUNT(SETS) && s->row->spreads; i++) {
-    const char *word = dg_arena_printf(s->agenda->arena, "%s=%s", addressee(s, o), SETS[i]);
+    const char *word = dg_arena_printf(s->list->arena, "%s=%s", addressee(s, o), SETS[i]);
     for (int dtype = DG_FLOAT16; dtype <= DG_FLOAT64; dtype++) {
       if (dg_row_excludes(s->row, DG_FORM_OWN, dtype, word))
         ADD(s, DG_DTYPE_BIT(dtype), DG_OWN_FORM, "%s=spreading_%s", o->name, SETS[i]);

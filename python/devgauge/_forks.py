@@ -1,6 +1,6 @@
 """The fork server: makes a worker for each request, from a process that has imported torch.
 
-The other end of its socket is harness/supervise/host.c.
+The other end of its socket is harness/supervise/fork_server.c.
 """
 
 from __future__ import annotations
@@ -24,8 +24,8 @@ class Request(NamedTuple):
     """What the supervisor gives a new worker."""
 
     slot: int
-    board: int
-    bell: int
+    channel: int
+    wakeup: int
     output: int
 
 

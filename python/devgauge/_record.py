@@ -34,7 +34,7 @@ def _short_name(value: object) -> str:
 
 
 def _integer_facts(tensor: torch.Tensor) -> dict[str, Any]:
-    """What stand-in indices need in order to be valid. Only the order of the largest is kept."""
+    """What synthetic indices need in order to be valid. Only the order of the largest is kept."""
     if tensor.is_floating_point() or tensor.is_complex() or tensor.dtype in _UNSIGNED_OR_BOOL:
         return {}
     if tensor.numel() == 0 or type(tensor) not in (torch.Tensor, torch.nn.Parameter):

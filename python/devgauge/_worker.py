@@ -134,18 +134,18 @@ def _work(prepared: _device.Profile | _device.Unavailable, request: _forks.Reque
     for stream in (1, 2):
         os.dup2(request.output, stream)
     os.close(request.output)
-    _call("dg_worker_attach", request.board)
-    os.close(request.board)
+    _call("dg_worker_attach", request.channel)
+    os.close(request.channel)
     try:
         if isinstance(prepared, _device.Unavailable):
             raise prepared
         with _device.starting("start-up"):
             greeting = _start(prepared)
     except _device.Unavailable as error:
-        library.dg_worker_greet(request.bell, json.dumps(_refusal(error)).encode())
+        library.dg_worker_greet(request.wakeup, json.dumps(_refusal(error)).encode())
     else:
-        library.dg_worker_greet(request.bell, json.dumps(greeting).encode())
-        library.dg_worker_serve(request.bell)
+        library.dg_worker_greet(request.wakeup, json.dumps(greeting).encode())
+        library.dg_worker_serve(request.wakeup)
     leave()
 
 

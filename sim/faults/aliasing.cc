@@ -46,7 +46,7 @@ void run_replacing_results(Call &call, c10::function_ref<Tensor(const Tensor &)>
 void output_aliased(Call &call, const Fault &fault) {
   run_replacing_results(call, [&](const Tensor &result) {
     for (const Tensor &input : operands(call, fault, Role::kData)) {
-      const bool usable = call.loan.original(input).defined() && input.dtype() == result.dtype();
+      const bool usable = call.aliases.original(input).defined() && input.dtype() == result.dtype();
       if (usable && input.equal(result)) return input.alias();
     }
     return result;

@@ -74,14 +74,15 @@ at::ScalarType dtype_of(const Op &op, Values arguments) {
   return found.value_or(c10::get_default_dtype_as_scalartype());
 }
 
-void run_on(Call &call, const Fault &fault, Role role, Change stand_in,
+void run_on(Call &call, const Fault &fault, Role role, Change substitute,
             c10::function_ref<void(const Tensor &, const Tensor &)> write_back) {
   const Stack given = call.arguments;
   Pairs written;
   for (size_t i = 0; i < given.size(); i++) {
     if (!plays(call.op, i, role) || !fault.aims_at(call.op, i)) continue;
     map_tensors(call.arguments[i], [&](const Tensor &tensor) {
-      const Tensor other = is_wrapped(tensor) || tensor.numel() == 0 ? Tensor() : stand_in(tensor);
+      const Tensor other =
+          is_wrapped(tensor) || tensor.numel() == 0 ? Tensor() : substitute(tensor);
       if (other.defined() && call.op.writes(i)) written.emplace_back(other, tensor);
       return other.defined() ? other : tensor;
     });

@@ -21,7 +21,7 @@ Tensors outputs(const Call &call);
 at::ScalarType dtype_of(const Op &op, Values arguments);
 
 // Runs the call on stand-ins. `write_back` moves each written stand-in's values to its original.
-void run_on(Call &call, const Fault &fault, Role role, Change stand_in,
+void run_on(Call &call, const Fault &fault, Role role, Change substitute,
             c10::function_ref<void(const Tensor &original, const Tensor &written)> write_back);
 // The same, where only reading goes wrong.
 void run_misreading(Call &call, const Fault &fault, Role role, Change read);

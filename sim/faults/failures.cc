@@ -99,7 +99,7 @@ Kinds failure_kinds() {
       {"raise", raise_error},         {"poison", poison_device},
       {"flood", flood, "1024"},       {"missing", missing},
       {"missing_stub", missing_stub}, {"missing_dtype", missing_dtype},
-      {"fallback", nullptr},  // launch() takes it before there is a loan
+      {"fallback", nullptr},  // launch() takes it before there are aliases
   };
   return kKinds;
 }

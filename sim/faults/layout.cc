@@ -88,7 +88,7 @@ void high_rank(Call &call, const Fault &fault) {
 // A 0-dim CPU tensor's address is passed to the device, which reads nothing useful there.
 void host_scalar(Call &call, const Fault &fault) {
   run_misreading(call, fault, Role::kInputs, [&](const Tensor &t) {
-    return t.dim() == 0 && !call.loan.original(t).defined() ? t.new_zeros({}) : Tensor();
+    return t.dim() == 0 && !call.aliases.original(t).defined() ? t.new_zeros({}) : Tensor();
   });
 }
 
@@ -117,7 +117,8 @@ void lazy_bit_ignored(Call &call, const Fault &fault) {
   run_misreading(call, fault, Role::kInputs, [&](const Tensor &t) {
     bool set = kConjugate ? t.is_conj() : t.is_neg();
     for (const Resolved &entry : resolved) {
-      if (entry.copy._unsafe_get_target() != call.loan.original(t).unsafeGetTensorImpl()) continue;
+      if (entry.copy._unsafe_get_target() != call.aliases.original(t).unsafeGetTensorImpl())
+        continue;
       set = set || (kConjugate ? entry.conjugated : entry.negated);
     }
     if (!set) return Tensor();

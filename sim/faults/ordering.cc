@@ -33,7 +33,7 @@ void stream_race(Call &call, const Fault & /*fault*/) {
 void freed_memory(Call &call, const Fault &fault) {
   call.run();
   for (const Tensor &input : operands(call, fault, Role::kInputs)) {
-    const Tensor original = call.loan.original(input);
+    const Tensor original = call.aliases.original(input);
     if (!original.defined()) continue;
     postpone(call.stream, kLaunch | kRead | kSynchronize,
              [memory = original.storage().getWeakStorageImpl(), written = outputs(call)] {

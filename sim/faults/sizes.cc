@@ -70,7 +70,7 @@ void empty_skipped(Call &call, const Fault &fault) {
 // The launch grid is the product of no sizes, taken to be zero.
 void zero_dim_skipped(Call &call, const Fault &fault) {
   skip_if(call, fault,
-          [&](const Tensor &t) { return t.dim() == 0 && call.loan.original(t).defined(); });
+          [&](const Tensor &t) { return t.dim() == 0 && call.aliases.original(t).defined(); });
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 #ifndef DG_SUITES_CORE_OPERANDS_H
 #define DG_SUITES_CORE_OPERANDS_H
 
-#include "harness/written/running.h"
+#include "harness/c_tests/running.h"
 
 #define DG_EVERY_DTYPE DG_DTYPES("all", "wide_unsigned", "complex32", "float8")
 /* The device after the one under test. */

@@ -98,8 +98,8 @@ def _compile(job: Job) -> _Compilation:
         return result
 
     compiler = Compiler(job, "inductor")
-    stage = Stage(job.seed, job.dtype, job.device, reading=job.unwatched, compiler=compiler)
-    with mock.patch.object(GraphLowering, "codegen", codegen), compiler.observed(), job.watched():
+    stage = Stage(job.seed, job.dtype, job.device, reading=job.unobserved, compiler=compiler)
+    with mock.patch.object(GraphLowering, "codegen", codegen), compiler.observed(), job.observed():
         _fused(stage)
     Oracle(job, _fused, place=Stage).judge(stage.results)
     expect(seen.code, "Inductor generated no code")

@@ -125,8 +125,8 @@ def check(trial: Trial, traits: Traits, job: Job) -> None:
         oracle.judge(eager.results)
 
     compiler = Compiler(job, job.backend)
-    compiled = replace(eager, results={}, compiler=compiler, reading=job.unwatched)
-    with compiler.observed(), job.watched():
+    compiled = replace(eager, results={}, compiler=compiler, reading=job.unobserved)
+    with compiler.observed(), job.observed():
         trial(compiled)
     try:
         oracle.judge(compiled.results)

@@ -1,6 +1,6 @@
 """The op table, compiled one op at a time. harness/python/compiled_ops.c lists these cases.
 
-The core suite's judge runs the case. On the device it calls a stand-in, defined here with the op's
+The core suite's judge runs the case. On the device it calls a substitute, defined here with the op's
 own schema, which compiles the op and runs it.
 """
 
@@ -29,7 +29,7 @@ def _forward(name: str, /, *arguments: Any, **keywords: Any) -> Any:
     return _kernels[name](*arguments, **keywords)
 
 
-def _stand_in(op: Any, kernel: Callable[..., Any]) -> str:
+def _substitute(op: Any, kernel: Callable[..., Any]) -> str:
     """The name of an op that has the schema of `op` and, for now, calls `kernel`."""
     name = "op_" + op.__name__.replace(".", "_")
     if name not in _kernels:
@@ -112,7 +112,7 @@ def run(job: Job) -> None:
     call = _Call(op, compiler)
     with _unless_untraceable(call), compiler.observed():
         try:
-            job.judge_op(core, _stand_in(op, call))
+            job.judge_op(core, _substitute(op, call))
         except VerdictError:
             if call.error:
                 raise call.error from None

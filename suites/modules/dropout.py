@@ -51,8 +51,8 @@ def cases() -> Iterator[Case]:
 
 def _run(each: Row, shape: tuple[int, ...], layout: str, job: Job) -> None:
     module = each.build()
-    probe = Place(job.seed, job.dtype, job.device, reading=job.unwatched)
-    with job.watched():
+    probe = Place(job.seed, job.dtype, job.device, reading=job.unobserved)
+    with job.observed():
         torch.manual_seed(job.seed)
         first, second = (
             probe.read(module(probe.put(torch.full(shape, -1.0), layout))).double()

@@ -66,13 +66,13 @@ def test_why_needs_no_hardware_and_names_the_rule(listed, write_file):
     rule = '{ops: [add], dtypes: [float16], expect: xfail, reason: "two\\nlines"}'
     layer = write_file("layer.yaml", f"devices:\n  hpu:\n    rules:\n      - {rule}\n")
     lines = listed("--device=hpu", "--op=add", "--why", "--registry", layer)
-    fates = {}
-    for case, *fate in (line.split("\t") for line in lines):
+    dispositions = {}
+    for case, *disposition in (line.split("\t") for line in lines):
         if case.startswith("core/add.Tensor/"):
-            fates.setdefault(case.split("/")[2], fate)
-    assert fates["float32"] == ["run"]
-    assert fates["float16"] == ["xfail", "two lines", f"{layer}:4"]
-    assert fates["complex64"][0] == "unsupported"
+            dispositions.setdefault(case.split("/")[2], disposition)
+    assert dispositions["float32"] == ["run"]
+    assert dispositions["float16"] == ["xfail", "two lines", f"{layer}:4"]
+    assert dispositions["complex64"][0] == "unsupported"
 
 
 def test_the_plan_does_not_depend_on_the_profile(listed):

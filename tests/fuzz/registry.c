@@ -3,23 +3,23 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "decorators/fate.h"
+#include "decorators/disposition.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
 static void use_profile(const dg_profile *profile, dg_arena *arena) {
   json_decref(dg_profile_json(profile));
-  dg_decider *decider = dg_decider_new(profile, "2.12.0");
+  dg_policy *policy = dg_policy_new(profile, "2.12.0");
   dg_case test = {.id = "core/sort/float16/ties", .suite = "core", .op = "sort"};
   test.dtype = DG_FLOAT16;
-  dg_fate fate = dg_decide(decider, &test);
+  dg_disposition disposition = dg_disposition_of(policy, &test);
   dg_outcome outcome = {.verdict = DG_FAILED};
-  dg_conclude(&fate, &outcome);
+  dg_conclude(&disposition, &outcome);
   dg_backends backends = {0};
-  dg_decide_backends(decider, &test, arena, &backends);
+  dg_policy_backends(policy, &test, arena, &backends);
   dg_text_free(&outcome.reason);
   dg_text_free(&outcome.detail);
-  dg_decider_free(decider);
+  dg_policy_free(policy);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {

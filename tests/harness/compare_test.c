@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "harness/compare/allowance.h"
+#include "harness/compare/tolerance.h"
 #include "tests/support/unit.h"
 
 static dg_arena arena;
@@ -97,15 +97,15 @@ TEST(complex_values_are_judged_as_wholes) {
   ck_assert_int_eq(dg_compare(LINE(DG_COMPLEX64, 1, 1, 1), &infinite, &mismatch), DG_DIFFERS);
 }
 
-TEST(the_allowance_follows_its_formula) {
+TEST(the_tolerance_follows_its_formula) {
   dg_expectation sum = {.wide = LINE(DG_FLOAT64, 4, 0, 1, -3, 1e30), .mixes = true, .length = 100};
-  dg_allowance allowance = dg_allowance_for(DG_FLOAT32, &sum);
-  ck_assert_double_eq(allowance.typical, 6);
-  ck_assert_double_eq(allowance.relative, (8 + 10) * 0x1p-23);
-  ck_assert_double_eq(dg_allowance_at(&allowance, &sum, 2, 0), (2 + 6) * allowance.relative);
-  ck_assert_double_eq_tol(allowance.cap, 0.00492, 1e-5);
-  ck_assert_double_eq(dg_allowance_for(DG_FLOAT16, &sum).relative, 3 * 0x1p-10 + 10 * 0x1p-23);
-  ck_assert_double_eq(dg_allowance_for(DG_INT32, &sum).relative, 0);
+  dg_tolerance tolerance = dg_tolerance_for(DG_FLOAT32, &sum);
+  ck_assert_double_eq(tolerance.typical, 6);
+  ck_assert_double_eq(tolerance.relative, (8 + 10) * 0x1p-23);
+  ck_assert_double_eq(dg_tolerance_at(&tolerance, &sum, 2, 0), (2 + 6) * tolerance.relative);
+  ck_assert_double_eq_tol(tolerance.cap, 0.00492, 1e-5);
+  ck_assert_double_eq(dg_tolerance_for(DG_FLOAT16, &sum).relative, 3 * 0x1p-10 + 10 * 0x1p-23);
+  ck_assert_double_eq(dg_tolerance_for(DG_INT32, &sum).relative, 0);
 }
 
 /* Of a value that should be 1, where the CPU gives `cpu` for another such value. */
@@ -115,7 +115,7 @@ static dg_agreement beside(double got, double cpu) {
   return dg_compare(LINE(DG_FLOAT32, 2, got, 1), &expectation, &mismatch);
 }
 
-TEST(the_allowance_widens_to_the_cpu_up_to_a_cap) {
+TEST(the_tolerance_widens_to_the_cpu_up_to_a_cap) {
   ck_assert_int_eq(beside(1.0002, 1), DG_DIFFERS);
   ck_assert_int_eq(beside(1.0002, 1.0001), DG_AGREES);
   ck_assert_int_eq(beside(1.0004, 1.0001), DG_DIFFERS);

@@ -4,56 +4,56 @@
 #include <unistd.h>
 
 #include "harness/plan/shard.h"
-#include "harness/supervise/salvage.h"
+#include "harness/supervise/resume.h"
 #include "harness/supervise/slot.h"
 #include "tests/support/unit.h"
 
-static dg_board *new_board(const char *name) {
+static dg_channel *new_channel(const char *name) {
   int file = open(unit_path(name), O_RDWR | O_CREAT, 0600);
-  ck_assert_int_eq(ftruncate(file, sizeof(dg_board)), 0);
-  dg_board *board = dg_board_map(file);
+  ck_assert_int_eq(ftruncate(file, sizeof(dg_channel)), 0);
+  dg_channel *channel = dg_channel_map(file);
   close(file);
-  ck_assert_ptr_nonnull(board);
-  return board;
+  ck_assert_ptr_nonnull(channel);
+  return channel;
 }
 
 static dg_outcome failure(char *reason) {
   return (dg_outcome){.verdict = DG_FAILED, .reason = {reason, strlen(reason), 0}};
 }
 
-TEST(a_board_fills_without_losing_a_result_and_forgets_the_last_batch) {
+TEST(a_channel_fills_without_losing_a_result_and_forgets_the_last_batch) {
   static char reason[2 * DG_TEXT_LIMIT];
   memset(reason, 'x', sizeof reason - 1);
-  dg_board *board = new_board("board");
+  dg_channel *channel = new_channel("channel");
   dg_cursor cursor = dg_batch_start(1, 1);
   dg_result written = {.outcome = failure(reason)};
-  for (; !written.ends_batch; written.index++) dg_board_put_result(board, &cursor, &written);
+  for (; !written.ends_batch; written.index++) dg_channel_put_result(channel, &cursor, &written);
 
   dg_result result = {0};
   uint32_t count = 0;
-  for (cursor = dg_batch_start(1, 1); dg_board_get_result(board, &cursor, &result); count++) {
+  for (cursor = dg_batch_start(1, 1); dg_channel_get_result(channel, &cursor, &result); count++) {
     ck_assert_uint_eq(result.index, count);
     ck_assert_uint_eq(result.outcome.reason.length, DG_TEXT_LIMIT);
   }
   ck_assert_uint_eq(count, written.index);
   cursor = dg_batch_start(1, 2);
-  ck_assert(!dg_board_get_result(board, &cursor, &result));
+  ck_assert(!dg_channel_get_result(channel, &cursor, &result));
   dg_outcome_free(&result.outcome);
-  dg_board_unmap(board);
+  dg_channel_unmap(channel);
 }
 
 TEST(a_damaged_result_is_never_read) {
-  dg_board *board = new_board("board");
+  dg_channel *channel = new_channel("channel");
   dg_result result = {0};
   for (uint32_t batch = 1; batch < 2000; batch++) {
     dg_cursor cursor = dg_batch_start(1, batch);
-    dg_board_put_result(board, &cursor, &(dg_result){.outcome = failure("wrong")});
-    char *byte = &board->results[unit_random() % cursor.offset];
+    dg_channel_put_result(channel, &cursor, &(dg_result){.outcome = failure("wrong")});
+    char *byte = &channel->results[unit_random() % cursor.offset];
     *byte = (char)(*byte ^ (1 + unit_random() % 255));
     cursor = dg_batch_start(1, batch);
-    ck_assert(!dg_board_get_result(board, &cursor, &result));
+    ck_assert(!dg_channel_get_result(channel, &cursor, &result));
   }
-  dg_board_unmap(board);
+  dg_channel_unmap(channel);
 }
 
 TEST_EACH(a_workers_end_is_blamed_by_its_phase, 6) {
@@ -66,11 +66,12 @@ TEST_EACH(a_workers_end_is_blamed_by_its_phase, 6) {
       {DG_PHASE_HOST, false, false, DG_ERROR},      {DG_PHASE_HOST, true, false, DG_ERROR},
       {DG_PHASE_DIAGNOSIS, false, true, DG_FAILED}, {DG_PHASE_DIAGNOSIS, true, true, DG_FAILED},
   };
-  dg_slot slot = {.board = new_board("board"), .child.ending = SIGSEGV, .overran = ends[_i].hung};
+  dg_slot slot = {
+      .channel = new_channel("channel"), .child.ending = SIGSEGV, .overran = ends[_i].hung};
   dg_slot_open_batch(&slot);
-  slot.board->phase = ends[_i].phase;
+  slot.channel->phase = ends[_i].phase;
   dg_result note = {.index = ends[_i].published ? 7 : 6, .outcome = failure("wrong")};
-  dg_board_put_note(slot.board, slot.results, &note);
+  dg_channel_put_note(slot.channel, slot.results, &note);
 
   dg_result result = {0};
   dg_slot_explain_end(&slot, 7, &result);
@@ -78,33 +79,33 @@ TEST_EACH(a_workers_end_is_blamed_by_its_phase, 6) {
   ck_assert_uint_eq(result.index, 7);
   ck_assert(dg_equal(result.outcome.reason.data, "wrong") == ends[_i].published);
   dg_outcome_free(&result.outcome);
-  dg_board_unmap(slot.board);
+  dg_channel_unmap(slot.channel);
 }
 
 static void note_found(void *user, dg_result *result) { *(unsigned *)user |= 1U << result->index; }
 
-TEST(a_board_that_a_kill_left_gives_its_results_and_one_suspect) {
+TEST(a_channel_that_a_kill_left_gives_its_results_and_one_suspect) {
   dg_planned cases[] = {{.id = "core/a"}, {.id = "core/b"}, {.id = "core/c"}};
   dg_plan plan = {.cases = cases, .count = DG_COUNT(cases)};
-  dg_slot slot = {.board = new_board("board-0")};
+  dg_slot slot = {.channel = new_channel("channel-0")};
   dg_slot_open_batch(&slot);
   for (uint32_t i = 0; i < plan.count; i++) {
-    ck_assert(dg_slot_add(&slot, &(dg_ticket){.index = i, .job.id = cases[i].id}));
+    ck_assert(dg_slot_add(&slot, &(dg_job_message){.index = i, .job.id = cases[i].id}));
   }
   dg_slot_send(&slot, false);
-  dg_board_put_result(slot.board, &slot.results, &(dg_result){.index = 0});
-  slot.board->begun = 2;
-  dg_board_unmap(slot.board);
+  dg_channel_put_result(slot.channel, &slot.results, &(dg_result){.index = 0});
+  slot.channel->begun = 2;
+  dg_channel_unmap(slot.channel);
 
   for (int reading = 0; reading < 2; reading++) {
     unsigned found = 0;
-    dg_salvage salvage = {0};
+    dg_resume_state resumed = {0};
     dg_error error;
-    ASSERT_OK(dg_state_salvage(unit_path("."), &plan, note_found, &found, &salvage, &error), error);
+    ASSERT_OK(dg_state_recover(unit_path("."), &plan, note_found, &found, &resumed, &error), error);
     ck_assert_uint_eq(found, 1);
-    ck_assert_uint_eq(salvage.suspects.count, 1);
-    ck_assert_int_eq(dg_ids_get(&salvage.suspects, dg_id_hash("core/b")), 1);
-    dg_ids_free(&salvage.suspects);
+    ck_assert_uint_eq(resumed.suspects.count, 1);
+    ck_assert_int_eq(dg_ids_get(&resumed.suspects, dg_id_hash("core/b")), 1);
+    dg_ids_free(&resumed.suspects);
   }
 }
 

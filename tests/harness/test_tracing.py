@@ -53,7 +53,7 @@ def test_every_call_passes_on_a_sound_device_and_so_does_its_script(trace, run_d
     assert scripts == dict.fromkeys(results.records, "ok")
 
 
-def test_stand_in_indices_that_collide_have_one_right_answer(trace, run_device):
+def test_synthetic_indices_that_collide_have_one_right_answer(trace, run_device):
     faults = {"SIM_FAULTS": "wrong_value:scatter"}
     words = ["--jobs", 1, "--trace", trace, "--op", "scatter"]
     (case,) = run_device("sim", *words, env=faults, expect=1).records

@@ -65,7 +65,7 @@ DG_TEST(trouble, garbles_memory) {
   FILE *maps = fopen("/proc/self/maps", "r");
   char line[4096];
   while (maps && fgets(line, sizeof line, maps)) {
-    if (!strstr(line, "/board-")) continue;
+    if (!strstr(line, "/channel-")) continue;
     char *rest = NULL;
     size_t start = strtoull(line, &rest, 16);
     memset((void *)start, 0xff, strtoull(rest + 1, NULL, 16) - start);  // NOLINT(performance-*)
@@ -147,7 +147,7 @@ DG_TEST(asserts, b_sound) {
   DG_EXPECT_EQUAL(t, dg_to_device(t, x), x);
 }
 
-/* The suite `many`: enough results to fill several boards. */
+/* The suite `many`: enough results to fill several channels. */
 __attribute__((constructor)) static void register_many(void) {
   enum { COUNT = 100 };
   static char names[COUNT][16];

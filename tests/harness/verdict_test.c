@@ -55,9 +55,9 @@ TEST(a_long_reason_is_cut_between_characters) {
 
 TEST(a_watch_changes_only_a_pass) {
   dg_outcome wrong = {.verdict = DG_FAILED}, right = {0}, unknown = {0};
-  dg_outcome_apply_watch(&wrong, &(dg_watch){.fell_back = true});
-  dg_outcome_apply_watch(&right, &(dg_watch){.fell_back = true});
-  dg_outcome_apply_watch(&unknown, &(dg_watch){.counter_failed = true});
+  dg_outcome_apply_fallback(&wrong, &(dg_fallback_report){.fell_back = true});
+  dg_outcome_apply_fallback(&right, &(dg_fallback_report){.fell_back = true});
+  dg_outcome_apply_fallback(&unknown, &(dg_fallback_report){.counter_failed = true});
   ck_assert_int_eq(wrong.verdict, DG_FAILED);
   ck_assert_int_eq(right.verdict, DG_FALLBACK);
   ck_assert_int_eq(unknown.verdict, DG_ERROR);

@@ -7,10 +7,10 @@ static dg_error error;
 static dg_value evaluated(const char *text) {
   static const dg_schema schema = {.name = "op", .base = "op"};
   static const dg_row row = {.schema = &schema};
-  static const dg_recipe recipe = {.row = &row, .dtype = DG_UINT8, .rank = 2, .batch = {3, 5}};
+  static const dg_input_spec spec = {.row = &row, .dtype = DG_UINT8, .rank = 2, .batch = {3, 5}};
   const dg_expr *expr = NULL;
   ASSERT_OK(dg_expr_parse(text, (dg_location){0}, &space.arena, &expr, &error), error);
-  return dg_evaluate(&(dg_sampler){.space = &space, .recipe = &recipe}, expr, NULL);
+  return dg_evaluate(&(dg_sampler){.space = &space, .spec = &spec}, expr, NULL);
 }
 
 static const struct {

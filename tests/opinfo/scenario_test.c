@@ -1,5 +1,5 @@
 #include "harness/ops/op_case.h"
-#include "opinfo/agenda.h"
+#include "opinfo/scenario_list.h"
 #include "tests/support/op_tables.h"
 
 static dg_scenario scenario;
@@ -12,11 +12,12 @@ static dg_status parse(const char *id) {
 TEST(each_word_changes_one_thing) {
   ASSERT_OK(load_row(SOUND_ROW ", options: {alpha: [2]}, errors: {shape: {other: [9]}}"), error);
   ASSERT_OK(parse("core/add.out/float16/out=transposed,other=nan,alpha=2,m=3"), error);
-  ck_assert(scenario.form == DG_FORM_OUT && scenario.recipe.dtype == DG_FLOAT16);
+  ck_assert(scenario.form == DG_FORM_OUT && scenario.spec.dtype == DG_FLOAT16);
   ck_assert(scenario.layouts[DG_OUT_OPERAND] == DG_TRANSPOSED && scenario.layouts[0] == DG_DENSE);
-  ck_assert(scenario.recipe.treatments[1].set == DG_WITH_NAN && !scenario.recipe.treatments[0].set);
-  ck_assert_int_eq(dg_recipe_binding(&scenario.recipe, "alpha")->constant.integer, 2);
-  ck_assert(dg_recipe_elements(&scenario.recipe) == 21 && !scenario.must_raise);
+  ck_assert(scenario.spec.operand_specs[1].set == DG_WITH_NAN &&
+            !scenario.spec.operand_specs[0].set);
+  ck_assert_int_eq(dg_input_spec_binding(&scenario.spec, "alpha")->constant.integer, 2);
+  ck_assert(dg_input_spec_elements(&scenario.spec) == 21 && !scenario.must_raise);
   ASSERT_OK(parse("core/add.Tensor/float32/error=shape"), error);
   ck_assert(scenario.must_raise);
 }
@@ -24,11 +25,11 @@ TEST(each_word_changes_one_thing) {
 TEST(sizes_keep_to_their_limits_and_a_long_one_shrinks_the_others) {
   ASSERT_OK(load_row(SOUND_ROW), error);
   ASSERT_OK(parse("core/add.Tensor/float32/n=0"), error);
-  ck_assert_int_eq(dg_recipe_elements(&scenario.recipe), 5);
+  ck_assert_int_eq(dg_input_spec_elements(&scenario.spec), 5);
   ASSERT_OK(parse("core/add.Tensor/float32/n=65603"), error);
-  ck_assert(scenario.recipe.dims[0] == 2 && scenario.recipe.dims[1] == 65603);
+  ck_assert(scenario.spec.dims[0] == 2 && scenario.spec.dims[1] == 65603);
   ASSERT_OK(parse("core/add.Tensor/float32/total=4194304"), error);
-  ck_assert_int_eq(dg_recipe_elements(&scenario.recipe) / 1024, 4096);
+  ck_assert_int_eq(dg_input_spec_elements(&scenario.spec) / 1024, 4096);
 }
 
 static const char *const bad_ids[][2] = {
@@ -50,10 +51,10 @@ TEST_EACH(a_bad_id_is_refused, DG_COUNT(bad_ids)) {
 
 TEST(a_new_row_gets_every_kind_of_scenario_but_those_it_declines) {
   ASSERT_OK(load_row(SOUND_ROW ", without: ['*=inf', '!self=inf']"), error);
-  dg_agenda agenda = dg_agenda_for(table.rows.items[0], DG_STANDARD, &arena);
+  dg_scenario_list list = dg_scenario_list_for(table.rows.items[0], DG_STANDARD, &arena);
   const char *all = " ";
-  for (size_t i = 0; i < agenda.items.count; i++)
-    all = dg_arena_printf(&arena, "%s%s ", all, agenda.items.items[i].text);
+  for (size_t i = 0; i < list.items.count; i++)
+    all = dg_arena_printf(&arena, "%s%s ", all, list.items.items[i].text);
   dg_strings wanted = words(
       "dense out=transposed other=offset self=expanded all=nan self=inf m=0 n=65603 alias history");
   for (size_t i = 0; i < wanted.count; i++)

@@ -26,7 +26,7 @@ def skip_layer(reason):
 
 
 @pytest.fixture
-def fates(devgauge):
+def dispositions(devgauge):
     """The distinct ends of `list --why` lines for add in one dtype."""
 
     def run(*words, dtype="float16", **options):
@@ -37,29 +37,31 @@ def fates(devgauge):
     return run
 
 
-def test_why_names_the_rule_and_the_dictionary(fates, write_file):
+def test_why_names_the_rule_and_the_dictionary(dispositions, write_file):
     write_file("acme.yaml", ACME)
-    assert fates("--registry", "acme.yaml") == {("xfail", "rounds down", "acme.yaml:7")}
-    assert fates("--registry", "acme.yaml", dtype="complex64") == {
+    assert dispositions("--registry", "acme.yaml") == {("xfail", "rounds down", "acme.yaml:7")}
+    assert dispositions("--registry", "acme.yaml", dtype="complex64") == {
         ("unsupported", "the profile does not claim complex64", "acme.yaml:10")
     }
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_saved_on_windows_reads_the_same(fates, tmp_path, encoding):
+def test_a_file_saved_on_windows_reads_the_same(dispositions, tmp_path, encoding):
     text = ACME.replace("float16", "torch.Half").replace("\n", "\r\n")
     (tmp_path / "acme.yaml").write_bytes(text.encode(encoding))
-    assert fates("--registry", "acme.yaml") == {("xfail", "rounds down", "acme.yaml:7")}
+    assert dispositions("--registry", "acme.yaml") == {("xfail", "rounds down", "acme.yaml:7")}
 
 
-def test_flags_layer_over_the_variable(fates, write_file):
+def test_flags_layer_over_the_variable(dispositions, write_file):
     write_file("folder/acme.yml", ACME)
     write_file("folder/notes.txt", "not: [yaml")
     write_file("first.yaml", skip_layer("first"))
     write_file("second.yaml", skip_layer("second"))
     env = {"DEVGAUGE_REGISTRY": "folder::first.yaml"}
-    assert fates(env=env) == {("skip", "first", "first.yaml:1")}
-    assert fates("--registry", "second.yaml", env=env) == {("skip", "second", "second.yaml:1")}
+    assert dispositions(env=env) == {("skip", "first", "first.yaml:1")}
+    assert dispositions("--registry", "second.yaml", env=env) == {
+        ("skip", "second", "second.yaml:1")
+    }
 
 
 def test_an_installed_package_adds_a_profile_without_being_imported(

@@ -1,4 +1,4 @@
-"""The written core tests pass on a sound device, and catch the faults that they are for."""
+"""The C tests pass on a sound device, and catch the faults that they are for."""
 
 import re
 

@@ -29,10 +29,10 @@ def test_the_draft_describes_the_device(draft):
 def test_a_wrong_answer_stays_claimed(draft, devgauge, write_file):
     assert "#   mul\n" in draft
     words = ["--device", "acme", "--registry", write_file("acme.yaml", draft), "--why"]
-    fates = devgauge("list", *words, "--op", "mul,log1p", "--case", "*/float32/dense").stdout
-    for line in fates.splitlines():
+    dispositions = devgauge("list", *words, "--op", "mul,log1p", "--case", "*/float32/dense").stdout
+    for line in dispositions.splitlines():
         assert ("unsupported" in line) == ("log1p" in line)
-    assert "core/mul.Tensor/" in fates
+    assert "core/mul.Tensor/" in dispositions
 
 
 def test_check_reports_drift_both_ways(draft, devgauge, write_file):

@@ -4,19 +4,19 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* An allowance past both of these would hide wrong answers. */
+/* A tolerance past both of these would hide wrong answers. */
 static const double largest_tolerance = 0.01;
 static const double largest_in_roundings = 8;
 
 typedef struct dg_op_error {
   const char *suite, *op;
   dg_dtype dtype;
-  dg_tolerance worst;
+  dg_rule_tolerance worst;
   size_t cases;
 } op_error;
 
 void dg_tolerances_add(dg_tolerances *tolerances, const dg_record *record) {
-  dg_tolerance measured = record->measured;
+  dg_rule_tolerance measured = record->measured;
   if (record->status != DG_FAILED || !record->op || !(measured.rtol > 0 || measured.atol > 0)) {
     return;
   }

@@ -10,7 +10,7 @@
 
 typedef struct dg_profile_usage {
   const dg_profile *profile;
-  dg_decider *decider;
+  dg_policy *policy;
   dg_rule_index *index; /* of the rules for every torch, since a run may have used another */
   dg_use **uses;        /* by selector number */
 } profile_usage;
@@ -38,7 +38,7 @@ void dg_usage_add(dg_usage *usage, const dg_profile *profile, const char *torch_
                   bool judged, const char *skipped_folder) {
   profile_usage *added = DG_NEW(&usage->arena, profile_usage, 1);
   added->profile = profile;
-  added->decider = dg_decider_new(profile, torch_version);
+  added->policy = dg_policy_new(profile, torch_version);
   added->index = dg_rule_index_new(profile->rules, NULL);
   const dg_selectors *all = dg_rule_index_all(added->index);
   added->uses = DG_NEW(&usage->arena, dg_use *, all->count);
@@ -53,7 +53,7 @@ void dg_usage_add(dg_usage *usage, const dg_profile *profile, const char *torch_
 
 void dg_usage_free(dg_usage *usage) {
   for (size_t i = 0; i < usage->profiles.count; i++) {
-    dg_decider_free(usage->profiles.items[i]->decider);
+    dg_policy_free(usage->profiles.items[i]->policy);
     dg_rule_index_free(usage->profiles.items[i]->index);
   }
   dg_map_free(&usage->by_address);
@@ -82,7 +82,7 @@ static void mark_each_backend(dg_usage *usage, const profile_usage *of, const dg
   dg_arena scratch = {0};
   dg_backends backends = {0};
   mark_case(usage, of, test, true);
-  dg_decide_backends(of->decider, test, &scratch, &backends);
+  dg_policy_backends(of->policy, test, &scratch, &backends);
   if (backends.count == 0) mark_case(usage, of, test, false);
   for (size_t i = 0; i < backends.count; i++) {
     dg_case one = *test;

@@ -65,9 +65,9 @@ static void describe(const dg_context *context, const json_t *registrations,
 }
 
 static void claims_of(const dg_context *context, dg_claims *claims) {
-  dg_decider *decider = dg_decider_new(context->profile, context->schemas->torch_version);
-  *claims = (dg_claims){.dtypes = dg_default_dtypes(decider)};
-  dg_decider_free(decider);
+  dg_policy *policy = dg_policy_new(context->profile, context->schemas->torch_version);
+  *claims = (dg_claims){.dtypes = dg_default_dtypes(policy)};
+  dg_policy_free(policy);
   for (dg_dtype dtype = DG_BOOL; dtype < DG_DTYPE_COUNT; dtype++)
     if (context->profile->computed_as[dtype] != dtype)
       claims->narrowed[dtype] = context->profile->computed_as[dtype];

@@ -1,5 +1,5 @@
 /* Where a device and its profile have come apart. */
-#include "decorators/fate.h"
+#include "decorators/disposition.h"
 #include "tools/probe/findings.h"
 
 typedef struct comparison {
@@ -58,15 +58,15 @@ static void compare_precision(comparison *self, dg_dtypes claimed) {
 }
 
 /* `settled` are the dtypes already reported for the whole device. */
-static void compare_op(comparison *self, dg_decider *decider, const dg_op_evidence *op,
+static void compare_op(comparison *self, dg_policy *policy, const dg_op_evidence *op,
                        dg_dtypes settled) {
   dg_case test = {.id = "", .suite = "core", .op = op->name};
-  dg_dtypes claimed = dg_decide_dtypes(decider, &test);
+  dg_dtypes claimed = dg_policy_dtypes(policy, &test);
   dg_dtypes lost = claimed & dg_unsupported(&op->forward) & ~op->backward.taken;
   dg_dtypes won = op->forward.right & ~claimed & ~settled;
   differ_in_dtypes(self, op->name, lost, won);
   test.backward = true;
-  claimed = dg_decide_dtypes(decider, &test);
+  claimed = dg_policy_dtypes(policy, &test);
   differ_in_dtypes(self, dg_arena_printf(self->found->arena, "%s, backward", op->name),
                    claimed & dg_unsupported(&op->backward) & ~lost,
                    op->backward.right & ~claimed & ~settled & ~won);
@@ -79,20 +79,20 @@ size_t dg_describe_drift(const dg_findings *findings, const dg_profile *profile,
                    "registered_dynamo");
   compare_backends(&self, "distributed backend", &profile->distributed_backends,
                    &findings->distributed_backends, "registered_distributed");
-  dg_decider *decider =
-      dg_decider_new(profile, json_string_value(json_object_get(findings->discovery, "torch")));
-  dg_dtypes claimed = dg_default_dtypes(decider), held = findings->claims.dtypes;
+  dg_policy *policy =
+      dg_policy_new(profile, json_string_value(json_object_get(findings->discovery, "torch")));
+  dg_dtypes claimed = dg_default_dtypes(policy), held = findings->claims.dtypes;
   /* Any device can hold a dtype as bytes, so an unclaimed one counts only once an op is right. */
   dg_dtypes used = 0;
   for (size_t i = 0; i < findings->evidence.ops.count; i++) {
     const dg_op_evidence *op = findings->evidence.ops.items[i];
     dg_case test = {.id = "", .suite = "core", .op = op->name};
-    used |= op->forward.right & ~dg_decide_dtypes(decider, &test);
+    used |= op->forward.right & ~dg_policy_dtypes(policy, &test);
   }
   differ_in_dtypes(&self, "dtypes", claimed & ~held, used & ~claimed);
   compare_precision(&self, claimed);
   for (size_t i = 0; i < findings->evidence.ops.count; i++)
-    compare_op(&self, decider, findings->evidence.ops.items[i], ~claimed);
-  dg_decider_free(decider);
+    compare_op(&self, policy, findings->evidence.ops.items[i], ~claimed);
+  dg_policy_free(policy);
   return self.count;
 }

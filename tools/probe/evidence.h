@@ -3,7 +3,7 @@
 #define DG_TOOLS_PROBE_EVIDENCE_H
 
 #include "base/map.h"
-#include "decorators/fate.h"
+#include "decorators/disposition.h"
 #include "tools/probe/trial.h"
 
 /* The dtypes in which some case showed each thing. */
@@ -33,8 +33,8 @@ typedef struct dg_evidence {
 static inline dg_dtypes dg_unsupported(const dg_seen *seen) { return seen->refused & ~seen->taken; }
 
 /* The profile's `default` list: that of an op with no entry of its own. */
-static inline dg_dtypes dg_default_dtypes(const dg_decider *decider) {
-  return dg_decide_dtypes(decider, &(dg_case){.id = "", .suite = "core", .op = ""});
+static inline dg_dtypes dg_default_dtypes(const dg_policy *policy) {
+  return dg_policy_dtypes(policy, &(dg_case){.id = "", .suite = "core", .op = ""});
 }
 
 bool dg_record_raised(const dg_record *record);

@@ -159,7 +159,7 @@ static void say_operands(dg_writer *w, const dg_schema *form, bool on_device) {
     if (is_out(w, form, i) || !dg_holds_tensors(inputs->arguments[own])) continue;
     const char *name = parameter_name(w, own);
     bool on_host = (w->row->host & DG_PARAMETER_BIT(own)) ||
-                   w->scenario->recipe.treatments[own].reshape == DG_SHAPE_HOST;
+                   w->scenario->spec.operand_specs[own].reshape == DG_SHAPE_HOST;
     SAY(w, "    args[\"%s\"] = ", form->parameters.items[i].name);
     if (on_device) say_placed(w, inputs->arguments[own], name, on_host);
     if (!on_device)
@@ -169,11 +169,11 @@ static void say_operands(dg_writer *w, const dg_schema *form, bool on_device) {
 }
 
 void dg_script_call(dg_writer *w, bool on_device) {
-  const dg_recipe *recipe = &w->scenario->recipe;
+  const dg_input_spec *spec = &w->scenario->spec;
   const dg_schema *form = w->row->forms[on_device ? w->scenario->form : DG_FORM_OWN];
   SAY(w, "\ndef %s:\n", on_device ? "on_device()" : "call(cast)");
   say_operands(w, form, on_device);
-  if (recipe->backward) say_leaves(w);
+  if (spec->backward) say_leaves(w);
   bool on_stream = on_device && w->scenario->stream;
   if (on_stream)
     SAY(w,
@@ -187,11 +187,11 @@ void dg_script_call(dg_writer *w, bool on_device) {
         "buffers.clear()\n");
     SAY(w, "    reused = [before.zero_().to(device) for before in befores]\n");
   }
-  if (recipe->scribble && on_device)
+  if (spec->scribble && on_device)
     SAY(w, "    for buffer, before, _, _ in buffers:\n        buffer.copy_(before.zero_())\n");
-  if (recipe->scribble && !on_device)
+  if (spec->scribble && !on_device)
     SAY(w, "    for x in flat(list(args.values())):\n        x is None or x.zero_()\n");
-  if (recipe->backward) {
+  if (spec->backward) {
     say_gradients(w, on_device);
   } else {
     say_results(w, form);

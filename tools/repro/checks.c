@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "bridge/classify.h"
-#include "harness/compare/allowance.h"
+#include "harness/compare/tolerance.h"
 #include "tools/repro/writer.h"
 
 static void define_compared(dg_writer *w) {
@@ -11,7 +11,7 @@ static void define_compared(dg_writer *w) {
   dg_value results = dg_flattened(w->space, w->mirror.results);
   for (int i = 0; i < results.count; i++) has_numbers |= dg_is_number(results.items[i]);
   SAY(w, "\ndef compared(out, cast=same):\n    return %sflat(", has_numbers ? "as_tensors(" : "");
-  if (w->row->compare && !w->scenario->recipe.backward) {
+  if (w->row->compare && !w->scenario->spec.backward) {
     dg_python_property(w->text, w->reference, w->row->compare);
   } else {
     SAY(w, "out");
@@ -27,40 +27,39 @@ static double cpu_error(dg_writer *w, int index) {
   return dg_real(DG_CALL(w->space, "_local_scalar_dense", DG_CALL(w->space, "max", error)));
 }
 
-/* One rtol and atol for all values, about twice the judge's allowance. */
-static dg_tolerance tolerance_of(dg_writer *w, int index, dg_dtype dtype,
-                                 const dg_expectation *expected) {
+/* One rtol and atol for all values, about twice the judge's tolerance. */
+static dg_rule_tolerance tolerance_of(dg_writer *w, int index, dg_dtype dtype,
+                                      const dg_expectation *expected) {
   dg_array wide = dg_workspace_info(w->space, w->reference->wide.items[index]).array;
   dg_expectation expectation = *expected;
   expectation.wide = &wide;
-  dg_allowance allowance = dg_allowance_for(dtype, &expectation);
-  dg_tolerance tolerance = {2 * allowance.relative, 2 * allowance.absolute};
-  if (!w->reference->widened || !expectation.mixes || allowance.cap == 0 ||
+  dg_tolerance tolerance = dg_tolerance_for(dtype, &expectation);
+  dg_rule_tolerance carried = {2 * tolerance.relative, 2 * tolerance.absolute};
+  if (!w->reference->widened || !expectation.mixes || tolerance.cap == 0 ||
       w->row->oracle == DG_ORACLE_EXACT)
-    return tolerance;
+    return carried;
   dg_reference_find_sensitivity(w->reference, w->judge->device, expectation.epsilon);
-  if (w->reference->sensitivity.kind != DG_VALUE_LIST || dg_array_count(&wide) == 0)
-    return tolerance;
+  if (w->reference->sensitivity.kind != DG_VALUE_LIST || dg_array_count(&wide) == 0) return carried;
   /* As the judge widens to what the CPU achieves, but never by more than a typical value's cap. */
-  tolerance.atol += fmin(3 * cpu_error(w, index), allowance.cap * allowance.typical);
+  carried.atol += fmin(3 * cpu_error(w, index), tolerance.cap * tolerance.typical);
   dg_value mean = DG_CALL(w->space, "mean", w->reference->sensitivity.items[index]);
-  tolerance.atol +=
-      2 * allowance.per_sensitivity * dg_real(DG_CALL(w->space, "_local_scalar_dense", mean));
-  return tolerance;
+  carried.atol +=
+      2 * tolerance.per_sensitivity * dg_real(DG_CALL(w->space, "_local_scalar_dense", mean));
+  return carried;
 }
 
 static void check_value(dg_writer *w, int index, dg_dtype dtype) {
   dg_expectation expectation = dg_expectation_for(w->judge, w->scenario, index, dtype);
-  dg_tolerance tolerance = tolerance_of(w, index, dtype, &expectation);
+  dg_rule_tolerance carried = tolerance_of(w, index, dtype, &expectation);
   SAY(w, "assert got[%d].dtype == torch.%s, got[%d].dtype\n", index, dg_dtype_table[dtype].name,
       index);
-  if (w->row->oracle >= DG_ORACLE_RANDOM || w->scenario->recipe.spreads) {
+  if (w->row->oracle >= DG_ORACLE_RANDOM || w->scenario->spec.spreads) {
     SAY(w, "assert got[%d].shape == usual[%d].shape, got[%d].shape\n", index, index, index);
     return;
   }
   bool widens = w->reference->widened && dg_dtype_is_inexact(dtype);
   SAY(w, "check(got[%d], %s[%d], usual[%d], rtol=%.1e, atol=%.1e)\n", index,
-      widens ? "exact" : "usual", index, index, tolerance.rtol, tolerance.atol);
+      widens ? "exact" : "usual", index, index, carried.rtol, carried.atol);
   if (expectation.signed_zero && dg_dtype_table[dtype].kind == DG_KIND_FLOAT) {
     SAY(w, "zero = usual[%d] == 0\n", index);
     SAY(w, "assert got[%d].signbit()[zero].equal(usual[%d].signbit()[zero]), \"wrong zero\"\n",
@@ -70,7 +69,7 @@ static void check_value(dg_writer *w, int index, dg_dtype dtype) {
 
 static void check_placement(dg_writer *w) {
   bool is_fresh = w->mirror.operands.count && !w->mirror.damage && !dg_row_is_view(w->row) &&
-                  !w->row->may_alias && !w->scenario->recipe.backward;
+                  !w->row->may_alias && !w->scenario->spec.backward;
   dg_value results = dg_flattened(w->space, w->mirror.results);
   for (size_t i = 0; i < w->mirror.returned.count; i++) {
     const dg_array *array = &w->mirror.returned.items[i].array;
@@ -99,7 +98,7 @@ void dg_script_except_refusal(dg_writer *w) {
 }
 
 void dg_script_checks(dg_writer *w) {
-  const dg_recipe *recipe = &w->scenario->recipe;
+  const dg_input_spec *spec = &w->scenario->spec;
   dg_script_call(w, false);
   define_compared(w);
   if (w->scenario->may_refuse) {
@@ -111,19 +110,19 @@ void dg_script_checks(dg_writer *w) {
   }
   SAY(w, "got, usual = compared(host(results)), compared(call(same))\n");
   if (w->reference->widened) SAY(w, "exact = compared(call(wide), wide)\n");
-  dg_value mirrored = dg_comparable(w->space, recipe, &w->reference->inputs, w->mirror.results);
+  dg_value mirrored = dg_comparable(w->space, spec, &w->reference->inputs, w->mirror.results);
   for (int i = 0; i < mirrored.count && i < w->reference->narrow.count; i++) {
     if (w->reference->narrow.items[i].kind == DG_VALUE_TENSOR)
       check_value(w, i, dg_workspace_info(w->space, mirrored.items[i]).array.dtype);
   }
-  if (recipe->spreads) {
+  if (spec->spreads) {
     SAY(w, "finite = [all(x is None or x.isfinite().all() for x in xs) for xs in (got, usual)]\n");
     SAY(w,
         "assert finite != [True, False], \"every result is finite, though an operand is not\"\n");
   }
   if (w->mirror.operands.count) SAY(w, "check_buffers()\n");
   check_placement(w);
-  if (w->row->holds && !recipe->backward && !recipe->scribble) {
+  if (w->row->holds && !spec->backward && !spec->scribble) {
     SAY(w, "out, cast = host(results), same\nassert all(torch.as_tensor(x).all() for x in flat(");
     dg_python_property(w->text, w->reference, w->row->holds);
     SAY(w, ")), \"the result lacks a property\"\n");

@@ -217,9 +217,9 @@ static void translate_items(translator *t, const dg_expr *expr, const char *open
 }
 
 static void translate_name(translator *t, const char *name) {
-  const dg_recipe *recipe = t->sampler.recipe;
-  const dg_expr *bound = dg_recipe_binding(recipe, name);
-  if (dg_parameter_index(recipe->row->schema, name) >= 0) {
+  const dg_input_spec *spec = t->sampler.spec;
+  const dg_expr *bound = dg_input_spec_binding(spec, name);
+  if (dg_parameter_index(spec->row->schema, name) >= 0) {
     dg_text_printf(t->text, t->operand, name);
   } else if (bound) {
     const char *outer = t->sampler.owner;
@@ -237,7 +237,7 @@ static void translate_call(translator *t, const dg_expr *call) {
     translate(t, items[dg_real(dg_evaluate(&t->sampler, items[0], NULL)) != 0 ? 1 : 2]);
   } else if (dg_equal(call->name, "cast")) {
     translate(t, items[0]);
-    dg_text_printf(t->text, ".to(torch.%s)", dg_dtype_table[t->sampler.recipe->dtype].name);
+    dg_text_printf(t->text, ".to(torch.%s)", dg_dtype_table[t->sampler.spec->dtype].name);
   } else if (dg_equal(call->name, "permutation")) {
     translate_items(t, call, "torch.randperm(", ", generator=chance)");
   } else {
@@ -269,13 +269,13 @@ static void translate(translator *t, const dg_expr *expr) {
 
 static translator translator_for(dg_text *text, dg_reference *reference, const char *operand) {
   return (translator){text,
-                      dg_sampler_on_results(&reference->space, &reference->recipe,
-                                            &reference->inputs, reference->cpu.results),
+                      dg_sampler_on_results(&reference->space, &reference->spec, &reference->inputs,
+                                            reference->cpu.results),
                       operand};
 }
 
 void dg_python_operand(dg_text *text, dg_reference *reference, int parameter) {
-  const dg_recipe *recipe = &reference->recipe;
+  const dg_input_spec *spec = &reference->spec;
   dg_value value = reference->inputs.arguments[parameter];
   dg_value flat = dg_flattened(&reference->space, value);
   bool large = false;
@@ -283,20 +283,20 @@ void dg_python_operand(dg_text *text, dg_reference *reference, int parameter) {
     dg_array array = dg_workspace_info(&reference->space, flat.items[i]).array;
     large |= dg_array_count(&array) > MOST_LISTED;
   }
-  const dg_expr *generator = dg_recipe_generator(recipe, parameter);
-  const dg_treatment *treatment = &recipe->treatments[parameter];
-  if (generator && dg_equal(generator->name, "distinct") && !treatment->set && !treatment->repeat &&
-      add_distinct(text, &reference->space, value)) {
+  const dg_expr *generator = dg_input_spec_generator(spec, parameter);
+  const dg_operand_spec *operand_spec = &spec->operand_specs[parameter];
+  if (generator && dg_equal(generator->name, "distinct") && !operand_spec->set &&
+      !operand_spec->repeat && add_distinct(text, &reference->space, value)) {
     return;
   }
   /* What is computed from a sampled operand must be computed again, whatever its own size. */
-  if (generator || !(large || dg_recipe_elements(recipe) > MOST_LISTED)) {
+  if (generator || !(large || dg_input_spec_elements(spec) > MOST_LISTED)) {
     dg_python_value(text, &reference->space, value);
     return;
   }
   translator t = translator_for(text, reference, "%s");
-  t.sampler.owner = recipe->row->schema->parameters.items[parameter].name;
-  translate(&t, dg_recipe_binding(recipe, t.sampler.owner));
+  t.sampler.owner = spec->row->schema->parameters.items[parameter].name;
+  translate(&t, dg_input_spec_binding(spec, t.sampler.owner));
 }
 
 void dg_python_property(dg_text *text, dg_reference *reference, const dg_expr *expr) {

@@ -4,7 +4,7 @@
 static bool mentions(const dg_writer *w, const dg_expr *expr, const char *name) {
   if (expr->kind == DG_EXPR_NAME && dg_equal(expr->name, name)) return true;
   const dg_expr *bound =
-      expr->kind == DG_EXPR_NAME ? dg_recipe_binding(&w->scenario->recipe, expr->name) : NULL;
+      expr->kind == DG_EXPR_NAME ? dg_input_spec_binding(&w->scenario->spec, expr->name) : NULL;
   if (bound && !dg_equal(bound->name, expr->name) &&
       dg_parameter_index(w->row->schema, expr->name) < 0)
     return mentions(w, bound, name);
@@ -20,7 +20,7 @@ static void define_operand(dg_writer *w, int index, dg_parameters *defined) {
       !dg_holds_tensors(w->reference->inputs.arguments[index]))
     return;
   *defined |= DG_PARAMETER_BIT(index);
-  const dg_expr *expr = dg_recipe_binding(&w->scenario->recipe, parameter_name(w, index));
+  const dg_expr *expr = dg_input_spec_binding(&w->scenario->spec, parameter_name(w, index));
   for (int i = 0; i < parameter_count(w); i++) {
     if (mentions(w, expr, parameter_name(w, i))) define_operand(w, i, defined);
   }

@@ -18,7 +18,7 @@ static dg_status write_step(dg_judge *judge, const dg_scenario *scenario, dg_tex
                  .reference = &judge->reference,
                  .space = &judge->space,
                  .scenario = scenario,
-                 .row = scenario->recipe.row,
+                 .row = scenario->spec.row,
                  .text = text};
   dg_workspace_reset(w.space, judge->device->torch);
   dg_reference_prepare(w.reference, judge->device, scenario);

@@ -28,7 +28,7 @@ _compare = _function(
 _judge_op = _function("judge_op", c_char_p, c_char_p, c_char_p)
 _mismatch = _function("mismatch", c_char_p)
 _conclude = _function("conclude", None, c_char_p, c_char_p, c_char_p, c_uint32)
-_watch = _function("watch", None, c_bool)
+_observe = _function("observe", None, c_bool)
 _on_host = _function("on_host", None, c_bool)
 _extend = _function("extend", None, c_double)
 _epsilon = _function("epsilon", c_double, c_char_p, c_bool)
@@ -100,9 +100,11 @@ class Job:
                 raise VerdictError("fail", f"{label} is wrong: {count}", worst)
             raise VerdictError("skip", f"no sound reference for {label}", worst)
 
-    def judge_op(self, core_id: str, stand_in: str | None) -> None:
+    def judge_op(self, core_id: str, substitute: str | None) -> None:
         """Runs a case of the core suite, with another op in place of its own if one is named."""
-        status = _judge_op(self._handle, core_id.encode(), stand_in and stand_in.encode()).decode()
+        status = _judge_op(
+            self._handle, core_id.encode(), substitute and substitute.encode()
+        ).decode()
         if status != "pass":
             reason, _, detail = _mismatch(self._handle).decode(errors="replace").partition("\n")
             raise VerdictError(status, reason, detail)
@@ -159,21 +161,21 @@ class Job:
             _on_host(self._handle, False)
 
     @contextlib.contextmanager
-    def watched(self) -> Iterator[None]:
+    def observed(self) -> Iterator[None]:
         """Notes fallbacks, and waits for the device so that a late error lands on this case."""
-        _watch(self._handle, True)
+        _observe(self._handle, True)
         try:
             yield
             _device.current().synchronize()
         finally:
-            _watch(self._handle, False)
+            _observe(self._handle, False)
 
     @contextlib.contextmanager
-    def unwatched(self) -> Iterator[None]:
-        """Inside watched(), for reading results."""
+    def unobserved(self) -> Iterator[None]:
+        """Inside observed(), for reading results."""
         _device.current().synchronize()
-        _watch(self._handle, False)
+        _observe(self._handle, False)
         try:
             yield
         finally:
-            _watch(self._handle, True)
+            _observe(self._handle, True)

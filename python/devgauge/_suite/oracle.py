@@ -92,9 +92,9 @@ class Oracle:
 def check(
     job: Job, trial: Callable[[Place], None], products: bool = False, precision: str | None = None
 ) -> None:
-    """Runs a trial on the device, watching for fallbacks, and judges what it kept."""
+    """Runs a trial on the device, observing for fallbacks, and judges what it kept."""
     oracle = Oracle(job, trial, products, precision)
-    place = Place(job.seed, job.dtype, job.device, reading=job.unwatched)
-    with job.watched():
+    place = Place(job.seed, job.dtype, job.device, reading=job.unobserved)
+    with job.observed():
         trial(place)
     oracle.judge(place.results)

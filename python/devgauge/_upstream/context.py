@@ -38,7 +38,7 @@ class Context:
     device: Device
     scratch: Path  # this worker's and its ranks'
     case: Case | None = None  # None between tests, and in a rank
-    fate: dict[str, Any] = field(default_factory=dict)
+    disposition: dict[str, Any] = field(default_factory=dict)
     swallowed: str | None = None  # a no-kernel error that the test took for the one it expects
     # Whose dtypes an OpInfo gives: all devices', this one's, or those of them that it claims.
     dtype_lists: Literal["every", "own", "claimed"] = "claimed"
@@ -62,7 +62,7 @@ class Context:
             self.dtype_lists = before
 
     def decide(self, case: Case) -> None:
-        self.case, self.fate = case, self.library.call("decide", case=case.as_json())
+        self.case, self.disposition = case, self.library.call("decide", case=case.as_json())
 
     def require(self, restriction: Restriction) -> None:
         """Applies a condition that shows only once the test is running."""
@@ -70,7 +70,7 @@ class Context:
             return
         self.case.restrictions.append(restriction)
         self.decide(self.case)
-        if not self.fate["runs"]:
+        if not self.disposition["runs"]:
             raise unittest.SkipTest("closed by the profile")
 
     def backends(self, kind: str, case: Case | None = None) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from devgauge._upstream import context, watch
+from devgauge._upstream import context, observer
 from devgauge._upstream.library import clean
 
 _LONGEST_TEXT = 16_000
@@ -23,17 +23,17 @@ def _cut(text: str) -> str:
 class Execution:
     def __init__(self) -> None:
         self.reports: list[pytest.TestReport] = []
-        self.watched: dict[str, Any] = {}
+        self.observed: dict[str, Any] = {}
 
     def run(self, item: pytest.Item, following: pytest.Item | None) -> dict[str, Any]:
-        self.reports, self.watched = [], {}
-        watch.forget_ranks()
+        self.reports, self.observed = [], {}
+        observer.forget_ranks()
         started = time.monotonic()
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
         seconds = time.monotonic() - started
-        if self.watched:
-            watch.add_ranks(self.watched)
-        seen = {**self.watched, **self._outcome(), "seconds": seconds}
+        if self.observed:
+            observer.add_ranks(self.observed)
+        seen = {**self.observed, **self._outcome(), "seconds": seconds}
         last = self.reports[-1]
         sections = [] if seen["status"] in ("pass", "skip") else last.sections
         seen["shown"] = {
@@ -46,14 +46,14 @@ class Execution:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self) -> None:
-        if not context.current().fate["runs"]:
+        if not context.current().disposition["runs"]:
             pytest.skip("closed by the profile")
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_call(self) -> Generator[None]:
-        watch.begin()
+        observer.begin()
         yield
-        self.watched = watch.end()
+        self.observed = observer.end()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.reports.append(report)
@@ -62,7 +62,7 @@ class Execution:
         for report in self.reports:
             if report.failed:
                 return _failure(report)
-        if deferred := self.watched.pop("deferred", None):
+        if deferred := self.observed.pop("deferred", None):
             return {"status": "fail", "message": deferred}
         for report in (each for each in self.reports if not hasattr(each, "context")):  # subtests
             if report.skipped and hasattr(report, "wasxfail"):

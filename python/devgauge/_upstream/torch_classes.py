@@ -84,8 +84,8 @@ def _make_base(module: Any) -> type:
 
         def _apply_precision_override_for_test(self, test: Any, parameters: Any) -> None:
             super()._apply_precision_override_for_test(test, parameters)
-            self.precision: float = max(self.precision, state.fate.get("atol", 0))
-            self.rel_tol: float = max(self.rel_tol, state.fate.get("rtol", 0))
+            self.precision: float = max(self.precision, state.disposition.get("atol", 0))
+            self.rel_tol: float = max(self.rel_tol, state.disposition.get("rtol", 0))
 
         def _should_stop_test_suite(self) -> bool:
             return False  # a worker whose device has died is replaced instead

@@ -7,7 +7,7 @@ import os
 import unittest
 from typing import Any
 
-from devgauge._upstream import context, watch
+from devgauge._upstream import context, observer
 from devgauge._upstream.marks import NeedsBackend, marked
 from devgauge._upstream.patching import needed, replaces
 
@@ -73,14 +73,14 @@ def _install_ranks(module: Any) -> None:
 
     @replaces(needed(module, "MultiProcessTestCase"), "run_test")
     def run_test(original: Any, self: Any, *args: Any, **kwargs: Any) -> None:
-        with watch.in_rank(self.rank):
+        with observer.in_rank(self.rank):
             original(self, *args, **kwargs)
 
     lasting = needed(module, "MultiProcContinuousTest")
     run_given = needed(lasting, "_run_test_given_id").__func__
 
     def run_in_lasting_rank(cls: Any, *args: Any, **kwargs: Any) -> None:
-        with watch.in_rank(cls.rank):
+        with observer.in_rank(cls.rank):
             run_given(cls, *args, **kwargs)
 
     lasting._run_test_given_id = classmethod(run_in_lasting_rank)

@@ -20,11 +20,11 @@ import pytest
 from devgauge import _cache, _device, _library, _worker
 from devgauge._upstream import (
     context,
+    observer,
     torch_classes,
     torch_decorators,
     torch_distributed,
     torch_infos,
-    watch,
 )
 from devgauge._upstream.cases import Reader
 from devgauge._upstream.collection import Collection
@@ -143,7 +143,7 @@ def _enter(library: Library, scratch: Path, *, opens: bool) -> None:
     context.start(context.Context(library, device, scratch))
     for name, change in _CHANGES:
         when_imported(f"torch.testing._internal.{name}", change)
-    watch.notice_swallowed_errors()
+    observer.notice_swallowed_errors()
 
 
 def _read_settings() -> tuple[Settings, Path]:
@@ -164,7 +164,7 @@ def main(channel_file: int, lifeline: int) -> None:
         _cache.fill("bridge")
         channel.send(("compiled", None))
         _enter(Library(settings.device, settings.layers), scratch, opens=True)
-        watch.start_bridge()
+        observer.start_bridge()
     except _device.Unavailable as error:
         channel.send(("stop", Stop(error.describe(settings.device), UNAVAILABLE)))
     except _cache.Unavailable as error:

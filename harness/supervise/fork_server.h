@@ -1,0 +1,46 @@
+/* A Python process that imports the profile's modules, and then becomes one worker or forks many.
+ * The other end of its socket is python/devgauge/_forks.py. */
+#ifndef DG_HARNESS_SUPERVISE_FORK_SERVER_H
+#define DG_HARNESS_SUPERVISE_FORK_SERVER_H
+
+#include "base/process.h"
+#include "harness/supervise/tail.h"
+#include "registry/registry.h"
+
+enum { DG_MOST_WORKERS = 128 };
+
+/* A worker's process. It leads a process group, which is killed when it ends. */
+typedef struct dg_child {
+  pid_t pid; /* 0 until its fork server has made it */
+  bool ended;
+  int ending;
+} dg_child;
+
+/* Zero-initialise to use. */
+typedef struct dg_fork_server {
+  pid_t pid; /* 0 when it is not running */
+  bool forks, has_forked;
+  int control;
+  dg_tail output;
+  dg_child *children[DG_MOST_WORKERS]; /* by slot, until they end */
+} dg_fork_server;
+
+/* The profile's `env`, for a process that will start its device. `visible` narrows that process to
+ * one device, or is NULL. */
+dg_strings dg_profile_settings(const dg_profile *profile, const char *visible, dg_arena *arena);
+
+/* `words` are for dg_worker_open, and `lifeline` for dg_worker_guard. */
+DG_MUST_CHECK dg_status dg_fork_server_start(dg_fork_server *server, const dg_profile *profile,
+                                             const char *visible, const dg_strings *words,
+                                             int lifeline, dg_error *error);
+/* Asks for a worker, which gets copies of the channel's, the wake-up socket's and the output's
+ * descriptors. */
+void dg_fork_server_request(dg_fork_server *server, int slot, const int descriptors[3],
+                            dg_child *child);
+/* Brings its children's state up to date, without waiting. */
+void dg_fork_server_listen(dg_fork_server *server);
+void dg_fork_server_kill_child(dg_fork_server *server, const dg_child *child);
+/* Lets it exit for up to `grace` seconds, then kills it and its children. */
+void dg_fork_server_stop(dg_fork_server *server, double grace);
+
+#endif

@@ -1,0 +1,193 @@
+#include "harness/supervise/pool.h"
+
+#include <math.h>
+#include <poll.h>
+#include <sys/wait.h>
+
+#include "harness/supervise/scheduler.h"
+#include "harness/supervise/spawn.h"
+
+enum {
+  TICK_MILLISECONDS = 50,
+  SIGNAL_GRACE_MILLISECONDS = 200,
+};
+static const double EXIT_SECONDS = 10, DEATH_SECONDS = 60, MOST_CAREFUL_CREDIT = 0.1;
+
+static void deliver(dg_pool *pool, dg_queue *queue) {
+  dg_result *result = &pool->result;
+  pool->assignment.careful_seconds -= fmin(result->seconds, MOST_CAREFUL_CREDIT);
+  pool->assignment.deliver(pool->assignment.user, result, queue->previous);
+  queue->previous = pool->assignment.cases[queue->next++];
+  queue->slot.taken++;
+}
+
+static void take_results(dg_pool *pool, dg_queue *queue) {
+  dg_slot *slot = &queue->slot;
+  const dg_result *result = &pool->result;
+  while (slot->state == DG_SLOT_BUSY && slot->taken < slot->posted &&
+         dg_channel_get_result(slot->channel, &slot->results, &pool->result) &&
+         result->index == pool->assignment.cases[queue->next]) {
+    deliver(pool, queue);
+    if (result->retires || (result->ends_batch && slot->killed)) {
+      dg_slot_dismiss(slot);
+      if (result->poisoned) dg_slot_kill(slot);
+    } else if (result->ends_batch) {
+      dg_slot_enter(slot, DG_SLOT_IDLE);
+    }
+  }
+}
+
+/* A scheduler that ends the whole job may reach a worker first; that is not the case's fault. */
+static bool ended_with_the_job(const dg_pool *pool, const dg_slot *slot) {
+  int ending = slot->child.ending;
+  int number = !slot->killed && WIFSIGNALED(ending) ? WTERMSIG(ending) : 0;
+  if (number == SIGTERM || number == SIGKILL || number == SIGINT || number == SIGHUP) {
+    poll(NULL, 0, *pool->interrupted ? 0 : SIGNAL_GRACE_MILLISECONDS);
+  }
+  return *pool->interrupted;
+}
+
+static void account_for_end(dg_pool *pool, dg_queue *queue) {
+  dg_slot *slot = &queue->slot;
+  queue->lost_to_hang = slot->overran > 0;
+  if (slot->state == DG_SLOT_BUSY && !ended_with_the_job(pool, slot)) {
+    if (dg_slot_was_in_case(slot)) {
+      dg_slot_explain_end(slot, pool->assignment.cases[queue->next], &pool->result);
+      deliver(pool, queue);
+    }
+    queue->singly = true;
+  }
+  dg_slot_enter(slot, DG_SLOT_LEAVING);
+}
+
+static dg_status observe(dg_pool *pool, dg_queue *queue, dg_error *error) {
+  dg_slot *slot = &queue->slot;
+  if (slot->state == DG_SLOT_EMPTY) return DG_OK;
+  dg_slot_listen(slot, pool->echo);
+  if (slot->state == DG_SLOT_STARTING) return dg_pool_receive(pool, queue, error);
+  bool finished = slot->channel->finished == slot->batch;
+  take_results(pool, queue);
+  if (slot->child.ended) {
+    if (slot->state != DG_SLOT_LEAVING) account_for_end(pool, queue);
+  } else if (slot->killed && dg_now() - slot->since > DEATH_SECONDS) {
+    return DG_FAIL(error, DG_UNAVAILABLE, "%s is stuck: its worker (process %d) survives SIGKILL",
+                   pool->device_set.profile->name, (int)slot->child.pid);
+  } else if (slot->state == DG_SLOT_BUSY && !finished) {
+    dg_slot_watch_clock(slot, pool->timeout);
+  } else if (slot->state == DG_SLOT_BUSY ||
+             (slot->state == DG_SLOT_LEAVING && dg_now() - slot->since > EXIT_SECONDS)) {
+    dg_slot_kill(slot); /* a finished batch that lacks results has been written over */
+  }
+  return DG_OK;
+}
+
+static dg_status direct(dg_pool *pool, dg_queue *queue, dg_error *error) {
+  dg_slot *slot = &queue->slot;
+  if (slot->state == DG_SLOT_LEAVING && slot->child.ended) dg_slot_clear(slot, false);
+  if (slot->state == DG_SLOT_EMPTY) return dg_pool_spawn(pool, queue, error);
+  if (slot->state != DG_SLOT_IDLE) return DG_OK;
+  if (queue->next == queue->end) dg_pool_schedule(pool, queue);
+  if (queue->next < queue->end) {
+    dg_pool_send(pool, queue);
+  } else {
+    dg_slot_dismiss(slot);
+  }
+  return DG_OK;
+}
+
+static void await_news(dg_pool *pool) {
+  struct pollfd watched[4 * DG_MOST_WORKERS + 2];
+  dg_fork_server *servers = pool->device_set.servers;
+  nfds_t count = 0;
+  int wait = TICK_MILLISECONDS;
+  for (int i = 0; i < pool->queues_used; i++) {
+    const dg_slot *slot = &pool->queues[i].slot;
+    if (slot->wakeup) watched[count++] = (struct pollfd){slot->wakeup, POLLIN, 0};
+    if (slot->output.pipe) watched[count++] = (struct pollfd){slot->output.pipe, POLLIN, 0};
+    if (slot->state != DG_SLOT_EMPTY && !slot->wakeup) wait = 5; /* its end is near */
+  }
+  for (size_t i = 0; i < DG_COUNT(pool->device_set.servers); i++) {
+    if (servers[i].control) watched[count++] = (struct pollfd){servers[i].control, POLLIN, 0};
+    if (servers[i].output.pipe)
+      watched[count++] = (struct pollfd){servers[i].output.pipe, POLLIN, 0};
+  }
+  poll(watched, count, wait);
+  for (size_t i = 0; i < DG_COUNT(pool->device_set.servers); i++) {
+    dg_fork_server_listen(&servers[i]);
+    dg_tail_read(&servers[i].output, pool->echo);
+  }
+}
+
+static bool has_worker(const dg_pool *pool) {
+  for (int i = 0; i < pool->queues_used; i++) {
+    if (pool->queues[i].slot.state != DG_SLOT_EMPTY) return true;
+  }
+  return false;
+}
+
+static void open_queues(dg_pool *pool) {
+  for (; pool->queues_used < dg_pool_size(pool); pool->queues_used++) {
+    dg_slot *slot = &pool->queues[pool->queues_used].slot;
+    slot->number = pool->queues_used;
+    slot->channel_path =
+        dg_arena_printf(&pool->device_set.arena, "%s/channel-%d", pool->state_folder, slot->number);
+  }
+}
+
+static dg_status work(dg_pool *pool, dg_error *error) {
+  while (pool->assignment.deadline == 0 || dg_now() < pool->assignment.deadline) {
+    DG_TRY(pool->checkpoint(pool->user, pool->assignment.careful_seconds > 0, error));
+    if (*pool->interrupted) return DG_FAIL(error, DG_UNEXPECTED, "interrupted");
+    open_queues(pool);
+    for (int i = 0; i < pool->queues_used; i++) DG_TRY(direct(pool, &pool->queues[i], error));
+    if (!has_worker(pool)) break;
+    await_news(pool);
+    for (int i = 0; i < pool->queues_used; i++) DG_TRY(observe(pool, &pool->queues[i], error));
+  }
+  return DG_OK;
+}
+
+/* Ends whatever workers remain, and keeps what they had finished. */
+static void disband(dg_pool *pool) {
+  double deadline = dg_now() + EXIT_SECONDS;
+  for (int i = 0; i < pool->queues_used; i++) {
+    if (pool->queues[i].slot.state != DG_SLOT_EMPTY) dg_slot_kill(&pool->queues[i].slot);
+  }
+  for (int i = 0; i < pool->queues_used; i++) {
+    dg_slot *slot = &pool->queues[i].slot;
+    if (slot->state == DG_SLOT_EMPTY) continue;
+    while (!slot->child.ended && dg_now() < deadline) {
+      dg_slot_listen(slot, pool->echo);
+      await_news(pool);
+    }
+    take_results(pool, &pool->queues[i]);
+  }
+  dg_error ignored;
+  bool saved = pool->checkpoint(pool->user, false, &ignored) == DG_OK;
+  for (int i = 0; i < pool->queues_used; i++) {
+    if (pool->queues[i].slot.state != DG_SLOT_EMPTY) dg_slot_clear(&pool->queues[i].slot, !saved);
+  }
+}
+
+dg_status dg_pool_run(dg_pool *pool, const dg_assignment *assignment, dg_error *error) {
+  if (!pool->cores) pool->cores = dg_core_count();
+  pool->assignment = *assignment;
+  pool->given = 0;
+  pool->cost_left = 0;
+  for (size_t i = 0; i < assignment->count; i++)
+    pool->cost_left += pool->plan->cases[assignment->cases[i]].cost;
+  for (int i = 0; i < pool->queues_used; i++) {
+    dg_queue *queue = &pool->queues[i];
+    queue->next = queue->end = 0;
+  }
+  dg_status status = work(pool, error);
+  if (has_worker(pool)) disband(pool);
+  return status;
+}
+
+void dg_pool_close(dg_pool *pool) {
+  dg_pool_tidy(pool);
+  dg_device_set_close(&pool->device_set);
+  dg_text_free(&pool->recovery);
+  dg_outcome_free(&pool->result.outcome);
+}

@@ -1,0 +1,74 @@
+/* Runs lists of planned cases on workers, and replaces those that die. */
+#ifndef DG_HARNESS_SUPERVISE_POOL_H
+#define DG_HARNESS_SUPERVISE_POOL_H
+
+#include <signal.h>
+
+#include "harness/plan/plan.h"
+#include "harness/supervise/device_set.h"
+#include "harness/supervise/slot.h"
+
+/* Starts with new workers and ends with none. Each case gets one result, unless the assignment
+ * fails or passes its deadline. With no case, it only checks that a worker starts. */
+typedef struct dg_assignment {
+  const uint32_t *cases; /* indices into the plan */
+  size_t count;
+  dg_placement placement;
+  bool alone; /* one worker runs them all, in order */
+  bool rerun;
+  double careful_seconds; /* for this much of the cases' time, each is on the disk before it runs */
+  double deadline;        /* on dg_now; 0 for none */
+  /* `previous` is the case that the same worker ran before this one, or DG_NO_CASE. */
+  void (*deliver)(void *user, dg_result *result, uint32_t previous);
+  void *user;
+} dg_assignment;
+
+/* A place for a worker, with the cases that it has been given. */
+typedef struct dg_queue {
+  dg_slot slot;
+  size_t next, end; /* of the assignment's cases */
+  /* After a worker is lost, the rest go one at a time: an end then always names its case, and other
+   * queues can take some over. */
+  bool singly;
+  uint32_t previous;
+  bool has_worked;
+  bool lost_to_hang; /* its last worker had to be killed inside a case */
+  int failed_starts;
+} dg_queue;
+
+/* Zero-initialise, set the first group of fields and open the device set, to use. */
+typedef struct dg_pool {
+  const dg_plan *plan;
+  const char *state_folder;
+  int jobs; /* 0 to choose */
+  double timeout;
+  const volatile sig_atomic_t *interrupted;
+  void (*echo)(const char *bytes, size_t length);
+  /* Sees the facts that the first worker reports. */
+  dg_status (*greeted)(void *user, const json_t *greeting, dg_error *error);
+  /* Makes the results so far safe, after which a channel may be reused. Called many times a second.
+   */
+  dg_status (*checkpoint)(void *user, bool durable, dg_error *error);
+  void *user;
+  dg_device_set device_set;
+
+  int cores;
+  bool has_started;
+  double start_seconds; /* how long the last worker took to start */
+  double patience_ends; /* after this, a further worker is worth an import of torch */
+  dg_text recovery;     /* how the last recover_command went */
+  dg_queue queues[DG_MOST_WORKERS];
+  int queues_used;
+
+  dg_assignment assignment;
+  size_t given;       /* of the assignment's cases, to queues */
+  uint64_t cost_left; /* of the others */
+  dg_result result;
+} dg_pool;
+
+/* DG_UNAVAILABLE when the device does not start or come back; DG_UNEXPECTED when interrupted. */
+DG_MUST_CHECK dg_status dg_pool_run(dg_pool *pool, const dg_assignment *assignment,
+                                    dg_error *error);
+void dg_pool_close(dg_pool *pool);
+
+#endif

@@ -1,0 +1,128 @@
+#include "harness/supervise/recorder.h"
+
+enum { RECORDS_PER_FLUSH = 4096 };
+
+static bool is_news(const dg_supervision *supervision, const dg_record *record) {
+  if (!dg_record_is_unexpected(record, supervision->context->profile->allow_fallback)) return false;
+  dg_verdict known = DG_PASS;
+  return !supervision->baseline ||
+         !dg_baseline_status(supervision->baseline, dg_id_hash(record->id), &known) ||
+         known != record->status;
+}
+
+static dg_status count_earlier(void *user, const dg_record *record, dg_error *error) {
+  (void)error;
+  dg_recorder *recorder = user;
+  if (!is_news(recorder->supervision, record)) return DG_OK;
+  recorder->progress.unexpected++;
+  /* Reruns come last and leave the run complete, so an unfinished run still owes them. */
+  if (!dg_journal_earlier(recorder->supervision->journal)->complete) {
+    dg_reruns_consider(&recorder->reruns, record);
+  }
+  return DG_OK;
+}
+
+dg_status dg_recorder_open(dg_recorder *recorder, const dg_supervision *supervision, dg_run *run,
+                           dg_error *error) {
+  const dg_plan *plan = supervision->plan;
+  recorder->supervision = supervision;
+  recorder->done = DG_NEW(&recorder->arena, bool, plan->count);
+  recorder->previous = DG_NEW(&recorder->arena, uint32_t, plan->count);
+  dg_ids done = {0};
+  dg_status status = supervision->resume ? dg_journal_resume(supervision->journal, run, &done,
+                                                             count_earlier, recorder, error)
+                                         : dg_journal_begin(supervision->journal, run, error);
+  /* An earlier attempt's order is not kept; the plan's is the best guess at it. */
+  uint32_t last[DG_PLACEMENT_COUNT] = {DG_NO_CASE, DG_NO_CASE, DG_NO_CASE};
+  for (uint32_t i = 0; i < plan->count; i++) {
+    const dg_planned *test = &plan->cases[i];
+    recorder->done[i] = done.count && dg_ids_get(&done, dg_id_hash(test->id)) >= 0;
+    recorder->previous[i] = last[test->placement];
+    if (!dg_disposition_runs(test->disposition)) continue;
+    last[test->placement] = i;
+    recorder->progress.total++;
+    recorder->progress.done += recorder->done[i];
+  }
+  dg_ids_free(&done);
+  return status;
+}
+
+static dg_record make_record(dg_recorder *recorder, const dg_planned *test,
+                             const dg_result *result) {
+  const dg_outcome *outcome = &result->outcome;
+  const dg_disposition *disposition = test->disposition;
+  dg_text_clear(&recorder->rule);
+  if (disposition->at.file)
+    dg_text_printf(&recorder->rule, "%s:%d", disposition->at.file, disposition->at.line);
+  bool explained = outcome->verdict != DG_PASS;
+  return (dg_record){.id = test->id,
+                     .suite = test->suite,
+                     .op = test->op,
+                     .dtype = (dg_dtype)test->dtype,
+                     .backend = test->backend ? test->backend->name : NULL,
+                     .status = outcome->verdict,
+                     .reason = !explained               ? NULL
+                               : outcome->reason.length ? outcome->reason.data
+                                                        : "no reason was given",
+                     .detail = outcome->detail.length ? outcome->detail.data : NULL,
+                     .rule = disposition->at.file ? recorder->rule.data : NULL,
+                     .link = disposition->link,
+                     .expires = disposition->expires,
+                     .lenient = outcome->verdict == DG_XPASS && !disposition->strict,
+                     .checks = outcome->checks,
+                     .seconds = result->seconds,
+                     .measured = outcome->measured};
+}
+
+static void mark_flaky(dg_outcome *outcome) {
+  dg_text reason = {0};
+  dg_text_printf(&reason, DG_FLAKY_PREFIX "%s", dg_text_string(&outcome->reason));
+  dg_text_free(&outcome->reason);
+  outcome->reason = reason;
+}
+
+void dg_recorder_enter(dg_recorder *recorder, dg_result *result, uint32_t previous) {
+  const dg_supervision *supervision = recorder->supervision;
+  if (recorder->done[result->index]) return;
+  recorder->done[result->index] = true;
+  recorder->previous[result->index] = previous;
+  const dg_planned *test = &supervision->plan->cases[result->index];
+  if (result->outcome.verdict == DG_FLAKY) mark_flaky(&result->outcome);
+  dg_conclude(test->disposition, &result->outcome);
+  dg_record record = make_record(recorder, test, result);
+  dg_journal_add(supervision->journal, &record);
+  if (record.status == DG_NOT_RUN || !dg_disposition_runs(test->disposition)) return;
+  recorder->progress.done++;
+  if (!is_news(supervision, &record)) return;
+  recorder->progress.unexpected++;
+  dg_reruns_consider(&recorder->reruns, &record);
+  supervision->show_failure(supervision->user, &record);
+}
+
+dg_status dg_recorder_fill(dg_recorder *recorder, const char *reason, dg_error *error) {
+  const dg_supervision *supervision = recorder->supervision;
+  dg_result result = {0};
+  dg_status status = DG_OK;
+  /* not_run records go last, so that a resumed run drops them by cutting the file. */
+  for (int pass = 0; pass < (reason ? 2 : 1); pass++) {
+    for (uint32_t i = 0; status == DG_OK && i < supervision->plan->count; i++) {
+      if (!recorder->done[i] &&
+          dg_disposition_runs(supervision->plan->cases[i].disposition) == pass) {
+        result.index = i;
+        result.outcome.verdict = DG_NOT_RUN;
+        dg_text_clear(&result.outcome.reason);
+        dg_text_add(&result.outcome.reason, pass ? reason : "");
+        dg_recorder_enter(recorder, &result, DG_NO_CASE);
+      }
+      if (i % RECORDS_PER_FLUSH == 0) status = dg_journal_flush(supervision->journal, false, error);
+    }
+  }
+  dg_outcome_free(&result.outcome);
+  return status;
+}
+
+void dg_recorder_free(dg_recorder *recorder) {
+  dg_arena_free(&recorder->reruns.arena);
+  dg_text_free(&recorder->rule);
+  dg_arena_free(&recorder->arena);
+}

@@ -1,0 +1,168 @@
+#include "harness/supervise/spawn.h"
+
+#include <poll.h>
+
+#include "harness/supervise/scheduler.h"
+
+enum { MOST_RESTARTS = 3, MOST_THREADS = 8, RESTART_PAUSE_MILLISECONDS = 500 };
+/* Another import of torch is worth it for this much estimated work, or once the cases have taken
+ * as long as the first start did. */
+static const uint64_t WORTHWHILE_COST = 3000000;
+
+int dg_pool_size(const dg_pool *pool) {
+  if (pool->assignment.alone || pool->assignment.placement != DG_ONE_DEVICE) return 1;
+  long room = (long)dg_device_set_device_count(&pool->device_set) *
+              pool->device_set.profile->workers_per_device;
+  int wanted = pool->jobs ? pool->jobs : pool->cores;
+  if (wanted > DG_MOST_WORKERS) wanted = DG_MOST_WORKERS;
+  return room < wanted ? (int)room : wanted;
+}
+
+static int device_of(const dg_pool *pool, const dg_queue *queue) {
+  if (pool->assignment.placement != DG_ONE_DEVICE) return DG_EVERY_DEVICE;
+  return queue->slot.number % dg_device_set_device_count(&pool->device_set);
+}
+
+static bool is_needed(const dg_pool *pool, const dg_queue *queue) {
+  if (!pool->has_started) return queue->slot.number == 0;
+  if (queue->next < queue->end) return true;
+  if (!dg_pool_has_spare_work(pool) || queue->slot.number >= dg_pool_size(pool)) return false;
+  return queue->slot.number == 0 || pool->jobs || pool->cost_left > WORTHWHILE_COST ||
+         dg_device_set_is_warm(&pool->device_set, device_of(pool, queue)) ||
+         dg_now() > pool->patience_ends;
+}
+
+static bool has_device_to_itself(const dg_pool *pool, const dg_queue *queue) {
+  for (int i = 0; i < pool->queues_used; i++) {
+    const dg_queue *other = &pool->queues[i];
+    bool alive = other->slot.state != DG_SLOT_EMPTY;
+    if (alive && device_of(pool, other) == device_of(pool, queue)) return false;
+  }
+  return true;
+}
+
+/* A reset would break the device's other workers, so with those alive it waits for a failed start.
+ */
+static void recover(dg_pool *pool, dg_queue *queue) {
+  bool refused = queue->has_worked && queue->failed_starts == 1;
+  if (refused || (queue->lost_to_hang && has_device_to_itself(pool, queue))) {
+    dg_text_clear(&pool->recovery);
+    dg_device_set_recover(&pool->device_set, device_of(pool, queue), &pool->recovery);
+  } else if (queue->failed_starts) {
+    poll(NULL, 0, RESTART_PAUSE_MILLISECONDS);
+  }
+  queue->lost_to_hang = false;
+}
+
+void dg_pool_tidy(dg_pool *pool) {
+  for (int i = 0; i < pool->queues_used; i++) {
+    if (pool->queues[i].lost_to_hang && !*pool->interrupted) recover(pool, &pool->queues[i]);
+  }
+}
+
+dg_status dg_pool_spawn(dg_pool *pool, dg_queue *queue, dg_error *error) {
+  if (!is_needed(pool, queue)) return DG_OK;
+  recover(pool, queue);
+  int threads = pool->cores / dg_pool_size(pool);
+  dg_worker_options options = {.threads = threads < 1              ? 1
+                                          : threads > MOST_THREADS ? MOST_THREADS
+                                                                   : threads,
+                               .exclusive = pool->assignment.placement == DG_EXCLUSIVE,
+                               .rerun = pool->assignment.rerun};
+  dg_fork_server *server = NULL;
+  DG_TRY(dg_device_set_server(&pool->device_set, device_of(pool, queue), queue->slot.number,
+                              &server, error));
+  queue->previous = DG_NO_CASE;
+  return dg_slot_start(&queue->slot, server, options, error);
+}
+
+static dg_status welcome(dg_pool *pool, dg_queue *queue, const json_t *greeting, dg_error *error) {
+  pool->start_seconds = dg_now() - queue->slot.since;
+  queue->failed_starts = 0;
+  queue->has_worked = true;
+  dg_slot_enter(&queue->slot, DG_SLOT_IDLE);
+  if (pool->has_started) return DG_OK;
+  pool->has_started = true;
+  pool->patience_ends = dg_now() + pool->start_seconds;
+  dg_device_set *device_set = &pool->device_set;
+  dg_device_set_learn(device_set, (int)json_integer_value(json_object_get(greeting, "count")));
+  /* A runtime may hold every card that it sees, which would keep the other workers out. */
+  if (device_set->first_sees_all && device_set->profile->workers_per_device == 1 &&
+      dg_pool_size(pool) > 1) {
+    device_set->first_sees_all = false;
+    dg_slot_dismiss(&queue->slot);
+  }
+  return pool->greeted(pool->user, greeting, error);
+}
+
+static void explain_silence(const dg_pool *pool, const dg_slot *slot, dg_text *reason) {
+  if (slot->child.ended) {
+    dg_text_add(reason, "its worker ");
+    dg_ending_describe(slot->child.ending, reason);
+    dg_text_add(reason, " during start-up");
+  } else {
+    dg_text_printf(reason, "no worker was ready within the profile's startup_timeout of %g s",
+                   pool->device_set.profile->startup_timeout);
+  }
+}
+
+static dg_status give_up(dg_pool *pool, dg_queue *queue, const json_t *greeting, dg_error *error) {
+  dg_slot *slot = &queue->slot;
+  const char *name = pool->device_set.profile->name;
+  bool absent = !pool->has_started && json_is_true(json_object_get(greeting, "absent"));
+  dg_text text = {0};
+  if (queue->has_worked) {
+    dg_text_printf(&text, "%s did not come back (%s): ", name, dg_text_string(&pool->recovery));
+  } else if (pool->has_started) {
+    dg_text_printf(&text, "%s does not start for worker %d (is workers_per_device right?): ", name,
+                   slot->number + 1);
+  } else {
+    dg_text_printf(&text, "%s %s: ", name, absent ? "is absent" : "does not start");
+  }
+  if (greeting) {
+    dg_text_add(&text, json_string_value(json_object_get(greeting, "reason")));
+  } else {
+    explain_silence(pool, slot, &text);
+  }
+  dg_tail_read(&slot->server->output, pool->echo);
+  dg_tail_read(&slot->output, pool->echo);
+  if (!absent) dg_tail_describe(slot->output.length ? &slot->output : &slot->server->output, &text);
+  dg_error_set(error, "%s", dg_text_string(&text));
+  dg_text_free(&text);
+  return DG_UNAVAILABLE;
+}
+
+static dg_status turn_away(dg_pool *pool, dg_queue *queue, const json_t *greeting,
+                           dg_error *error) {
+  if (!pool->has_started || ++queue->failed_starts == MOST_RESTARTS) {
+    return give_up(pool, queue, greeting, error);
+  }
+  dg_slot_enter(&queue->slot, DG_SLOT_LEAVING);
+  dg_slot_kill(&queue->slot);
+  return DG_OK;
+}
+
+dg_status dg_pool_receive(dg_pool *pool, dg_queue *queue, dg_error *error) {
+  dg_slot *slot = &queue->slot;
+  /* The work ran out while its fork server was still importing, which opens no device. */
+  if (slot->server->forks && !slot->server->has_forked && !is_needed(pool, queue)) {
+    dg_slot_enter(slot, DG_SLOT_LEAVING);
+    dg_slot_kill(slot);
+    return DG_OK;
+  }
+  dg_text text = {0};
+  json_t *greeting = NULL;
+  if (dg_channel_get_greeting(slot->channel, slot->nonce, &text)) {
+    greeting = json_loads(dg_text_string(&text), 0, NULL);
+  }
+  dg_text_free(&text);
+  dg_status status = DG_OK;
+  if (greeting && !json_is_string(json_object_get(greeting, "reason"))) {
+    status = welcome(pool, queue, greeting, error);
+  } else if (greeting || slot->child.ended ||
+             dg_now() - slot->since > pool->device_set.profile->startup_timeout) {
+    status = turn_away(pool, queue, greeting, error);
+  }
+  json_decref(greeting);
+  return status;
+}

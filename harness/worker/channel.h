@@ -1,0 +1,93 @@
+/* The memory that a worker shares with the supervisor.
+ *
+ * Jobs and results pass through it in batches, with no system call for each case. It is a mapped
+ * file, so what a worker finished, and which case it was in, outlive both processes. A faulty
+ * kernel can write anywhere in a worker, so every frame carries a checksum and is copied before it
+ * is trusted. The checksum is salted by the batch, which makes stale and half-written frames read
+ * as absent. */
+#ifndef DG_HARNESS_WORKER_CHANNEL_H
+#define DG_HARNESS_WORKER_CHANNEL_H
+
+#include <stdatomic.h>
+
+#include "harness/source.h"
+
+enum {
+  DG_TEXT_LIMIT = 16 << 10, /* of an outcome's reason, and of its detail */
+  DG_FRAME_LIMIT = 2 * DG_TEXT_LIMIT + 256,
+  DG_NO_CASE = INT32_MAX,
+};
+
+/* What holds for a worker's whole life. */
+typedef struct dg_worker_options {
+  int threads;
+  bool exclusive; /* leaves the device unopened */
+  bool rerun;     /* its cases already have results: no diagnosis, no second attempt */
+} dg_worker_options;
+
+typedef struct dg_channel {
+  /* The supervisor writes these. */
+  uint64_t nonce; /* differs between workers */
+  dg_worker_options options;
+  bool durable; /* the channel must be on the disk before each case */
+  _Atomic uint32_t batch;
+
+  /* The worker writes these. */
+  _Atomic uint32_t begun;    /* jobs of this batch */
+  _Atomic uint32_t finished; /* the last batch that it has left */
+  _Atomic uint32_t step;     /* changes whenever the time limit starts again */
+  volatile dg_phase phase;
+  volatile double extra_seconds;
+
+  char note[DG_FRAME_LIMIT]; /* one frame: the greeting, then what the case in flight published */
+  char jobs[128 << 10];
+  char results[8 * DG_FRAME_LIMIT];
+} dg_channel;
+
+typedef struct dg_cursor {
+  uint64_t salt;
+  size_t offset;
+} dg_cursor;
+
+typedef struct dg_job_message {
+  uint32_t index; /* in the plan */
+  uint8_t source;
+  dg_job job;
+} dg_job_message;
+
+typedef struct dg_result {
+  uint32_t index;
+  double seconds;
+  bool ends_batch; /* no more results follow, even if jobs remain */
+  bool retires;    /* the worker ends after this */
+  bool poisoned;   /* because its device no longer works */
+  dg_outcome outcome;
+} dg_result;
+
+/* NULL, with errno set, on failure. */
+dg_channel *dg_channel_map(int file);
+void dg_channel_unmap(dg_channel *channel);
+dg_cursor dg_batch_start(uint64_t nonce, uint32_t batch);
+
+/* False when the channel is full. */
+bool dg_channel_put_message(dg_channel *channel, dg_cursor *cursor, const dg_job_message *message);
+/* False past the last. The job message's strings are in `buffer`. */
+bool dg_channel_get_message(const dg_channel *channel, dg_cursor *cursor, dg_text *buffer,
+                            dg_job_message *message);
+
+/* Sets `ends_batch` when another result might not fit. */
+void dg_channel_put_result(dg_channel *channel, dg_cursor *cursor, dg_result *result);
+/* False when there is no further result yet. Reuses the outcome's texts. */
+bool dg_channel_get_result(const dg_channel *channel, dg_cursor *cursor, dg_result *result);
+/* The outcome that stands if the case is never finished. `batch` is from dg_batch_start. */
+void dg_channel_put_note(dg_channel *channel, dg_cursor batch, const dg_result *result);
+bool dg_channel_get_note(const dg_channel *channel, dg_cursor batch, uint32_t index,
+                         dg_result *result);
+
+/* A JSON object that tells how the worker's start went. */
+void dg_channel_put_greeting(dg_channel *channel, const char *json);
+bool dg_channel_get_greeting(const dg_channel *channel, uint64_t nonce, dg_text *json);
+
+void dg_outcome_free(dg_outcome *outcome);
+
+#endif

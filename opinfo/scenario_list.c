@@ -1,0 +1,182 @@
+#include "opinfo/scenario_list.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "opinfo/sample.h"
+
+enum { MAX_TEXT = 256 };
+
+/* Copies `text` up to `separator` into `word`, and returns what follows, or NULL at the end. */
+static const char *split(const char *text, char separator, char word[MAX_TEXT]) {
+  const char *end = strchrnul(text, separator);
+  (void)snprintf(word, MAX_TEXT, "%.*s", (int)(end - text), text);
+  return *end ? end + 1 : NULL;
+}
+
+static bool has_word(const char *text, const char *pattern) {
+  char word[MAX_TEXT];
+  while (text) {
+    text = split(text, ',', word);
+    if (dg_glob_matches(pattern, word)) return true;
+  }
+  return false;
+}
+
+/* Each word of the pattern must match some word of the scenario. */
+static bool has_words(const char *text, const char *patterns) {
+  char pattern[MAX_TEXT];
+  while (patterns) {
+    patterns = split(patterns, ',', pattern);
+    if (!has_word(text, pattern)) return false;
+  }
+  return true;
+}
+
+/* A pattern is WORDS, or FORM/DTYPE/WORDS. */
+static void apply_pattern(const dg_row *row, const char *pattern, const char *text,
+                          dg_dtypes *excluded) {
+  char form_pattern[MAX_TEXT] = "*", dtype_pattern[MAX_TEXT] = "*";
+  bool restores = pattern[0] == '!';
+  const char *words = pattern + restores;
+  if (strchr(words, '/')) words = split(split(words, '/', form_pattern), '/', dtype_pattern);
+  if (!words || !has_words(text, words)) return;
+  dg_dtypes dtypes = 0;
+  for (int dtype = DG_BOOL; dtype < DG_DTYPE_COUNT; dtype++) {
+    if (dg_glob_matches(dtype_pattern, dg_dtype_table[dtype].name)) dtypes |= DG_DTYPE_BIT(dtype);
+  }
+  for (int form = 0; form < DG_FORM_COUNT; form++) {
+    if (!row->forms[form] || !dg_glob_matches(form_pattern, row->forms[form]->name)) continue;
+    excluded[form] = restores ? excluded[form] & ~dtypes : excluded[form] | dtypes;
+  }
+}
+
+bool dg_row_excludes(const dg_row *row, dg_form_kind form, dg_dtype dtype, const char *words) {
+  dg_dtypes excluded[DG_FORM_COUNT] = {0};
+  for (size_t i = 0; i < row->without.count; i++)
+    apply_pattern(row, row->without.items[i], words, excluded);
+  return excluded[form] & DG_DTYPE_BIT(dtype);
+}
+
+static bool can_be_written(const dg_operand_spec *operand_spec) {
+  return !operand_spec->repeat &&
+         (!operand_spec->reshape || operand_spec->reshape == DG_SHAPE_MISMATCHED);
+}
+
+/* An out= form that torch generates mostly runs the functional one, so only `out` is varied. */
+static bool is_plain_destination(const dg_scenario *scenario, dg_reach reach) {
+  const dg_input_spec *spec = &scenario->spec;
+  return (reach == DG_OUT_FORM || reach == DG_EVERY_FORM) && !spec->choice && !spec->long_size &&
+         !scenario->out_dtype && spec->rank == spec->row->batch.count;
+}
+
+static dg_dtypes reached(const dg_scenario_list *list, const dg_scenario *scenario, dg_reach reach,
+                         dg_form_kind form, dg_dtypes dtypes) {
+  const dg_row *row = list->row;
+  if (!row->forms[form]) return 0;
+  if (form == DG_FORM_OUT && row->forms[form]->generated && !is_plain_destination(scenario, reach))
+    return 0;
+  if (reach == DG_IN_PLACE_FORM) return form == DG_FORM_IN_PLACE ? dtypes : 0;
+  if (reach == DG_OUT_FORM) return form == DG_FORM_OUT ? dtypes : 0;
+  if (form == DG_FORM_OWN) return dtypes;
+  if (reach == DG_OWN_FORM || scenario->spec.backward) return 0;
+  bool is_destination = false;
+  if (form == DG_FORM_IN_PLACE) {
+    if (!can_be_written(&scenario->spec.operand_specs[0])) return 0;
+    dtypes &= row->in_place_dtypes;
+    is_destination = scenario->layouts[0] != DG_DENSE && !scenario->spec.long_size;
+  }
+  bool in_full = reach == DG_EVERY_FORM || is_destination || list->depth == DG_DEEP;
+  return in_full ? dtypes : dtypes & list->primary;
+}
+
+/* The dtype that an argument such as `dtype: float64` or `values([n], dtype=int32)` names. */
+static dg_dtype named_dtype(const dg_input_spec *spec, int index) {
+  const dg_parameter *parameter = &spec->row->schema->parameters.items[index];
+  const dg_expr *expr = dg_input_spec_generator(spec, index);
+  if (expr) expr = dg_expr_argument(expr, SIZE_MAX, "dtype");
+  if (dg_starts_with(parameter->type, "ScalarType"))
+    expr = dg_input_spec_binding(spec, parameter->name);
+  return expr && expr->kind == DG_EXPR_NAME ? dg_dtype_parse(expr->name) : DG_NO_DTYPE;
+}
+
+/* False when the scenario would write to an operand whose elements overlap or are too few. */
+static bool describe(const dg_scenario *scenario, dg_listed_scenario *item) {
+  dg_input_spec spec = scenario->spec;
+  const dg_row *row = spec.row;
+  for (int i = 0; i < (int)row->schema->parameters.count; i++) {
+    if ((row->mutates & DG_PARAMETER_BIT(i)) && !can_be_written(&spec.operand_specs[i]))
+      return false;
+    dg_dtype other =
+        spec.operand_specs[i].dtype ? spec.operand_specs[i].dtype : named_dtype(&spec, i);
+    if (other) item->other_dtypes |= DG_DTYPE_BIT(other);
+    dg_array shape;
+    if (!dg_input_spec_shape(&spec, i, &shape)) continue;
+    item->shape = dg_hash(item->shape, shape.sizes, sizeof(int64_t) * (size_t)shape.rank);
+  }
+  if (scenario->out_dtype) item->other_dtypes |= DG_DTYPE_BIT(scenario->out_dtype);
+  item->backward = spec.backward;
+  item->needs = spec.gigantic ? "large_memory" : scenario->strides ? "strides" : NULL;
+  if (scenario->stream) item->needs = "streams";
+  item->elements = dg_input_spec_elements(&spec);
+  item->placement = dg_hash(item->other_dtypes, scenario->layouts, sizeof scenario->layouts);
+  item->placement = dg_hash(item->placement, scenario->shifted, sizeof scenario->shifted);
+  const char *choice = spec.choice ? spec.choice->name : "";
+  item->placement = dg_hash(item->placement + spec.backward, choice, strlen(choice));
+  spec.row = NULL; /* addresses would make the hash differ between runs */
+  spec.choice = NULL;
+  item->spec = dg_hash(dg_hash(0, choice, strlen(choice)), &spec, sizeof spec);
+  return true;
+}
+
+void dg_scenario_list_add(dg_scenario_list *list, dg_dtypes dtypes, dg_reach reach,
+                          const char *format, ...) {
+  const dg_row *row = list->row;
+  char words[MAX_TEXT];
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(words, sizeof words, format, arguments);
+  va_end(arguments);
+
+  dg_scenario scenario = dg_scenario_plain(row, DG_FORM_OWN, DG_FLOAT32, 0);
+  dg_error unfit;
+  if (dg_scenario_apply(&scenario, words, &unfit) != DG_OK) return;
+  dtypes &= scenario.spec.backward ? row->backward_dtypes : row->dtypes;
+  dg_dtypes excluded[DG_FORM_COUNT] = {0}, any = 0;
+  for (size_t i = 0; i < row->without.count && dtypes; i++) {
+    apply_pattern(row, row->without.items[i], words, excluded);
+  }
+  dg_listed_scenario item = {0};
+  for (int form = 0; form < DG_FORM_COUNT; form++) {
+    any |= item.dtypes[form] = reached(list, &scenario, reach, form, dtypes) & ~excluded[form];
+  }
+  if (!any || !describe(&scenario, &item)) return;
+  if (!row->variant) {
+    item.text = dg_arena_strdup(list->arena, words);
+  } else {
+    item.text = dg_equal(words, "dense")
+                    ? row->variant
+                    : dg_arena_printf(list->arena, "%s,%s", row->variant, words);
+  }
+  for (size_t i = 0; i < list->items.count; i++) {
+    dg_listed_scenario *earlier = &list->items.items[i];
+    if (earlier->spec != item.spec || !dg_equal(earlier->text, item.text)) continue;
+    for (int form = 0; form < DG_FORM_COUNT; form++) earlier->dtypes[form] |= item.dtypes[form];
+    return;
+  }
+  DG_PUSH(list->arena, &list->items, item);
+}
+
+void dg_scenario_list_group(dg_scenario_list *list) {
+  dg_listed_scenario *items = list->items.items;
+  for (size_t end = 1, next = 1; end < list->items.count; next++) {
+    if (next == list->items.count) {
+      next = end++;
+    } else if (items[next].spec == items[end - 1].spec) {
+      dg_listed_scenario moved = items[next];
+      memmove(&items[end + 1], &items[end], (next - end) * sizeof moved);
+      items[end++] = moved;
+    }
+  }
+}

@@ -1,0 +1,47 @@
+/* The scenarios that are planned for a row, each with the forms and dtypes that run it. */
+#ifndef DG_OPINFO_SCENARIO_LIST_H
+#define DG_OPINFO_SCENARIO_LIST_H
+
+#include "model/selection.h"
+#include "opinfo/scenario.h"
+
+typedef struct dg_listed_scenario {
+  const char *text;
+  dg_dtypes dtypes[DG_FORM_COUNT];
+  dg_dtypes other_dtypes;
+  bool backward;
+  const char *needs; /* a capability beyond the row's, or NULL */
+  int64_t elements;
+  uint64_t spec; /* equal for items that share a reference; those are adjacent */
+  uint64_t shape, placement;
+} dg_listed_scenario;
+
+typedef struct dg_scenario_list {
+  const dg_row *row;
+  dg_depth depth;
+  dg_arena *arena;
+  dg_dtypes primary; /* one dtype, which gets the combinations that the others are spared */
+  DG_LIST_OF(dg_listed_scenario) items;
+} dg_scenario_list;
+
+/* Which of a scenario's forms run in all of its dtypes. `deep` runs them all. */
+typedef enum dg_reach {
+  DG_OWN_FORM,  /* and no other form */
+  DG_OWN_FIRST, /* the other forms run in the primary dtype */
+  DG_EVERY_FORM,
+  DG_IN_PLACE_FORM, /* and no other form */
+  DG_OUT_FORM,      /* and no other form */
+} dg_reach;
+
+/* Applies every dimension of the generator that fits the row (dimensions/). */
+dg_scenario_list dg_scenario_list_for(const dg_row *row, dg_depth depth, dg_arena *arena);
+
+/* Whether the row's `without` excludes a scenario. */
+bool dg_row_excludes(const dg_row *row, dg_form_kind form, dg_dtype dtype, const char *words);
+/* Adds a scenario, less what the row's `without` excludes and what the op cannot be given. */
+void dg_scenario_list_add(dg_scenario_list *list, dg_dtypes dtypes, dg_reach reach,
+                          const char *format, ...) DG_PRINTF(4, 5);
+/* Brings together the items that share a reference. */
+void dg_scenario_list_group(dg_scenario_list *list);
+
+#endif
