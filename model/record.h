@@ -4,6 +4,12 @@
 
 #include "model/case.h"
 
+/* What a pass owes to the profile: without it, the case would have failed. */
+enum {
+  DG_NEEDED_RULE = 1,      /* a rule's rtol or atol */
+  DG_NEEDED_PRECISION = 2, /* `precision`: a narrowed dtype, or TF32 */
+};
+
 /* Absent strings are NULL. */
 typedef struct dg_record {
   const char *id, *suite, *op;
@@ -15,6 +21,9 @@ typedef struct dg_record {
   const char *link, *expires; /* that rule's */
   const char *node;           /* pytest's node id, which reruns an upstream test */
   bool lenient;               /* that rule says `strict: false`, so an xpass is not unexpected */
+  /* Of an xfail, the status that it would have with no rule; DG_PASS when that is not known. */
+  dg_verdict failure;
+  unsigned needed; /* of a passing case: DG_NEEDED_ flags */
   uint32_t checks;
   double seconds;
   dg_rule_tolerance measured;
