@@ -46,6 +46,10 @@ bool dg_verdict_is_attempted(dg_verdict verdict) { return verdicts[verdict].trai
 
 bool dg_verdict_is_passing(dg_verdict verdict) { return verdicts[verdict].traits & PASSING; }
 
+bool dg_verdict_is_failure(dg_verdict verdict) {
+  return verdicts[verdict].traits == (ATTEMPTED | UNEXPECTED);
+}
+
 bool dg_verdict_is_unexpected(dg_verdict verdict, bool allow_fallback) {
   if (verdict == DG_FALLBACK && allow_fallback) return false;
   return verdicts[verdict].traits & UNEXPECTED;

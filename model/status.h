@@ -27,6 +27,8 @@ bool dg_verdict_parse(const char *name, dg_verdict *verdict);
 const char *dg_verdict_nearest(const char *name);
 bool dg_verdict_is_attempted(dg_verdict verdict);
 bool dg_verdict_is_passing(dg_verdict verdict);
+/* Whether it is a way in which a device fails a case, and so a kind of xfail. */
+bool dg_verdict_is_failure(dg_verdict verdict);
 bool dg_verdict_is_unexpected(dg_verdict verdict, bool allow_fallback);
 
 #endif

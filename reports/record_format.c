@@ -46,6 +46,15 @@ static void add_measured(dg_text *line, dg_rule_tolerance measured) {
   dg_text_add_bytes(line, bytes, length);
 }
 
+static void add_needed(dg_text *line, unsigned needed) {
+  if (!needed) return;
+  ADD(line, ",\"needed\":[");
+  if (needed & DG_NEEDED_RULE) ADD(line, "\"rule\"");
+  if (needed == (DG_NEEDED_RULE | DG_NEEDED_PRECISION)) ADD(line, ",");
+  if (needed & DG_NEEDED_PRECISION) ADD(line, "\"precision\"");
+  ADD(line, "]");
+}
+
 void dg_record_format(const dg_record *record, dg_text *line) {
   const char *reason = record->reason;
   if (record->status != DG_PASS && (!reason || !*reason)) reason = "no reason was given";
@@ -71,6 +80,9 @@ void dg_record_format(const dg_record *record, dg_text *line) {
   add_optional(line, ",\"link\":", record->link);
   add_optional(line, ",\"expires\":", record->expires);
   add_optional(line, ",\"node\":", record->node);
+  if (record->status == DG_XFAIL && dg_verdict_is_failure(record->failure))
+    add_optional(line, ",\"failure\":", dg_verdict_name(record->failure));
+  if (dg_verdict_is_passing(record->status)) add_needed(line, record->needed);
   if (record->lenient && record->status == DG_XPASS) ADD(line, ",\"strict\":false");
   add_measured(line, record->measured);
   ADD(line, "}\n");

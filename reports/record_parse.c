@@ -43,7 +43,7 @@ static uint32_t take_digits(cursor *at, int exactly) {
 
 /* The names that the two paths leave for dg_record_parse to look up. */
 typedef struct names {
-  const char *dtype, *status;
+  const char *dtype, *status, *failure;
 } names;
 
 static bool parse_plain(cursor at, size_t length, dg_record *record, names *found) {
@@ -67,17 +67,34 @@ static bool parse_plain(cursor at, size_t length, dg_record *record, names *foun
   if (TAKE(&at, ",\"link\":")) record->link = take_string(&at);
   if (TAKE(&at, ",\"expires\":")) record->expires = take_string(&at);
   if (TAKE(&at, ",\"node\":")) record->node = take_string(&at);
+  if (TAKE(&at, ",\"failure\":")) found->failure = take_string(&at);
+  if (TAKE(&at, ",\"needed\":[\"rule\"]")) {
+    record->needed = DG_NEEDED_RULE;
+  } else if (TAKE(&at, ",\"needed\":[\"precision\"]")) {
+    record->needed = DG_NEEDED_PRECISION;
+  }
   return TAKE(&at, "}") && at == end;
+}
+
+static unsigned needed_of(const json_t *list) {
+  unsigned needed = 0;
+  for (size_t i = 0; i < json_array_size(list); i++) {
+    const char *name = json_string_value(json_array_get(list, i));
+    if (dg_equal(name, "rule")) needed |= DG_NEEDED_RULE;
+    if (dg_equal(name, "precision")) needed |= DG_NEEDED_PRECISION;
+  }
+  return needed;
 }
 
 static void read_object(const json_t *object, dg_arena *arena, dg_record *record, names *found) {
   const struct {
     const char *key, **value;
   } strings[] = {
-      {"id", &record->id},         {"suite", &record->suite},     {"op", &record->op},
-      {"dtype", &found->dtype},    {"status", &found->status},    {"backend", &record->backend},
-      {"reason", &record->reason}, {"detail", &record->detail},   {"rule", &record->rule},
-      {"link", &record->link},     {"expires", &record->expires}, {"node", &record->node},
+      {"id", &record->id},          {"suite", &record->suite},     {"op", &record->op},
+      {"dtype", &found->dtype},     {"status", &found->status},    {"backend", &record->backend},
+      {"reason", &record->reason},  {"detail", &record->detail},   {"rule", &record->rule},
+      {"link", &record->link},      {"expires", &record->expires}, {"node", &record->node},
+      {"failure", &found->failure},
   };
   for (size_t i = 0; i < DG_COUNT(strings); i++) {
     *strings[i].value = dg_json_text(json_object_get(object, strings[i].key), arena);
@@ -88,8 +105,19 @@ static void read_object(const json_t *object, dg_arena *arena, dg_record *record
   record->checks = checks > 0 && checks <= UINT32_MAX ? (uint32_t)checks : 0;
   record->seconds = seconds > 0 && seconds < 1e12 ? seconds : 0;
   record->lenient = json_is_false(json_object_get(object, "strict"));
+  record->needed = needed_of(json_object_get(object, "needed"));
   record->measured.rtol = json_number_value(json_object_get(measured, "rtol"));
   record->measured.atol = json_number_value(json_object_get(measured, "atol"));
+}
+
+/* Release 0.1.0 has no "failure": it starts an xfail's detail with the kind and a colon. */
+static dg_verdict failure_of(const char *name, const char *detail) {
+  char word[16] = {0};
+  size_t length = detail ? strcspn(detail, ":") : 0;
+  if (length > 0 && length < sizeof word && detail[length]) memcpy(word, detail, length);
+  dg_verdict kind = DG_PASS;
+  return dg_verdict_parse(name ? name : word, &kind) && dg_verdict_is_failure(kind) ? kind
+                                                                                    : DG_PASS;
 }
 
 static dg_status check_fields(dg_record *record, names found, dg_location at, dg_error *error) {
@@ -102,6 +130,8 @@ static dg_status check_fields(dg_record *record, names found, dg_location at, dg
     return DG_FAIL_AT(error, at, "unknown status '%.80s'; did you mean '%s'?", found.status,
                       dg_verdict_nearest(found.status));
   }
+  if (record->status == DG_XFAIL) record->failure = failure_of(found.failure, record->detail);
+  if (!dg_verdict_is_passing(record->status)) record->needed = 0;
   record->dtype = found.dtype ? dg_dtype_parse(found.dtype) : DG_NO_DTYPE;
   return DG_OK;
 }

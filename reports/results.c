@@ -108,6 +108,9 @@ static dg_status count_records(const char *folder, dg_run *run, dg_error *error)
   dg_status status = dg_results_read(folder, run->complete, count_record, &state, error);
   dg_ids_free(&state.seen);
   DG_TRY(status);
+  /* A shard bears its share, rounded up. */
+  uint64_t shards = run->selection.shards > 1 ? (uint64_t)run->selection.shards : 1;
+  dg_tally_deselect(&run->tally, (run->deselected + shards - 1) / shards);
   if (run->tally.total.planned <= run->planned) return DG_OK;
   return DG_FAIL_AT(error, state.at,
                     "it holds %" PRIu64 " results, but the run planned only %" PRIu64,

@@ -23,6 +23,10 @@ typedef struct dg_run {
   dg_strings labels;          /* "key=value" */
   const char *fallback_detection;
   dg_selection selection;
+  /* The tests that pytest collected and then left out, in all shards together, and the words of
+   * the options that did it: "-k", "not slow". They count against coverage and the score. */
+  uint64_t deselected;
+  dg_strings deselected_by;
   /* The words that a case's rerun needs beside --device, --suite and --case: any --registry,
    * --seed, --depth and so on that are not the default. */
   dg_strings rerun_options;

@@ -106,6 +106,11 @@ static dg_status read_run(const json_t *root, dg_location at, dg_run *run, dg_er
   run->labels = pairs_of(root, "labels", run);
   run->fallback_detection = text_of(root, "fallback_detection", run);
   run->selection.seed = unsigned_of(root, "seed", 10);
+  const json_t *deselected = json_object_get(root, "deselected");
+  run->deselected = unsigned_of(deselected, "count", 10);
+  run->deselected_by = list_of(deselected, "options", run);
+  if (run->deselected > MOST_CASES)
+    return DG_FAIL_AT(error, at, "not a devgauge run: it has no valid \"deselected\"");
   run->rerun_options = list_of(root, "rerun_options", run);
   run->started = dg_time_parse(text_of(root, "started", run));
   run->seconds = json_number_value(json_object_get(root, "seconds"));

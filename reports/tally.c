@@ -11,6 +11,8 @@ void dg_counts_add(dg_counts *counts, const dg_record *record, bool allow_fallba
   counts->attempted += dg_verdict_is_attempted(record->status);
   counts->passing += dg_verdict_is_passing(record->status);
   counts->unexpected += dg_record_is_unexpected(record, allow_fallback);
+  counts->needed_rule += (record->needed & DG_NEEDED_RULE) != 0;
+  counts->needed_precision += (record->needed & DG_NEEDED_PRECISION) != 0;
   counts->seconds += record->seconds;
 }
 
@@ -53,6 +55,13 @@ void dg_tally_add(dg_tally *tally, const dg_record *record) {
   tally->digest += dg_hash(seed, record->id, strlen(record->id));
 }
 
+void dg_tally_deselect(dg_tally *tally, uint64_t count) {
+  tally->total.deselected = count;
+  for (size_t i = 0; i < tally->parts.count; i++) {
+    if (!tally->parts.items[i].backend) tally->parts.items[i].counts.deselected = count;
+  }
+}
+
 const dg_counts *dg_tally_suite(const dg_tally *tally, const char *suite) {
   for (size_t i = 0; i < tally->parts.count; i++) {
     if (compare_part(&tally->parts.items[i], suite, NULL) == 0)
@@ -67,8 +76,9 @@ void dg_tally_free(dg_tally *tally) {
 }
 
 dg_percent dg_counts_percent(const dg_counts *counts, dg_measure measure) {
+  uint64_t all = counts->planned + counts->deselected;
   dg_percent percent = {.part = measure == DG_COVERAGE ? counts->attempted : counts->passing,
-                        .whole = measure == DG_PASS_RATE ? counts->attempted : counts->planned,
+                        .whole = measure == DG_PASS_RATE ? counts->attempted : all,
                         .value = NAN,
                         .text = "n/a"};
   if (percent.whole == 0) return percent;

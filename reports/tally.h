@@ -7,6 +7,8 @@
 typedef struct dg_counts {
   uint64_t of[DG_VERDICT_COUNT];
   uint64_t planned, attempted, passing, unexpected;
+  uint64_t needed_rule, needed_precision; /* of the passing; one may have needed both */
+  uint64_t deselected;                    /* beside the planned */
   double seconds;
 } dg_counts;
 
@@ -29,6 +31,8 @@ void dg_counts_add(dg_counts *counts, const dg_record *record, bool allow_fallba
 /* Counts as not_run the cases by which `counts` falls short of `planned`. */
 void dg_counts_add_unreported(dg_counts *counts, uint64_t planned);
 void dg_tally_add(dg_tally *tally, const dg_record *record);
+/* Counts tests that have no record against the whole run, and its one suite. */
+void dg_tally_deselect(dg_tally *tally, uint64_t count);
 /* A suite's counts, or NULL when it has no result. */
 const dg_counts *dg_tally_suite(const dg_tally *tally, const char *suite);
 void dg_tally_free(dg_tally *tally);

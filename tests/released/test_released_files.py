@@ -75,6 +75,12 @@ def test_a_run_is_read_and_written_again_with_nothing_lost(devgauge, read_result
     assert [key for key, value in old.summary.items() if not holds(new.summary[key], value)] == []
 
 
+def test_the_kind_of_an_xfail_is_recovered(devgauge, read_results, released):
+    devgauge("merge", "run", "--out", "again")
+    kinds = {r["op"]: r["failure"] for r in read_results(released / "again").having("xfail")}
+    assert kinds == {"sin": "fail", "cos": "crash"}
+
+
 def test_the_shards_merge_into_the_whole_run(devgauge, read_results, released):
     devgauge("merge", *SHARDS, "--out", "merged")
     merged, whole = read_results(released / "merged"), read_results(released / "run")

@@ -54,6 +54,8 @@ TEST(any_record_is_one_line_of_json_that_reads_back) {
                          .dtype = (dg_dtype)(unit_random() % DG_DTYPE_COUNT),
                          .status = (dg_verdict)(unit_random() % DG_VERDICT_COUNT),
                          .reason = random_text(&arena, true),
+                         .failure = round % 2 ? DG_CRASH : DG_PASS,
+                         .needed = (unsigned)(unit_random() % 4),
                          .checks = (uint32_t)(unit_random() >> (32 + unit_random() % 32)),
                          .seconds = (double)(unit_random() % 100000000) / 1e6,
                          .measured.rtol = round % 10 ? 0 : 1.0 / 3};
@@ -72,6 +74,8 @@ TEST(any_record_is_one_line_of_json_that_reads_back) {
     ck_assert(read.dtype == written.dtype && read.status == written.status &&
               read.checks == written.checks);
     ck_assert(read.seconds == written.seconds && read.measured.rtol == written.measured.rtol);
+    ck_assert_int_eq(read.failure, read.status == DG_XFAIL ? written.failure : DG_PASS);
+    ck_assert_uint_eq(read.needed, dg_verdict_is_passing(read.status) ? written.needed : 0);
     size_t cut = unit_random() % (line.length - 1);
     ck_assert_int_eq(dg_record_parse(line.data, cut, (dg_location){0}, &arena, &read, &error),
                      DG_BAD_INPUT);

@@ -71,6 +71,14 @@ def test_skipping_cannot_meet_a_coverage_minimum(gate):
     assert "coverage_percent is 25.00%" in gate(results, "--min-coverage", "26", expect=1)
 
 
+def test_deselected_tests_count_against_coverage(gate):
+    run = {"deselected": {"count": 1, "options": ["-k", "not bad"]}}
+    results = many("pass", 3, suite="upstream")
+    assert "pass 100.00%, coverage 75.00%, score 75.00%" in gate(results, expect=0, **run)
+    for minimum in ("100", "upstream=100"):
+        assert "(3 of 4)" in gate(results, "--min-coverage", minimum, expect=1, **run)
+
+
 def test_a_suites_minimum_excuses_only_that_suite(gate):
     dynamo = many("pass", 1, suite="dynamo") | many("fail", 1, suite="dynamo")
     gate(dynamo | {ADD: "pass"}, "--min-pass", "dynamo=50", expect=0)
