@@ -3,6 +3,8 @@
 A fault is planted only if it has a witness (see witness/), so the rate does not depend on which
 faults devgauge's own inputs happen to trigger. It is caught if a case that passes on a sound sim
 then fails, crashes, hangs or is flaky. Exits 1 if fewer than --goal percent are caught.
+
+No process can grow past 4 GB, and only as many jobs run at once as the memory can hold at that.
 """
 
 from __future__ import annotations
@@ -23,13 +25,18 @@ import warnings
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from memory_limits import GB, OUT_OF_MEMORY, jobs_that_fit, largest_process, limit_each_process
 
 if TYPE_CHECKING:
     from witness.corpus import Call
 
 CAUGHT = {"fail", "crash", "timeout", "flaky"}
 BARREN_ROUNDS = 3
+LARGEST_PROCESS = 4 * GB
+#: A job has one process that grows. The one that it is forked from, and a supervisor, stay small.
+JOB_MEMORY = LARGEST_PROCESS + GB // 2
 COPY_CASES = ("copy", "upload_", "download_", "device_copy_", "move_", "pinned_", "read_waits_")
 
 
@@ -95,6 +102,12 @@ def selection(ops: list[str]) -> list[str]:
     return ["--op", ",".join(ops)]
 
 
+def has_failed(record: dict[str, Any]) -> bool:
+    """A case that only met the limit on memory has caught nothing."""
+    message = f"{record.get('reason')} {record.get('detail')}"
+    return record["status"] in CAUGHT and not OUT_OF_MEMORY.search(message)
+
+
 def failures(ops: list[str], fault: str = "") -> Generator[str]:
     """The ids of the failing cases, as the run records them. Closing this ends the run."""
     with tempfile.TemporaryDirectory() as out, tempfile.TemporaryFile() as errors:
@@ -112,7 +125,7 @@ def failures(ops: list[str], fault: str = "") -> Generator[str]:
                 running = run.poll() is None
                 lines = results.read_bytes().split(b"\n")[:-1] if results.exists() else []
                 records = map(json.loads, lines[done if running else 0 :])
-                yield from (record["id"] for record in records if record["status"] in CAUGHT)
+                yield from (record["id"] for record in records if has_failed(record))
                 done = len(lines)
         finally:
             run.terminate()
@@ -190,8 +203,7 @@ def parse_options() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def main() -> int:
-    options = parse_options()
+def measure(options: argparse.Namespace) -> int:
     for name in [name for name in os.environ if name.startswith("SIM_")]:
         del os.environ[name]
     os.environ.update(OMP_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="", TORCH_CPP_LOG_LEVEL="ERROR")
@@ -206,6 +218,15 @@ def main() -> int:
     print(f"finished in {time.monotonic() - started:.0f} s", file=sys.stderr)
     enough = options.plant or len(faults) == options.pairs
     return 0 if enough and percent >= options.goal else 1
+
+
+def main() -> int:
+    options = parse_options()
+    options.jobs = jobs_that_fit(options.jobs, JOB_MEMORY, besides=GB)
+    limit_each_process(LARGEST_PROCESS)
+    code = measure(options)
+    print(f"the largest process took {largest_process() / GB:.2f} GB", file=sys.stderr)
+    return code
 
 
 if __name__ == "__main__":

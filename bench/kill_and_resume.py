@@ -20,9 +20,12 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from memory_limits import GB, jobs_that_fit
+
 SELECTION = ["--device", "sim", "--case", "core/mm*", "--case", "core/log1p/int8/rank=*"]
 FAULTS = "wrong_value:mm:float16,segfault:log1p:int8"
 ORPHAN_SECONDS = 30
+RUN_MEMORY = 2 * GB  # three workers
 
 
 def start(folder: Path, *words: str) -> subprocess.Popen[bytes]:
@@ -121,7 +124,7 @@ def main() -> int:
     print("the unbroken run:", dict(statuses), flush=True)
     if not (statuses["pass"] and statuses["fail"] and statuses["crash"]):
         sys.exit("it should hold passes, failures and crashes")
-    with ThreadPoolExecutor(options.parallel) as pool:
+    with ThreadPoolExecutor(jobs_that_fit(options.parallel, RUN_MEMORY)) as pool:
         trials = list(pool.map(experiment.trial, range(options.runs)))
     print("killed:", dict(Counter(moment for moment, _ in trials)))
     broken = sum(problem is not None for _, problem in trials)

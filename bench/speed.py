@@ -21,6 +21,8 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from memory_limits import GB, jobs_that_fit
+
 HERE = Path(__file__).resolve().parent
 # Some of each family, among the ops that op_db and ATen give the same name.
 USUAL_OPS = (
@@ -32,6 +34,7 @@ USUAL_DTYPES = "float32,float64,bfloat16,int32,int64,bool"
 # The scenarios that set a size. In the rest, operands are about as large as op_db's.
 SIZED = ["*=67*", "*=579*", "*=1091*", "*=4163*", "*=32835*", "*=65603*", "*dims=*", "*total=*"]
 SLOW_SECONDS = 0.01
+WORKER_MEMORY = GB  # one of pytest's, which unlike devgauge's have no guard
 TIMED = ("kernel calls", "uploads", "downloads", "waits")
 
 
@@ -183,6 +186,7 @@ def main() -> None:
     parser.add_argument("--op", default="")
     parser.add_argument("--shard", default="1/1", help="the part of `standard` that limit runs")
     options = parser.parse_args()
+    options.jobs = jobs_that_fit(options.jobs, WORKER_MEMORY)
     os.environ["OMP_NUM_THREADS"] = "1"
     with tempfile.TemporaryDirectory() as work:
         run(options, Path(work), "--op", "add", "--depth", "smoke")  # fills the cache

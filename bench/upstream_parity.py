@@ -4,6 +4,7 @@
 
 TYPE is a device type that PyTorch's tests know. The plugin gets a profile for it that overrides
 nothing. Start in PyTorch's test folder. Exits 1 if a verdict differs, or if none was compared.
+Each worker is limited to an equal share of the available memory.
 This file is also the pytest plugin that logs the plain run.
 """
 
@@ -22,6 +23,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from memory_limits import GB, available, jobs_that_fit, limit_each_process
 
 from devgauge._upstream import ids
 
@@ -32,6 +34,7 @@ SAME = {
     "xfailed": {"xfail"},
 }
 DIFFERENT = "DIFFERENT"
+LEAST_WORKER_MEMORY = 3 * GB
 SHOWN = 40  # tests of each kind, in each file
 
 
@@ -162,6 +165,9 @@ def main() -> int:
     parser.add_argument("type")
     parser.add_argument("files", nargs="+")
     options = parser.parse_args()
+    # Some of PyTorch's tests take all the memory there is, and plain pytest has no guard.
+    options.workers = jobs_that_fit(options.workers, 2 * LEAST_WORKER_MEMORY, besides=2 * GB)
+    limit_each_process((available() - 2 * GB) // (2 * options.workers))
     with tempfile.TemporaryDirectory() as work:
         run_both(options, Path(work))
         return compare(Path(work))

@@ -158,7 +158,7 @@ def writing_forms(call: Call) -> Iterator[Call]:
     if op := _sibling(call, name + "_", lambda arguments: signature(arguments) == own):
         yield Call(op, call.arguments)
     if op := _sibling(call, name, lambda a: bool(a) and a[-1].is_out and signature(a) == own):
-        with contextlib.suppress(RuntimeError, IndexError, ValueError, TypeError):
+        with contextlib.suppress(RuntimeError, IndexError, ValueError, TypeError, MemoryError):
             results = tensors_in(call.op(**place(call, "cpu")))
             outs = [argument.name for argument in op._schema.arguments if argument.is_out]
             blank = (torch.ones(t.shape, dtype=t.dtype) for t in results)

@@ -9,9 +9,11 @@ from contextvars import ContextVar
 from typing import Any
 
 import torch
+from memory_limits import OUT_OF_MEMORY
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from witness.corpus import Call, tensors_in
+from witness.size import refuse_if_large
 
 #: Runs something on the named device and gives what could be seen of it.
 Experiment = Callable[[str], Any]
@@ -43,6 +45,9 @@ def _placed(tensor: torch.Tensor, device: str) -> torch.Tensor:
 
 
 def place(call: Call, device: str) -> dict[str, Any]:
+    """Every call is placed before it is made, and on the CPU first."""
+    if device == "cpu":
+        refuse_if_large(call)
     arguments = {}
     for name, value in call.arguments.items():
         where = "cpu" if name in call.on_host else device
@@ -78,6 +83,11 @@ def calling(*calls: Call, layouts: bool = False) -> Experiment:
     return lambda device: [_observe(call, device, layouts) for call in calls]
 
 
+def _is_a_refusal(error: Exception) -> bool:
+    """Running out of memory says nothing about a call or a device."""
+    return not isinstance(error, MemoryError) and not OUT_OF_MEMORY.search(str(error))
+
+
 def refusing(call: Call) -> Experiment:
     """Sees only whether the call raises."""
 
@@ -85,7 +95,9 @@ def refusing(call: Call) -> Experiment:
         arguments = place(call, device)
         try:
             read(call.op(**arguments))
-        except (RuntimeError, IndexError, ValueError, TypeError):
+        except (RuntimeError, IndexError, ValueError, TypeError) as error:
+            if not _is_a_refusal(error):
+                raise
             return True
         return False
 
@@ -138,7 +150,7 @@ def reads_out_of_bounds(experiment: Experiment) -> bool:
         try:
             torch.manual_seed(0)
             seen.append(experiment("cpu"))
-        except (RuntimeError, IndexError, ValueError, TypeError):
+        except (RuntimeError, IndexError, ValueError, TypeError, MemoryError):
             return False  # such memory cannot be resized
         finally:
             _filler.reset(token)
@@ -146,12 +158,12 @@ def reads_out_of_bounds(experiment: Experiment) -> bool:
 
 
 def shows_a_difference(experiment: Experiment, device: str) -> bool:
-    """False where the CPU refuses the experiment, which is then no witness."""
+    """False where the CPU refuses the experiment or it is too large: it is then no witness."""
     try:
         expected = experiment("cpu")
-    except (RuntimeError, IndexError, ValueError, TypeError):
+    except (RuntimeError, IndexError, ValueError, TypeError, MemoryError):
         return False
     try:
         return differs(experiment(device), expected)
-    except (RuntimeError, IndexError, ValueError, TypeError):
-        return True
+    except (RuntimeError, IndexError, ValueError, TypeError, MemoryError) as error:
+        return _is_a_refusal(error)

@@ -45,7 +45,9 @@ def test_no_id_has_vanished(devgauge, release, depth):
             warnings.warn(f"not checked, as this torch lacks them: {by_op(excused)}", stacklevel=1)
         gone = [case for case in gone if case not in excused]
     if gone:
-        pytest.fail("\n".join([f"{len(gone)} ids are gone, from {by_op(gone)}", *gone[:100]]))
+        pytest.fail(
+            "\n".join([f"{len(gone)} ids are gone, from {by_op(gone)}", *gone[:100]]), pytrace=False
+        )
 
 
 def test_the_pinned_ids_of_the_first_release_are_whole():

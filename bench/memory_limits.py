@@ -1,0 +1,71 @@
+"""Keeps a benchmark's processes within the machine's memory. Linux only."""
+
+import contextlib
+import ctypes
+import os
+import re
+import resource
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+GB = 10**9
+#: How torch, C++ and devgauge report an allocation that the limit has refused.
+OUT_OF_MEMORY = re.compile("can't allocate memory|bad_alloc|out of memory")
+#: What the limit does not count: the pages of torch's libraries, and the stack.
+_UNCOUNTED = 8 * GB // 10
+_PR_SET_CHILD_SUBREAPER = 36
+#: By a cgroup's controller, which version 2 leaves empty: its files of limit and use.
+_CGROUP_FILES = {
+    "": ("memory.max", "memory.current"),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes"),
+}
+
+
+def _room_in_cgroups(root: Path) -> Iterator[int]:
+    for line in (root / "proc/self/cgroup").read_text().splitlines():
+        _, controller, group = line.split(":", 2)
+        for folder in (Path(group), *Path(group).parents) if controller in _CGROUP_FILES else ():
+            files = Path(f"{root}/sys/fs/cgroup/{controller}/{folder}")
+            with contextlib.suppress(OSError, ValueError):  # not mounted here, or "max"
+                limit, used = (int((files / f).read_text()) for f in _CGROUP_FILES[controller])
+                counts = dict(map(str.split, (files / "memory.stat").read_text().splitlines()))
+                yield limit - used + int(counts.get("total_inactive_file", counts["inactive_file"]))
+
+
+def available(root: Path = Path("/")) -> int:
+    """The bytes that the host, and each cgroup round this process, can still give."""
+    sizes = dict(line.split()[:2] for line in (root / "proc/meminfo").read_text().splitlines())
+    return min([int(sizes["MemAvailable:"]) * 1024, *_room_in_cgroups(root)])
+
+
+def jobs_that_fit(wanted: int, each: int, besides: int = 0) -> int:
+    """Exits where not even one does."""
+    room = available()
+    jobs = min(wanted, (room - besides) // each)
+    reason = f"{room / GB:.1f} GB of memory is available, and a job may take {each / GB:.1f} GB"
+    if jobs < 1:
+        sys.exit(f"{reason}, besides {besides / GB:.1f} GB for the benchmark itself")
+    if jobs < wanted:
+        print(f"running {jobs} at once, not {wanted}: {reason}", file=sys.stderr)
+    return jobs
+
+
+def limit_each_process(most: int) -> None:
+    """From here on, an allocation that would take this process or a descendant past it fails.
+
+    The limit is on data and not on address space, of which a CUDA build of torch maps gigabytes.
+    """
+    limits = [most - _UNCOUNTED, *resource.getrlimit(resource.RLIMIT_DATA)]
+    least = min(limit for limit in limits if limit != resource.RLIM_INFINITY)
+    resource.setrlimit(resource.RLIMIT_DATA, (least, least))
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # so that the peak counts orphans
+
+
+def largest_process() -> int:
+    """The peak resident bytes of this process, or of any descendant that has ended."""
+    with contextlib.suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return max(usage.ru_maxrss for usage in usages) * 1024
