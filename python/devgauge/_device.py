@@ -116,7 +116,8 @@ def _import(name: str) -> None:
         try:
             importlib.import_module(name)
         except ModuleNotFoundError as error:
-            if not f"{name}.".startswith(f"{error.name}."):
+            # A package that is there without one of its modules is a broken installation.
+            if error.name != name.partition(".")[0]:
                 raise
             raise not_installed(str(error.name)) from None
 
