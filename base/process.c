@@ -15,7 +15,7 @@
 
 extern char **environ;  // NOLINT(readability-redundant-declaration): only glibc declares it
 
-enum { OUTPUT_LIMIT = 256 << 20, POLL_MILLISECONDS = 50 };
+enum { OUTPUT_LIMIT = 256 << 20, POLL_MILLISECONDS = 50, DEATH_SECONDS = 5 };
 
 const char **dg_python_command(dg_arena *arena, const char *module, const dg_strings *words) {
   const char *python = getenv("DEVGAUGE_PYTHON");
@@ -92,6 +92,22 @@ static bool read_some(int *from, int milliseconds, dg_text *output) {
   return true;
 }
 
+void dg_process_kill_group(pid_t leader) {
+  if (leader > 1) kill(-leader, SIGKILL);
+}
+
+void dg_process_kill(pid_t pid) {
+  dg_process_kill_group(pid);
+  if (pid > 1) kill(pid, SIGKILL); /* a new child has no group of its own yet */
+}
+
+/* A process that is stuck in a driver outlives SIGKILL, and must not hold its parent too. */
+static void kill_and_wait(pid_t pid) {
+  dg_process_kill(pid);
+  double deadline = dg_now() + DEATH_SECONDS;
+  while (waitpid(pid, NULL, WNOHANG) == 0 && dg_now() < deadline) poll(NULL, 0, 1);
+}
+
 dg_status dg_process_run(dg_launch launch, bool merge, double timeout, dg_text *output, int *ending,
                          dg_error *error) {
   int ends[2];
@@ -104,14 +120,13 @@ dg_status dg_process_run(dg_launch launch, bool merge, double timeout, dg_text *
   double deadline = dg_now() + timeout;
   while (status == DG_OK && waitpid(pid, ending, WNOHANG) == 0) {
     read_some(&ends[0], POLL_MILLISECONDS, output);
-    if (timeout > 0 && dg_now() > deadline) {
-      kill(pid, SIGKILL);
-      waitpid(pid, NULL, 0);
+    if ((timeout > 0 && dg_now() > deadline) || (launch.interrupted && *launch.interrupted)) {
+      kill_and_wait(pid);
       *ending = DG_TIMED_OUT;
       break;
     }
   }
-  if (status == DG_OK && launch.detached) kill(-pid, SIGKILL);
+  if (launch.detached && !launch.starts_daemons) dg_process_kill_group(pid);
   while (ends[0] && read_some(&ends[0], 0, output)) continue;
   dg_close(&ends[0]);
   return status;

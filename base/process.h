@@ -2,6 +2,7 @@
 #ifndef DG_BASE_PROCESS_H
 #define DG_BASE_PROCESS_H
 
+#include <signal.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -18,6 +19,9 @@ typedef struct dg_launch {
   const int *kept;            /* descriptors that it inherits under the same numbers */
   size_t kept_count;
   bool detached; /* leads its own process group, out of reach of the terminal's Ctrl-C */
+  /* For dg_process_run. */
+  bool starts_daemons; /* what a detached command leaves running, when it ends in time, may stay */
+  const volatile sig_atomic_t *interrupted; /* once set, the time is up; may be NULL */
 } dg_launch;
 
 /* Its stdin is empty. DG_UNAVAILABLE when the program cannot be started. */
@@ -30,6 +34,11 @@ DG_MUST_CHECK dg_status dg_process_start(const dg_launch *launch, pid_t *pid, dg
  * none. A detached command leaves no descendant behind. */
 DG_MUST_CHECK dg_status dg_process_run(dg_launch launch, bool merge, double timeout,
                                        dg_text *output, int *ending, dg_error *error);
+/* Sends SIGKILL to a process and to the group that it leads. Does nothing for 0, with which kill()
+ * would end the caller's own group, or for any other number that is no child's. */
+void dg_process_kill(pid_t pid);
+/* Only what is left of the group, for a leader that has been waited for. */
+void dg_process_kill_group(pid_t leader);
 /* Adds "was killed by SIGSEGV" or "exited with code 3". */
 void dg_ending_describe(int ending, dg_text *text);
 

@@ -69,15 +69,19 @@ dg_status dg_device_set_server(dg_device_set *device_set, int device, int slot,
                               &device_set->words, device_set->lifeline[0], error);
 }
 
-void dg_device_set_recover(dg_device_set *device_set, int device, dg_text *account) {
+void dg_device_set_recover(dg_device_set *device_set, int device,
+                           const volatile sig_atomic_t *interrupted, dg_text *account) {
   const dg_profile *profile = device_set->profile;
   if (!profile->recover_command) {
     dg_text_add(account, "the profile has no recover_command");
     return;
   }
-  dg_launch launch = {.command = (const char *[]){"/bin/sh", "-c", profile->recover_command, NULL},
-                      .settings = dg_profile_settings(profile, visible_for(device_set, device),
-                                                      &device_set->arena)};
+  dg_launch launch = {
+      .command = (const char *[]){"/bin/sh", "-c", profile->recover_command, NULL},
+      .settings = dg_profile_settings(profile, visible_for(device_set, device), &device_set->arena),
+      .detached = true,
+      .starts_daemons = true,
+      .interrupted = interrupted};
   dg_text output = {0};
   dg_error error;
   int ending = 0;

@@ -30,7 +30,8 @@ bool dg_device_set_is_warm(const dg_device_set *device_set, int device);
 DG_MUST_CHECK dg_status dg_device_set_server(dg_device_set *device_set, int device, int slot,
                                              dg_fork_server **server, dg_error *error);
 /* Runs the profile's recover_command, if it has one. Adds to `account` how that went. */
-void dg_device_set_recover(dg_device_set *device_set, int device, dg_text *account);
+void dg_device_set_recover(dg_device_set *device_set, int device,
+                           const volatile sig_atomic_t *interrupted, dg_text *account);
 void dg_device_set_close(dg_device_set *device_set);
 
 #endif

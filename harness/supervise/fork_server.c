@@ -1,7 +1,6 @@
 #include "harness/supervise/fork_server.h"
 
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -86,12 +85,7 @@ void dg_fork_server_request(dg_fork_server *server, int slot, const int descript
   *child = (dg_child){.pid = server->forks ? 0 : server->pid};
   server->children[slot] = child;
   if (sendmsg(server->control, &message, MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
-    kill(-server->pid, SIGKILL);
-}
-
-static void kill_group(pid_t pid) {
-  kill(-pid, SIGKILL);
-  kill(pid, SIGKILL); /* a new child has no group of its own yet */
+    dg_process_kill(server->pid);
 }
 
 static void end_child(dg_fork_server *server, int slot, int ending) {
@@ -116,11 +110,11 @@ static void read_news(dg_fork_server *server) {
 }
 
 static void forget(dg_fork_server *server, int ending) {
-  kill(-server->pid, SIGKILL);
+  dg_process_kill_group(server->pid);
   for (int slot = 0; slot < DG_MOST_WORKERS; slot++) {
     const dg_child *child = server->children[slot];
     if (!child) continue;
-    if (server->forks && child->pid) kill_group(child->pid);
+    if (server->forks) dg_process_kill(child->pid);
     end_child(server, slot, ending);
   }
   server->pid = 0;
@@ -136,7 +130,7 @@ void dg_fork_server_listen(dg_fork_server *server) {
 }
 
 void dg_fork_server_kill_child(dg_fork_server *server, const dg_child *child) {
-  if (!child->ended) kill_group(child->pid ? child->pid : server->pid);
+  if (!child->ended) dg_process_kill(child->pid ? child->pid : server->pid);
 }
 
 static void await_end(dg_fork_server *server, double seconds) {
@@ -151,7 +145,7 @@ static void await_end(dg_fork_server *server, double seconds) {
 void dg_fork_server_stop(dg_fork_server *server, double grace) {
   if (server->control) shutdown(server->control, SHUT_WR);
   await_end(server, grace);
-  if (server->pid) kill_group(server->pid);
+  dg_process_kill(server->pid);
   await_end(server, DEATH_SECONDS);
   if (server->pid) forget(server, DG_TIMED_OUT); /* stuck in a driver */
   dg_close(&server->control);

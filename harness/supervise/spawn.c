@@ -47,7 +47,8 @@ static void recover(dg_pool *pool, dg_queue *queue) {
   bool refused = queue->has_worked && queue->failed_starts == 1;
   if (refused || (queue->lost_to_hang && has_device_to_itself(pool, queue))) {
     dg_text_clear(&pool->recovery);
-    dg_device_set_recover(&pool->device_set, device_of(pool, queue), &pool->recovery);
+    dg_device_set_recover(&pool->device_set, device_of(pool, queue), pool->interrupted,
+                          &pool->recovery);
   } else if (queue->failed_starts) {
     poll(NULL, 0, RESTART_PAUSE_MILLISECONDS);
   }

@@ -330,6 +330,33 @@ def test_a_device_that_does_not_start_is_exit_3(
         assert listing.stdout.startswith(message)
 
 
+def test_a_package_that_lacks_the_module_is_broken_and_not_absent(
+    devgauge, words, write_file, tmp_path
+):
+    write_file("acme_frameworks/__init__.py", "")
+    profile = write_file(
+        "acme.yaml", "devices:\n  acme: {device_type: acme, import: [acme_frameworks.torch]}"
+    )
+    message = "acme does not start: import acme_frameworks.torch raised ModuleNotFoundError"
+    run = words("trouble", "--registry", profile, "--op", "fails", device="acme")
+    assert message in devgauge(*run, expect=3).stderr
+    assert (
+        message in devgauge("devices", "--device", "acme", "--registry", profile, expect=3).stdout
+    )
+
+
+def test_a_recover_command_that_hangs_leaves_no_child(devgauge, words, write_file, tmp_path):
+    recover = "sleep 200 & echo $! > child; wait"
+    profile = write_file(
+        "card.yaml",
+        f'devices:\n  card: {{extends: cpu, startup_timeout: 15, recover_command: "{recover}"}}',
+    )
+    rule = "devices:\n  card:\n    rules: [{ops: [hangs], expect: xfail, reason: known}]"
+    layers = ["--registry", profile, "--registry", write_file("rules.yaml", rule)]
+    devgauge(*words("trouble", "--op", "hangs", "--timeout", 0.1, *layers, device="card"))
+    assert not is_alive((tmp_path / "child").read_text().strip())
+
+
 def test_a_run_that_attempts_nothing_is_exit_4(devgauge, words, read_results, tmp_path):
     devgauge(*words("spread", "--op", "wide"), expect=4)
     assert read_results(tmp_path / "out").statuses == {"spread/wide": "unsupported"}
