@@ -3,16 +3,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Stops at INT64_MAX, so that sizes from a case id never look small. */
 int64_t dg_array_count(const dg_array *array) {
   int64_t count = 1;
-  for (int i = 0; i < array->rank; i++) count *= array->sizes[i];
+  for (int i = 0; i < array->rank; i++) {
+    if (__builtin_mul_overflow(count, array->sizes[i], &count)) count = INT64_MAX;
+  }
   return count;
 }
 
 bool dg_array_is_dense(const dg_array *array) {
+  if (dg_array_count(array) == 0) return true;
   int64_t stride = 1;
   for (int i = array->rank - 1; i >= 0; i--) {
-    if (array->sizes[i] != 1 && array->strides[i] != stride) return dg_array_count(array) == 0;
+    if (array->sizes[i] != 1 && array->strides[i] != stride) return false;
     stride *= array->sizes[i];
   }
   return true;

@@ -24,16 +24,33 @@ static dg_value on_lists(dg_workspace *space, const char *name, dg_value left, d
   return list;
 }
 
-static bool are_equal(dg_value left, dg_value right) {
-  if (dg_is_number(left) && dg_is_number(right)) return dg_real(left) == dg_real(right);
+static double imaginary(dg_value number) {
+  return number.kind == DG_VALUE_COMPLEX ? number.number[1] : 0;
+}
+
+static bool are_equal(dg_workspace *space, dg_value left, dg_value right) {
+  if (left.kind == DG_VALUE_INT && right.kind == DG_VALUE_INT) return left.integer == right.integer;
+  if (dg_is_number(left) && dg_is_number(right))
+    return dg_real(left) == dg_real(right) && imaginary(left) == imaginary(right);
   if (left.kind != right.kind) return false;
-  if (left.kind == DG_VALUE_STRING) return dg_equal(left.string, right.string);
-  return left.kind == DG_VALUE_DTYPE ? left.dtype == right.dtype : left.kind == DG_VALUE_NONE;
+  switch (left.kind) {
+    case DG_VALUE_NONE: return true;
+    case DG_VALUE_STRING: return dg_equal(left.string, right.string);
+    case DG_VALUE_DTYPE: return left.dtype == right.dtype;
+    case DG_VALUE_LIST:
+      for (int i = 0; i < left.count && left.count == right.count; i++) {
+        if (!are_equal(space, left.items[i], right.items[i])) return false;
+      }
+      return left.count == right.count;
+    default:
+      dg_workspace_fail(space, "devices and lists of tensors cannot be compared");
+      return false;
+  }
 }
 
 static dg_value on_complex(dg_workspace *space, const char *name, dg_value left, dg_value right) {
-  double a = dg_real(left), b = left.kind == DG_VALUE_COMPLEX ? left.number[1] : 0;
-  double c = dg_real(right), d = right.kind == DG_VALUE_COMPLEX ? right.number[1] : 0;
+  double a = dg_real(left), b = imaginary(left);
+  double c = dg_real(right), d = imaginary(right);
   switch (name[0]) {
     case '+': return (dg_value){.kind = DG_VALUE_COMPLEX, .number = {a + c, b + d}};
     case '-': return (dg_value){.kind = DG_VALUE_COMPLEX, .number = {a - c, b - d}};
@@ -43,12 +60,21 @@ static dg_value on_complex(dg_workspace *space, const char *name, dg_value left,
 }
 
 static dg_value on_integers(dg_workspace *space, const char *name, int64_t a, int64_t b) {
-  if (name[0] == '+') return dg_integer(a + b);
-  if (name[0] == '-') return dg_integer(a - b);
-  if (name[0] == '*') return dg_integer(a * b);
-  if (b == 0) return dg_workspace_fail(space, "division by zero");
-  int64_t rest = (a % b + b) % b;
-  return dg_integer(name[0] == '%' ? rest : (a - rest) / b);
+  int64_t result = 0;
+  bool overflows = a == INT64_MIN && b == -1;
+  if (name[0] == '+') {
+    overflows = __builtin_add_overflow(a, b, &result);
+  } else if (name[0] == '-') {
+    overflows = __builtin_sub_overflow(a, b, &result);
+  } else if (name[0] == '*') {
+    overflows = __builtin_mul_overflow(a, b, &result);
+  } else if (b == 0) {
+    return dg_workspace_fail(space, "division by zero");
+  } else if (!overflows) {
+    bool rounded_up = a % b != 0 && (a < 0) != (b < 0);
+    result = name[0] == '%' ? a % b + (rounded_up ? b : 0) : a / b - rounded_up;
+  }
+  return overflows ? dg_workspace_fail(space, "%s overflows int64", name) : dg_integer(result);
 }
 
 static dg_value on_numbers(dg_workspace *space, const char *name, dg_value left, dg_value right) {
@@ -74,7 +100,7 @@ dg_value dg_apply_operator(dg_workspace *space, const char *name, dg_value left,
   bool with_tensor = left.kind == DG_VALUE_TENSOR || right.kind == DG_VALUE_TENSOR;
   if (with_tensor && !with_none) return on_tensors(space, name, left, right);
   if (name[0] == '=' || name[0] == '!')
-    return dg_boolean(are_equal(left, right) == (name[0] == '='));
+    return dg_boolean(are_equal(space, left, right) == (name[0] == '='));
   if (left.kind == DG_VALUE_LIST) return on_lists(space, name, left, right);
   if (dg_is_number(left) && dg_is_number(right) && name[0] != '@')
     return on_numbers(space, name, left, right);

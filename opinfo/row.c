@@ -6,13 +6,13 @@
 #include "opinfo/values.h"
 
 static const char *const KEYS[] = {
-    "family",         "overloads",      "variants", "dtypes",    "in_place",    "backward",
-    "batch",          "ranks",          "dims",     "domain",    "args",        "let",
-    "options",        "errors",         "without",  "needs",     "broadcast",   "promotes",
-    "differentiable", "differentiated", "mutates",  "host",      "oracle",      "compare",
-    "holds",          "length",         "steps",    "mixes",     "signed_zero", "keeps_strides",
-    "read_with",      "unwidened",      "spreads",  "may_alias", "scales",      "usual",
-    "slowness"};
+    "family",        "torch",          "overloads",      "variants", "dtypes",    "in_place",
+    "backward",      "batch",          "ranks",          "dims",     "domain",    "args",
+    "let",           "options",        "errors",         "without",  "needs",     "broadcast",
+    "promotes",      "differentiable", "differentiated", "mutates",  "host",      "oracle",
+    "compare",       "holds",          "length",         "steps",    "mixes",     "signed_zero",
+    "keeps_strides", "read_with",      "unwidened",      "spreads",  "may_alias", "scales",
+    "usual",         "slowness"};
 
 int dg_parameter_index(const dg_schema *schema, const char *name) {
   for (size_t i = 0; i < schema->parameters.count; i++) {

@@ -79,17 +79,23 @@ bool dg_input_spec_has_special_values(const dg_input_spec *spec) {
   return false;
 }
 
+int64_t dg_input_spec_volume(const dg_input_spec *spec) {
+  dg_array batch = {.rank = spec->rank}, dims = {.rank = (int)spec->row->dims.count + 1};
+  memcpy(batch.sizes, spec->batch, sizeof spec->batch);
+  memcpy(dims.sizes + 1, spec->dims, sizeof spec->dims);
+  dims.sizes[0] = dg_array_count(&batch);
+  return dg_array_count(&dims);
+}
+
 int64_t dg_input_spec_elements(const dg_input_spec *spec) {
   const dg_row *row = spec->row;
-  int64_t most = -1, product = 1;
+  int64_t most = -1;
   for (int i = 0; i < (int)row->schema->parameters.count; i++) {
     dg_array shape;
     if (!dg_input_spec_shape(spec, i, &shape) || shape.rank == 0) continue;
     if (dg_array_count(&shape) > most) most = dg_array_count(&shape);
   }
-  for (int i = 0; i < spec->rank; i++) product *= spec->batch[i];
-  for (size_t i = 0; i < row->dims.count; i++) product *= spec->dims[i];
-  return most >= 0 ? most : product;
+  return most >= 0 ? most : dg_input_spec_volume(spec);
 }
 
 dg_scenario dg_scenario_plain(const dg_row *row, dg_form_kind form, dg_dtype dtype, uint64_t seed) {

@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "registry/torch_range.h"
 
 typedef struct loader {
   const dg_registry *registry;
   const dg_schemas *schemas;
   dg_table *table;
   dg_map families;
+  bool complete_torch; /* the table says that this torch has all its ops */
   dg_error *error;
 } loader;
 
@@ -96,10 +98,29 @@ static dg_status add_row(loader *l, const dg_row_layers *layers, dg_row start) {
   return index_row(l, row);
 }
 
+/* Clears `*within` when there is a range, and this torch is outside it. */
+static dg_status read_torch_range(const loader *l, const dg_yaml *node, bool *within) {
+  if (!node) return DG_OK;
+  if (node->kind != DG_YAML_SCALAR || !dg_torch_range_is_valid(node->text))
+    return dg_yaml_expected(node, "torch versions, such as \">=2.14, <2.15\"", l->error);
+  *within &= dg_torch_range_holds(node->text, l->schemas->torch_version);
+  return DG_OK;
+}
+
+static dg_status unknown_overload(const loader *l, const char *name, dg_location at) {
+  size_t count = l->schemas->all.count;
+  const char **names = DG_NEW(&l->table->arena, const char *, count);
+  for (size_t i = 0; i < count; i++) names[i] = l->schemas->all.items[i].name;
+  return DG_FAIL_UNKNOWN(l->error, at, "op", name, names, count);
+}
+
 static dg_status add_overload(loader *l, const dg_row_layers *layers, const char *name,
-                              bool leads) {
+                              dg_location at, bool leads) {
   const dg_schema *schema = dg_schemas_find(l->schemas, name);
-  if (!schema) return DG_OK;
+  const dg_yaml *range = dg_row_setting(layers, "torch");
+  bool promised = range || l->complete_torch;
+  DG_TRY(read_torch_range(l, range, &promised));
+  if (!schema) return promised ? unknown_overload(l, name, at) : DG_OK;
   DG_TRY(add_row(l, layers, (dg_row){.schema = schema, .leads = leads}));
   const dg_yaml *variants = dg_row_setting(layers, "variants");
   if (variants && variants->kind != DG_YAML_MAP)
@@ -113,36 +134,37 @@ static dg_status add_overload(loader *l, const dg_row_layers *layers, const char
   return DG_OK;
 }
 
-static dg_status add_entry(loader *l, const char *name, const dg_yaml *entry) {
+static dg_status add_entry(loader *l, const dg_yaml *key, const dg_yaml *entry) {
+  const char *name = key->text;
   dg_arena *arena = &l->table->arena;
   dg_row_layers layers = {0};
   DG_TRY(add_layers(l, entry, &layers));
   const dg_yaml *listed = dg_row_setting(&layers, "overloads");
-  if (!listed || strchr(name, '.')) return add_overload(l, &layers, name, true);
+  if (!listed || strchr(name, '.')) return add_overload(l, &layers, name, key->at, true);
   dg_strings overloads = {0};
   DG_TRY(dg_yaml_strings(listed, arena, &overloads, l->error));
   for (size_t i = 0; i < overloads.count; i++) {
     bool plain = dg_equal(overloads.items[i], "default");
     const char *full = plain ? name : dg_arena_printf(arena, "%s.%s", name, overloads.items[i]);
-    DG_TRY(add_overload(l, &layers, full, i == 0));
+    DG_TRY(add_overload(l, &layers, full, key->at, i == 0));
   }
   return DG_OK;
 }
 
-static dg_status add_family(loader *l, const char *name, const dg_yaml *family) {
-  if (!dg_map_put(&l->families, name, (void *)family)) return DG_OK;
-  return DG_FAIL_AT(l->error, family->at, "the family %s is defined twice", name);
+static dg_status add_family(loader *l, const dg_yaml *key, const dg_yaml *family) {
+  if (!dg_map_put(&l->families, key->text, (void *)family)) return DG_OK;
+  return DG_FAIL_AT(l->error, family->at, "the family %s is defined twice", key->text);
 }
 
 static dg_status each_entry(loader *l, const dg_yaml *map,
-                            dg_status (*add)(loader *, const char *, const dg_yaml *)) {
+                            dg_status (*add)(loader *, const dg_yaml *, const dg_yaml *)) {
   if (map && map->kind != DG_YAML_MAP) return DG_FAIL_AT(l->error, map->at, "expected a map");
-  for (size_t i = 0; map && i < map->count; i++) DG_TRY(add(l, map->keys[i]->text, map->items[i]));
+  for (size_t i = 0; map && i < map->count; i++) DG_TRY(add(l, map->keys[i], map->items[i]));
   return DG_OK;
 }
 
 static dg_status load(loader *l, const char *folder) {
-  static const char *const KEYS[] = {"families", "ops", "left_out"};
+  static const char *const KEYS[] = {"torch", "families", "ops", "left_out"};
   dg_arena *arena = &l->table->arena;
   dg_strings paths = {0};
   DG_TRY(dg_folder_list(folder, "*.yaml", arena, &paths, l->error));
@@ -150,6 +172,7 @@ static dg_status load(loader *l, const char *folder) {
   for (size_t i = 0; i < paths.count; i++) {
     DG_TRY(dg_yaml_load(paths.items[i], arena, &files[i], l->error));
     DG_TRY(dg_yaml_check_keys(files[i], KEYS, DG_COUNT(KEYS), l->error));
+    DG_TRY(read_torch_range(l, dg_yaml_get(files[i], "torch"), &l->complete_torch));
     DG_TRY(each_entry(l, dg_yaml_get(files[i], "families"), add_family));
   }
   for (size_t i = 0; i < paths.count; i++)
@@ -159,7 +182,11 @@ static dg_status load(loader *l, const char *folder) {
 
 dg_status dg_table_load(const char *folder, const dg_registry *registry, const dg_schemas *schemas,
                         dg_table *table, dg_error *error) {
-  loader l = {.registry = registry, .schemas = schemas, .table = table, .error = error};
+  loader l = {.registry = registry,
+              .schemas = schemas,
+              .table = table,
+              .complete_torch = true,
+              .error = error};
   dg_status status = load(&l, folder);
   dg_map_free(&l.families);
   return status;

@@ -1,4 +1,8 @@
 # What rows of every kind share. docs/op-table.md describes the keys.
+
+# These have every op that the table names. A nightly build of 2.14.0 may not.
+torch: ">=2.14.1, <2.15"
+
 families:
   # Each result depends on one element of each operand.
   pointwise:

@@ -72,7 +72,7 @@ ops:
     errors: {shape: {self: [..., n, n + 1]}, indefinite: {check_errors: true, self: definite * -1}}
     compare: ["pick(indefinite, None, out[0])", "out[1]"]
     without: ["backward,indefinite"]
-  cholesky: {family: lapack, args: {self: definite}}
+  cholesky: {family: lapack, torch: "<2.10", args: {self: definite}}
   cholesky_inverse: {family: lapack, without: ["self=huge"], args: {self: "linalg_cholesky_ex(definite, upper=upper)[0]"}, errors: {shape: {self: [..., n, n + 1]}}}
   cholesky_solve: {family: cholesky_solver, args: {input2: factor}, errors: {shape: {self: [..., n + 1, columns]}}}
   _cholesky_solve_helper: {family: cholesky_solver, args: {A: factor}, differentiable: false}

@@ -56,3 +56,10 @@ TEST(density_ignores_strides_that_address_nothing) {
   ck_assert(dg_array_is_dense(&(dg_array){.rank = 2, .sizes = {0, 3}, .strides = {1, 7}}));
   ck_assert(!dg_array_is_dense(&(dg_array){.rank = 2, .sizes = {2, 3}, .strides = {1, 2}}));
 }
+
+TEST(a_count_past_int64_is_the_largest_and_an_empty_one_is_zero) {
+  dg_array shape = {.rank = 2, .sizes = {(int64_t)1 << 32, (int64_t)1 << 32, 0}};
+  ck_assert_int_eq(dg_array_count(&shape), INT64_MAX);
+  shape.rank = 3;
+  ck_assert_int_eq(dg_array_count(&shape), 0);
+}

@@ -36,6 +36,13 @@ static const struct {
     {"pick(is_signed, 1 // 0, rank)", 2},
     {"scalar(-1.6)", 2},
     {"T == uint8", 1},
+    {"[1] == [1]", 1},
+    {"[[1], 'a', None] != [[1.0], 'a', None]", 0},
+    {"batch == [3, 6]", 0},
+    {"batch == [3]", 0},
+    {"1j == 2j", 0},
+    {"9007199254740993 == 9007199254740992", 0},
+    {"-6 // 2", -3},
 };
 
 TEST_EACH(an_expression_means_what_it_does_in_python, DG_COUNT(meanings)) {
@@ -63,8 +70,13 @@ TEST_EACH(bad_syntax_is_located, DG_COUNT(misspelt)) {
 }
 
 static const char *const senseless[][2] = {
-    {"1 // 0", "division by zero"}, {"[1][1]", "a subscript needs"}, {"[*1]", "only a list"},
-    {"nobody", "has no value"},     {"'a' + 1", "do not fit"},       {"len(1)", "needs a list"},
+    {"product([4294967296] * 2)", "overflows"},
+    {"1 // 0", "division by zero"},
+    {"[1][1]", "a subscript needs"},
+    {"[*1]", "only a list"},
+    {"nobody", "has no value"},
+    {"'a' + 1", "do not fit"},
+    {"len(1)", "needs a list"},
 };
 
 TEST_EACH(a_senseless_expression_says_why, DG_COUNT(senseless)) {

@@ -12,8 +12,8 @@ static dg_table table;
   "[\"self\",\"Tensor\",\"\",null],[\"other\",\"Tensor\",\"\",null],[\"alpha\",\"Scalar\",\"k\"," \
   "\"1\"]"
 
-/* `row` is the inside of the entry for add.Tensor, which is on line 2 of t.yaml. */
-static inline dg_status load_row(const char *row) {
+/* As t.yaml, with torch 2.10.0. */
+static inline dg_status load_table(const char *text) {
   unit_file("schemas.json",
             "{\"version\":1,\"torch\":\"2.10.0\",\"schemas\":["
             "[\"add.Tensor\",\"add\",\"\",[" ADD_PARAMETERS
@@ -21,11 +21,16 @@ static inline dg_status load_row(const char *row) {
             "[\"add.out\",\"add\",\"\",[" ADD_PARAMETERS
             ",[\"out\",\"Tensor\",\"kwo\",null]],"
             "[[\"\",\"Tensor\",\"w\",null]]]]}");
-  unit_file("t.yaml", dg_arena_printf(&arena, "ops:\n  add.Tensor: {%s}\n", row));
+  unit_file("t.yaml", text);
   unsetenv("DEVGAUGE_REGISTRY");
   ASSERT_OK(dg_schemas_load(unit_path(""), &schemas, &error), error);
   ASSERT_OK(dg_registry_load(&(dg_strings){0}, &registry, &error), error);
   return dg_table_load(unit_path(""), registry, schemas, &table, &error);
+}
+
+/* `row` is the inside of the entry for add.Tensor, which is on line 2. */
+static inline dg_status load_row(const char *row) {
+  return load_table(dg_arena_printf(&arena, "ops:\n  add.Tensor: {%s}\n", row));
 }
 
 #define SOUND_ROW "dtypes: [floating], dims: {m: 5, n: [7, 1, 100000]}, args: {Tensor: [m, n]}"
