@@ -3,9 +3,9 @@
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "base/locale/c_locale.h"
 #include "base/memory.h"
 
 /* Under AddressSanitizer, a gap that must not be touched follows each allocation. */
@@ -84,14 +84,13 @@ char *dg_arena_printf(dg_arena *arena, const char *format, ...) {
   char small[256];
   va_list arguments;
   va_start(arguments, format);
-  int length = vsnprintf(small, sizeof small, format, arguments);
+  size_t length = dg_c_vsnprintf(small, sizeof small, format, arguments);
   va_end(arguments);
-  if (length < 0) abort();
-  if ((size_t)length < sizeof small) return copy_string(arena, small, (size_t)length);
+  if (length < sizeof small) return copy_string(arena, small, length);
 
-  char *text = take(arena, (size_t)length + 1, 1);
+  char *text = take(arena, length + 1, 1);
   va_start(arguments, format);
-  (void)vsnprintf(text, (size_t)length + 1, format, arguments);
+  dg_c_vsnprintf(text, length + 1, format, arguments);
   va_end(arguments);
   return text;
 }

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/arena.h"
+#include "base/locale/c_locale.h"
 
 #define INTEGER(dtype, name, size, lowest, highest) \
   [dtype] = {name, DG_KIND_INTEGER, size, dtype, (double)(lowest), (double)(highest), 0, 0}
@@ -44,10 +45,10 @@ dg_dtype dg_dtype_parse(const char *name) {
       {"chalf", DG_COMPLEX32}, {"cfloat", DG_COMPLEX64}, {"cdouble", DG_COMPLEX128},
   };
   if (!name) return DG_NO_DTYPE;
-  if (strncasecmp(name, prefix, sizeof prefix - 1) == 0) name += sizeof prefix - 1;
+  if (strncasecmp_l(name, prefix, sizeof prefix - 1, dg_c_locale()) == 0) name += sizeof prefix - 1;
   for (int dtype = DG_BOOL; dtype < DG_DTYPE_COUNT; dtype++)
-    if (strcasecmp(name, dg_dtype_table[dtype].name) == 0) return (dg_dtype)dtype;
+    if (strcasecmp_l(name, dg_dtype_table[dtype].name, dg_c_locale()) == 0) return (dg_dtype)dtype;
   for (size_t i = 0; i < DG_COUNT(aliases); i++)
-    if (strcasecmp(name, aliases[i].name) == 0) return aliases[i].dtype;
+    if (strcasecmp_l(name, aliases[i].name, dg_c_locale()) == 0) return aliases[i].dtype;
   return DG_NO_DTYPE;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/locale/c_locale.h"
 #include "base/text.h"
 
 bool dg_equal(const char *a, const char *b) { return a == b || (a && b && strcmp(a, b) == 0); }
@@ -66,7 +67,8 @@ static size_t edit_distance(const char *a, const char *b) {
     size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
     row[0] = i;
     for (size_t j = 1; j <= b_length; j++) {
-      bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
+      bool differ = tolower_l((unsigned char)a[i - 1], dg_c_locale()) !=
+                    tolower_l((unsigned char)b[j - 1], dg_c_locale());
       row[j] = least(least(above[j], row[j - 1]) + 1, above[j - 1] + differ);
       if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
         row[j] = least(row[j], two_above[j - 2] + 1);

@@ -1,8 +1,8 @@
 #include "base/text.h"
 
-#include <stdio.h>
 #include <string.h>
 
+#include "base/locale/c_locale.h"
 #include "base/memory.h"
 
 char *dg_text_reserve(dg_text *text, size_t length) {
@@ -32,12 +32,10 @@ void dg_text_vprintf(dg_text *text, const char *format, va_list arguments) {
   size_t room = text->capacity - text->length;
   va_list again;
   va_copy(again, arguments);
-  int length = vsnprintf(end, room, format, arguments);
-  if (length < 0) abort();
-  if ((size_t)length >= room)
-    (void)vsnprintf(dg_text_reserve(text, (size_t)length), (size_t)length + 1, format, again);
+  size_t length = dg_c_vsnprintf(end, room, format, arguments);
+  if (length >= room) dg_c_vsnprintf(dg_text_reserve(text, length), length + 1, format, again);
   va_end(again);
-  text->length += (size_t)length;
+  text->length += length;
 }
 
 void dg_text_printf(dg_text *text, const char *format, ...) {

@@ -3,12 +3,13 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/locale/c_locale.h"
 #include "base/yaml.h"
 
 static json_t *scalar_json(const dg_yaml *node) {
   if (node->quoted) return json_string_nocheck(node->text);
-  if (strcasecmp(node->text, "true") == 0) return json_true();
-  if (strcasecmp(node->text, "false") == 0) return json_false();
+  if (strcasecmp_l(node->text, "true", dg_c_locale()) == 0) return json_true();
+  if (strcasecmp_l(node->text, "false", dg_c_locale()) == 0) return json_false();
   json_t *number = json_loads(node->text, JSON_DECODE_ANY, NULL);
   return number ? number : json_string_nocheck(node->text);
 }

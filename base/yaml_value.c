@@ -1,10 +1,10 @@
 /* Reads typed values out of a YAML tree. */
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "base/locale/c_locale.h"
 #include "base/text.h"
 #include "base/yaml.h"
 
@@ -75,26 +75,21 @@ dg_status dg_yaml_string(const dg_yaml *node, const char **value, dg_error *erro
 dg_status dg_yaml_bool(const dg_yaml *node, bool *value, dg_error *error) {
   static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
   for (size_t i = 0; node && node->text && i < DG_COUNT(words); i++) {
-    if (strcasecmp(node->text, words[i]) != 0) continue;
+    if (strcasecmp_l(node->text, words[i], dg_c_locale()) != 0) continue;
     *value = i % 2 == 1;
     return DG_OK;
   }
   return dg_yaml_expected(node, "true or false", error);
 }
 
-/* The library also runs inside Python programs, which may have set a decimal comma. */
 static bool parse_number(const char *text, double *value) {
   const char *digits = text + (*text == '-' || *text == '+');
-  if (strcasecmp(digits, ".inf") == 0) {
+  if (strcasecmp_l(digits, ".inf", dg_c_locale()) == 0) {
     *value = *text == '-' ? -INFINITY : INFINITY;
     return true;
   }
-  locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
-  locale_t before = uselocale(plain);
   char *end = NULL;
-  *value = strtod(text, &end);
-  uselocale(before);
-  if (plain) freelocale(plain);
+  *value = strtod_l(text, &end, dg_c_locale());
   return end != text && !*end;
 }
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/locale/c_locale.h"
 #include "base/text.h"
 #include "cli/parser.h"
 
@@ -73,6 +74,7 @@ static dg_status dispatch(char *const *words, int count, dg_arena *arena, dg_err
 }
 
 int main(int argc, char **argv) {
+  uselocale(dg_c_locale()); /* a user's library of tests may call setlocale as it loads */
   dg_arena arena = {0};
   dg_error error = {{0}};
   dg_status status = dispatch(argv + 1, argc - 1, &arena, &error);

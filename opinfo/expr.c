@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/locale/c_locale.h"
+
 enum { MAX_NESTING = 40 };
 
 typedef struct parser {
@@ -50,16 +52,17 @@ static dg_expr *fail(parser *p, const char *problem) {
 
 static bool take(parser *p, const char *token) {
   if (p->problem) return false;
-  while (isspace((unsigned char)*p->next)) p->next++;
+  while (isspace_l((unsigned char)*p->next, dg_c_locale())) p->next++;
   if (!dg_starts_with(p->next, token)) return false;
   p->next += strlen(token);
   return true;
 }
 
 static size_t name_length(const char *text) {
-  if (!isalpha((unsigned char)*text) && *text != '_') return 0;
+  if (!isalpha_l((unsigned char)*text, dg_c_locale()) && *text != '_') return 0;
   size_t length = 1;
-  while (isalnum((unsigned char)text[length]) || text[length] == '_' || text[length] == '.')
+  while (isalnum_l((unsigned char)text[length], dg_c_locale()) || text[length] == '_' ||
+         text[length] == '.')
     length++;
   return length;
 }
@@ -90,7 +93,7 @@ static dg_expr *parse_items(parser *p, dg_expr *into, const char *closing) {
 static dg_expr *parse_number(parser *p) {
   char *integer_end = NULL, *end = NULL;
   int64_t integer = strtoll(p->next, &integer_end, 10);
-  double number = strtod(p->next, &end);
+  double number = strtod_l(p->next, &end, dg_c_locale());
   if (end == p->next) return fail(p, "expected a value");
   p->next = end;
   if (*end == 'j') {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/locale/c_locale.h"
 #include "opinfo/values.h"
 
 static const char *const KEYS[] = {
@@ -69,7 +70,7 @@ static dg_status read_numbers(const reader *r, const dg_yaml *node, size_t most,
   DG_TRY(read_strings(r, node, &words));
   for (size_t i = 0; node && i < words.count; i++) {
     char *end = NULL;
-    double number = strtod(words.items[i], &end);
+    double number = strtod_l(words.items[i], &end, dg_c_locale());
     if (*end || i >= most)
       return DG_FAIL_AT(r->error, node->at, "expected %zu numbers at most", most);
     numbers[i] = number;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/locale/c_locale.h"
 #include "opinfo/sample.h"
 
 enum { MAX_TEXT = 256 };
@@ -136,7 +137,7 @@ void dg_scenario_list_add(dg_scenario_list *list, dg_dtypes dtypes, dg_reach rea
   char words[MAX_TEXT];
   va_list arguments;
   va_start(arguments, format);
-  (void)vsnprintf(words, sizeof words, format, arguments);
+  dg_c_vsnprintf(words, sizeof words, format, arguments);
   va_end(arguments);
 
   dg_scenario scenario = dg_scenario_plain(row, DG_FORM_OWN, DG_FLOAT32, 0);

@@ -1,7 +1,8 @@
 #include "opinfo/workspace.h"
 
 #include <stdarg.h>
-#include <stdio.h>
+
+#include "base/locale/c_locale.h"
 
 void dg_workspace_reset(dg_workspace *space, const dg_bridge *torch) {
   if (space->scope) torch->scope_clear(space->scope);
@@ -21,7 +22,7 @@ dg_value dg_workspace_fail(dg_workspace *space, const char *format, ...) {
   if (space->status != DG_CALL_OK) return dg_none();
   va_list arguments;
   va_start(arguments, format);
-  (void)vsnprintf(space->error.message, sizeof space->error.message, format, arguments);
+  dg_c_vsnprintf(space->error.message, sizeof space->error.message, format, arguments);
   va_end(arguments);
   space->status = DG_CALL_BAD_ARGUMENT;
   return dg_none();

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/locale/c_locale.h"
 #include "base/text.h"
 
 enum { MOST_WORDS = 256, LONGEST_NAME = 200 };
@@ -27,7 +28,8 @@ dg_status dg_read_name(const dg_reading *reading, const dg_yaml *node, const cha
 
 static const dg_dtype_group *find_group(const dg_vocabulary *words, const char *name) {
   for (size_t i = 0; i < words->groups.count; i++) {
-    if (strcasecmp(words->groups.items[i].name, name) == 0) return &words->groups.items[i];
+    if (strcasecmp_l(words->groups.items[i].name, name, dg_c_locale()) == 0)
+      return &words->groups.items[i];
   }
   return NULL;
 }
@@ -51,8 +53,9 @@ dg_status dg_read_dtype(const dg_reading *reading, const dg_yaml *node, dg_dtype
 static dg_status dtypes_named(const dg_reading *reading, dg_location at, const char *word,
                               const dg_dtype_group *extra, dg_dtypes *dtypes) {
   const dg_vocabulary *words = reading->words;
-  const dg_dtype_group *group =
-      extra && strcasecmp(word, extra->name) == 0 ? extra : find_group(words, word);
+  const dg_dtype_group *group = extra && strcasecmp_l(word, extra->name, dg_c_locale()) == 0
+                                    ? extra
+                                    : find_group(words, word);
   dg_dtype dtype = dg_dtype_parse(word);
   *dtypes = group ? group->dtypes : DG_DTYPE_BIT(dtype);
   if (group || dtype != DG_NO_DTYPE) return DG_OK;
@@ -130,7 +133,8 @@ dg_status dg_read_capabilities(const dg_reading *reading, const dg_yaml *list,
 static dg_status read_new_word(const dg_reading *reading, const dg_yaml *key, size_t declared,
                                const char **name) {
   DG_TRY(dg_read_name(reading, key, ".-", "a name of letters, digits and _.-", name));
-  if (strcasecmp(*name, "inherited") == 0 || strcasecmp(*name, "default") == 0) {
+  if (strcasecmp_l(*name, "inherited", dg_c_locale()) == 0 ||
+      strcasecmp_l(*name, "default", dg_c_locale()) == 0) {
     return DG_FAIL_AT(reading->error, key->at, "'%s' is reserved", *name);
   }
   if (declared < MOST_WORDS) return DG_OK;

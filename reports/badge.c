@@ -1,6 +1,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/locale/c_locale.h"
 #include "reports/dashboard.h"
 #include "reports/escape.h"
 
@@ -52,7 +53,7 @@ void dg_badge_name(const dg_series *series, dg_text *name) {
   dg_text_add(name, "badge-");
   bool faithful = strlen(series->name) <= NAME_LIMIT;
   for (const char *at = series->name; *at && at - series->name < NAME_LIMIT; at++) {
-    if (isalnum((unsigned char)*at) || strchr("._-", *at)) {
+    if (isalnum_l((unsigned char)*at, dg_c_locale()) || strchr("._-", *at)) {
       if (*at != '-' || name->data[name->length - 1] != '-') dg_text_add_bytes(name, at, 1);
     } else {
       faithful = false;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/locale/c_locale.h"
 
 #define FILE_LIMIT ((size_t)1 << 30)
 #define MOST_CASES 20000000
@@ -20,7 +21,8 @@
 typedef void id_visitor(void *user, const char *id);
 
 static int hex_digit(char c) {
-  return isdigit((unsigned char)c) ? c - '0' : tolower((unsigned char)c) - 'a' + 10;
+  return isdigit((unsigned char)c) ? c - '0'
+                                   : tolower_l((unsigned char)c, dg_c_locale()) - 'a' + 10;
 }
 
 /* Appends the characters up to the first of `stops` or the end, which it returns. */
@@ -115,7 +117,7 @@ static void add_case(void *user, const char *id) {
 }
 
 static dg_status read_cases(parser *state, const char *pattern, char *name, dg_error *error) {
-  for (char *c = name; *c; c++) *c = (char)tolower((unsigned char)*c);
+  for (char *c = name; *c; c++) *c = (char)tolower_l((unsigned char)*c, dg_c_locale());
   dg_verdict status = DG_PASS;
   if (!dg_verdict_parse(name, &status)) {
     return DG_FAIL_AT(error, state->at, "unknown status '%.80s'; did you mean '%s'?", name,

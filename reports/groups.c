@@ -4,11 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/locale/c_locale.h"
+
 #define MOST_GROUPS 20000
 #define CAUSE_LIMIT 200
 #define DETAIL_LINES 6
 
-static bool is_word(char c) { return isalnum((unsigned char)c) || c == '_'; }
+static bool is_word(char c) { return isalnum_l((unsigned char)c, dg_c_locale()) || c == '_'; }
 
 /* The length of the number at `at`, with its sign, point, exponent or hexadecimal digits. */
 static size_t number_length(const char *at) {
@@ -118,7 +120,7 @@ static void add_indented(dg_text *text, const char *lines) {
 static void describe_group(const dg_group *group, const dg_run *run, dg_text *text) {
   const dg_record *first = &group->first;
   for (const char *c = dg_verdict_name(first->status); *c; c++)
-    dg_text_printf(text, "%c", toupper(*c));
+    dg_text_printf(text, "%c", toupper_l(*c, dg_c_locale()));
   dg_text_printf(text, " %s\n", first->id);
   add_indented(text, first->reason);
   add_indented(text, first->detail);

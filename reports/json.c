@@ -3,10 +3,12 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/locale/c_locale.h"
+
 /* Whether `at` starts \uD800 to \uDFFF, with its second digit among `digits`. */
 static bool is_surrogate(const char *at, const char *end, const char *digits) {
-  return end - at >= 6 && at[0] == '\\' && at[1] == 'u' && tolower((unsigned char)at[2]) == 'd' &&
-         at[3] && strchr(digits, at[3]);
+  return end - at >= 6 && at[0] == '\\' && at[1] == 'u' &&
+         tolower_l((unsigned char)at[2], dg_c_locale()) == 'd' && at[3] && strchr(digits, at[3]);
 }
 
 static size_t repair_escape(const char *at, const char *end, dg_text *repaired) {

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/locale/c_locale.h"
 #include "base/process.h"
 
 enum { MOST_READS = 16, MOST_LINES = 30, LONGEST_LINE = 500 };
@@ -42,7 +43,7 @@ void dg_tail_read(dg_tail *tail, void (*echo)(const char *bytes, size_t length))
 
 void dg_tail_describe(const dg_tail *tail, dg_text *text) {
   size_t end = tail->length;
-  while (end > 0 && isspace((unsigned char)tail->bytes[end - 1])) end--;
+  while (end > 0 && isspace_l((unsigned char)tail->bytes[end - 1], dg_c_locale())) end--;
   if (end == 0) return;
   size_t start = end;
   for (int lines = 0; start > 0; start--) {

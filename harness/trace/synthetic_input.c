@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/locale/c_locale.h"
 #include "opinfo/sample.h"
 
 static void add_sizes(dg_text *text, const dg_array *array, bool collapse) {
@@ -88,8 +89,8 @@ static void add_tensor(const dg_synthetic_input *s, const json_t *tensor, const 
 
 static void add_number(dg_text *text, const json_t *number) {
   /* JSON has no NaN or infinity, so those are strings. */
-  double value =
-      json_is_string(number) ? strtod(json_string_value(number), NULL) : json_number_value(number);
+  double value = json_is_string(number) ? strtod_l(json_string_value(number), NULL, dg_c_locale())
+                                        : json_number_value(number);
   dg_text_printf(text, "%.17e", isnan(value) ? NAN : value);
 }
 

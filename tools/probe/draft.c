@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/locale/c_locale.h"
 #include "tools/probe/findings.h"
 
 enum { MOST_OPS_NAMED = 12 };
@@ -16,8 +17,10 @@ static void add_json(dg_text *yaml, const json_t *value) {
 }
 
 static void add_word(dg_text *yaml, const char *word) {
-  bool plain = (isalpha((unsigned char)*word) || *word == '_') && strcasecmp(word, "null") != 0;
-  for (const char *c = word; *c; c++) plain &= isalnum((unsigned char)*c) || strchr("_.-", *c);
+  bool plain = (isalpha_l((unsigned char)*word, dg_c_locale()) || *word == '_') &&
+               strcasecmp_l(word, "null", dg_c_locale()) != 0;
+  for (const char *c = word; *c; c++)
+    plain &= isalnum_l((unsigned char)*c, dg_c_locale()) || strchr("_.-", *c);
   json_t *string = plain ? NULL : json_string(word);
   if (plain) dg_text_add(yaml, word);
   if (!plain) add_json(yaml, string);

@@ -2,9 +2,10 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/locale/c_locale.h"
 
 /* Up to MOST_LISTED values are written out. Of more, a POOL is sampled and a few are kept. */
 enum { MOST_LISTED = 512, POOL = 31, MOST_KEPT = 8, LINE = 88 };
@@ -29,16 +30,19 @@ void dg_python_overload(dg_text *text, const char *name) {
 
 /* The fewest digits that give the same number in `dtype`. */
 static void add_real(dg_text *text, double value, dg_dtype dtype) {
-  char digits[32] = "";
+  dg_text spelling = {0};
   double back = NAN, stored = 0;
   for (int count = 1; count <= 17 && isfinite(value) && back != value; count++) {
-    (void)snprintf(digits, sizeof digits, "%.*g", count, value);
-    back = strtod(digits, NULL);
+    dg_text_clear(&spelling);
+    dg_text_printf(&spelling, "%.*g", count, value);
+    back = strtod_l(spelling.data, NULL, dg_c_locale());
     dg_numbers_write(dtype, &stored, 0, 1, &back);
     dg_numbers_read(dtype, &stored, 0, 1, &back);
   }
   if (!isfinite(value)) dg_text_add(text, isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
+  const char *digits = dg_text_string(&spelling);
   dg_text_printf(text, "%s%s", digits, *digits && !strpbrk(digits, ".e") ? ".0" : "");
+  dg_text_free(&spelling);
 }
 
 static void add_complex(dg_text *text, const double *parts, dg_dtype real) {
