@@ -1,6 +1,7 @@
 /* `devgauge _ctest`: what ci/cmake/Discover.cmake needs to know. Not a public command.
  *
- * Prints a line for each profile: its name, its device type, and the suites to run on it. */
+ * Prints a line for each profile: its name, its device type, whether it has a `gate`, and the
+ * suites to run on it. */
 #include <stdio.h>
 
 #include "cli/options.h"
@@ -41,7 +42,7 @@ static dg_status print_profiles(const dg_arguments *arguments, dg_context *conte
   for (size_t i = 0; i < names.count; i++) {
     const dg_profile *profile = NULL;
     DG_TRY(dg_registry_profile(context->registry, names.items[i], &profile, error));
-    printf("%s %s", profile->name, profile->device_type);
+    printf("%s %s %d", profile->name, profile->device_type, profile->gate.count > 0);
     for (size_t j = 0; j < suites.count; j++)
       if (has_cases(profile, suites.items[j])) printf(" %s", suites.items[j]);
     putchar('\n');

@@ -27,19 +27,25 @@ endif()
 # Profiles of one device type share its cards, so they share a lock.
 function(add_device_test part suite directory)
   set(test "${name}/${device}/${part}")
-  add_test("${test}" sh "${scripts}/run-test.sh" "${folder}/../.skipped" ${device} "${python}" ${ARGN})
+  set(gated -)
+  if(has_gate AND NOT ARGN MATCHES ";--(devgauge-)?baseline[=;]") # or the run applies it itself
+    set(gated "${folder}/${device}/${part}")
+  endif()
+  add_test("${test}" sh "${scripts}/run-test.sh" "${folder}/../.skipped" ${device} "${python}"
+           "${gated}" ${ARGN})
   set_tests_properties("${test}" PROPERTIES
                        LABELS "device=${device};suite=${suite}"
                        RESOURCE_LOCK "devgauge-${device_type}"
                        ENVIRONMENT "DEVGAUGE_REGISTRY=${layers}"
                        WORKING_DIRECTORY "${directory}"
+                       TIMEOUT ${arg_TIMEOUT}
                        SKIP_RETURN_CODE 77)
 endfunction()
 
 string(REGEX MATCHALL "[^\n]+" rows "${rows}")
 foreach(row IN LISTS rows)
   string(REPLACE " " ";" suites "${row}")
-  list(POP_FRONT suites device device_type)
+  list(POP_FRONT suites device device_type has_gate)
   foreach(suite IN LISTS suites)
     add_device_test(${suite} ${suite} "${directory}" ${command} run --device=${device}
                     --suite=${suite} "--out=${folder}/${device}/${suite}" ${library} ${arg_ARGS})

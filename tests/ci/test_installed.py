@@ -171,6 +171,7 @@ def test_each_test_of_a_check_program_is_a_case(ctest, project, read_results):
         ("DEVICES sim", "start with a name"),
         ("mine DEVICE sim", "is not one of DEVICES"),
         ("mine REGISTRY nowhere.yaml", "nowhere.yaml does not exist"),
+        ("mine TIMEOUT 2h", "TIMEOUT takes seconds"),
         ("mine DEVICES sym", "did you mean 'sim'"),
     ],
 )
