@@ -26,21 +26,39 @@ defaults:
 
 jobs:
   plan:
-    # The wheel runs on systems whose C library is at least as new as this one's.
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-latest
     outputs:
       # EDIT: profiles, each of which is also a label of the runners that have the device.
       devices: '["acme"]'
       # EDIT: count from 1.
       shards: "[1, 2, 3, 4]"
     steps:
-      - run: sudo apt-get update && sudo apt-get install -y libyaml-dev libjansson-dev
-      - run: python3 -m pip wheel --wheel-dir wheel "${DEVGAUGE_SOURCE:?set this variable}"
-      - uses: actions/upload-artifact@v4
-        with: {name: wheel, path: wheel, overwrite: true}
+      - run: ':'
+
+  wheel:
+    strategy:
+      matrix:
+        # EDIT: drop the second if none of your runners is Arm. The gate needs the first.
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    # The wheel runs on systems whose C library is at least as new as this image's: glibc 2.35.
+    container: ubuntu:22.04
+    steps:
+      - name: Build
+        run: |
+          apt-get update
+          DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+            ca-certificates gcc git libc6-dev libjansson-dev libyaml-dev python3-venv
+          python3 -m venv venv
+          venv/bin/pip wheel --wheel-dir wheel "${DEVGAUGE_SOURCE:?set this variable}"
+      - uses: actions/upload-artifact@v7
+        with:
+          name: wheel.${{ runner.arch }}
+          path: wheel
+          overwrite: true
 
   run:
-    needs: plan
+    needs: [plan, wheel]
     strategy:
       fail-fast: false
       matrix:
@@ -53,9 +71,9 @@ jobs:
       SHARD: ${{ matrix.shard }}
       SHARDS: ${{ needs.plan.outputs.shards }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
-        with: {name: wheel, path: wheel}
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
+        with: {name: "wheel.${{ runner.arch }}", path: wheel}
       # EDIT: build or install your backend here, so that python3 has it and its torch.
       - run: python3 -m pip install --force-reinstall wheel/devgauge-*.whl
       - name: Run one shard
@@ -66,7 +84,7 @@ jobs:
             --shard "$SHARD/$count" --label "commit=$GITHUB_SHA" --out shard || status=$?
           # Failures (1) and a shard with nothing to attempt (4) are for the gate to judge.
           [[ $status == [014] ]] || exit "$status"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: shard.${{ matrix.device }}.${{ matrix.shard }}
@@ -85,10 +103,10 @@ jobs:
     env:
       DEVICE: ${{ matrix.device }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
-        with: {name: wheel, path: wheel}
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
+        with: {name: "wheel.${{ runner.arch }}", path: wheel}
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard.${{ matrix.device }}.*
           path: shards
@@ -98,7 +116,7 @@ jobs:
           mapfile -t shards < <(find shards -name run.json -printf '%h\n')
           # With a shard missing (1), the merged run is written as incomplete, and the gate fails it.
           python3 -m devgauge merge "${shards[@]}" --out "runs/$DEVICE" || (($? == 1))
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: run.${{ matrix.device }}
           path: runs
@@ -125,13 +143,13 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     concurrency: pages
     steps:
-      - uses: actions/download-artifact@v4
-        with: {name: wheel, path: wheel}
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
+        with: {name: "wheel.${{ runner.arch }}", path: wheel}
+      - uses: actions/download-artifact@v8
         with: {pattern: run.*, path: runs, merge-multiple: true}
       - run: python3 -m pip install wheel/devgauge-*.whl
       - run: python3 -m devgauge report runs/* --format html --out site
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with: {path: site}
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
