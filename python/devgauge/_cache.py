@@ -1,8 +1,8 @@
 """What devgauge derives from the installed torch, made on first use and kept.
 
 `python -m devgauge._cache [PART...]` fills the parts and prints the folder that holds them. It
-imports torch only in a child, and only for a part that is not there yet. `everything`, which
-`devgauge build` asks for, is each part and sim.
+imports torch only in a child, and only for a part that is not there yet. `devgauge build` asks for
+`everything [LIBRARY...]`: each part, and those libraries besides.
 """
 
 from __future__ import annotations
@@ -94,15 +94,17 @@ def _link(path: Path, target: Path) -> None:
     _store.ensure(path, lambda partial: partial.symlink_to(Path("..") / target.name))
 
 
-def _fill_everything() -> Path:
+def _fill_everything(libraries: list[str]) -> Path:
     fill(*PARTS)
-    library("sim")
+    for name in libraries:
+        library(name)
     return _store.folder()
 
 
 def main(parts: list[str]) -> int:
     try:
-        print(_fill_everything() if parts == ["everything"] else fill(*(parts or ["bridge"])))
+        everything = parts[:1] == ["everything"]
+        print(_fill_everything(parts[1:]) if everything else fill(*(parts or ["bridge"])))
     except Unavailable as error:
         print(f"devgauge: {error}", file=sys.stderr)
         return 3

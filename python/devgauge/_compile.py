@@ -32,8 +32,8 @@ def compiler() -> list[str]:
     cause = f"CXX names {chosen[0]}, which is not found" if chosen else "there is no C++ compiler"
     raise Unavailable(
         f"{cause}, and the cache {_store.folder().parent} is not filled for torch "
-        f"{_installed.torch().version}; install g++, or run `devgauge build` where there is one "
-        "and point DEVGAUGE_CACHE at a copy of its cache"
+        f"{_installed.torch().version}; install g++, or run `devgauge build` (for sim, with --sim) "
+        "where there is one and point DEVGAUGE_CACHE at a copy of its cache"
     )
 
 

@@ -171,3 +171,13 @@ def test_what_is_missing_is_named(site):
     assert "too old" in site.refusal()
     shutil.rmtree(site.root / "site/torch")
     assert "has no torch" in site.refusal()
+
+
+def test_build_compiles_sim_only_on_request(site, run_program, build_folder):
+    site.write("site/devgauge/_catalog.py", "import sys\nopen(sys.argv[1], 'w').write('{}')\n")
+    site.write("site/devgauge/share/sim/sim.cpp", "int sim() { return 3; }\n")
+    command = (build_folder / "python/devgauge/bin/devgauge", "build")
+    run_program(*command, env=site.env)
+    assert site.compiled() == ["a.cpp", "b.cpp"]
+    run_program(*command, "--sim", env=site.env)
+    assert site.compiled() == ["sim.cpp"]
