@@ -3,9 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -181,23 +179,4 @@ double dg_now(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-int dg_core_count(void) {
-  long cores = sysconf(_SC_NPROCESSORS_ONLN);
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = CPU_COUNT(&allowed);
-#endif
-  /* A container's quota: "200000 100000" is two cores, and "max 100000" is no limit. */
-  char text[64] = {0};
-  FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
-  if (file && fgets(text, sizeof text, file)) {
-    char *rest = NULL;
-    long quota = strtol(text, &rest, 10);
-    long period = strtol(rest, NULL, 10);
-    if (quota > 0 && period > 0 && quota / period < cores) cores = (quota + period - 1) / period;
-  }
-  if (file) fclose(file);
-  return cores < 1 ? 1 : (int)cores;
 }

@@ -51,7 +51,5 @@ DG_MUST_CHECK dg_status dg_socket_open(int ends[2], dg_error *error);
 void dg_close(int *descriptor);
 /* Seconds on a clock that only moves forward. */
 double dg_now(void);
-/* The cores that this process may use. */
-int dg_core_count(void);
 
 #endif

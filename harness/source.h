@@ -33,6 +33,9 @@ typedef struct dg_device {
   /* Tells the supervisor of a failure before DG_PHASE_DIAGNOSIS: it is the case's outcome if the
    * worker dies or hangs later in the case. May be called again as more is known. */
   void (*publish)(const dg_outcome *outcome);
+  /* Asks for the host memory that the whole case takes, in bytes. Waits, off the case's clock,
+   * while other workers' cases hold it; false when it will not be free. NULL outside a run. */
+  bool (*claim_memory)(double bytes);
 } dg_device;
 
 typedef struct dg_job {

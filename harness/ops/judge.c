@@ -1,13 +1,9 @@
 #include "harness/ops/judge.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "harness/device/verdict.h"
 #include "opinfo/scenario_list.h"
-
-/* Copies of the largest operand that a gigantic case holds in host memory at once. */
-enum { GIGANTIC_COPIES = 10 };
 
 /* `message` may be the outcome's own reason. */
 static void conclude(dg_outcome *outcome, dg_verdict verdict, const char *lead,
@@ -267,19 +263,10 @@ static bool needs_whole_range(const dg_input_spec *spec, const dg_dtype *compute
   return false;
 }
 
-static bool fits_in_memory(const dg_input_spec *spec) {
-  if (!spec->gigantic) return true;
-  double needed = GIGANTIC_COPIES * (double)dg_input_spec_elements(spec) *
-                  (double)dg_dtype_table[spec->dtype].size;
-  return needed < (double)sysconf(_SC_AVPHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-}
-
 void dg_judge_scenario(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome) {
   if (needs_whole_range(&scenario->spec, judge->device->profile->computed_as)) {
     conclude(outcome, DG_UNSUPPORTED,
              "the profile narrows this dtype, and the case needs its whole range", "");
-  } else if (!fits_in_memory(&scenario->spec)) {
-    conclude(outcome, DG_SKIP, "the host has too little free memory for the reference", "");
   } else if (scenario->history) {
     judge_history(judge, scenario, outcome);
   } else {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "harness/ops/footprint.h"
 #include "opinfo/sample.h"
 
 enum { SENSITIVITY_TRIALS = 4 };
@@ -150,6 +151,7 @@ static void compute(dg_reference *reference, const dg_device *device) {
   dg_workspace *space = &reference->space;
   const dg_input_spec *spec = &reference->spec;
   dg_sampler sampler = {.space = space, .spec = spec};
+  if (!dg_footprint_claim(space, device, dg_footprint_expected(spec))) return;
   dg_sample_arguments(&sampler, reference->inputs.arguments);
   reference->inputs.key = dg_sampler_key(&sampler, -1);
   if (spec->row->oracle == DG_ORACLE_RANDOM && space->status == DG_CALL_OK) {
@@ -160,6 +162,8 @@ static void compute(dg_reference *reference, const dg_device *device) {
   reference->cpu = dg_execute(space, device, &scenario, &reference->inputs, DG_ON_REFERENCE);
   if (reference->cpu.status != DG_CALL_OK) return;
   reference->inputs.results = reference->cpu.results;
+  reference->footprint = dg_footprint_measured(space, spec, &reference->inputs);
+  if (!dg_footprint_claim(space, device, reference->footprint)) return;
   reference->wide = reference->narrow =
       dg_comparable(space, spec, &reference->inputs, reference->cpu.results);
   reference->length = sum_length(reference, &sampler);
@@ -169,12 +173,17 @@ static void compute(dg_reference *reference, const dg_device *device) {
 void dg_reference_prepare(dg_reference *reference, const dg_device *device,
                           const dg_scenario *scenario) {
   /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): no padding */
-  if (memcmp(&reference->spec, &scenario->spec, sizeof scenario->spec) == 0) return;
-  dg_workspace_reset(&reference->space, device->torch);
-  size_t kept = offsetof(dg_reference, spec);
-  memset((char *)reference + kept, 0, sizeof *reference - kept);
-  reference->spec = scenario->spec;
-  compute(reference, device);
+  bool same = memcmp(&reference->spec, &scenario->spec, sizeof scenario->spec) == 0;
+  if (same && reference->problem_kind != DG_CALL_NO_MEMORY) {
+    if (reference->problem || dg_footprint_claim(&reference->space, device, reference->footprint))
+      return;
+  } else {
+    dg_workspace_reset(&reference->space, device->torch);
+    size_t kept = offsetof(dg_reference, spec);
+    memset((char *)reference + kept, 0, sizeof *reference - kept);
+    reference->spec = scenario->spec;
+    compute(reference, device);
+  }
   reference->problem_kind = reference->space.status;
   if (reference->space.status != DG_CALL_OK) reference->problem = reference->space.error.message;
 }

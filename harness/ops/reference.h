@@ -18,9 +18,10 @@ typedef struct dg_reference {
   dg_value narrow, wide, sensitivity;
   bool widened;
   double length;
+  double footprint; /* the bytes that a case of this spec claims */
 } dg_reference;
 
-/* Does nothing when `reference` already is the scenario's. */
+/* Claims the case's memory. Computes nothing when `reference` already is the scenario's. */
 void dg_reference_prepare(dg_reference *reference, const dg_device *device,
                           const dg_scenario *scenario);
 /* Estimates how far the results move when each input moves by up to `epsilon` of itself. */

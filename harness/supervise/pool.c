@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/wait.h>
 
+#include "harness/supervise/memory_watch.h"
 #include "harness/supervise/scheduler.h"
 #include "harness/supervise/spawn.h"
 
@@ -143,6 +144,7 @@ static dg_status work(dg_pool *pool, dg_error *error) {
     if (!has_worker(pool)) break;
     await_news(pool);
     for (int i = 0; i < pool->queues_used; i++) DG_TRY(observe(pool, &pool->queues[i], error));
+    dg_pool_watch_memory(pool);
   }
   return DG_OK;
 }
@@ -171,6 +173,8 @@ static void disband(dg_pool *pool) {
 
 dg_status dg_pool_run(dg_pool *pool, const dg_assignment *assignment, dg_error *error) {
   if (!pool->cores) pool->cores = dg_core_count();
+  pool->memory = dg_memory_read();
+  pool->most_workers = dg_memory_workers(pool->memory);
   pool->assignment = *assignment;
   pool->given = 0;
   pool->cost_left = 0;

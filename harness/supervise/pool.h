@@ -4,6 +4,7 @@
 
 #include <signal.h>
 
+#include "base/resources.h"
 #include "harness/plan/plan.h"
 #include "harness/supervise/device_set.h"
 #include "harness/supervise/slot.h"
@@ -53,6 +54,9 @@ typedef struct dg_pool {
   dg_device_set device_set;
 
   int cores;
+  int most_workers; /* that memory had room for when the assignment began */
+  dg_memory memory;
+  double measured_at;
   bool has_started;
   double start_seconds; /* how long the last worker took to start */
   double patience_ends; /* after this, a further worker is worth an import of torch */

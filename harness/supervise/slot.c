@@ -111,6 +111,7 @@ void dg_slot_watch_clock(dg_slot *slot, double timeout) {
   double gap = dg_now() - fmax(slot->looked_at, slot->since);
   if (gap > LONGEST_GAP_SECONDS) slot->since += gap - LONGEST_GAP_SECONDS;
   slot->looked_at = dg_now();
+  if (slot->channel->claim == DG_CLAIM_ASKED) slot->since += fmin(gap, LONGEST_GAP_SECONDS);
   if (step != slot->step) {
     slot->step = step;
     slot->since = dg_now();
@@ -122,10 +123,15 @@ void dg_slot_watch_clock(dg_slot *slot, double timeout) {
   dg_slot_kill(slot);
 }
 
+uint64_t dg_slot_case_number(const dg_slot *slot) {
+  return (uint64_t)slot->batch << 32U | slot->channel->begun;
+}
+
 bool dg_slot_was_in_case(const dg_slot *slot) {
   if (slot->taken >= slot->posted) return false;
   /* It moved on between the last look at the clock and the kill. */
   if (slot->overran > 0 && slot->channel->step != slot->step) return false;
+  if (slot->memory.ran_away && dg_slot_case_number(slot) != slot->memory.case_number) return false;
   /* With one job there is no doubt, whatever has been written over the channel. */
   return slot->posted == 1 || slot->channel->begun == slot->taken + 1;
 }
@@ -133,6 +139,8 @@ bool dg_slot_was_in_case(const dg_slot *slot) {
 static void describe_end(const dg_slot *slot, dg_text *text) {
   if (slot->overran > 0) {
     dg_text_printf(text, "did not finish within %g s", slot->overran);
+  } else if (slot->memory.ran_away) {
+    dg_text_add(text, "was ended before it used up the machine's memory");
   } else if (slot->killed) {
     dg_text_add(text, "wrote over its own results");
   } else {
@@ -159,6 +167,10 @@ void dg_slot_explain_end(const dg_slot *slot, uint32_t index, dg_result *result)
   }
   dg_text_add(&outcome->reason, "the worker ");
   describe_end(slot, &outcome->reason);
+  if (slot->memory.ran_away) {
+    dg_text_printf(&outcome->detail, "it and its children took %.0f MiB in this case",
+                   ldexp((double)slot->memory.ran_away, -20));
+  }
   dg_tail_describe(&slot->output, &outcome->detail);
 }
 

@@ -13,6 +13,16 @@ typedef enum dg_slot_state {
   DG_SLOT_LEAVING, /* has no case in flight, and is ending or being killed */
 } dg_slot_state;
 
+/* Bytes that the worker's process group had resident. */
+typedef struct dg_slot_memory {
+  int64_t held;         /* at the last look, */
+  uint64_t case_number; /* which was in this case */
+  int64_t before_case;
+  int64_t settled;  /* after its first case, or 0 */
+  int64_t ran_away; /* what the case had taken when the worker was killed for it, or 0 */
+  double asked_at;  /* when the claim that waits was first seen, or 0 */
+} dg_slot_memory;
+
 /* Zero-initialise, and set `number` and `channel_path`, to use. */
 typedef struct dg_slot {
   int number;
@@ -33,6 +43,7 @@ typedef struct dg_slot {
   uint32_t step;
   double looked_at;
   double overran; /* the limit that the step passed, or 0 */
+  dg_slot_memory memory;
 } dg_slot;
 
 DG_MUST_CHECK dg_status dg_slot_start(dg_slot *slot, dg_fork_server *server,
@@ -48,6 +59,8 @@ void dg_slot_send(dg_slot *slot, bool durable);
 /* Kills a busy worker that has made no progress within the limit. */
 void dg_slot_watch_clock(dg_slot *slot, double timeout);
 
+/* Differs for each case that the worker begins. */
+uint64_t dg_slot_case_number(const dg_slot *slot);
 /* Whether a worker that ended while busy was inside the first job that has no result. */
 bool dg_slot_was_in_case(const dg_slot *slot);
 /* Makes that case's result from how the worker ended. */

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include "harness/supervise/memory_watch.h"
 #include "harness/supervise/scheduler.h"
 
 enum { MOST_RESTARTS = 3, MOST_THREADS = 8, RESTART_PAUSE_MILLISECONDS = 500 };
@@ -14,7 +15,7 @@ int dg_pool_size(const dg_pool *pool) {
   long room = (long)dg_device_set_device_count(&pool->device_set) *
               pool->device_set.profile->workers_per_device;
   int wanted = pool->jobs ? pool->jobs : pool->cores;
-  if (wanted > DG_MOST_WORKERS) wanted = DG_MOST_WORKERS;
+  if (wanted > pool->most_workers) wanted = pool->most_workers;
   return room < wanted ? (int)room : wanted;
 }
 
@@ -65,11 +66,13 @@ dg_status dg_pool_spawn(dg_pool *pool, dg_queue *queue, dg_error *error) {
   if (!is_needed(pool, queue)) return DG_OK;
   recover(pool, queue);
   int threads = pool->cores / dg_pool_size(pool);
-  dg_worker_options options = {.threads = threads < 1              ? 1
-                                          : threads > MOST_THREADS ? MOST_THREADS
-                                                                   : threads,
-                               .exclusive = pool->assignment.placement == DG_EXCLUSIVE,
-                               .rerun = pool->assignment.rerun};
+  dg_worker_options options = {
+      .threads = threads < 1              ? 1
+                 : threads > MOST_THREADS ? MOST_THREADS
+                                          : threads,
+      .most_growth = dg_memory_most_growth(pool->memory, dg_pool_size(pool)),
+      .exclusive = pool->assignment.placement == DG_EXCLUSIVE,
+      .rerun = pool->assignment.rerun};
   dg_fork_server *server = NULL;
   DG_TRY(dg_device_set_server(&pool->device_set, device_of(pool, queue), queue->slot.number,
                               &server, error));

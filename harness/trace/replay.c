@@ -1,14 +1,13 @@
 /* Turns a traced call into a row of the op table's own kind, so that one judge serves both. */
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "harness/trace/synthetic_input.h"
 #include "opinfo/sample.h"
 
 /* A storage offset matters only for its alignment. A call of over GIGANTIC elements gets no float64
- * reference, unless its op sums. Each element has about COPIES copies in host memory at once. */
-enum { ALIGNMENT = 64, GIGANTIC = 1 << 25, COPIES = 8 };
+ * reference, unless its op sums. */
+enum { ALIGNMENT = 64, GIGANTIC = 1 << 25 };
 
 typedef struct builder {
   const dg_traced_call *call;
@@ -149,19 +148,12 @@ static dg_status bind_arguments(const builder *b, const dg_geometry **geometries
   return DG_OK;
 }
 
-static bool fits_in_memory(const dg_traced_call *call) {
-  double needed = COPIES * (double)call->elements * (double)dg_dtype_table[call->dtype].size;
-  return needed < (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-}
-
 dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table, uint64_t seed,
                              dg_workspace *space, dg_scenario *scenario, dg_error *error) {
   if (!call->schema || call->schema->parameters.count > DG_MAX_PARAMETERS) {
     return DG_FAIL(error, DG_BAD_INPUT, "%s is not an ATen op of this torch", call->op);
   }
   if (call->obstacle) return DG_FAIL(error, DG_BAD_INPUT, "%s", call->obstacle);
-  if (!fits_in_memory(call))
-    return DG_FAIL(error, DG_BAD_INPUT, "the host has too little memory for the reference");
   dg_form_kind form = DG_FORM_OWN;
   const dg_row *entry = closest_row(table, call, &form);
   dg_row *rows = DG_NEW(&space->arena, dg_row, 2);

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "harness/ops/footprint.h"
 #include "harness/ops/judge.h"
 #include "harness/ops/op_case.h"
 #include "harness/trace/trace.h"
@@ -52,6 +53,18 @@ static dg_status list_cases(void *state, dg_case_sink sink, void *user, dg_error
   return DG_OK;
 }
 
+/* A trace tells how large a call's results are, so all of its memory is claimed before any is used.
+ */
+static dg_status prepare(const trace_source *source, const dg_traced_call *call,
+                         const dg_device *device, dg_workspace *space, dg_scenario *scenario,
+                         dg_error *error) {
+  DG_TRY(dg_traced_scenario(call, &source->table, source->seed, space, scenario, error));
+  double bytes = dg_footprint((double)call->elements, call->dtype, scenario->spec.gigantic);
+  if (dg_footprint_claim(space, device, bytes)) return DG_OK;
+  return DG_FAIL(error, DG_BAD_INPUT, "the host has too little memory for the reference: %.200s",
+                 space->error.message);
+}
+
 static void run_case(void *state, const dg_device *device, const dg_job *job, dg_outcome *outcome) {
   const trace_source *source = state;
   const dg_traced_call *call = dg_map_get(&source->trace.by_id, job->id);
@@ -64,8 +77,7 @@ static void run_case(void *state, const dg_device *device, const dg_job *job, dg
   if (!call) {
     outcome->verdict = DG_ERROR;
     dg_text_add(&outcome->reason, "the trace changed while it was being replayed");
-  } else if (dg_traced_scenario(call, &source->table, source->seed, &space, &scenario, &error) !=
-             DG_OK) {
+  } else if (prepare(source, call, device, &space, &scenario, &error) != DG_OK) {
     outcome->verdict = DG_SKIP;
     dg_text_printf(&outcome->reason, "cannot be replayed: %s", error.message);
   } else {

@@ -21,9 +21,18 @@ enum {
 /* What holds for a worker's whole life. */
 typedef struct dg_worker_options {
   int threads;
-  bool exclusive; /* leaves the device unopened */
-  bool rerun;     /* its cases already have results: no diagnosis, no second attempt */
+  int64_t most_growth; /* in bytes, after which it retires */
+  bool exclusive;      /* leaves the device unopened */
+  bool rerun;          /* its cases already have results: no diagnosis, no second attempt */
 } dg_worker_options;
+
+/* Where the case in flight stands with its claim to memory. The supervisor answers it. */
+typedef enum dg_claim_state {
+  DG_CLAIM_NONE,
+  DG_CLAIM_ASKED,
+  DG_CLAIM_GRANTED,
+  DG_CLAIM_REFUSED
+} dg_claim_state;
 
 typedef struct dg_channel {
   /* The supervisor writes these. */
@@ -31,6 +40,7 @@ typedef struct dg_channel {
   dg_worker_options options;
   bool durable; /* the channel must be on the disk before each case */
   _Atomic uint32_t batch;
+  _Atomic uint32_t retire; /* after the case in flight */
 
   /* The worker writes these. */
   _Atomic uint32_t begun;    /* jobs of this batch */
@@ -38,6 +48,8 @@ typedef struct dg_channel {
   _Atomic uint32_t step;     /* changes whenever the time limit starts again */
   volatile dg_phase phase;
   volatile double extra_seconds;
+  _Atomic int64_t claimed; /* bytes */
+  _Atomic uint32_t claim;  /* a dg_claim_state */
 
   char note[DG_FRAME_LIMIT]; /* one frame: the greeting, then what the case in flight published */
   char jobs[128 << 10];

@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/process.h"
+#include "base/resources.h"
 #include "harness/worker/worker.h"
 
 #if __has_include(<execinfo.h>)
@@ -76,7 +78,8 @@ static void *watch_lifeline(void *lifeline) {
   do {
     length = read(*(const int *)lifeline, &byte, 1);
   } while (length > 0 || (length < 0 && errno == EINTR));
-  kill(0, SIGKILL);
+  dg_process_kill_group(getpgrp()); /* which the supervisor made for it */
+  raise(SIGKILL);
   return NULL;
 }
 
@@ -84,6 +87,7 @@ void dg_worker_guard(int lifeline) {
   static int kept;
   kept = lifeline;
   catch_crashes();
+  dg_memory_yield_first();
   sigset_t all;
   sigset_t before;
   sigfillset(&all);

@@ -1,6 +1,7 @@
 #include "harness/worker/loop.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -15,7 +16,8 @@
 static const double SLOW_SECONDS = 0.002;
 /* Second attempts may take this long, and then this share of the worker's time. */
 static const double FREE_RETRY_SECONDS = 2, RETRY_SHARE = 0.2;
-static const long MOST_GROWTH_KILOBYTES = 2L << 20;
+static const double LARGEST_CLAIM = 1e18;
+static const double GROWTH_CHECK_SECONDS = 0.002;
 
 static struct {
   const dg_worker_state *worker;
@@ -25,7 +27,10 @@ static struct {
   bool retrying, retiring;
   size_t undiagnosed; /* the length of the detail when it was first published */
   dg_outcome second;
-  long first_kilobytes;
+  int wakeup;
+  double granted; /* bytes, to the case in flight */
+  int64_t first_bytes;
+  double growth_checked;
 } self;
 
 void dg_wake_up(int wakeup) { send(wakeup, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
@@ -42,6 +47,31 @@ static void publish(const dg_outcome *outcome) {
   channel->step++;
 }
 
+/* False when the supervisor needs no more of this worker. */
+static bool await_supervisor(void) {
+  char rings[64];
+  ssize_t length = read(self.wakeup, rings, sizeof rings);
+  return length > 0 || (length < 0 && errno == EINTR);
+}
+
+static bool claim_memory(double bytes) {
+  if (bytes <= self.granted) return true;
+  dg_channel *channel = self.worker->channel;
+  channel->claimed = (int64_t)fmin(bytes, LARGEST_CLAIM);
+  channel->claim = DG_CLAIM_ASKED;
+  dg_wake_up(self.wakeup);
+  while (channel->claim == DG_CLAIM_ASKED && await_supervisor()) continue;
+  if (channel->claim == DG_CLAIM_GRANTED) self.granted = bytes;
+  return bytes <= self.granted;
+}
+
+static void release_memory(void) {
+  if (self.worker->channel->claim == DG_CLAIM_NONE) return;
+  self.worker->channel->claim = DG_CLAIM_NONE;
+  self.granted = 0;
+  dg_wake_up(self.wakeup);
+}
+
 static void attempt(const dg_job_message *message, dg_outcome *outcome) {
   const dg_worker_state *worker = self.worker;
   dg_channel *channel = worker->channel;
@@ -52,7 +82,8 @@ static void attempt(const dg_job_message *message, dg_outcome *outcome) {
                       .profile = worker->profile,
                       .phase = &channel->phase,
                       .extra_seconds = &channel->extra_seconds,
-                      .publish = publish};
+                      .publish = publish,
+                      .claim_memory = claim_memory};
   dg_sources()[message->source]->run(worker->states[message->source], &device, &message->job,
                                      outcome);
   channel->phase = DG_PHASE_DEVICE;
@@ -114,14 +145,18 @@ static void run_case(const dg_job_message *message, dg_result *result) {
   if (may_retry(message, result)) retry(*message, result);
 }
 
-static long peak_kilobytes(void) {
+static int64_t peak_bytes(void) {
   struct rusage usage;
   getrusage(RUSAGE_SELF, &usage);
-#ifdef __APPLE__
-  return usage.ru_maxrss / 1024;
-#else
-  return usage.ru_maxrss;
-#endif
+  return (int64_t)usage.ru_maxrss * 1024;
+}
+
+/* Compilers and vendors' runtimes keep what they make; a new worker gives it back. */
+static bool has_grown(void) {
+  if (self.worker->channel->retire) return true;
+  if (dg_now() - self.growth_checked < GROWTH_CHECK_SECONDS) return false;
+  self.growth_checked = dg_now();
+  return peak_bytes() - self.first_bytes > self.worker->options.most_growth;
 }
 
 /* Whether the worker can go on. */
@@ -133,11 +168,10 @@ static bool run_batch(uint32_t batch, dg_text *buffer, dg_result *result) {
   dg_job_message message;
   for (bool more = dg_channel_get_message(channel, &jobs, buffer, &message); more;) {
     run_case(&message, result);
-    bool spent = result->poisoned || self.retiring;
-    result->ends_batch = spent || !dg_channel_get_message(channel, &jobs, buffer, &message);
-    /* Compilers and vendors' runtimes keep what they make; a new worker gives it back. */
-    result->retires = spent || (result->ends_batch &&
-                                peak_kilobytes() - self.first_kilobytes > MOST_GROWTH_KILOBYTES);
+    result->retires = result->poisoned || self.retiring || has_grown();
+    if (!result->retires) release_memory();
+    result->ends_batch =
+        result->retires || !dg_channel_get_message(channel, &jobs, buffer, &message);
     dg_channel_put_result(channel, &results, result);
     more = !result->ends_batch;
   }
@@ -149,7 +183,8 @@ static bool run_batch(uint32_t batch, dg_text *buffer, dg_result *result) {
 void dg_serve_batches(const dg_worker_state *worker, int wakeup) {
   self.worker = worker;
   self.born = dg_now();
-  self.first_kilobytes = peak_kilobytes();
+  self.wakeup = wakeup;
+  self.first_bytes = peak_bytes();
   dg_text buffer = {0};
   dg_result result = {0};
   uint32_t last = 0;
@@ -160,9 +195,7 @@ void dg_serve_batches(const dg_worker_state *worker, int wakeup) {
       last = batch;
       dg_wake_up(wakeup);
     } else {
-      char rings[64];
-      ssize_t length = read(wakeup, rings, sizeof rings);
-      serving = length > 0 || (length < 0 && errno == EINTR);
+      serving = await_supervisor();
     }
   }
   dg_text_free(&buffer);

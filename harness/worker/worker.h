@@ -6,8 +6,8 @@
 #include "bridge/bridge.h"
 #include "harness/worker/channel.h"
 
-/* Kills this process's group once the supervisor's end of the pipe closes, and prints the stack on
- * a crash. Call it again after a fork. */
+/* Kills this process's group once the supervisor's end of the pipe closes, prints the stack on
+ * a crash, and makes this the process to lose when memory runs out. Call it again after a fork. */
 DG_API void dg_worker_guard(int lifeline);
 
 /* Reads the run that the supervisor describes in words of the form "key=value". */

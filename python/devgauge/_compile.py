@@ -85,8 +85,10 @@ def _run(arguments: Sequence[str | Path], action: str, output: Path) -> None:
 
 
 def _jobs() -> int:
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return max(1, min(len(os.sched_getaffinity(0)), memory // _MEMORY_PER_COMPILER))
+    from devgauge import _resources  # loads the library, which a filled cache never needs
+
+    memory = _resources.memory()
+    return max(1, min(_resources.cores(), (memory.free - memory.reserve) // _MEMORY_PER_COMPILER))
 
 
 def _compile_all(objects: dict[Path, Path], flags: Sequence[str]) -> None:

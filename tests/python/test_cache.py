@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 
-MODULES = ["__init__", "_cache", "_compile", "_installed", "_library", "_store"]
 SOURCES = {
     "a.cpp": '#define SHOWN [[gnu::visibility("default")]]\n'
     '#include "bridge/a.h"\nextern "C" SHOWN int a() { return A; }',
@@ -30,8 +29,9 @@ class Site:
 
     def __init__(self, root, write_file, package, library):
         self.root, self.write = root, write_file
-        for name in MODULES:
-            self.write(f"site/devgauge/{name}.py", (package / f"{name}.py").read_text())
+        for path in package.glob("*.py"):
+            self.write(f"site/devgauge/{path.name}", path.read_text())
+        (root / "site/devgauge/lib").symlink_to(package / "lib")
         self.write("site/devgauge/_schemas.py", "import sys\nopen(sys.argv[1], 'w').write('{}')\n")
         for name, text in SOURCES.items():
             self.edit(name, text)
@@ -97,8 +97,8 @@ def empty_library(run_program, tmp_path_factory):
 
 
 @pytest.fixture
-def site(tmp_path, write_file, source_folder, empty_library):
-    return Site(tmp_path, write_file, source_folder / "python" / "devgauge", empty_library)
+def site(tmp_path, write_file, build_folder, empty_library):
+    return Site(tmp_path, write_file, build_folder / "python" / "devgauge", empty_library)
 
 
 def value_in(folder):
@@ -131,6 +131,13 @@ def test_concurrent_starts_compile_each_file_once(site):
     assert [child.returncode for child in children] == [0] * 4
     assert len(folders) == 1
     assert site.compiled() == ["a.cpp", "b.cpp"]
+
+
+def test_compilers_take_turns_where_memory_holds_only_one(site):
+    site.write("machine/proc/meminfo", "MemTotal: 64000000 kB\nMemAvailable: 6000000 kB\n")
+    alone = 'mkdir busy || exit 1; sleep 0.2; c++ "$@"; rmdir busy'
+    site.write("cxx", f"#!/bin/sh\n{alone}\n")
+    assert value_in(site.fill(DEVGAUGE_TEST_ROOT=str(site.root / "machine"))) == 1
 
 
 def test_a_killed_build_leaves_nothing_that_is_used(site):

@@ -1,21 +1,14 @@
-"""Memory use, as Linux reports it. Where it does not, nothing appears to be used."""
+"""Memory use, within the limits of this process's cgroups."""
 
-import os
-from pathlib import Path
+from devgauge import _resources
 
 
 def resident_bytes(pid: int) -> int:
-    try:
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-    except (OSError, IndexError):
-        return 0
-    return pages * os.sysconf("SC_PAGE_SIZE")
+    """Of a worker, with its ranks and compilers."""
+    return _resources.group_bytes(pid)
 
 
 def available_share() -> float:
     """From 0 to 1."""
-    try:
-        sizes = dict(line.split()[:2] for line in Path("/proc/meminfo").read_text().splitlines())
-        return int(sizes["MemAvailable:"]) / int(sizes["MemTotal:"])
-    except (OSError, KeyError):
-        return 1
+    memory = _resources.memory()
+    return memory.free / memory.total

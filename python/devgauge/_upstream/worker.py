@@ -5,7 +5,6 @@ process.py starts it as `python -m devgauge._upstream.worker CHANNEL LIFELINE`.
 
 from __future__ import annotations
 
-import contextlib
 import faulthandler
 import gc
 import os
@@ -156,8 +155,6 @@ def main(channel_file: int, lifeline: int) -> None:
         os.set_inheritable(file, False)
     _library.load().dg_worker_guard(lifeline)
     faulthandler.register(TRACEBACK_SIGNAL, os.dup(2))
-    with contextlib.suppress(OSError):  # when memory runs out, this is the process to lose
-        Path("/proc/self/oom_score_adj").write_text("1000")
     channel = Connection(channel_file)
     settings, scratch = _read_settings()
     try:

@@ -1,0 +1,154 @@
+#include "base/resources.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+enum { FILE_SIZE = 8 << 10, RESERVED_PART = 10 };
+static const int64_t UNLIMITED = (int64_t)1 << 60, MOST_RESERVED = (int64_t)4 << 30;
+
+typedef struct contents {
+  char text[FILE_SIZE];
+} contents;
+
+/* Empty when there is no such file. */
+static const char *read_file(const char *folder, const char *name, contents *into) {
+  char path[2 * PATH_MAX];
+  (void)snprintf(path, sizeof path, "%s/%s", folder, name);
+  FILE *file = fopen(path, "re");
+  into->text[file ? fread(into->text, 1, sizeof into->text - 1, file) : 0] = '\0';
+  if (file) fclose(file);
+  return into->text;
+}
+
+/* The number after `key` at the start of a line. A word there, such as "max", is no number. */
+static int64_t number_after(const char *text, const char *key, int64_t otherwise) {
+  while (*text && !dg_starts_with(text, key)) {
+    text += strcspn(text, "\n");
+    text += *text == '\n';
+  }
+  if (!*text) return otherwise;
+  char *end = NULL;
+  int64_t number = strtoll(text + strlen(key), &end, 10);
+  return end == text + strlen(key) ? otherwise : number;
+}
+
+static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+
+static const char *root(void) {
+  const char *folder = getenv("DEVGAUGE_TEST_ROOT");
+  return folder ? folder : "";
+}
+
+static bool lists(char *controllers, const char *controller) {
+  while (controllers) {
+    if (dg_equal(strsep(&controllers, ","), controller)) return true;
+  }
+  return false;
+}
+
+/* Visits this process's cgroup and each one above it, since any of them may hold the limit. A
+ * container that has only its own part of the tree mounted finds that at the top. */
+static void visit_cgroups(const char *controller, void (*visit)(const char *, int, void *),
+                          void *user) {
+  contents own;
+  read_file(root(), "proc/self/cgroup", &own);
+  for (char *rest = own.text; rest;) {
+    char *path = strsep(&rest, "\n"); /* NUMBER:CONTROLLERS:PATH, with no controller for v2 */
+    strsep(&path, ":");
+    char *controllers = strsep(&path, ":");
+    if (!path) continue;
+    int version = *controllers ? 1 : 2;
+    if (version == 1 && !lists(controllers, controller)) continue;
+    char folder[PATH_MAX];
+    for (char *end = path + strlen(path); end; end = strrchr(path, '/')) {
+      *end = '\0';
+      (void)snprintf(folder, sizeof folder, "%s/sys/fs/cgroup/%s%s", root(),
+                     version == 1 ? controller : "", path);
+      visit(folder, version, user);
+    }
+  }
+}
+
+static void limit_memory(const char *folder, int version, void *user) {
+  static const struct {
+    const char *limit, *usage, *cache[2];
+  } NAMES[] = {{"memory.limit_in_bytes",
+                "memory.usage_in_bytes",
+                {"total_active_file ", "total_inactive_file "}},
+               {"memory.max", "memory.current", {"active_file ", "inactive_file "}}};
+  dg_memory *memory = user;
+  contents file;
+  int64_t limit = number_after(read_file(folder, NAMES[version - 1].limit, &file), "", UNLIMITED);
+  if (limit >= UNLIMITED) return;
+  int64_t used = number_after(read_file(folder, NAMES[version - 1].usage, &file), "", 0);
+  read_file(folder, "memory.stat", &file);
+  for (int i = 0; i < 2; i++) used -= number_after(file.text, NAMES[version - 1].cache[i], 0);
+  memory->total = least(memory->total, limit);
+  memory->free = least(memory->free, used < limit ? limit - used : 0);
+}
+
+dg_memory dg_memory_read(void) {
+  contents file;
+  read_file(root(), "proc/meminfo", &file);
+  dg_memory memory = {.total = 1024 * number_after(file.text, "MemTotal:", UNLIMITED / 1024),
+                      .free = 1024 * number_after(file.text, "MemAvailable:", UNLIMITED / 1024)};
+  visit_cgroups("memory", limit_memory, &memory);
+  memory.reserve = least(memory.total / RESERVED_PART, MOST_RESERVED);
+  return memory;
+}
+
+static int64_t resident_bytes(const char *process) {
+  char folder[sizeof "/proc/" + NAME_MAX];
+  (void)snprintf(folder, sizeof folder, "/proc/%s", process);
+  contents file;
+  const char *second = strchrnul(read_file(folder, "statm", &file), ' ');
+  return number_after(second, "", 0) * sysconf(_SC_PAGESIZE);
+}
+
+void dg_memory_of_groups(const pid_t *groups, int64_t *bytes, size_t count) {
+  memset(bytes, 0, count * sizeof *bytes);
+  DIR *processes = opendir("/proc");
+  if (!processes) return;
+  for (const struct dirent *entry = readdir(processes); entry; entry = readdir(processes)) {
+    pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+    pid_t group = pid > 0 ? getpgid(pid) : 0;
+    for (size_t i = 0; group > 0 && i < count; i++) {
+      if (groups[i] == group) bytes[i] += resident_bytes(entry->d_name);
+    }
+  }
+  closedir(processes);
+}
+
+void dg_memory_yield_first(void) {
+  FILE *file = fopen("/proc/self/oom_score_adj", "we");
+  if (!file) return;
+  fputs("1000", file);
+  fclose(file);
+}
+
+/* A quota of 200,000 microseconds in each period of 100,000 is two cores. */
+static void limit_cores(const char *folder, int version, void *user) {
+  int64_t *cores = user;
+  contents file;
+  read_file(folder, version == 1 ? "cpu.cfs_quota_us" : "cpu.max", &file);
+  int64_t quota = number_after(file.text, "", 0);
+  int64_t period = number_after(
+      version == 1 ? read_file(folder, "cpu.cfs_period_us", &file) : strchrnul(file.text, ' '), "",
+      0);
+  if (quota > 0 && period > 0) *cores = least(*cores, (quota + period - 1) / period);
+}
+
+int dg_core_count(void) {
+  int64_t cores = sysconf(_SC_NPROCESSORS_ONLN);
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = CPU_COUNT(&allowed);
+  visit_cgroups("cpu", limit_cores, &cores);
+  return cores < 1 ? 1 : (int)cores;
+}
