@@ -14,10 +14,16 @@ from devgauge import _installed
 def folder() -> Path:
     """The installed torch build's folder, which may not exist yet."""
     torch = _installed.torch()
-    root = os.environ.get("DEVGAUGE_CACHE") or os.path.join(
+    given = os.environ.get("DEVGAUGE_CACHE") or os.path.join(
         os.environ.get("XDG_CACHE_HOME") or "~/.cache", "devgauge"
     )
-    return Path(os.path.abspath(os.path.expanduser(root))) / f"torch-{torch.version}-{torch.build}"
+    try:
+        root = Path(given).expanduser()
+    except RuntimeError:
+        raise _installed.Unavailable(
+            f"there is no home folder for the cache {given}; set DEVGAUGE_CACHE to a folder"
+        ) from None
+    return Path(os.path.abspath(root)) / f"torch-{torch.version}-{torch.build}"
 
 
 def key(inputs: Iterable[Path | str]) -> str:

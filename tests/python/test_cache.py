@@ -188,3 +188,8 @@ def test_build_compiles_sim_only_on_request(site, run_program, build_folder):
     assert site.compiled() == ["a.cpp", "b.cpp"]
     run_program(*command, "--sim", env=site.env)
     assert site.compiled() == ["sim.cpp"]
+
+
+def test_with_no_home_the_cache_is_not_a_folder_named_tilde(site):
+    assert "set DEVGAUGE_CACHE" in site.refusal(DEVGAUGE_CACHE="", XDG_CACHE_HOME="~no-user")
+    assert not list(site.root.glob("~*"))

@@ -30,7 +30,10 @@ def _findings(profiles: list[vendor.Profile], chosen: vendor.Profile | None) -> 
     if found.level != "ok":
         return
     yield from toolchain.building()
-    bridge = _cache.filled("bridge")
+    try:
+        bridge = _cache.filled("bridge")
+    except _cache.Unavailable:  # there is no cache, as building() has said
+        bridge = None
     answer = examine({"bridge": bridge and str(bridge)})
     yield from toolchain.loading(answer)
     if "unavailable" in answer:

@@ -50,7 +50,12 @@ def _compiler() -> Finding:
 
 
 def building() -> Iterator[Finding]:
-    folder = _store.folder()
+    try:
+        folder = _store.folder()
+    except _installed.Unavailable as error:
+        cause, _, fix = str(error).rpartition("; ")
+        yield Finding("problem", cause, fix)
+        return
     if _cache.filled("bridge"):
         yield Finding("ok", f"the bridge is built, in {folder}")
         compiler = _compiler()
