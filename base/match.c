@@ -1,4 +1,6 @@
 /* The tests on strings that text.h declares. */
+#include "base/match.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,8 +60,7 @@ enum { SPELLING_LIMIT = 128 };
 
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
-/* Ignores case, counts a swap of neighbours as one edit, and reads SPELLING_LIMIT bytes at most. */
-static size_t edit_distance(const char *a, const char *b) {
+size_t dg_edit_distance(const char *a, const char *b) {
   size_t a_length = strnlen(a, SPELLING_LIMIT), b_length = strnlen(b, SPELLING_LIMIT);
   size_t rows[3][SPELLING_LIMIT + 1] = {{0}};
   for (size_t j = 0; j <= b_length; j++) rows[0][j] = j;
@@ -81,7 +82,7 @@ const char *dg_nearest_spelling(const char *word, const char *const *candidates,
   const char *nearest = NULL;
   size_t best = SIZE_MAX;
   for (size_t i = 0; i < count; i++) {
-    size_t distance = candidates[i] ? edit_distance(word, candidates[i]) : SIZE_MAX;
+    size_t distance = candidates[i] ? dg_edit_distance(word, candidates[i]) : SIZE_MAX;
     if (distance < best) {
       best = distance;
       nearest = candidates[i];

@@ -1,7 +1,6 @@
 /* `devgauge check`: mistakes in the registry, and rules that have had their day. */
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 #include "cli/options.h"
 #include "tools/check/audit.h"
@@ -10,8 +9,9 @@ static void print_finding(const dg_finding *finding) {
   static const char *const names[] = {
       [DG_WARNING] = "warning", [DG_OUTDATED] = "outdated", [DG_MISTAKE] = "error"};
   dg_text line = {0};
-  dg_text_printf(&line, "%s:%d:%d: %s: ", finding->at.file, finding->at.line, finding->at.column,
-                 names[finding->severity]);
+  dg_error place;
+  dg_error_at(&place, finding->at, "%s: ", names[finding->severity]);
+  dg_text_add(&line, place.message);
   dg_text_add_clean(&line, finding->message, strlen(finding->message));
   (void)fprintf(stderr, "%s\n", dg_text_string(&line));
   dg_text_free(&line);
@@ -38,14 +38,9 @@ static dg_status print_audit(const dg_audit *audit, dg_error *error) {
 static dg_status check_registry(const dg_arguments *arguments, dg_context *context, dg_audit *audit,
                                 dg_error *error) {
   DG_TRY(dg_options_context(arguments, context, error));
-  char today[sizeof "YYYY-MM-DD"] = "";
-  struct tm parts;
-  time_t now = time(NULL);
-  (void)strftime(today, sizeof today, "%Y-%m-%d", gmtime_r(&now, &parts));
   dg_audit_request request = {.environment = &context->environment,
                               .profile = context->profile,
-                              .runs = dg_argument_all(arguments, "--against"),
-                              .today = today};
+                              .runs = dg_argument_all(arguments, "--against")};
   DG_TRY(dg_audit_registry(&request, audit, error));
   return print_audit(audit, error);
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "harness/plan/names.h"
+#include "harness/plan/review.h"
 #include "model/id.h"
 
 enum { MOST_SHARDS = 4096 };
@@ -205,11 +206,22 @@ dg_status dg_options_context(const dg_arguments *arguments, dg_context *context,
   return settle_suites(context, error);
 }
 
+static dg_status review_profile(dg_context *context, dg_error *error) {
+  dg_review review = dg_review_of_shipped_suites(&context->arena);
+  review.expiry = true;
+  DG_TRY(dg_review_environment(&review, &context->environment, error));
+  DG_TRY(dg_review_profile(&review, context->profile, error));
+  dg_strings lines = dg_review_lines(&review);
+  for (size_t i = 0; i < lines.count; i++) (void)fprintf(stderr, "devgauge: %s\n", lines.items[i]);
+  return DG_OK;
+}
+
 dg_status dg_options_plan(const dg_arguments *arguments, dg_context *context, dg_plan *plan,
                           dg_error *error) {
   const char *device = NULL;
   DG_TRY(dg_argument_required(arguments, "--device", &device, error));
   DG_TRY(dg_options_context(arguments, context, error));
+  DG_TRY(review_profile(context, error));
   DG_TRY(dg_plan_make(&context->environment, context->profile, plan, error));
   for (size_t i = 0; i < plan->notes.count; i++) {
     (void)fprintf(stderr, "devgauge: note: %s\n", plan->notes.items[i]);

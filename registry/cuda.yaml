@@ -18,7 +18,8 @@ devices:
         strict: false
         error: INTERNAL ASSERT
         reason: A complex CPU scalar fails an internal assertion, where a real one works.
-      - match: ["core/igamma*/float64/*=far", "core/special_gammainc*/float64/*=far"]
+      - match: "core/*/float64/*=far"
+        ops: [igamma, igammac, special_gammainc, special_gammaincc]
         expect: xfail
         strict: false
         reason: For large arguments the float64 kernel is right to only ten digits.

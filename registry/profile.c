@@ -117,13 +117,21 @@ static dg_status read_precision(const dg_reading *reading, const dg_yaml *node, 
       return DG_FAIL_AT(reading->error, narrowed->items[i]->at, "%s is not a narrower form of %s",
                         narrow->name, wide->name);
     }
+    if (from != to && narrow->kind == DG_KIND_FLOAT && narrow->size == 1) {
+      return DG_FAIL_AT(reading->error, narrowed->items[i]->at,
+                        "at the precision of %s, wrong answers pass; if the device cannot compute "
+                        "in %s, take it out of the profile's dtypes",
+                        narrow->name, wide->name);
+    }
     profile->computed_as[from] = to;
+    profile->narrowed_at[from] = narrowed->keys[i]->at;
   }
   return DG_OK;
 }
 
-static dg_status read_thresholds(const dg_reading *reading, const dg_yaml *node, const char *suite,
+static dg_status read_thresholds(const dg_reading *reading, const dg_yaml *node, const dg_yaml *key,
                                  dg_profile *profile) {
+  const char *suite = key ? key->text : NULL;
   static const char *const keys[] = {"min_pass", "min_coverage", "suites"};
   DG_TRY(dg_yaml_check_keys(node, keys, DG_COUNT(keys) - (suite ? 1 : 0), reading->error));
   const dg_yaml *pass = dg_yaml_get(node, "min_pass");
@@ -135,9 +143,11 @@ static dg_status read_thresholds(const dg_reading *reading, const dg_yaml *node,
     return DG_FAIL_AT(reading->error, node->at, "more than %d suites", MOST_SETTINGS);
   }
   if (i == profile->gate.count) {
-    DG_PUSH(reading->arena, &profile->gate, (dg_thresholds){suite, -1, -1});
+    DG_PUSH(reading->arena, &profile->gate,
+            (dg_thresholds){.suite = suite, .min_pass = -1, .min_coverage = -1});
   }
   dg_thresholds *least = &profile->gate.items[i];
+  least->at = key ? key->at : node->at;
   if (pass) DG_TRY(dg_yaml_range(pass, 0, WHOLE_PERCENT, &least->min_pass, reading->error));
   if (!coverage) return DG_OK;
   return dg_yaml_range(coverage, 0, WHOLE_PERCENT, &least->min_coverage, reading->error);
@@ -148,7 +158,7 @@ static dg_status read_gate(const dg_reading *reading, const dg_yaml *node, void 
   const dg_yaml *suites = dg_yaml_get(node, "suites");
   DG_TRY(dg_expect_map(suites, reading->error));
   for (size_t i = 0; suites && i < suites->count; i++) {
-    DG_TRY(read_thresholds(reading, suites->items[i], suites->keys[i]->text, field));
+    DG_TRY(read_thresholds(reading, suites->items[i], suites->keys[i], field));
   }
   return DG_OK;
 }
@@ -216,6 +226,10 @@ dg_status dg_profile_merge(const dg_reading *reading, const dg_yaml *part, dg_pr
 
 bool dg_profile_has(const dg_profile *profile, const char *capability) {
   return dg_strings_contain(&profile->capabilities, capability);
+}
+
+bool dg_profile_is_reference(const dg_profile *profile) {
+  return dg_equal(profile->device_type, "cpu");
 }
 
 static dg_status check_ops(const dg_profile *profile, const dg_strings *ops, const dg_map *known,

@@ -184,6 +184,21 @@ static dg_status merge_keys(const dg_reading *reading, const chain *line, dg_pro
   return DG_OK;
 }
 
+static const char *foreign_ancestor(const chain *line, const char *device_type) {
+  const char *found = NULL, *type = NULL;
+  for (size_t i = line->count; i-- > 1;) {
+    const definition *ancestor = line->items[i];
+    bool has_rules = false;
+    for (size_t p = 0; p < ancestor->parts.count; p++) {
+      const dg_yaml *given = dg_yaml_get(ancestor->parts.items[p].keys, "device_type");
+      if (dg_is_given(given)) type = given->text;
+      has_rules |= ancestor->parts.items[p].rules.count > 0;
+    }
+    if (has_rules && type && !dg_equal(type, device_type)) found = ancestor->profile.name;
+  }
+  return found;
+}
+
 /* Parent, child, then later layers. */
 static void append_rules(dg_registry *registry, const chain *line, dg_rules *rules) {
   size_t top = registry->layers.files.items[registry->layers.files.count - 1].layer;
@@ -217,6 +232,7 @@ static dg_status resolve(dg_registry *registry, const dg_reading *reading, defin
   DG_TRY(merge_dictionary(reading, &line, &device->dictionary));
   append_rules(registry, &line, &device->rules);
   profile->rules = &device->rules;
+  profile->foreign_ancestor = foreign_ancestor(&line, profile->device_type);
   profile->dictionary = &device->dictionary;
 
   registry->entries +=

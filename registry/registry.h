@@ -23,6 +23,7 @@ typedef DG_LIST_OF(dg_backend) dg_backends;
 typedef struct dg_thresholds {
   const char *suite; /* NULL for the whole run */
   double min_pass, min_coverage;
+  dg_location at; /* where a profile last gave them */
 } dg_thresholds;
 
 /* A profile with its ancestors and layers merged. The registry owns it. Python callables are
@@ -32,6 +33,7 @@ typedef struct dg_profile {
   dg_location at;
   dg_strings lineage; /* its own name, then its ancestors' */
   const char *device_type;
+  const char *foreign_ancestor; /* one of another device type, whose rules it inherits; or NULL */
   dg_strings imports;
   DG_LIST_OF(dg_setting) env;
   const char *visible_devices_env;
@@ -48,6 +50,7 @@ typedef struct dg_profile {
   double timeout, startup_timeout;      /* seconds */
   bool tf32;                            /* float32 products may be computed as TF32 */
   dg_dtype computed_as[DG_DTYPE_COUNT]; /* each dtype's real precision: itself unless narrowed */
+  dg_location narrowed_at[DG_DTYPE_COUNT];
   DG_LIST_OF(dg_thresholds) gate;
   const char *verified; /* the hardware it has run on, or NULL */
   const struct dg_rules *rules;
@@ -78,6 +81,8 @@ void dg_dtypes_spell(const dg_registry *registry, dg_dtypes dtypes, dg_arena *ar
 DG_MUST_CHECK dg_status dg_profile_check_ops(const dg_profile *profile, const dg_strings *ops,
                                              dg_error *error);
 bool dg_profile_has(const dg_profile *profile, const char *capability);
+/* Whether its device is the CPU, which every device is compared with. */
+bool dg_profile_is_reference(const dg_profile *profile);
 /* A new object with the registry's own keys, as run.json holds it. It holds no path. A very long
  * list of rules is left out, and `rules_digest` stands for it. */
 json_t *dg_profile_json(const dg_profile *profile);

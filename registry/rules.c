@@ -3,9 +3,11 @@
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/text.h"
 #include "registry/backends.h"
+#include "registry/tolerance.h"
 #include "registry/torch_range.h"
 
 const char *const dg_expect_names[DG_RULE_SILENT] = {"run", "xfail", "skip"};
@@ -24,6 +26,15 @@ bool dg_rule_needs_run(const dg_rule *rule) {
     if (!dg_pattern_needs_run(dg_yaml_item(rule->match, i)->text)) return false;
   }
   return rule->match != NULL;
+}
+
+bool dg_rule_has_expired(const dg_rule *rule) {
+  if (!rule->expires) return false;
+  char today[sizeof "YYYY-MM-DD"] = "";
+  struct tm parts;
+  time_t now = time(NULL);
+  (void)strftime(today, sizeof today, "%Y-%m-%d", gmtime_r(&now, &parts));
+  return strcmp(rule->expires, today) < 0;
 }
 
 /* Leaves `text` alone when `node` is NULL. */
@@ -82,7 +93,7 @@ static dg_status read_tolerance(const dg_yaml *map, dg_rule *rule, dg_error *err
     double *value = dg_equal(map->keys[i]->text, "rtol") ? &rule->rtol : &rule->atol;
     DG_TRY(dg_yaml_range(map->items[i], 0, DBL_MAX, value, error));
   }
-  return DG_OK;
+  return dg_tolerance_check(rule->rtol, rule->atol, map->at, error);
 }
 
 static dg_status read_expectation(const dg_yaml *map, dg_rule *rule, dg_error *error) {

@@ -33,5 +33,7 @@ DG_MUST_CHECK dg_status dg_read_rules(const dg_reading *reading, const dg_yaml *
 /* Whether it can match only what the suites' own plan never lists: pytest's cases or a trace's. */
 bool dg_pattern_needs_run(const char *pattern);
 bool dg_rule_needs_run(const dg_rule *rule);
+/* By the date in UTC. */
+bool dg_rule_has_expired(const dg_rule *rule);
 
 #endif

@@ -34,13 +34,34 @@ static const dg_dtype_group *find_group(const dg_vocabulary *words, const char *
   return NULL;
 }
 
+/* Other libraries' names are nearer in spelling to the wrong dtype: fp16 to int16, bf16 to bool. */
+static const char *torch_spelling(const char *word, dg_arena *arena) {
+  static const char *const stems[][2] = {{"fp", "float"}, {"f", "float"}, {"bf", "bfloat"},
+                                         {"i", "int"},    {"s", "int"},   {"si", "int"},
+                                         {"u", "uint"},   {"ui", "uint"}, {"c", "complex"}};
+  static const char *const words[][2] = {{"single", "float32"}, {"byte", "uint8"},
+                                         {"char", "int8"},      {"boolean", "bool"},
+                                         {"bhalf", "bfloat16"}, {"bfloat", "bfloat16"}};
+  size_t letters = strcspn(word, "0123456789");
+  for (size_t i = 0; word[letters] && i < DG_COUNT(stems); i++) {
+    if (strlen(stems[i][0]) == letters && strncasecmp(word, stems[i][0], letters) == 0)
+      return dg_arena_printf(arena, "%s%s", stems[i][1], word + letters);
+  }
+  for (size_t i = 0; i < DG_COUNT(words); i++) {
+    if (strcasecmp(word, words[i][0]) == 0) return words[i][1];
+  }
+  return word;
+}
+
 static dg_status unknown_dtype(const dg_reading *reading, dg_location at, const char *word,
                                dg_strings known) {
   for (int dtype = DG_NO_DTYPE + 1; dtype < DG_DTYPE_COUNT; dtype++) {
     DG_PUSH(reading->arena, &known, dg_dtype_table[dtype].name);
   }
   if (dg_starts_with(word, "torch.")) word += strlen("torch.");
-  return DG_FAIL_UNKNOWN(reading->error, at, "dtype", word, known.items, known.count);
+  const char *nearest =
+      dg_nearest_spelling(torch_spelling(word, reading->arena), known.items, known.count);
+  return DG_FAIL_UNKNOWN(reading->error, at, "dtype", word, &nearest, 1);
 }
 
 dg_status dg_read_dtype(const dg_reading *reading, const dg_yaml *node, dg_dtype *dtype) {

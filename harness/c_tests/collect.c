@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "registry/tolerance.h"
+
 typedef struct collector {
   const dg_environment *environment;
   dg_arena *arena;
@@ -50,6 +52,7 @@ static dg_status check_decorators(const collector *self, dg_c_test *test, dg_loc
     return DG_FAIL_AT(error, at, "only the suites dynamo and distributed have DG_BACKENDS");
   if (!(spec->rtol >= 0 && spec->atol >= 0))
     return DG_FAIL_AT(error, at, "a tolerance cannot be negative");
+  DG_TRY(dg_tolerance_check(spec->rtol, spec->atol, at, error));
   if (!spec->dtypes) return DG_OK;
   dg_strings dtypes = dg_c_test_strings(spec->dtypes);
   DG_TRY(dg_registry_dtypes(self->environment->registry, &dtypes, at, &test->dtypes, error));

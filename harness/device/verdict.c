@@ -61,5 +61,7 @@ void dg_outcome_apply_fallback(dg_outcome *outcome, const dg_fallback_report *fa
 }
 
 const char *dg_fallback_detection(const dg_profile *profile) {
+  if (dg_profile_is_reference(profile))
+    return profile->fallback_counter ? "the profile's counter" : "none: the device is the CPU";
   return profile->fallback_counter ? "host copies, and the profile's counter" : "host copies";
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "harness/plan/review.h"
+
 const char *dg_upstream_string(const json_t *object, const char *key) {
   return json_string_value(json_object_get(object, key));
 }
@@ -14,6 +16,19 @@ dg_strings dg_upstream_strings(const json_t *object, const char *key, dg_arena *
     if (string) DG_PUSH(arena, &strings, dg_arena_strdup(arena, string));
   }
   return strings;
+}
+
+static dg_status review_profile(dg_upstream *self, const json_t *request, json_t *reply) {
+  (void)request;
+  dg_review review = dg_review_of_shipped_suites(&self->scratch);
+  review.expiry = true;
+  DG_TRY(dg_review_profile(&review, self->profile, &self->error));
+  dg_strings lines = dg_review_lines(&review);
+  json_t *warnings = json_array();
+  for (size_t i = 0; i < lines.count; i++)
+    json_array_append_new(warnings, json_string(lines.items[i]));
+  json_object_set_new(reply, "warnings", warnings);
+  return DG_OK;
 }
 
 static dg_status open_profile(dg_upstream *self, const json_t *request, json_t *reply) {
@@ -43,6 +58,7 @@ static const struct {
   dg_upstream_verb *run;
 } verbs[] = {
     {"open", open_profile},
+    {"review", review_profile},
     {"use_torch", use_torch},
     {"decide", dg_upstream_decide},
     {"dtypes", dg_upstream_dtypes},

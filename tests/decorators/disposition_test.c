@@ -43,13 +43,13 @@ TEST(a_rule_needs_all_its_selectors_to_match) {
 }
 
 TEST(the_last_rule_wins_field_by_field) {
-  use(RULES("{match: '*', expect: skip, tolerance: {rtol: 1, atol: 2}, reason: first},\n"
+  use(RULES("{match: '*', expect: skip, tolerance: {rtol: 0.5, atol: 2}, reason: first},\n"
             "{ops: sort, expect: xfail, error: boom, reason: second},\n"
             "{match: 'core/*', tolerance: {atol: 3}, reason: third}"),
       NULL);
   dg_disposition disposition = decide(sort(DG_FLOAT32));
   ck_assert(disposition.action == DG_RUN_XFAIL && disposition.strict && disposition.at.line == 2);
-  ck_assert(disposition.tolerance.rtol == 1 && disposition.tolerance.atol == 3);
+  ck_assert(disposition.tolerance.rtol == 0.5 && disposition.tolerance.atol == 3);
   ck_assert_str_eq(disposition.reason, "second");
   ck_assert_str_eq(disposition.error, "boom");
 }

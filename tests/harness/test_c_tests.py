@@ -96,9 +96,22 @@ def test_a_failure_has_its_place_and_no_backtrace(records):
         ('DG_TEST(a, b, DG_REQUIRES("stream")) {}', "did you mean 'streams'"),
         ('DG_TEST(a, b, DG_SCENARIOS("x", "x")) {}', "the scenario 'x' is repeated"),
         ("DG_TEST(core, has_dtype) {}", "core/has_dtype is also at"),
+        ("DG_TEST(a, b, DG_TOLERANCE(1e4, 0)) {}", "bad.c:2: an rtol of 10000"),
         ("", "holds no DG_TEST"),
     ],
 )
 def test_a_bad_library_is_refused(compile_tests, devgauge, write_file, source, message):
     library = compile_tests(write_file("bad.c", f'#include "devgauge/test.h"\n{source}\n'))
     assert message in devgauge("list", "--device", "cpu", "--tests", library, expect=2).stderr
+
+
+def test_a_wide_tolerance_is_warned_of_and_a_gate_may_name_its_suite(
+    compile_tests, devgauge, write_file
+):
+    source = '#include "devgauge/test.h"\nDG_TEST(code, b, DG_TOLERANCE(0.5, 0)) {}\n'
+    library = compile_tests(write_file("wide.c", source))
+    write_file("gate.yaml", "devices: {cpu: {gate: {suites: {code: {min_pass: 99}}}}}")
+    words = ("--device=cpu", "--registry=gate.yaml", "--tests", library)
+    for command in (("list", "--suite=code"), ("check",)):
+        [line] = devgauge(*command, *words).stderr.splitlines()
+        assert "wide.c:2: warning: an rtol of 0.5 is past 1%" in line

@@ -59,7 +59,7 @@ def test_expired_rules_and_prefixes(check):
 
 
 def test_a_run_shows_rules_that_are_no_longer_needed(check, run_device, write_file):
-    text = profile("ops: add, expect: xfail", "ops: mm, expect: skip", keys="extends: cpu")
+    text = profile("ops: add, expect: xfail", "ops: mm, expect: skip", keys="extends: sim")
     selection = ("--op", "add,mm", "--dtype", "float32", "--depth", "smoke")
     results = run_device("acme", "--registry", write_file("acme.yaml", text), *selection, expect=1)
     count = len(results.having("xpass"))

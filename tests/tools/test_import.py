@@ -316,6 +316,7 @@ def test_folding_keeps_the_selected_set():
         ("spyre", SPYRE.replace("xfail_strict", "strict"), "unknown mode 'strict'"),
         ("spyre", SPYRE.replace("float16", "flaot16"), "list: its rules would not load: unknown"),
         ("spyre", SPYRE.replace("1e-3", "-1"), "list: its rules would not load"),
+        ("spyre", SPYRE.replace("1e-3", "1e3"), "list: its rules would not load: an"),
         ("npu", '{"test_a (b.C)": ["\\u0000", []]}', "list: its rules would not load"),
         ("spyer", "", "did you mean 'spyre'?"),
     ],
@@ -326,6 +327,17 @@ def test_a_bad_list_is_refused(devgauge, write_file, form, contents, message):
     kept = write_file("rules.yaml", "mine")
     assert message in devgauge("import", "--from", form, "list", "-o", kept, expect=2).stderr
     assert kept.read_text() == "mine"
+
+
+def test_a_wide_tolerance_in_a_list_is_warned_of(convert):
+    assert "of 0.2 is past 1%" in convert("spyre", SPYRE.replace("1e-3", "0.2")).report
+    assert "warning" not in convert("spyre", SPYRE).report
+
+
+def test_reasons_are_written_as_text(devgauge, write_file):
+    write_file("list", json.dumps({"test_a (b.C)": ["精度 é \x7f\ufffe", []]}))
+    written = devgauge("import", "--from", "npu", "list", env={"PYTHONIOENCODING": "ascii"}).stdout
+    assert '"精度 é \\U0000007f\\U0000fffe"' in written
 
 
 def test_the_output_may_already_be_named_as_a_layer(devgauge, write_file):

@@ -1,9 +1,8 @@
 #include "tools/check/audit.h"
 
-#include <string.h>
-
 #include "base/file.h"
 #include "harness/plan/plan.h"
+#include "harness/plan/review.h"
 #include "registry/dictionary.h"
 #include "tools/check/usage.h"
 
@@ -13,6 +12,7 @@ typedef struct auditor {
   const char *shipped; /* the folder whose files are not judged, or NULL */
   DG_LIST_OF(const dg_profile *) profiles;
   dg_usage usage;
+  dg_review review;
   dg_map seen_modules;
   dg_strings modules;
 } auditor;
@@ -103,8 +103,22 @@ static dg_status add_profiles(auditor *self, dg_error *error) {
     self->audit->profiles++;
     DG_TRY(dg_plan_check_profile(environment, profile, error));
     DG_TRY(check_modules(self, profile, error));
+    DG_TRY(dg_review_profile(&self->review, profile, error));
   }
   return DG_OK;
+}
+
+/* Each once, though several profiles inherit what it is about. */
+static void report_warnings(auditor *self) {
+  dg_map seen = {0};
+  for (size_t i = 0; i < self->review.warnings.count; i++) {
+    const dg_warning *warning = &self->review.warnings.items[i];
+    char *key = dg_arena_printf(&self->audit->arena, "%s:%d:%d %s", warning->at.file,
+                                warning->at.line, warning->at.column, warning->message);
+    if (!dg_map_get(&seen, key)) report(self, DG_WARNING, warning->at, "%s", warning->message);
+    dg_map_put(&seen, key, key);
+  }
+  dg_map_free(&seen);
 }
 
 static dg_status read_run(auditor *self, const char *folder, dg_error *error) {
@@ -170,7 +184,7 @@ static void judge_matches(auditor *self, dg_use *const *uses, size_t count) {
 static void judge_rule(auditor *self, dg_use *const *uses, size_t count) {
   const dg_rule *rule = uses[0]->rule;
   self->audit->rules++;
-  if (rule->expires && strcmp(rule->expires, self->request->today) < 0) {
+  if (dg_rule_has_expired(rule)) {
     report(self, DG_OUTDATED, rule->at, "the rule expired on %s: %s", rule->expires, rule->reason);
   }
   judge_matches(self, uses, count);
@@ -179,7 +193,9 @@ static void judge_rule(auditor *self, dg_use *const *uses, size_t count) {
 
 static dg_status run_audit(auditor *self, dg_error *error) {
   const dg_audit_request *request = self->request;
+  DG_TRY(dg_review_environment(&self->review, request->environment, error));
   DG_TRY(add_profiles(self, error));
+  report_warnings(self);
   check_names(self);
   for (size_t i = 0; i < request->runs.count; i++) {
     DG_TRY(read_run(self, request->runs.items[i], error));
@@ -194,7 +210,8 @@ static dg_status run_audit(auditor *self, dg_error *error) {
 }
 
 dg_status dg_audit_registry(const dg_audit_request *request, dg_audit *audit, dg_error *error) {
-  auditor self = {.request = request, .audit = audit};
+  auditor self = {
+      .request = request, .audit = audit, .review = dg_review_of_shipped_suites(&audit->arena)};
   if (dg_registry_layers(request->environment->registry)->count) {
     self.shipped = dg_arena_printf(&audit->arena, "%s/registry/", dg_data_folder());
   }

@@ -31,7 +31,6 @@ typedef struct dg_audit_request {
   const dg_environment *environment; /* its selection is not used */
   const dg_profile *profile;         /* NULL for all */
   dg_strings runs;                   /* output folders */
-  const char *today;                 /* YYYY-MM-DD */
 } dg_audit_request;
 
 /* When the registry has layers, only what they say is judged: the rest is not the user's to fix. */

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "registry/tolerance.h"
+
 /* A tolerance past both of these would hide wrong answers. */
 static const double largest_tolerance = 0.01;
 static const double largest_in_roundings = 8;
@@ -60,7 +62,9 @@ static const char *suggestion(const op_error *found, dg_arena *arena) {
       quoted(arena, found->op),
       dtype->name ? dg_arena_printf(arena, ", dtypes: [%s]", dtype->name) : "");
   double rtol = round_up(found->worst.rtol), atol = round_up(found->worst.atol);
-  if (!(fmax(rtol, atol) <= fmax(largest_tolerance, largest_in_roundings * dtype->epsilon))) {
+  dg_error refusal;
+  if (!(fmax(rtol, atol) <= fmax(largest_tolerance, largest_in_roundings * dtype->epsilon)) ||
+      dg_tolerance_check(rtol, atol, (dg_location){0}, &refusal) != DG_OK) {
     return dg_arena_printf(arena, "# %s: an error of %.1e is a wrong answer, not rounding",
                            selector, fmax(found->worst.rtol, found->worst.atol));
   }

@@ -1,6 +1,7 @@
 /* What `devgauge import`, which is Python, borrows from the library's readers. */
+#include "base/text.h"
 #include "base/yaml.h"
-#include "registry/registry.h"
+#include "registry/review.h"
 #include "reports/results.h"
 #include "tools/check/whole_run.h"
 
@@ -44,10 +45,30 @@ int dg_import_run_ids(const char *folder, dg_text_sink sink) {
   return (int)status;
 }
 
+static dg_status give_warnings(const dg_registry *registry, const char *path, dg_text_sink sink,
+                               dg_error *error) {
+  dg_arena arena = {0};
+  dg_review review = {.arena = &arena};
+  const dg_strings *names = dg_registry_names(registry);
+  dg_status status = DG_OK;
+  for (size_t i = 0; status == DG_OK && i < names->count; i++) {
+    const dg_profile *profile = NULL;
+    status = dg_registry_profile(registry, names->items[i], &profile, error);
+    if (status == DG_OK) status = dg_review_profile(&review, profile, error);
+  }
+  for (size_t i = 0; i < review.warnings.count; i++) {
+    const dg_warning *warning = &review.warnings.items[i];
+    if (dg_starts_with(warning->at.file, path)) sink(warning->message);
+  }
+  dg_arena_free(&arena);
+  return status;
+}
+
 int dg_import_load_layer(const char *path, dg_text_sink sink) {
   dg_registry *registry = NULL;
   dg_error error;
   dg_status status = dg_registry_load(&(dg_strings){.items = &path, .count = 1}, &registry, &error);
+  if (status == DG_OK) status = give_warnings(registry, path, sink, &error);
   if (status != DG_OK) sink(error.message);
   dg_registry_free(registry);
   return (int)status;

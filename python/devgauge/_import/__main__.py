@@ -44,15 +44,15 @@ def _convert(options: argparse.Namespace) -> Conversion:
     return conversion
 
 
-def _check_loads(text: str, conversion: Conversion) -> None:
-    """Let the registry judge the names and numbers that are copied from the list."""
+def _check_loads(text: str, conversion: Conversion) -> list[str]:
+    """Let the registry judge the names and numbers from the list, and return its warnings."""
     os.environ.pop("DEVGAUGE_REGISTRY", None)  # it may name the output, which is not written yet
-    base = {"devices": {conversion.device: {"device_type": "cpu"}}}  # the user's may not exist yet
+    base = {"devices": {conversion.device: {"device_type": "any"}}}  # the user's may not exist yet
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "base.yaml").write_text(json.dumps(base), encoding="ascii")
-        Path(folder, "rules.yaml").write_text(text, encoding="ascii")
+        Path(folder, "rules.yaml").write_text(text, encoding="utf-8")
         try:
-            reading.load_layer(Path(folder))
+            return reading.load_layer(Path(folder))
         except BadListError as error:
             cause = re.sub(rf"^{re.escape(folder)}/\w+\.yaml[:\d]* ", "", str(error))
             raise BadListError(f"{conversion.path}: its rules would not load: {cause}") from None
@@ -60,18 +60,20 @@ def _check_loads(text: str, conversion: Conversion) -> None:
 
 def _write(text: str, output: Path | None, source: Path) -> None:
     if output is None:
-        sys.stdout.write(text)
+        sys.stdout.buffer.write(text.encode())
     elif output.exists() and output.samefile(source):
         raise BadListError(f"{output} is the list itself; choose another file for -o")
     else:
-        output.write_text(text, encoding="ascii")
+        output.write_text(text, encoding="utf-8")
 
 
-def _report(conversion: Conversion) -> None:
+def _report(conversion: Conversion, warnings: list[str]) -> None:
+    for warning in dict.fromkeys(warnings):
+        print(f"{conversion.path}: warning: {warning}", file=sys.stderr)
     for cause, entries in conversion.refused.items():
         print(f"{conversion.path}: not converted ({len(entries)}): {cause}", file=sys.stderr)
         for entry in entries[:_EXAMPLES]:
-            print(f"  {entry!a}", file=sys.stderr)
+            print(f"  {entry!r}", file=sys.stderr)
     refused = sum(map(len, conversion.refused.values()))
     where = " (listed at the end of the output)" if refused else ""
     print(
@@ -93,7 +95,7 @@ def main() -> int:
     try:
         conversion = _convert(options)
         text = writing.registry_text(conversion)
-        _check_loads(text, conversion)
+        warnings = _check_loads(text, conversion)
         _write(text, options.output, options.file)
     except BadListError as error:
         print(f"devgauge: {error}", file=sys.stderr)
@@ -101,7 +103,7 @@ def main() -> int:
     except OSError as error:
         print(f"devgauge: {error.filename or 'output'}: {error.strerror}", file=sys.stderr)
         return 2
-    _report(conversion)
+    _report(conversion, warnings)
     return 4 if conversion.refused and not conversion.converted else 0
 
 

@@ -120,6 +120,6 @@ def run_ids(folder: Path) -> list[str]:
     return _from_library("dg_import_run_ids", folder)
 
 
-def load_layer(path: Path) -> None:
-    """Fail as the registry would on this file or folder."""
-    _from_library("dg_import_load_layer", path)
+def load_layer(path: Path) -> list[str]:
+    """Fail as the registry would on this file or folder, or return its warnings."""
+    return _from_library("dg_import_load_layer", path)

@@ -10,10 +10,10 @@ _Variant = tuple[str, ...]
 
 
 def _quoted(value: str) -> str:
-    """Return a YAML string. JSON's escapes would do, but for its surrogate pairs."""
+    """Return a YAML string. It escapes what cannot be seen: YAML refuses some of that."""
     text = json.dumps(value.replace("\0", ""), ensure_ascii=False)
     text = re.sub("[\ud800-\udfff]", "\ufffd", text)
-    return re.sub(r"[^ -~]", lambda character: f"\\U{ord(character[0]):08x}", text)
+    return "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in text)
 
 
 def _list(key: str, values: list[str]) -> Iterator[str]:

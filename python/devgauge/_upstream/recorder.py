@@ -21,7 +21,7 @@ class Recorder:
         self.awaited: dict[str, Test] | None = None  # None until there is a plan
         self.unlocked = 0
         self.stop: Stop | None = None
-        self.summary: list[str] = []
+        self.summary = [f"devgauge: {line}" for line in library.call("review")["warnings"]]
         self.out = None if config.option.collectonly else config.getoption("devgauge_out")
         layers = config.getoption("devgauge_registry") or []
         library.call(
