@@ -69,10 +69,15 @@ uint64_t dg_sampler_key(const dg_sampler *sampler, int ordinal) {
 void dg_repeat_values(const dg_array *array, dg_layout repeat) {
   int64_t count = dg_array_count(array);
   if (repeat == DG_DENSE || count <= 1) return;
-  size_t size = dg_dtype_table[array->dtype].size;
-  size_t period = size * (size_t)(repeat == DG_CONSTANT ? 1 : count / array->sizes[0]);
-  for (size_t done = period; done < size * (size_t)count; done += period) {
-    memcpy((char *)array->data + done, array->data, period);
+  dg_geometry geometry = dg_geometry_of(repeat, array);
+  size_t slice = dg_dtype_table[array->dtype].size;
+  char *data = array->data, *end = data + slice * (size_t)count;
+  for (int dim = array->rank - 1; dim >= 0; dim--) {
+    size_t block = slice * (size_t)array->sizes[dim];
+    for (char *first = data; first < end && geometry.strides[dim] == 0; first += block) {
+      for (size_t done = slice; done < block; done += slice) memcpy(first + done, first, slice);
+    }
+    slice = block;
   }
 }
 

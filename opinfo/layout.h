@@ -1,18 +1,23 @@
-/* Where a tensor's elements lie in a larger, dense buffer. */
+/* Where a tensor's elements lie in a larger, dense buffer: the meaning of each layout word, in
+ * every suite. */
 #ifndef DG_OPINFO_LAYOUT_H
 #define DG_OPINFO_LAYOUT_H
 
 #include "base/array.h"
+#include "devgauge/export.h"
 
 typedef enum dg_layout {
   DG_DENSE,
   DG_TRANSPOSED,    /* the last two dimensions swapped */
   DG_PERMUTED,      /* all dimensions reversed, with gaps, so that none can be merged */
+  DG_REVERSED,      /* all dimensions reversed, with no gaps, at an odd offset */
   DG_CHANNELS_LAST, /* the second dimension innermost */
   DG_SLICED,        /* every other element of the last dimension */
   DG_PADDED,        /* dense rows with gaps between them */
+  DG_SCATTERED,     /* sliced and padded, at an odd offset */
   DG_OFFSET,        /* dense, at an odd storage offset */
   DG_EXPANDED,      /* stride 0 in the first dimension */
+  DG_BROADCAST,     /* stride 0 in every other dimension, but not in the last */
   DG_CONSTANT,      /* stride 0 in every dimension */
   DG_CONJUGATED,    /* dense, with the lazy conjugate bit */
   DG_NEGATED,       /* dense, with the lazy negative bit */
@@ -20,7 +25,8 @@ typedef enum dg_layout {
   DG_LAYOUT_COUNT,
 } dg_layout;
 
-extern const char *const dg_layout_names[DG_LAYOUT_COUNT];
+/* -1 when the word is no layout. */
+int dg_layout_parse(const char *word);
 
 typedef struct dg_geometry {
   int64_t strides[DG_MAX_RANK];
@@ -28,11 +34,14 @@ typedef struct dg_geometry {
   int64_t extent; /* the buffer's length, guard bands included; 0 for a plain dense tensor */
 } dg_geometry;
 
-/* Only the sizes of `shape` are read. A layout that the rank cannot have becomes DG_SLICED. */
+/* Only the sizes of `shape` are read. A vector that cannot be reordered or padded is sliced. */
 dg_geometry dg_geometry_of(dg_layout layout, const dg_array *shape);
 /* Sets the extent that given strides and an offset need. */
 void dg_geometry_fit(dg_geometry *geometry, const dg_array *shape);
 /* Moves it to an odd storage offset. */
 void dg_geometry_shift(dg_geometry *geometry, const dg_array *shape);
+/* dg_geometry_of for Python. Returns the offset, or -1 for an unknown word or too high a rank. */
+DG_API int64_t dg_layout_strides(const char *word, int rank, const int64_t *sizes,
+                                 int64_t *strides);
 
 #endif

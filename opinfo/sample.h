@@ -48,7 +48,7 @@ uint64_t dg_sampler_key(const dg_sampler *sampler, int ordinal);
 /* A new tensor, of the dtype and sizes of `shape`, whose values repeat as the layout needs. */
 dg_value dg_draw_tensor(dg_workspace *space, const dg_array *shape, const dg_draw *draw,
                         dg_layout repeat);
-/* Gives a dense array the repeated values that an expanded or constant layout holds. */
+/* Gives a dense array the repeated values that a layout with strides of 0 holds. */
 void dg_repeat_values(const dg_array *array, dg_layout repeat);
 
 #endif

@@ -193,7 +193,7 @@ static void lay_out(dg_scenario *scenario, int operand, dg_layout layout) {
   uint8_t *earlier = &scenario->layouts[operand];
   scenario->shifted[operand] = layout == DG_OFFSET && *earlier != DG_DENSE && *earlier != DG_OFFSET;
   if (!scenario->shifted[operand]) *earlier = (uint8_t)layout;
-  if (layout == DG_EXPANDED || layout == DG_CONSTANT)
+  if (layout >= DG_EXPANDED && layout <= DG_CONSTANT)
     scenario->spec.operand_specs[operand].repeat = (uint8_t)layout;
 }
 
@@ -214,7 +214,7 @@ static bool treat(dg_scenario *scenario, int operand, const char *word) {
     word = "host";
   }
   int found = 0;
-  if ((found = index_of(word, dg_layout_names, DG_LAYOUT_COUNT)) >= 0) {
+  if ((found = dg_layout_parse(word)) >= 0) {
     lay_out(scenario, operand, found);
   } else if ((found = index_of(word, dg_value_set_names, DG_VALUE_SET_COUNT)) >= 0) {
     operand_spec->set = (uint8_t)found;

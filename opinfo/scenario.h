@@ -22,7 +22,7 @@ typedef struct dg_operand_spec {
   uint8_t set;     /* dg_value_set */
   uint8_t reshape; /* dg_reshape */
   uint8_t dtype;   /* dg_dtype, when it is not the case's */
-  uint8_t repeat;  /* DG_EXPANDED or DG_CONSTANT, when its layout repeats values */
+  uint8_t repeat;  /* dg_layout, when it is one that repeats values */
 } dg_operand_spec;
 
 /* The operands are the row's parameters, then these. */

@@ -84,7 +84,10 @@ devices:
     # docs/modules.md and docs/distributed.md give a reproduction of each of these.
     rules:
       - &fused_optimisers
-        match: ["modules/optim.*,fused,sliced", "modules/optim.*,fused,grad=transposed"]
+        match:
+          - modules/optim.*,fused,sliced
+          - modules/optim.*,fused,scattered
+          - modules/optim.*,fused,grad=transposed
         expect: xfail
         error: is wrong
         reason: The CPU's fused optimisers ignore strides.
@@ -105,6 +108,7 @@ devices:
       - &strided_nll_loss
         match:
           - modules/nn.NLLLoss/*/image*,train,transposed
+          - modules/nn.NLLLoss/*/image*,train,reversed
           - modules/nn.NLLLoss/*/image*,train,channels_last
           - modules/nn.NLLLoss/*/image*,train,input=channels_last
         expect: xfail
@@ -142,10 +146,15 @@ devices:
         reason: Inductor's avg_pool2d_backward divides an overhanging window by its full size.
       - match:
           - distributed/all_reduce/*,layout=sliced/backend=gloo
+          - distributed/all_reduce/*,layout=scattered/backend=gloo
           - distributed/reduce/*,layout=sliced/backend=gloo
+          - distributed/reduce/*,layout=scattered/backend=gloo
           - distributed/broadcast/*,layout=sliced/backend=gloo
+          - distributed/broadcast/*,layout=scattered/backend=gloo
           - distributed/scatter/*,layout=sliced/backend=gloo
+          - distributed/scatter/*,layout=scattered/backend=gloo
           - distributed/reduce_scatter/*,layout=sliced/backend=gloo
+          - distributed/reduce_scatter/*,layout=scattered/backend=gloo
         expect: xfail
         error: is wrong
         strict: false  # a group of one rank moves nothing
@@ -382,7 +391,9 @@ devices:
         error: is wrong
         reason: The kernels multiply by a float32 1/6, so hardsigmoid(3) is 1.00000003.
       - *strided_nll_loss
-      - match: "modules/nn.*BatchNorm?d/*/plain,train,sliced"
+      - match:
+          - modules/nn.*BatchNorm?d/*/plain,train,sliced
+          - modules/nn.*BatchNorm?d/*/plain,train,scattered
         dtypes: [float32, float64]
         expect: xfail
         error: running_mean is wrong
@@ -400,15 +411,26 @@ devices:
         strict: false  # a later torch may add it
         error: supported devices
         reason: There is no fused Adagrad for CUDA.
-      - match: ["modules/nn.ChannelShuffle/*,transposed", "modules/nn.ChannelShuffle/*,sliced"]
+      - match:
+          - modules/nn.ChannelShuffle/*,transposed
+          - modules/nn.ChannelShuffle/*,reversed
+          - modules/nn.ChannelShuffle/*,scattered
         expect: xfail
         error: view size is not compatible
         reason: channel_shuffle takes a view that a strided tensor does not have.
-      - match: ["modules/nn.Embedding/*/max_norm,*transposed", "modules/nn.Embedding/*/max_norm,*sliced"]
+      - match:
+          - modules/nn.Embedding/*/max_norm,*transposed
+          - modules/nn.Embedding/*/max_norm,*reversed
+          - modules/nn.Embedding/*/max_norm,*sliced
+          - modules/nn.Embedding/*/max_norm,*scattered
         expect: xfail
         error: is wrong
         reason: embedding_renorm_ gives wrong norms for a strided weight.
-      - match: ["modules/nn.*/stacked,train,transposed", "modules/nn.*/stacked,train,sliced"]
+      - match:
+          - modules/nn.*/stacked,train,transposed
+          - modules/nn.*/stacked,train,reversed
+          - modules/nn.*/stacked,train,sliced
+          - modules/nn.*/stacked,train,scattered
         expect: xfail
         error: is not contiguous
         reason: The cuDNN path raises for a recurrent state that is not contiguous.
@@ -491,6 +513,7 @@ devices:
       - match:
           - distributed/reduce_scatter_tensor/*,layout=transposed/backend=nccl
           - distributed/reduce_scatter_tensor/*,layout=sliced/backend=nccl
+          - distributed/reduce_scatter_tensor/*,layout=scattered/backend=nccl
         expect: xfail
         strict: false
         error: is wrong

@@ -70,8 +70,8 @@ IN_EACH_DIRECTION(dense, DG_EVERY_DTYPE,
 
 IN_EACH_DIRECTION(strided, DG_DTYPES("all"), DG_REQUIRES("strides"),
                   DG_SCENARIOS("src=offset", "src=transposed", "src=channels_last", "src=rows",
-                               "src=sliced", "src=expanded", "dst=offset", "dst=transposed",
-                               "dst=channels_last", "dst=rows", "dst=sliced",
+                               "src=sliced", "src=expanded", "src=broadcast", "dst=offset",
+                               "dst=transposed", "dst=channels_last", "dst=rows", "dst=sliced",
                                "src=transposed,dst=transposed", "src=reversed,dst=reversed",
                                "src=sliced,dst=sliced", "src=channels_last,dst=transposed",
                                "shape=scalar,src=offset", "shape=scalar,dst=offset",
@@ -140,11 +140,11 @@ static void check_move(dg_test *t, dg_arg from, dg_arg to) {
   DG_EXPECT(t, !dg_share_storage(t, moved, source));
 }
 
-#define MOVES                                                                                     \
-  DG_DTYPES("bool", "int64", "float16", "float32", "complex64"), DG_REQUIRES("strides"),          \
-      DG_SCENARIOS("plain", "src=offset", "src=transposed", "src=channels_last", "src=sliced",    \
-                   "src=expanded", "format=channels_last", "src=channels_last,format=contiguous", \
-                   "shape=scalar,src=offset")
+#define MOVES                                                                                  \
+  DG_DTYPES("bool", "int64", "float16", "float32", "complex64"), DG_REQUIRES("strides"),       \
+      DG_SCENARIOS("plain", "src=offset", "src=transposed", "src=channels_last", "src=sliced", \
+                   "src=expanded", "src=broadcast", "format=channels_last",                    \
+                   "src=channels_last,format=contiguous", "shape=scalar,src=offset")
 
 DG_TEST(core, move_to_device, MOVES) { check_move(t, DG_HOST, DG_DEVICE); }
 DG_TEST(core, move_to_host, MOVES) { check_move(t, DG_DEVICE, DG_HOST); }

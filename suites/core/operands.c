@@ -3,7 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-enum { GUARD = 16, ODD_OFFSET = 19 };
+#include "opinfo/layout.h"
+
+/* A payload's rare values end here, where a view at an odd offset has them too. */
+enum { RARE_END = 38 };
 
 const char *dg_setting_of(dg_test *t, const char *key) {
   size_t length = strlen(key);
@@ -28,9 +31,9 @@ dg_tensor *dg_payload(dg_test *t, dg_dtype dtype, dg_arg shape) {
     memcpy((char *)array.data + at, &bits, size - at < sizeof bits ? size - at : sizeof bits);
   }
   const double rare[] = {-0.0, INFINITY, -INFINITY, NAN, info->smallest_normal / 2};
-  if (dg_dtype_is_inexact(dtype) && dg_array_count(&array) > 2 * ODD_OFFSET)
-    dg_numbers_write(info->real, array.data, 2 * ODD_OFFSET - (int64_t)DG_COUNT(rare),
-                     DG_COUNT(rare), rare);
+  if (dg_dtype_is_inexact(dtype) && dg_array_count(&array) > RARE_END)
+    dg_numbers_write(info->real, array.data, RARE_END - (int64_t)DG_COUNT(rare), DG_COUNT(rare),
+                     rare);
   return tensor;
 }
 
@@ -42,30 +45,16 @@ static dg_arg list_of(const int64_t *items, int count) {
   return (dg_arg){.kind = DG_ARG_INTS, .count = count, .data = items};
 }
 
-/* The dimension that is `place` steps out from the innermost one in memory. */
-static int dimension_at(const char *layout, int rank, int place) {
-  if (dg_equal(layout, "reversed")) return place;
-  if (dg_equal(layout, "transposed") && rank > 1 && place < 2) return rank - 2 + place;
-  if (dg_equal(layout, "channels_last") && rank > 2 && place < rank - 1)
-    return place == 0 ? 1 : rank - place;
-  return rank - 1 - place;
-}
-
-dg_arrangement dg_arrange(dg_test *t, const char *layout, dg_arg shape) {
-  if (!*layout) return (dg_arrangement){.buffer = shape, .sizes = shape};
-  int64_t *strides = DG_NEW(&t->arena, int64_t, (size_t)shape.count + 1);
-  int64_t span = dg_equal(layout, "sliced") ? 2 : 1;
-  for (int place = 0; place < shape.count; place++) {
-    int dimension = dimension_at(layout, shape.count, place);
-    if (dg_equal(layout, "expanded") && place % 2 == 1) continue;
-    strides[dimension] = span;
-    span *= dg_item(shape, dimension).integer + (dg_equal(layout, "rows") && place == 0 ? 3 : 0);
-  }
-  /* Only these two lie at an unaligned offset, so that a failure points to one cause. */
-  int64_t offset = dg_equal(layout, "offset") || dg_equal(layout, "reversed") ? ODD_OFFSET : 0;
-  int64_t *length = &strides[shape.count];
-  *length = offset + span + GUARD;
-  return (dg_arrangement){list_of(length, 1), shape, list_of(strides, shape.count), offset};
+dg_arrangement dg_arrange(dg_test *t, const char *word, dg_arg shape) {
+  int layout = *word ? dg_layout_parse(word) : DG_DENSE;
+  if (layout < 0) dg_fail(t, "no layout is named %s", word);
+  if (layout <= DG_DENSE) return (dg_arrangement){.buffer = shape, .sizes = shape};
+  dg_array array = {.rank = shape.count};
+  for (int dim = 0; dim < shape.count; dim++) array.sizes[dim] = dg_item(shape, dim).integer;
+  dg_geometry *geometry = DG_NEW(&t->arena, dg_geometry, 1);
+  *geometry = dg_geometry_of(layout, &array);
+  return (dg_arrangement){list_of(&geometry->extent, 1), shape,
+                          list_of(geometry->strides, shape.count), geometry->offset};
 }
 
 dg_tensor *dg_view_in(dg_test *t, dg_tensor *buffer, const dg_arrangement *arrangement) {

@@ -23,9 +23,8 @@ typedef struct dg_arrangement {
   int64_t offset;
 } dg_arrangement;
 
-/* `layout` is "" for dense, or offset, transposed, channels_last, reversed, rows, sliced or
- * expanded. */
-dg_arrangement dg_arrange(dg_test *t, const char *layout, dg_arg shape);
+/* `word` is a layout of opinfo/layout.h, or "" for dense. */
+dg_arrangement dg_arrange(dg_test *t, const char *word, dg_arg shape);
 dg_tensor *dg_view_in(dg_test *t, dg_tensor *buffer, const dg_arrangement *arrangement);
 
 bool dg_share_storage(const dg_test *t, const dg_tensor *a, const dg_tensor *b);

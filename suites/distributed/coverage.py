@@ -12,6 +12,7 @@ from devgauge.suites.distributed import calls, functional
 from devgauge.suites.distributed.case import parallel_case
 from devgauge.suites.distributed.exchange import Exchange, Scenario
 
+_STRIDED = ("transposed", "sliced", "scattered")
 _INTEGERS = ("uint8", "int8", "int32", "int64")
 
 
@@ -84,7 +85,7 @@ def _variants(traits: list[str], ranks: int | None) -> Iterator[tuple[str, dict[
         for dtype in ("float32", "uint8"):
             yield from ((dtype, {"size": size}) for size in ("empty", "one", "large"))
             yield dtype, {"layout": "offset"}
-        yield from (("float32", {"layout": layout}) for layout in ("transposed", "sliced"))
+        yield from (("float32", {"layout": layout}) for layout in _STRIDED)
         if "async" in traits:
             yield "bfloat16", {"size": "large", "mode": "async"}
 
@@ -107,7 +108,7 @@ def cases(ranks: int | None) -> Iterator[Case]:
                 needs += (_OP_NEEDS[scenario.op],)
             if scenario.size == "uneven" and row.call is not calls.all_to_all_single:
                 needs += ("uneven_collectives",)
-            strided = scenario.layout in ("transposed", "sliced")
+            strided = scenario.layout in _STRIDED
             if scenario.layout != "dense":
                 needs += ("strides",)
             yield parallel_case(

@@ -54,7 +54,7 @@ def checkpointing(x: Tensor, w: Tensor) -> Any:
 @programs.script()
 def strided_gradient(stage: Stage) -> None:
     compiled = stage.compile(lambda x: x.exp() * x)
-    for layout in ("dense", "transposed", "sliced"):
+    for layout in ("dense", "transposed", "scattered"):
         x = stage.tensor(5, 19, grad=True)
         stage.backward(compiled(x), layout)
         stage.keep_gradients(f"the input, from a {layout} gradient,", x)

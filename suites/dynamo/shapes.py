@@ -113,7 +113,7 @@ def shape_guard(stage: Stage) -> None:
 @programs.script(needs=("strides",))
 def stride_guard(stage: Stage) -> None:
     compiled = stage.compile(lambda x: (x * 2).flatten())
-    for layout in ("dense", "transposed", "sliced", "offset"):
+    for layout in ("dense", "transposed", "scattered", "offset"):
         stage.keep(f"for {layout} input, output", compiled(stage.tensor(5, 19, layout=layout)))
     stage.expect_graphs(3)
 

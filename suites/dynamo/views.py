@@ -13,7 +13,7 @@ from devgauge.suites.dynamo.program import CALLS, Programs
 
 programs = Programs(strides=True, training=False)
 X = real(5, 19)
-TRANSPOSED, SLICED = real(5, 19, layout="transposed"), real(5, 19, layout="sliced")
+TRANSPOSED, SLICED = real(5, 19, layout="transposed"), real(5, 19, layout="scattered")
 
 
 @programs.function(real(3, 4, 7, 9), training=True)

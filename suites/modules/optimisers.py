@@ -15,6 +15,7 @@ from torch import Tensor
 from devgauge._suite import oracle
 from devgauge._suite.case import FLOATS, WIDE_FLOATS, Case, Depth, refusal_allowed
 from devgauge._suite.job import Job
+from devgauge._suite.layouts import of_parameter
 from devgauge._suite.place import Place
 
 # RAdam changes its formula at the sixth step.
@@ -57,7 +58,9 @@ _COARSER = {"Muon": "bfloat16", "ASGD": "float32"}
 _LAYOUTS = {
     "dense": ("dense", "dense"),
     "transposed": ("transposed", "transposed"),
+    "reversed": ("reversed", "reversed"),
     "sliced": ("sliced", "sliced"),
+    "scattered": ("scattered", "scattered"),
     "offset": ("offset", "offset"),
     "grad=transposed": ("dense", "transposed"),
 }
@@ -71,7 +74,10 @@ class _Setting:
 
     def parameters(self, place: Place, layout: str) -> list[Tensor]:
         shapes = ((5, 7), (19, 6)) if self.name == "Muon" else _SHAPES
-        return [place.tensor(*shape, layout=layout, grad=True) for shape in shapes]
+        return [
+            place.tensor(*shape, layout=of_parameter(layout, len(shape)), grad=True)
+            for shape in shapes
+        ]
 
     def build(self, place: Place, parameters: list[Tensor]) -> torch.optim.Optimizer:
         form = "single" if place.reference else self.form
@@ -102,6 +108,8 @@ def cases() -> Iterator[Case]:
 def _cases(setting: _Setting, variant: str) -> Iterator[Case]:
     name = f"optim.{setting.name}"
     trials = {label: partial(_descend, setting, *pair) for label, pair in _LAYOUTS.items()}
+    if variant != "plain":
+        del trials["reversed"], trials["scattered"]
     if setting.form == "fused" and variant != "plain":  # one kernel serves every variant
         del trials["sliced"], trials["grad=transposed"]
     trials["state_dict"] = partial(_resume, setting)
@@ -132,7 +140,9 @@ def _step(place: Place, optimiser: torch.optim.Optimizer, layout: str, count: in
     parameters = optimiser.param_groups[0]["params"]
     for _ in range(count):
         for parameter in parameters:
-            parameter.grad = place.tensor(*parameter.shape, layout=layout)
+            parameter.grad = place.tensor(
+                *parameter.shape, layout=of_parameter(layout, parameter.dim())
+            )
         optimiser.step()
 
 

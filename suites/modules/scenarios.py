@@ -41,7 +41,7 @@ def cases(row: Row) -> Iterator[Case]:
 
 def _scenarios(row: Row) -> Iterator[tuple[str, Callable[[Place], None], bool]]:
     module = row.build()
-    layouts = ["transposed", "sliced"]
+    layouts = ["transposed", "reversed", "sliced", "scattered"]
     if any(isinstance(operand, Operand) and operand.rank > 3 for operand in row.inputs):
         layouts.append("channels_last")
     yield "eval", partial(_infer, row, "dense"), False

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.utils import _pytree as pytree
 
 from devgauge._suite.case import expect
-from devgauge._suite.layouts import lay_out
+from devgauge._suite.layouts import lay_out, of_parameter
 
 Module = TypeVar("Module", bound=nn.Module)
 HOST = torch.device("cpu")
@@ -118,7 +118,7 @@ class Place:
         module.to(self.device)
         if layout != "dense" and not self.reference:
             for tensor in (*module.parameters(), *module.buffers()):
-                tensor.data = self.put(self.read(tensor), layout)
+                tensor.data = self.put(self.read(tensor), of_parameter(layout, tensor.dim()))
         return module
 
     def read(self, tensor: Tensor) -> Tensor:
