@@ -55,6 +55,8 @@ dg_status dg_upstream_begin(dg_upstream *self, const json_t *request, json_t *re
   run->vendor_versions = dg_upstream_strings(request, "vendor_versions", &self->arena);
   run->selection.cases = dg_upstream_strings(request, "patterns", &self->arena);
   run->planned = json_array_size(json_object_get(request, "planned"));
+  run->deselected = json_array_size(json_object_get(request, "deselected"));
+  run->deselected_by = dg_upstream_strings(request, "deselected_by", &self->arena);
   dg_ids others = {0};
   run->plan_digest = hash_ids(request, "planned", NULL) + hash_ids(request, "elsewhere", &others);
   hash_ids(request, "deselected", &others);

@@ -1,43 +1,13 @@
 """The pytest plugin's guarantees: one record for each test, whatever becomes of the worker."""
 
-import json
 import os
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import pytest
-
-PYTEST = (sys.executable, "-m", "pytest", "-p", "no:cacheprovider")
-HEADER = """
-import os, pathlib, time, torch
-def use(device, op="abs"):
-    getattr(torch.ones(4, device=device), op)().cpu()
-    with open("pids", "a") as pids:
-        print(os.getpid(), file=pids)
-"""
-FAULTS = {"SIM_FAULTS": "segfault:sin,hang:cos,poison:tan"}
-
-
-def written(**bodies):
-    return HEADER + "".join(f"def test_{name}(device): {body}\n" for name, body in bodies.items())
-
-
-@pytest.fixture
-def plugin(run_program, read_results, source_folder, tmp_path):
-    registry = source_folder / "tests/python/samples" / "profiles.yaml"
-
-    def run(*words, device="fragile", out="out", **options):
-        ours = (f"--device={device}", f"--devgauge-registry={registry}", f"--devgauge-out={out}")
-        done = run_program(*PYTEST, *ours, *words, cwd=tmp_path, **options)
-        results = read_results(tmp_path / out)
-        results.output = done.stdout
-        results.short = {case.split("/", 1)[1]: s for case, s in results.statuses.items()}
-        return results
-
-    return run
+from plugin_runs import FAULTS, PYTEST, written
 
 
 def test_without_a_device_nothing_changes(run_program, write_file, tmp_path):
@@ -179,7 +149,8 @@ def test_an_absent_device_exits_3(plugin, write_file):
     assert not run.summary["complete"]
 
 
-def test_a_killed_pytest_leaves_results_and_no_worker(write_file, tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_a_killed_pytest_leaves_results_and_no_worker(write_file, read_results, tmp_path, number):
     write_file("test_x.py", written(first="use(device)", waits="use(device); time.sleep(600)"))
     pids = tmp_path / "pids"
 
@@ -200,10 +171,16 @@ def test_a_killed_pytest_leaves_results_and_no_worker(write_file, tmp_path):
         command, cwd=tmp_path, env={**os.environ, "TMPDIR": str(tmp_path)}
     ) as run:
         wait_until(lambda: run.poll() or (pids.exists() and len(pids.read_text().split()) == 2))
-        run.send_signal(signal.SIGKILL)
+        run.send_signal(number)
+    assert run.returncode == -number
     wait_until(lambda: has_ended(pids.read_text().split()[0]))
-    assert json.loads((tmp_path / "out/results.jsonl").read_text())["status"] == "pass"
-    assert not json.loads((tmp_path / "out/run.json").read_text())["complete"]
+    results = read_results(tmp_path / "out")
+    assert not results.summary["complete"]
+    if number == signal.SIGKILL:
+        assert list(results.statuses.values()) == ["pass"]
+    else:
+        assert list(results.statuses.values()) == ["pass", "not_run"]
+        assert "test_first" in (tmp_path / "out/junit.xml").read_text()
 
 
 @pytest.mark.parametrize(

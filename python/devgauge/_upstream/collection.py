@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from devgauge._upstream import context, ids, variants
+from devgauge._upstream import context, ids, selection, variants
 from devgauge._upstream.cases import Reader
 from devgauge._upstream.library import Stop, clean
 from devgauge._upstream.plan import Plan, Test
@@ -23,6 +23,19 @@ class Collection:
         self.items: dict[str, pytest.Item] = {}
         self.tests: dict[str, Test] = {}  # by node, deselected ones too
         self.uncollected: dict[str, dict[str, Any]] = {}
+        self.ignored: set[Path] = set()
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        """Makes --lf deselect the other tests, which it would otherwise not even collect."""
+        if shortcut := session.config.pluginmanager.get_plugin("lfplugin-collwrapper"):
+            session.config.pluginmanager.unregister(shortcut)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_ignore_collect(
+        self, collection_path: Path, config: pytest.Config
+    ) -> Generator[None, Any]:
+        if (yield).get_result():
+            self.ignored.update(selection.ignored_files(collection_path, config))
 
     @pytest.fixture(scope="session")
     def device(self) -> str:
@@ -77,6 +90,12 @@ class Collection:
         self.uncollected[node] = {"status": "error", "message": message, "detail": "\n".join(lines)}
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
+        known = self.tests.get(item.nodeid)
+        if known and known.path != str(item.path):  # as files outside the root folder can be
+            raise pytest.UsageError(
+                f"pytest gives tests of {known.path} and {item.path} the same id, "
+                f"{item.nodeid}: give a --rootdir that holds both"
+            )
         reader = Reader(item)
         self.items[item.nodeid] = item
         self.tests[item.nodeid] = Test(item.nodeid, clean(reader.id()), reader.op(), str(item.path))
@@ -84,10 +103,14 @@ class Collection:
     def plan(self, session: pytest.Session, facts: dict[str, Any]) -> Plan:
         _check_unique(list(self.tests.values()))
         chosen = dict.fromkeys([*self.uncollected, *(item.nodeid for item in session.items)])
+        deselected = [test.id for node, test in self.tests.items() if node not in chosen]
+        unread = self.ignored - {Path(test.path) for test in self.tests.values()}
+        deselected += (ids.case_id(str(path), "collection") for path in unread)
         return Plan(
             facts,
             tests=[self.tests[node] for node in chosen],
-            deselected=[test.id for node, test in self.tests.items() if node not in chosen],
+            deselected=deselected,
+            deselected_by=selection.deselecting_words(session.config) if deselected else [],
             patterns=self._patterns(session.config),
             uncollected=self.uncollected,
         )

@@ -9,11 +9,14 @@ from typing import Any, Literal
 
 import pytest
 
+from devgauge._upstream import selection
 from devgauge._upstream.context import Case
 from devgauge._upstream.library import Library, Stop
 from devgauge._upstream.plan import Plan, Test, publish
 from devgauge._upstream.settings import Settings
 from devgauge._upstream.supervisor import Supervisor
+
+_STOPPED = "devgauge cannot go on"
 
 
 class RemoteFile(pytest.File):
@@ -39,7 +42,7 @@ class Front:
 
     def _stop(self, session: pytest.Session, stop: Stop) -> None:
         publish(self.settings.stop_file, stop)
-        session.shouldstop = "devgauge cannot go on"
+        session.shouldstop = _STOPPED
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> bool:
@@ -77,6 +80,8 @@ class Front:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: RemoteTest, nextitem: RemoteTest | None) -> bool:
+        if self.settings.stop_file.exists():  # another of xdist's workers has left it
+            item.session.shouldstop = _STOPPED
         if item.session.shouldstop or self.supervisor is None:
             return True
         test, hook = item.test, item.config.hook
@@ -87,7 +92,8 @@ class Front:
             else:
                 case, seen = self.supervisor.run(test, nextitem.test.node if nextitem else None)
             shown = seen.pop("shown", {})
-            verdict = self.library.call("conclude", case=case, seen=seen, node=test.node)
+            node = selection.argument_for(test, self.settings.folder)
+            verdict = self.library.call("conclude", case=case, seen=seen, node=node)
         except Stop as stop:
             self._stop(item.session, stop)
             return True
@@ -98,6 +104,10 @@ class Front:
         ):
             hook.pytest_runtest_logreport(report=report)
         hook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+        try:
+            self.supervisor.recover()
+        except Stop as stop:
+            self._stop(item.session, stop)
         return True
 
     @pytest.hookimpl(tryfirst=True)

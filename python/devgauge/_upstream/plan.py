@@ -21,6 +21,7 @@ class Plan:
     facts: dict[str, Any]  # for run.json
     tests: list[Test] = field(default_factory=list)
     deselected: list[str] = field(default_factory=list)
+    deselected_by: list[str] = field(default_factory=list)  # the words of the options
     patterns: list[str] = field(default_factory=list)  # what the command line asked for
     # By node: what became of a file, or class, that could not be collected. Each is in `tests`.
     uncollected: dict[str, dict[str, Any]] = field(default_factory=dict)

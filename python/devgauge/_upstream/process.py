@@ -107,6 +107,11 @@ class Worker:
         kept = (line for line in lines if not any(part in line for part in noise))
         return clean("\n".join(kept)[-_LOG_SHOWN:].strip())
 
+    @property
+    def survivor(self) -> int | None:
+        """Its process id, while a worker that has been closed is still there."""
+        return self._process.pid if self._channel.closed and self._process.poll() is None else None
+
     def close(self, grace: float = _GRACE) -> None:
         """Lets the worker end by itself, then ends whatever is left of its process group."""
         if self._channel.closed:

@@ -8,6 +8,7 @@ from typing import Any
 
 import pytest
 
+from devgauge._upstream import selection
 from devgauge._upstream.context import Case
 from devgauge._upstream.library import Library, Stop
 from devgauge._upstream.plan import Plan, Test, published
@@ -23,13 +24,12 @@ class Recorder:
         self.stop: Stop | None = None
         self.summary = [f"devgauge: {line}" for line in library.call("review")["warnings"]]
         self.out = None if config.option.collectonly else config.getoption("devgauge_out")
-        layers = config.getoption("devgauge_registry") or []
         library.call(
             "lock",
             folder=os.path.abspath(self.out or os.path.join(settings.scratch, "out")),
             baseline=config.getoption("devgauge_baseline"),
             labels=config.getoption("devgauge_label") or [],
-            rerun_options=[f"--devgauge-registry={path}" for path in layers],
+            rerun_options=selection.rerun_words(config),
             shard=settings.shard,
             shards=settings.shards,
         )
@@ -55,6 +55,7 @@ class Recorder:
             planned=list(self.awaited),
             elsewhere=[test.id for test in plan.tests if test.id not in self.awaited],
             deselected=plan.deselected,
+            deselected_by=plan.deselected_by,
             patterns=plan.patterns,
             **plan.facts,
         )
@@ -77,7 +78,8 @@ class Recorder:
         seen = {"status": "not_run", "message": "pytest stopped before this test"}
         for test in (self.awaited or {}).values():
             case = Case(test.id, test.op).as_json()
-            verdict = self.library.call("conclude", case=case, seen=seen, node=test.node)
+            node = selection.argument_for(test, self.settings.folder)
+            verdict = self.library.call("conclude", case=case, seen=seen, node=node)
             self.library.call("add", line=verdict["line"])
         seconds = time.monotonic() - self.started
         return self.library.call("finish", complete=complete, seconds=seconds)

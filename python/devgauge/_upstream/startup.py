@@ -5,7 +5,9 @@ from __future__ import annotations
 import dataclasses
 import os
 import shutil
+import signal
 import tempfile
+import threading
 from typing import Any
 
 import pytest
@@ -44,6 +46,35 @@ class Slots:
         self.given += 1
 
 
+class Termination:
+    """Takes SIGTERM and SIGHUP as Ctrl-C, so that the results are finished, then ends by them."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self.received: int | None = None
+        self.is_finishing = False
+        numbers = (signal.SIGTERM, signal.SIGHUP)
+        self.caught = [each for each in numbers if signal.getsignal(each) == signal.SIG_DFL]
+        for number in self.caught:
+            signal.signal(number, self._interrupt)
+        config.add_cleanup(self._end)
+
+    def _interrupt(self, number: int, frame: object) -> None:
+        was_quiet = self.received is None and not self.is_finishing
+        self.received = number
+        if was_quiet:  # `timeout` sends its signal twice
+            raise KeyboardInterrupt
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        self.is_finishing = True
+
+    def _end(self) -> None:
+        for number in self.caught:
+            signal.signal(number, signal.SIG_DFL)
+        if self.received:
+            signal.raise_signal(self.received)
+
+
 def _open(config: pytest.Config, settings: Settings) -> Library:
     library = Library(settings.device, settings.layers)
     config.add_cleanup(library.close)
@@ -52,6 +83,8 @@ def _open(config: pytest.Config, settings: Settings) -> Library:
 
 def _configure_main(config: pytest.Config) -> None:
     settings = options.read(config)
+    if threading.current_thread() is threading.main_thread():
+        config.pluginmanager.register(Termination(config))
     library = _open(config, settings)
     settings.scratch = tempfile.mkdtemp(prefix="devgauge-")
     config.add_cleanup(lambda: shutil.rmtree(settings.scratch, ignore_errors=True))

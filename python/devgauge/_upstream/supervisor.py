@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import subprocess
+import os
 import time
 from typing import Any
 
@@ -10,6 +10,7 @@ from devgauge._upstream.context import Case
 from devgauge._upstream.library import UNAVAILABLE, Stop
 from devgauge._upstream.plan import Plan, Test
 from devgauge._upstream.process import Lost, Worker
+from devgauge._upstream.recovery import Recovery
 from devgauge._upstream.settings import TIMEOUT_FACTOR, Settings
 
 
@@ -19,15 +20,17 @@ class Supervisor:
         self.timeout = settings.timeout or TIMEOUT_FACTOR * profile["timeout"]
         self._worker: Worker | None = None
         self._loaded: set[str] = set()  # the files whose tests the worker holds
+        self._latest: Worker | None = None  # even when it has been closed
         self._was_lost = False
+        variable = profile.get("visible_devices_env", "")
+        visible = settings.visible or os.environ.get(variable)
+        self._visible = {variable: visible} if visible else {}
+        self._recovery = Recovery(settings, profile, self._visible)
+        self._recoveries = 0  # before the worker started
 
     def _start(self) -> Worker:
-        if self._was_lost:
-            self._recover()
-        visible = self.settings.visible
-        environment = {self.profile["visible_devices_env"]: visible} if visible else {}
-        self._worker = Worker(self.settings, environment, self.quiet)
-        self._loaded, self._was_lost = set(), False
+        self._loaded, self._recoveries = set(), self._recovery.count
+        self._worker = self._latest = Worker(self.settings, self._visible, self.quiet)
         try:
             # The first start on a torch build compiles the bridge, which is no fault of the device.
             self._worker.receive(float("inf"))
@@ -37,15 +40,18 @@ class Supervisor:
             raise Stop(f"{self.settings.device} does not start: {cause}", UNAVAILABLE) from None
         return self._worker
 
-    def _recover(self) -> None:
-        if command := self.profile.get("recover_command"):
-            limit = self.profile["startup_timeout"]
-            try:
-                subprocess.run(
-                    command, shell=True, stdin=subprocess.DEVNULL, timeout=limit, check=False
-                )
-            except subprocess.TimeoutExpired:
-                raise Stop(f"recover_command did not end in {limit:g} s", UNAVAILABLE) from None
+    def recover(self) -> None:
+        """Call it after each test, once the result is safe: it raises Stop for a stuck device."""
+        if self._was_lost or (self._latest and self._latest.survivor):
+            self._was_lost = False
+            self._recovery.run()
+        if pid := self._latest and self._latest.survivor:
+            cause = f"its worker (process {pid}) survives SIGKILL"
+            raise Stop(f"{self.settings.device} is stuck: {cause}", UNAVAILABLE)
+
+    def _yield_to_recovery(self) -> None:
+        if self._recoveries != self._recovery.count:
+            self.close()
 
     def _forget(self) -> None:
         self._worker, self._was_lost = None, True
@@ -54,17 +60,20 @@ class Supervisor:
         """A file that takes the worker down with it is set aside, and the rest collected again."""
         deadly: dict[str, str] = {}
         while True:
-            worker, file = self._start(), None
-            worker.send("collect", deadly)
+            file = None
             try:
-                while (message := worker.receive(self._collection_timeout))[0] == "collecting":
-                    file = message[1]
+                with self._recovery.held_back():
+                    worker = self._start()
+                    worker.send("collect", deadly)
+                    while (message := worker.receive(self._collection_timeout))[0] == "collecting":
+                        file = message[1]
             except Lost as lost:
                 self._forget()
                 cause = f"{lost} while collecting\n{lost.seen['detail']}"
                 if file is None or file in deadly:
                     raise Stop(cause) from None
                 deadly[file] = cause
+                self.recover()
                 continue
             plan: Plan = message[1]
             self._loaded = {test.path for test in plan.tests}
@@ -84,6 +93,18 @@ class Supervisor:
 
     def run(self, test: Test, following: str | None) -> tuple[dict[str, Any], dict[str, Any]]:
         """Gives the case and what was seen of it, for the library to conclude."""
+        while True:
+            with self._recovery.held_back():
+                self._yield_to_recovery()
+                result = self._attempt(test, following)
+                self._yield_to_recovery()
+            if result:
+                return result
+            self.recover()
+
+    def _attempt(
+        self, test: Test, following: str | None
+    ) -> tuple[dict[str, Any], dict[str, Any]] | None:
         is_new = self._worker is None
         worker = self._worker or self._start()
         case, started = Case(test.id, test.op).as_json(), None
@@ -96,7 +117,7 @@ class Supervisor:
         except Lost as lost:
             self._forget()
             if started is None and not is_new:
-                return self.run(test, following)  # what killed it was not this test
+                return None  # what killed it was not this test
             if started is None:
                 return case, {**lost.seen, "status": "error", "message": f"{lost} before the test"}
             return case, {**lost.seen, "seconds": time.monotonic() - started}
