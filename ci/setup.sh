@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The set-up that ci/demo, ci/test and .ci/run share. Sourced from the project's root.
+# The set-up that the scripts in ci/ and .ci/run share. Sourced from the project's root.
 
 say() { printf '\n== %s\n' "$*"; }
 
@@ -34,6 +34,10 @@ is_there() {
   case $1 in
     program) command -v "$2" ;;
     header) echo "#include <$2>" | "${CC:-cc}" -E - ;;
+    fuzzer)
+      echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
+        "$2" -fsanitize=fuzzer,address -x c -o /dev/null -
+      ;;
     module) "$python" -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$2'))" ;;
     *) return 1 ;;
   esac >/dev/null 2>&1
@@ -140,11 +144,12 @@ for folder in sys.path:
   "$python" -m pip install --quiet --disable-pip-version-check --requirement ci/requirements.txt "$@"
 }
 
-# build PRESET TARGET [CMAKE OPTION...]
+# build PRESET TARGETS [CMAKE OPTION...], where spaces separate the targets
 build() {
   say "Building $1"
   cmake --preset "$1" --log-level=WARNING -DPython_EXECUTABLE="$python" "${@:3}" >/dev/null
-  cmake --build "build/$1" --target "$2" --parallel "$(nproc)" | sed '/^\[/d'
+  # shellcheck disable=SC2086
+  cmake --build "build/$1" --target $2 --parallel "$(nproc)" | sed '/^\[/d'
 }
 
 set_up_demo() {
