@@ -87,6 +87,8 @@ def starting(step: str) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         cause = "".join(traceback.format_exception_only(error)).strip()
+        # For a missing kernel, torch goes on to list every kernel that the op does have.
+        cause = cause.partition(" This could be because the operator doesn't exist")[0]
         raise Broken(f"{step} raised {cause}") from error
 
 
