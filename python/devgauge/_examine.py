@@ -173,6 +173,7 @@ def health(profile: Answer, answer: Answer) -> None:
     answer["imported"] = True
     answer["openmp"] = _openmp_runtimes()
     if profile.get("device_type"):
+        answer["has_kernels"] = bool(_allocating_types([profile["device_type"]]))
         device = _device.start(profile)
         answer["device"] = f"{device.name}, one of {device.count}"
 

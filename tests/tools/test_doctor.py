@@ -1,5 +1,6 @@
 """`doctor`, on vendor packages that are really broken."""
 
+import json
 import os
 
 import pytest
@@ -61,3 +62,49 @@ def test_no_visible_device(doctor):
     assert "fix: SIM_VISIBLE_DEVICES is ''" in doctor(
         "--device", "sim", expect=3, SIM_VISIBLE_DEVICES=""
     )
+
+
+# Like torchax, it names a device on import and serves it only after a call.
+SWITCHED_ON_BY_A_CALL = """
+import os, sys, torch
+
+torch.utils.rename_privateuse1_backend("acme")
+torch._register_device_module("acme", sys.modules[__name__])
+
+def verbose():
+    raise ValueError("bad option\\n" + "a line of advice\\n" * 100)
+
+def locked_out():
+    raise PermissionError("cannot open /dev/acme0")
+
+def crash():
+    os.abort()
+"""
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause", "fix"),
+    [
+        ({}, "Could not run 'aten::empty.memory_format'", "`setup: module:callable`"),
+        ({"device_type": "acne"}, "device string: acne", "check the profile's `device_type`"),
+        (
+            {"setup": "torch_acme:enabel"},
+            "no attribute 'enabel'",
+            "check that the profile's `setup`",
+        ),
+        ({"setup": "torch_acme:verbose"}, "bad option", "call torch_acme:verbose by hand"),
+        ({"setup": "torch_acme:crash"}, "does not start: start-up crashed", "by hand"),
+        ({"setup": "torch_acme:locked_out"}, "/dev/acme0", "check the driver"),
+        ({"device_type": "mps", "import": []}, "is absent", "torch was built without 'mps'"),
+    ],
+)
+def test_a_failed_start_is_brief_and_blamed_on_its_evidence(doctor, write_file, keys, cause, fix):
+    write_file("torch_acme.py", SWITCHED_ON_BY_A_CALL)
+    profile = {"device_type": "acme", "import": ["torch_acme"], **keys}
+    registry = write_file("p.yaml", json.dumps({"version": 1, "devices": {"acme": profile}}))
+    report = doctor("--device", "acme", "--registry", registry, expect=3)
+    problem, advice = report[report.index("problem  acme") :].splitlines()[:2]
+    assert cause in problem
+    assert len(problem) < 500
+    assert fix in advice
+    assert ("driver" in advice) == ("driver" in fix)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 
 from devgauge import _cache
-from devgauge._doctor import toolchain, vendor
+from devgauge._doctor import start, toolchain, vendor
 from devgauge._doctor.finding import Finding, examine
 
 
@@ -41,8 +41,8 @@ def _findings(profiles: list[vendor.Profile], chosen: vendor.Profile | None) -> 
     yield from vendor.openmp(answer)
     for profile in [chosen] if chosen else _installed_vendors(profiles):
         yield from vendor.pins(profile)
-        with_vendor = examine(profile)
-        yield from vendor.start(profile, with_vendor)
+        with_vendor = start.attempt(profile)
+        yield start.finding(profile, with_vendor)
         if with_vendor.get("openmp") != answer["openmp"]:
             yield from vendor.openmp(with_vendor)
     yield from vendor.switches(profiles, chosen)

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import textwrap
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -16,6 +17,11 @@ class Finding(NamedTuple):
     level: Literal["ok", "warning", "problem"]
     text: str
     fix: str = ""
+
+
+def brief(message: str) -> str:
+    """One line of another program's message, which may run to pages."""
+    return textwrap.shorten(message, 400, placeholder=" ...")
 
 
 def _run(command: list[str], output: Path, seconds: float) -> str:

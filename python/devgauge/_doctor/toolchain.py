@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from devgauge import _cache, _compile, _installed, _store
-from devgauge._doctor.finding import Finding
+from devgauge._doctor.finding import Finding, brief
 
 _TRIAL = "#include <c10/core/Device.h>\nint main() { return c10::Device(c10::kCPU).index(); }\n"
 
@@ -44,7 +44,7 @@ def _compiler() -> Finding:
     errors = [line for line in done.stderr.splitlines() if "error" in line]
     return Finding(
         "problem",
-        f"{name} cannot compile torch's headers: {errors[0] if errors else done.stderr.strip()}",
+        f"{name} cannot compile torch's headers: {brief(errors[0] if errors else done.stderr)}",
         f"set CXX to a compiler with C++{standard}",
     )
 
@@ -76,7 +76,7 @@ def building() -> Iterator[Finding]:
 
 def loading(answer: dict[str, Any]) -> Iterator[Finding]:
     if "cxx11_abi" not in answer:
-        yield Finding("problem", answer["unavailable"], "reinstall torch")
+        yield Finding("problem", brief(answer["unavailable"]), "reinstall torch")
         return
     abi = "1" if answer["cxx11_abi"] else "0"
     if abi == _installed.torch().cxx11_abi():
@@ -90,7 +90,7 @@ def loading(answer: dict[str, Any]) -> Iterator[Finding]:
     if error := answer.get("bridge_error"):
         yield Finding(
             "problem",
-            f"the bridge does not load: {error}",
+            f"the bridge does not load: {brief(error)}",
             f"delete {_store.folder()}, and set CXX to a compiler no newer than the libstdc++ "
             "that this Python loads",
         )

@@ -1,4 +1,4 @@
-"""Checks of a vendor's packages, its device and its switches."""
+"""Checks of a vendor's packages, its runtimes and its switches."""
 
 from __future__ import annotations
 
@@ -46,49 +46,6 @@ def pins(profile: Profile) -> Iterator[Finding]:
                     f"{name} is built for {requirement}, not for {_installed.torch().version}",
                     f"install the torch that it asks for, or the {name} made for this one",
                 )
-
-
-def _import_fix(cause: str, cxx11_abi: bool) -> str:
-    if library := re.search(r"([^\s:]+): cannot open shared object file", cause):
-        return (
-            f"install {library[1]}, or add its folder to LD_LIBRARY_PATH; the vendor's "
-            "environment script usually does"
-        )
-    if version := re.search(r"version [`']((?:GLIBCXX|CXXABI|GLIBC)_[\d.]+)' not found", cause):
-        return f"it was built on a newer system: install a C or C++ runtime with {version[1]}"
-    if symbol := re.search(r"undefined symbol: (_Z\w*(?:3c10|2at|5torch|6caffe2)\w*)", cause):
-        # The two ABIs spell std::string differently.
-        other_abi = re.search(r"(?:RK|E|O)Ss" if cxx11_abi else "__cxx11", symbol[1])
-        built_for = "the other C++ ABI" if other_abi else "another torch"
-        return (
-            f"it was built for {built_for}: install the release made for torch "
-            f"{_installed.torch().version}, or rebuild it against this one"
-        )
-    if "is not installed" in cause:
-        return "install the vendor's package into this Python"
-    return "import it by hand in this Python to see the whole error"
-
-
-def _visibility_fix(profile: Profile) -> str:
-    variable = profile.get("visible_devices_env")
-    if variable and variable in os.environ:
-        return f"{variable} is {os.environ[variable]!r}: unset it, or list a device that exists"
-    return "check the driver, and that this user or container may open the device"
-
-
-def start(profile: Profile, answer: dict[str, Any]) -> Iterator[Finding]:
-    name = profile["name"]
-    cause = answer.get("unavailable")
-    if cause is None:
-        yield Finding(
-            "ok",
-            f"{name} starts on {answer['device']}" if "device" in answer else f"{name} imports",
-        )
-    elif answer.get("imported"):
-        yield Finding("problem", f"{name} {answer['phrase']}: {cause}", _visibility_fix(profile))
-    else:
-        fix = _import_fix(cause, answer.get("cxx11_abi", True))
-        yield Finding("problem", f"{name} does not load: {cause}", fix)
 
 
 def openmp(answer: dict[str, Any]) -> Iterator[Finding]:
