@@ -1,19 +1,15 @@
 // Watches the dispatcher for ops that compute on the CPU. docs/fallbacks.md states the rules.
-#include <ATen/core/Tensor.h>
-#include <ATen/record_function.h>
-
-#include <algorithm>
 #include <atomic>
 #include <cstdio>
+#include <memory>
 #include <mutex>
-#include <string_view>
 
-#include "bridge/internal.h"
+#include "bridge/op_values.h"
 
 namespace dg {
 namespace {
 
-using Values = c10::ArrayRef<const c10::IValue>;
+constexpr std::string_view kAten = "aten::";
 
 struct Findings {
   std::atomic<int64_t> device_ops{0};
@@ -25,26 +21,32 @@ struct Findings {
 };
 Findings findings;
 
-// A mover is a scalar read, or a copy that kernels do not use to fall back.
-enum class Role { other, copy, mover, to_cpu };
-
-// What reached the device after an operand had left it.
-struct Upload {
-  // Frees the data with its last tensor, but keeps a later storage from taking the same address.
-  c10::weak_intrusive_ptr<c10::StorageImpl> storage;
-  int64_t count;
-  bool inexact;
+// Outermost ops that ended while another thread was in an op, for which they may have worked.
+struct ConcurrentSteps {
+  std::atomic<int> open{0};  // outermost ops in progress with an operand on the device
+  // Steps are numbered without end. Those kept are from `first` to before `next`.
+  std::atomic<size_t> first{0}, next{0};
+  std::mutex mutex;
+  std::vector<Step> kept;
 };
+ConcurrentSteps concurrent;
+
+// A mover is a copy that kernels do not use to fall back.
+enum class Role : uint8_t { other, copy, scalar_read, mover, to_cpu };
 
 // An ATen op in progress on this thread.
 struct Frame : at::ObserverContext {
   Frame *parent = nullptr;
-  const char *name = "";
+  std::string_view name;  // without its namespace
   Role role = Role::other;
   bool exempt = false;  // this is a copy or a scalar read, or a part of one
-  bool on_device = false, from_host = false, used_to_cpu = false, downloaded = false;
-  bool after_download = false;  // an enclosing op had downloaded before this one began
-  std::vector<Upload> uploads;
+  bool has_device_operand = false, has_host_operand = false;
+  bool uploads = false, used_to_cpu = false;
+  bool followed = false;  // its sources and results matter to an op in progress
+  Operand largest;
+  size_t next_concurrent = 0;
+  Step step;
+  std::unique_ptr<HostTraffic> traffic;  // null until data moves, as it stays in most ops
 };
 thread_local Frame *innermost = nullptr;
 
@@ -52,130 +54,183 @@ Role role_of(std::string_view op) {
   if (op == "_to_cpu") return Role::to_cpu;
   if (op == "copy_" || op == "_to_copy" || op == "_copy_from" || op == "_copy_from_and_resize")
     return Role::copy;
-  const bool moves = op == "item" || op == "_local_scalar_dense" || op == "is_nonzero" ||
-                     op == "copy" || op == "_foreach_copy_" || op == "_foreach_copy";
+  if (op == "item" || op == "_local_scalar_dense" || op == "is_nonzero") return Role::scalar_read;
+  const bool moves = op == "copy" || op == "_foreach_copy_" || op == "_foreach_copy";
   return moves ? Role::mover : Role::other;
 }
 
-// Tensor subclasses, a tracer's among them, only stand for data. The ops inside them are seen.
-bool is_real(const at::Tensor &tensor) {
-  return tensor.defined() && !tensor.key_set().has(c10::DispatchKey::Python) &&
-         !tensor.unsafeGetTensorImpl()->has_symbolic_sizes_strides();
+bool touches_device(Values values) {
+  bool found = false;
+  for_tensors(values, [&](const at::Tensor &tensor) { found = found || is_on_device(tensor); });
+  return found;
 }
 
-bool is_on_device(const at::Tensor &tensor) {
-  return is_real(tensor) && tensor.device().type() == tested_device().type();
-}
-
-template <typename Test>
-bool any_device_tensor(Values values, Test test) {
-  const auto passes = [&](const c10::IValue &value) {
-    return value.isTensor() && is_on_device(value.toTensor()) && test(value.toTensor());
-  };
-  return std::any_of(values.begin(), values.end(), [&](const c10::IValue &value) {
-    if (!value.isList()) return passes(value);
-    return std::any_of(value.toListRef().begin(), value.toListRef().end(), passes);
+void note_operands(Frame &frame, Values inputs) {
+  for_tensors(inputs, [&](const at::Tensor &tensor) {
+    if (is_on_device(tensor)) {
+      frame.has_device_operand = true;
+      const int64_t count = tensor.numel();
+      if (count > frame.largest.count) frame.largest = {id_of(tensor), count};
+    } else if (is_on_host(tensor)) {
+      frame.has_host_operand = true;
+    }
   });
 }
 
-bool touches_device(Values values) {
-  return any_device_tensor(values, [](const at::Tensor &) { return true; });
+// Notes which way a copy or a scalar read goes.
+void note_transfer(Frame &frame, Values inputs) {
+  const bool in_place = frame.name == "copy_";
+  const at::Tensor &source = inputs[in_place ? 1 : 0].toTensor();
+  bool to_host = true;
+  if (frame.name == "_to_copy") {
+    to_host = inputs[3].isDevice() && inputs[3].toDevice().is_cpu();
+  } else if (frame.role == Role::copy) {
+    to_host = is_on_host(inputs[in_place ? 0 : 1].toTensor());
+  }
+  frame.uploads = frame.role == Role::copy && is_on_host(source);
+  if (to_host) frame.step.read = read_of(source);
 }
 
-Values outputs_of(const at::RecordFunction &op) {
-  // Braces would make a list of these two values.
-  return Values(op.outputs().data(), op.outputs().size());
+bool moves_data(const Step &step) { return step.read.count > 0 || !step.uploads.empty(); }
+
+HostTraffic &traffic_of(Frame &frame) {
+  if (!frame.traffic) frame.traffic = std::make_unique<HostTraffic>(frame.largest);
+  return *frame.traffic;
 }
 
-Upload upload_to(const at::Tensor &tensor) {
-  return {tensor.unsafeGetTensorImpl()->unsafe_storage().getWeakStorageImpl(), tensor.numel(),
-          tensor.is_floating_point() || tensor.is_complex()};
+void add_concurrent_steps(Frame &frame) {
+  if (frame.next_concurrent == concurrent.next || frame.exempt) return;
+  const std::lock_guard<std::mutex> lock(concurrent.mutex);
+  const size_t first = concurrent.first;
+  for (size_t i = std::max(frame.next_concurrent, first); i < concurrent.next; i++)
+    traffic_of(frame).add_concurrent(concurrent.kept[i - first]);
+  frame.next_concurrent = concurrent.next;
 }
 
-// Tells the enclosing op which way a copy goes. A copy of one element out is a scalar read.
-void note_copy(Frame &copy, Values inputs) {
-  const std::string_view name = copy.name;
-  const at::Tensor &source = inputs[name == "aten::copy_" ? 1 : 0].toTensor();
-  if (!is_real(source)) return;
-  copy.from_host = source.is_cpu();
-  if (!is_on_device(source) || source.numel() <= 1) return;
-  if (name == "aten::_to_copy") {
-    copy.downloaded = inputs[3].isDevice() && inputs[3].toDevice().is_cpu();
+bool keeps_concurrent_steps() { return concurrent.first != concurrent.next; }
+
+void end_outermost(Frame &frame) {
+  if (frame.has_device_operand) concurrent.open--;
+  const bool matters =
+      concurrent.open > 0 ? frame.followed || moves_data(frame.step) : keeps_concurrent_steps();
+  if (!matters) return;
+  const std::lock_guard<std::mutex> lock(concurrent.mutex);
+  if (concurrent.open > 0) {
+    concurrent.kept.push_back(std::move(frame.step));
+    concurrent.next++;
   } else {
-    const at::Tensor &destination = inputs[name == "aten::copy_" ? 0 : 1].toTensor();
-    copy.downloaded = is_real(destination) && destination.is_cpu();
+    concurrent.kept.clear();
+    concurrent.first = concurrent.next.load();
   }
 }
 
-// A result came from the host if an upload went into it, or had its size and kind: kernels often
-// cast or rearrange what they have uploaded.
-bool result_was_uploaded(const Frame &frame, const at::RecordFunction &op) {
-  if (!frame.downloaded || frame.uploads.empty()) return false;
-  if (op.num_outputs() == 0) return true;
-  return any_device_tensor(outputs_of(op), [&](const at::Tensor &tensor) {
-    const Upload result = upload_to(tensor);
-    return std::any_of(frame.uploads.begin(), frame.uploads.end(), [&](const Upload &upload) {
-      return (!upload.storage.expired() && upload.storage == result.storage) ||
-             (upload.count == result.count && upload.inexact == result.inexact);
-    });
-  });
+// Random ops and factories need no operand, so they can compute on the host without a download.
+// To upload a constant is only a way to allocate or fill.
+bool generates(const Frame &frame, const at::RecordFunction &op) {
+  if (frame.has_host_operand) return false;
+  for (const std::string_view constant : {"empty", "zeros", "ones", "full"})
+    if (contains(frame.name, constant)) return false;
+  if (!frame.has_device_operand || takes_only_a_shape(frame.name)) return true;
+  const std::optional<c10::FunctionSchema> schema = op.operator_schema();
+  if (!schema) return false;
+  const auto is_tensor_input = [](const c10::Argument &argument) {
+    return !argument.is_out() && contains(argument.type()->str(), "Tensor");
+  };
+  return schema->argumentIndexWithName("generator").has_value() ||
+         std::none_of(schema->arguments().begin(), schema->arguments().end(), is_tensor_input);
 }
 
-void report(const Frame &frame) {
+bool computed_on_host(const Frame &frame, const at::RecordFunction &op) {
+  if (!frame.traffic) return false;
+  const HostTraffic &traffic = *frame.traffic;
+  if (op.num_outputs() == 0) return traffic.anything_came_back();
+  const Values outputs = outputs_of(op);
+  if (outputs.size() == 1 && outputs[0].isScalar()) return traffic.host_has_operand();
+  std::vector<Data> results;
+  add_device_data(outputs, results);
+  const auto came_back = [&](const Data &result) { return traffic.came_back(result); };
+  if (std::any_of(results.begin(), results.end(), came_back)) return true;
+  return !results.empty() && results[0].count > 1 && traffic.was_uploaded(results[0]) &&
+         generates(frame, op);
+}
+
+void report(const at::RecordFunction &op) {
   const std::lock_guard<std::mutex> lock(findings.mutex);
-  if (findings.fallback_op.empty()) findings.fallback_op = frame.name;
+  if (findings.fallback_op.empty()) findings.fallback_op = op.name();
 }
 
 std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction &op) {
-  const bool on_device = touches_device(op.inputs());
-  if (on_device) findings.device_ops++;
   const std::string_view name = op.name();
-  constexpr std::string_view kAten = "aten::";
-  if (name.substr(0, kAten.size()) != kAten || op.isAsync()) return nullptr;
+  if (name.substr(0, kAten.size()) != kAten || op.isAsync()) {
+    if (touches_device(op.inputs())) findings.device_ops++;
+    return nullptr;
+  }
   auto frame = std::make_unique<Frame>();
-  frame->parent = innermost;
-  frame->name = op.name();
-  frame->role = role_of(name.substr(kAten.size()));
-  frame->on_device = on_device;
-  frame->after_download =
-      innermost != nullptr && (innermost->downloaded || innermost->after_download);
-  frame->exempt = frame->role != Role::other || (innermost != nullptr && innermost->exempt);
+  Frame *parent = frame->parent = innermost;
+  frame->name = name.substr(kAten.size());
+  frame->role = role_of(frame->name);
+  note_operands(*frame, op.inputs());
+  if (frame->has_device_operand) findings.device_ops++;
+  // A copy or scalar read is the unit: what it does inside is its own business.
+  const bool inside_exempt = parent != nullptr && parent->exempt;
+  frame->exempt = frame->role != Role::other || inside_exempt;
   // A backend may record scopes of its own under an op's name, with other inputs.
-  if (frame->role == Role::copy && op.inputs().size() == op.num_inputs() && op.operator_name())
-    note_copy(*frame, op.inputs());
+  if ((frame->role == Role::copy || frame->role == Role::scalar_read) && !inside_exempt &&
+      op.inputs().size() == op.num_inputs() && op.operator_name())
+    note_transfer(*frame, op.inputs());
+  frame->next_concurrent = concurrent.next;
+  if (parent != nullptr) {
+    add_concurrent_steps(*parent);
+    frame->followed = parent->traffic != nullptr;
+  } else {
+    frame->followed = keeps_concurrent_steps();
+    if (frame->has_device_operand) concurrent.open++;
+  }
+  if (frame->followed && frame->has_device_operand)
+    frame->step.sources = sources_of(frame->name, op);
   innermost = frame.get();
   return frame;
 }
 
-// A copy or scalar read is the unit: what it does inside is its own business.
-void pass_up(Frame &frame, const at::RecordFunction &op) {
-  Frame &parent = *frame.parent;
-  if (frame.role == Role::to_cpu) parent.used_to_cpu = true;
-  if (parent.exempt) return;
-  if (frame.role == Role::copy && frame.from_host && frame.after_download) {
-    any_device_tensor(outputs_of(op), [&](const at::Tensor &tensor) {
-      parent.uploads.push_back(upload_to(tensor));
-      return true;
-    });
+// A caller's own `to` or `copy_` is part of no op, unless another thread is in one.
+bool is_lone_transfer(const Frame &copy) {
+  const Frame &outer = copy.parent != nullptr ? *copy.parent : copy;
+  return outer.parent == nullptr && outer.has_host_operand && !outer.traffic &&
+         concurrent.open == (outer.has_device_operand ? 1 : 0);
+}
+
+void finish_step(Frame &frame, const at::RecordFunction &op) {
+  Step &step = frame.step;
+  if (frame.traffic) frame.traffic->summarize(step, frame.has_host_operand);
+  if (frame.uploads) {
+    if (is_lone_transfer(frame)) return;
+    std::vector<Data> written;
+    add_device_data(outputs_of(op), written);
+    for (Data &data : written) step.uploads.push_back({std::move(data), false});
+  } else if (frame.followed) {
+    add_device_data(outputs_of(op), step.results);
+    step.fills =
+        is_one_of(frame.name, {"fill_", "fill", "full", "full_like", "new_full", "scalar_tensor"});
   }
-  parent.uploads.insert(parent.uploads.end(), frame.uploads.begin(), frame.uploads.end());
-  parent.downloaded = parent.downloaded || frame.downloaded;
 }
 
 void on_end(const at::RecordFunction &op, at::ObserverContext *context) {
   if (context == nullptr) return;
   Frame &frame = *static_cast<Frame *>(context);
   innermost = frame.parent;
-  if (!frame.on_device && touches_device(outputs_of(op))) {
-    frame.on_device = true;
-    findings.device_ops++;
-  }
+  const bool on_device = frame.has_device_operand || touches_device(outputs_of(op));
+  if (on_device && !frame.has_device_operand) findings.device_ops++;
+  add_concurrent_steps(frame);
   if (frame.exempt) {
     if (frame.used_to_cpu) findings.excused++;
-  } else if (frame.on_device && (frame.used_to_cpu || result_was_uploaded(frame, op))) {
-    report(frame);
+  } else if (on_device && (frame.used_to_cpu || computed_on_host(frame, op))) {
+    report(op);
   }
-  if (frame.parent != nullptr) pass_up(frame, op);
+  finish_step(frame, op);
+  if (frame.parent == nullptr) return end_outermost(frame);
+  if (frame.role == Role::to_cpu) frame.parent->used_to_cpu = true;
+  if (!frame.parent->exempt && (frame.followed || moves_data(frame.step)))
+    traffic_of(*frame.parent).add(frame.step);
 }
 
 at::CallbackHandle observer() {

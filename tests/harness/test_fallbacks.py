@@ -37,3 +37,21 @@ def test_a_result_in_the_place_of_a_freed_upload_is_no_fallback(
     words = ("--device=sim", "--devgauge-out=out", write_file("test_loss.py", LOSS))
     run_program(sys.executable, "-m", "pytest", *words, cwd=tmp_path, expect=None)
     assert read_results(tmp_path / "out").statuses == {"upstream/test_loss/test_lengths": "pass"}
+
+
+def test_kernels_that_compute_on_the_host_are_told_from_those_that_only_look(
+    run_program, read_results, source_folder, write_file, tmp_path
+):
+    kernels = write_file(
+        "test_kernels.py", (source_folder / "tests/harness/host_kernels.py").read_text()
+    )
+    words = ("--device=sim", "--devgauge-out=out", kernels)
+    run_program(sys.executable, "-m", "pytest", *words, cwd=tmp_path, expect=None)
+    records = read_results(tmp_path / "out").records
+    wrong = {
+        case: (record["status"], record.get("reason"))
+        for case, record in records.items()
+        if f"/test_{record['status']}" not in case
+    }
+    assert not wrong
+    assert len(records) == 28
