@@ -99,3 +99,11 @@ void dg_strings_sort(dg_strings *strings) {
   if (strings->count > 1)
     qsort((void *)strings->items, strings->count, sizeof(char *), compare_strings);
 }
+
+bool dg_glob_occurs(const char *pattern, const char *text) {
+  dg_text anywhere = {0};
+  dg_text_printf(&anywhere, "*%s*", pattern);
+  bool occurs = dg_glob_matches(dg_text_string(&anywhere), text);
+  dg_text_free(&anywhere);
+  return occurs;
+}

@@ -42,6 +42,8 @@ bool dg_strings_contain(const dg_strings *strings, const char *string);
 void dg_strings_sort(dg_strings *strings);
 /* Only `*` and `?` are special, and `*` crosses `/`. Never exponential. */
 bool dg_glob_matches(const char *pattern, const char *string);
+/* Whether the pattern matches some part of the text. */
+bool dg_glob_occurs(const char *pattern, const char *text);
 /* The candidate with the smallest edit distance from `word`, or NULL when there are none. */
 const char *dg_nearest_spelling(const char *word, const char *const *candidates, size_t count);
 /* The same on every machine and in every release: values and shards depend on it. */

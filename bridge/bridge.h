@@ -11,6 +11,7 @@ extern "C" {
 
 #include "base/array.h"
 #include "base/error.h"
+#include "model/call.h"
 
 #define DG_BRIDGE_VERSION 1
 
@@ -57,24 +58,6 @@ typedef struct dg_tensor_info {
   bool strided;         /* false for sparse, nested and quantised tensors, which give no strides */
   const void *identity; /* equal for handles of one tensor, as Python's `is` */
 } dg_tensor_info;
-
-typedef enum dg_call {
-  DG_CALL_OK,
-  DG_CALL_RAISED,
-  DG_CALL_NO_KERNEL, /* the dispatcher has no entry for the device */
-  DG_CALL_NO_STUB,   /* a DispatchStub has no kernel for the device */
-  DG_CALL_NO_DTYPE,  /* the kernel says that it is not implemented for a dtype */
-  DG_CALL_NO_MEMORY,
-  DG_CALL_BAD_ARGUMENT, /* the caller's fault: no such op, or arguments that do not fit */
-} dg_call;
-
-/* What happened between observe_begin and observe_end, on any thread. */
-typedef struct dg_fallback_report {
-  int64_t device_ops;   /* ops seen with an operand or result on the device */
-  bool fell_back;       /* operands went to the host and a result came back */
-  char fallback_op[96]; /* the innermost op that did so, when known */
-  bool counter_failed;  /* the fallback_count hook raised, so nothing is known */
-} dg_fallback_report;
 
 /* The profile's Python callables, or NULL. They return -1 after writing an error. */
 typedef struct dg_device_hooks {

@@ -3,7 +3,6 @@
 
 #include <cstring>
 
-#include "bridge/classify.h"
 #include "bridge/internal.h"
 
 namespace dg {
@@ -65,14 +64,14 @@ dg_call start(const char *device, const dg_device_hooks *hooks, dg_error *error)
 
 dg_call synchronize(dg_error *error) {
   if (started.hooks.synchronize == nullptr) return guarded(error, [] { wait_by(started.wait); });
-  return started.hooks.synchronize(error) < 0 ? dg_classify(error->message) : DG_CALL_OK;
+  return started.hooks.synchronize(error) < 0 ? type_named_in(error->message) : DG_CALL_OK;
 }
 
 dg_call seed(uint64_t seed, dg_error *error) {
   const auto hook = started.hooks.seed;
   const dg_call status = guarded(error, [&] { seed_generators(seed, hook == nullptr); });
   if (status != DG_CALL_OK || hook == nullptr) return status;
-  return hook(seed, error) < 0 ? dg_classify(error->message) : DG_CALL_OK;
+  return hook(seed, error) < 0 ? type_named_in(error->message) : DG_CALL_OK;
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <string>
 
-#include "bridge/classify.h"
 #include "bridge/internal.h"
 
 namespace dg {
@@ -15,11 +14,11 @@ struct Silence : c10::WarningHandler {
   void process(const c10::Warning & /*warning*/) override {}
 };
 
-dg_call explain(std::string message, dg_error *error) {
+dg_call explain(dg_call type, std::string message, dg_error *error) {
   for (const char *trace : {"\nException raised from ", "\nC++ CapturedTraceback"})
     message.resize(std::min(message.size(), message.find(trace)));
   std::snprintf(error->message, sizeof error->message, "%s", message.c_str());
-  return dg_classify(error->message);
+  return type;
 }
 
 }  // namespace
@@ -34,22 +33,29 @@ void drop_backtraces() {
   c10::SetStackTraceFetcher(std::function<std::string()>([] { return std::string(); }));
 }
 
+dg_call type_named_in(const std::string &message) {
+  const std::string name = message.substr(0, message.find(':'));
+  if (name == "NotImplementedError") return DG_CALL_NOT_IMPLEMENTED;
+  return name == "OutOfMemoryError" ? DG_CALL_NO_MEMORY : DG_CALL_RAISED;
+}
+
 dg_call explain_exception(dg_error *error) noexcept {
   try {
     throw;
   } catch (const BadArgument &cause) {
-    explain(cause.what(), error);
-    return DG_CALL_BAD_ARGUMENT;
+    return explain(DG_CALL_BAD_ARGUMENT, cause.what(), error);
   } catch (const c10::OutOfMemoryError &cause) {
-    explain(cause.what_without_backtrace(), error);
-    return DG_CALL_NO_MEMORY;
+    return explain(DG_CALL_NO_MEMORY, cause.what_without_backtrace(), error);
+  } catch (const c10::NotImplementedError &cause) {
+    return explain(DG_CALL_NOT_IMPLEMENTED, cause.msg(), error);
   } catch (const c10::Error &cause) {
-    return explain(cause.msg(), error);
+    return explain(DG_CALL_RAISED, cause.msg(), error);
   } catch (const std::exception &cause) {
-    const std::string pending = take_python_error();
-    return explain(pending.empty() ? cause.what() : pending, error);
+    const PythonError pending = take_python_error();
+    if (pending.type != DG_CALL_OK) return explain(pending.type, pending.message, error);
+    return explain(type_named_in(cause.what()), cause.what(), error);
   } catch (...) {
-    return explain("an exception that is not a std::exception", error);
+    return explain(DG_CALL_RAISED, "an exception that is not a std::exception", error);
   }
 }
 

@@ -22,6 +22,8 @@ c10::WarningHandler *silence();
 void drop_backtraces();
 // Call it inside a catch block.
 dg_call explain_exception(dg_error *error) noexcept;
+// For a Python exception of which only "Type: text" is left.
+dg_call type_named_in(const std::string &message);
 
 // Runs the body of an entry point: no warning is printed and no exception leaves.
 template <typename Body>
@@ -36,9 +38,13 @@ dg_call guarded(dg_error *error, Body body) noexcept {
 }
 
 // python.cpp
+struct PythonError {
+  dg_call type = DG_CALL_OK;
+  std::string message;
+};
 // torch's python_error leaves its exception pending on the thread, where it would be raised by
 // whichever Python code ran next. This clears it and gives its message, or "".
-std::string take_python_error();
+PythonError take_python_error();
 void import_python_module(const char *name);
 
 // device.cpp

@@ -7,6 +7,9 @@ DG_FROM_PYTHON int PyGILState_Ensure();
 DG_FROM_PYTHON void PyGILState_Release(int state);
 DG_FROM_PYTHON void PyErr_Fetch(void **type, void **value, void **traceback);
 DG_FROM_PYTHON void PyErr_Clear();
+DG_FROM_PYTHON void PyErr_NormalizeException(void **type, void **value, void **traceback);
+DG_FROM_PYTHON int PyErr_GivenExceptionMatches(void *given, void *type);
+DG_FROM_PYTHON void *PyExc_NotImplementedError;
 DG_FROM_PYTHON void *PyObject_Str(void *object);
 DG_FROM_PYTHON const char *PyUnicode_AsUTF8AndSize(void *text, ssize_t *size);
 DG_FROM_PYTHON void Py_DecRef(void *object);
@@ -25,26 +28,29 @@ struct Gil {
 
 }  // namespace
 
-std::string take_python_error() {
-  if (PyGILState_Ensure == nullptr) return "";
+PythonError take_python_error() {
+  if (PyGILState_Ensure == nullptr) return {};
   const Gil held;
   void *type = nullptr;
   void *value = nullptr;
   void *traceback = nullptr;
   PyErr_Fetch(&type, &value, &traceback);
+  if (type == nullptr) return {};
+  PyErr_NormalizeException(&type, &value, &traceback);
+  const bool unimplemented = PyErr_GivenExceptionMatches(type, PyExc_NotImplementedError) != 0;
   void *text = value != nullptr ? PyObject_Str(value) : nullptr;
   const char *bytes = text != nullptr ? PyUnicode_AsUTF8AndSize(text, nullptr) : nullptr;
   std::string message = bytes != nullptr ? bytes : "";
   for (void *object : {type, value, traceback, text}) Py_DecRef(object);
   PyErr_Clear();
-  return message;
+  return {unimplemented ? DG_CALL_NOT_IMPLEMENTED : DG_CALL_RAISED, message};
 }
 
 void import_python_module(const char *name) {
   if (PyGILState_Ensure == nullptr) throw BadArgument("there is no Python in this process");
   const Gil held;
   void *module = PyImport_ImportModule(name);
-  if (module == nullptr) throw BadArgument(take_python_error());
+  if (module == nullptr) throw BadArgument(take_python_error().message);
   Py_DecRef(module);
 }
 

@@ -35,8 +35,8 @@ dg_dtypes dg_policy_dtypes(const dg_policy *policy, const dg_case *test);
 /* Fails when the case needs a capability that no registry file declares. */
 DG_MUST_CHECK dg_status dg_case_check_needs(const dg_registry *registry, const dg_case *test,
                                             dg_error *error);
-/* Turns an outcome into the recorded one, in place: xfail and xpass, and error for a pass with no
- * check. A case that does not run needs only a zeroed outcome. */
-void dg_conclude(const dg_disposition *disposition, dg_outcome *outcome);
+static inline bool dg_disposition_runs(const dg_disposition *disposition) {
+  return disposition->action == DG_RUN || disposition->action == DG_RUN_XFAIL;
+}
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "bridge/bridge.h"
 #include "decorators/disposition.h"
+#include "model/observation.h"
 #include "model/selection.h"
 #include "opinfo/schemas.h"
 
@@ -30,9 +31,9 @@ typedef struct dg_device {
   /* Seconds added to this case's time limit, for starting ranks or a first compilation. Shared
    * with the supervisor; 0 when each case starts. */
   volatile double *extra_seconds;
-  /* Tells the supervisor of a failure before DG_PHASE_DIAGNOSIS: it is the case's outcome if the
+  /* Tells the supervisor of a failure before DG_PHASE_DIAGNOSIS: it stands if the
    * worker dies or hangs later in the case. May be called again as more is known. */
-  void (*publish)(const dg_outcome *outcome);
+  void (*publish)(const dg_observation *seen);
   /* Asks for the host memory that the whole case takes, in bytes. Waits, off the case's clock,
    * while other workers' cases hold it; false when it will not be free. NULL outside a run. */
   bool (*claim_memory)(double bytes);
@@ -56,8 +57,8 @@ typedef struct dg_source {
   /* Gives, in a fixed order, at least the selected cases of the selected depth. The planner
    * applies the rest of the selection. */
   dg_status (*list)(void *state, dg_case_sink sink, void *user, dg_error *error);
-  /* `outcome` arrives as a pass with no check and empty texts. */
-  void (*run)(void *state, const dg_device *device, const dg_job *job, dg_outcome *outcome);
+  /* `seen` arrives empty. */
+  void (*run)(void *state, const dg_device *device, const dg_job *job, dg_observation *seen);
   void (*close)(void *state);
 } dg_source;
 

@@ -39,13 +39,4 @@ typedef struct dg_rule_tolerance {
   double rtol, atol;
 } dg_rule_tolerance;
 
-/* What running a case showed, before any rule is applied: never xpass or xfail. */
-typedef struct dg_outcome {
-  dg_verdict verdict;
-  dg_text reason;             /* one line that names the cause */
-  dg_text detail;             /* further lines: the worst value, the trigger, a traceback */
-  uint32_t checks;            /* calls compared */
-  dg_rule_tolerance measured; /* after a mismatch of finite values, a tolerance that would pass */
-} dg_outcome;
-
 #endif

@@ -53,6 +53,15 @@ dg_id dg_id_parse(const char *text) {
   return id;
 }
 
+void dg_id_bounds(const char *text, size_t bounds[5][2]) {
+  dg_id id = dg_id_parse(text);
+  const dg_span spans[] = {id.suite, id.name, id.dtype_name, id.scenario, {text, id.stem_end}};
+  for (size_t i = 0; i < DG_COUNT(spans); i++) {
+    bounds[i][0] = (size_t)(spans[i].start - text);
+    bounds[i][1] = bounds[i][0] + spans[i].length;
+  }
+}
+
 uint64_t dg_id_hash(const char *id) {
   uint64_t hash = dg_hash(0, id, strlen(id));
   return hash ? hash : 1;

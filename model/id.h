@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/dtype.h"
+#include "devgauge/export.h"
 
 /* Part of an id, with no terminator. An absent part is empty. */
 typedef struct dg_span {
@@ -23,6 +24,8 @@ typedef struct dg_id {
 
 /* Any text parses, a pattern too. The parts point into it. */
 dg_id dg_id_parse(const char *text);
+/* For Python: where the suite, the name, the dtype, the scenario and the stem start and end. */
+DG_API void dg_id_bounds(const char *text, size_t bounds[5][2]);
 /* Never 0. */
 uint64_t dg_id_hash(const char *id);
 /* The base name in an op's form: "add" in "add_.Tensor". */

@@ -61,6 +61,11 @@ devices:
       - all_to_all
       - send_recv
       - reduce_avg
+    # Beside torch's own messages and any NotImplementedError.
+    missing_messages:
+      - is not yet supported on  # Gaudi
+      - CPU fallback is disabled  # Ascend
+      - has no lowering  # torchax
     dynamo_backends: [eager, aot_eager]
     workers_per_device: 1
     timeout: 120

@@ -69,6 +69,25 @@ static dg_status read_imports(const dg_reading *reading, const dg_yaml *node, vo
   return DG_OK;
 }
 
+/* They add to the inherited ones. */
+static dg_status read_messages(const dg_reading *reading, const dg_yaml *node, void *field) {
+  dg_strings *globs = field;
+  for (size_t i = 0; i < dg_yaml_length(node); i++) {
+    const dg_yaml *item = dg_yaml_item(node, i);
+    const char *glob = NULL;
+    DG_TRY(dg_yaml_string(item, &glob, reading->error));
+    if (!glob[strspn(glob, "*? ")]) {
+      return DG_FAIL_AT(reading->error, item->at,
+                        "'%s' would take every error for a missing kernel", glob);
+    }
+    if (globs->count == MOST_SETTINGS) {
+      return DG_FAIL_AT(reading->error, item->at, "more than %d messages", MOST_SETTINGS);
+    }
+    if (!dg_strings_contain(globs, glob)) DG_PUSH(reading->arena, globs, glob);
+  }
+  return DG_OK;
+}
+
 static dg_status read_capabilities(const dg_reading *reading, const dg_yaml *node, void *field) {
   return dg_read_capabilities(reading, node, field);
 }
@@ -194,6 +213,7 @@ static const profile_key profile_keys[] = {
     {"recover_command", read_text, AT(recover_command), true},
     {"allow_fallback", read_bool, AT(allow_fallback), false},
     {"fallback_counter", read_callable, AT(fallback_counter), true},
+    {"missing_messages", read_messages, AT(missing_messages), false},
     {"precision", read_precision, 0, false},
     {"like", read_text, AT(like), true},
     {"gate", read_gate, 0, false},
@@ -222,6 +242,12 @@ dg_status dg_profile_merge(const dg_reading *reading, const dg_yaml *part, dg_pr
     }
   }
   return DG_OK;
+}
+
+const char *dg_fallback_detection(const dg_profile *profile) {
+  if (dg_profile_is_reference(profile))
+    return profile->fallback_counter ? "the profile's counter" : "none: the device is the CPU";
+  return profile->fallback_counter ? "host copies, and the profile's counter" : "host copies";
 }
 
 bool dg_profile_has(const dg_profile *profile, const char *capability) {

@@ -176,6 +176,7 @@ json_t *dg_profile_json(const dg_profile *profile) {
   set_text(object, "recover_command", profile->recover_command);
   json_object_set_new(object, "allow_fallback", json_boolean(profile->allow_fallback));
   set_text(object, "fallback_counter", profile->fallback_counter);
+  json_object_set_new(object, "missing_messages", strings_json(&profile->missing_messages));
   json_object_set_new(object, "precision", precision_json(profile));
   set_text(object, "like", profile->like);
   json_object_set_new(object, "gate", gate_json(profile));

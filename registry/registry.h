@@ -43,6 +43,7 @@ typedef struct dg_profile {
   const char *present_if;       /* an attribute or callable that must be true */
   const char *synchronize;      /* a callable; NULL uses the device's own guard interface */
   const char *fallback_counter; /* a callable whose result grows with each fallback */
+  dg_strings missing_messages;  /* globs; an error whose text has one is a missing kernel */
   const char *recover_command;
   const char *like;
   bool fork, autoload, allow_fallback;
@@ -80,6 +81,8 @@ void dg_dtypes_spell(const dg_registry *registry, dg_dtypes dtypes, dg_arena *ar
  * `torch` range, or for upstream or trace cases alone, may name other ops. */
 DG_MUST_CHECK dg_status dg_profile_check_ops(const dg_profile *profile, const dg_strings *ops,
                                              dg_error *error);
+/* How fallbacks are looked for on this profile, as run.json says it. */
+const char *dg_fallback_detection(const dg_profile *profile);
 bool dg_profile_has(const dg_profile *profile, const char *capability);
 /* Whether its device is the CPU, which every device is compared with. */
 bool dg_profile_is_reference(const dg_profile *profile);

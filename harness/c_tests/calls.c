@@ -1,6 +1,7 @@
 /* DG_CALL and DG_EXPECT_RAISES: public arguments in, the bridge's values out, and back. */
 #include <string.h>
 
+#include "decorators/cause.h"
 #include "harness/c_tests/running.h"
 
 typedef struct call {
@@ -23,7 +24,8 @@ static dg_value to_list(call *self, const dg_arg *list) {
 
 static dg_value to_dtype(call *self, const char *name) {
   dg_dtype dtype = name ? dg_dtype_parse(name) : DG_NO_DTYPE;
-  if (!dtype) dg_test_end(self->t, DG_ERROR, self->source, "'%s' is no dtype", name ? name : "");
+  if (!dtype)
+    dg_test_end(self->t, DG_SAW_HARNESS_FAIL, self->source, "'%s' is no dtype", name ? name : "");
   return (dg_value){.kind = DG_VALUE_DTYPE, .dtype = dtype};
 }
 
@@ -118,7 +120,7 @@ dg_arg dg_call_op(dg_test *t, const char *source, const char *op, const dg_arg *
   dg_call status = invoke(&self, arguments, &results, &error);
   if (status == DG_CALL_OK) return from_value(t, results.count == 1 ? results.items : &results);
   if (is_reference(&self) && status != DG_CALL_BAD_ARGUMENT)
-    dg_test_end(t, DG_ERROR, source, "%s raised on the host: %s", op, error.message);
+    dg_test_end(t, DG_SAW_REFERENCE_FAIL, source, "%s raised on the host: %s", op, error.message);
   dg_test_accept(t, source, status, &error);
   return DG_NONE;
 }
@@ -130,11 +132,11 @@ bool dg_expect_raises(dg_test *t, const char *source, const char *op, const dg_a
   dg_error error;
   dg_call status = invoke(&self, arguments, &results, &error);
   if (status == DG_CALL_OK) status = t->torch->synchronize(&error);
-  if (status != DG_CALL_RAISED && status != DG_CALL_NO_MEMORY &&
-      !dg_test_accept(t, source, status, &error))
-    return false;
+  dg_cause cause = dg_cause_of(status, error.message, t->device->profile);
+  bool refused = dg_cause_is_refusal(cause, false) || cause == DG_CAUSE_NO_MEMORY;
+  if (!refused && !dg_test_accept(t, source, status, &error)) return false;
   dg_count_checks(t, 1);
-  if (status == DG_CALL_OK) dg_test_end(t, DG_FAILED, source, "%s did not raise", op);
+  if (status == DG_CALL_OK) dg_test_end(t, DG_SAW_MISMATCH, source, "%s did not raise", op);
   return dg_running(t);
 }
 

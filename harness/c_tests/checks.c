@@ -7,7 +7,7 @@
 
 bool dg_expect(dg_test *t, const char *source, const char *text, bool holds) {
   dg_count_checks(t, 1);
-  if (!holds) dg_test_end(t, DG_FAILED, source, "%s does not hold", text);
+  if (!holds) dg_test_end(t, DG_SAW_MISMATCH, source, "%s does not hold", text);
   return dg_running(t);
 }
 
@@ -41,12 +41,18 @@ static dg_expectation expectation_for(const dg_test *t, dg_dtype dtype, bool exa
 static void compare(dg_test *t, const char *source, const char *text, const dg_array *got,
                     const dg_expectation *expectation) {
   dg_mismatch mismatch;
-  if (dg_compare(got, expectation, &mismatch) == DG_AGREES) return;
+  if (dg_compare(got, expectation, &mismatch) == DG_AGREES) {
+    dg_unaided unaided = {
+        expectation->exact, dg_dtype_table[got->dtype].epsilon, {t->spec->rtol, t->spec->atol}};
+    t->seen->facts.needed |= dg_compare_needs(got, expectation, unaided);
+    return;
+  }
   dg_text worst = {0};
   dg_mismatch_describe(&mismatch, got, expectation, &worst);
-  dg_test_end(t, DG_FAILED, source, "%s is wrong: %" PRId64 " of %" PRId64 " values differ\n%s",
-              text, mismatch.wrong, mismatch.total, dg_text_string(&worst));
-  if (!expectation->exact) t->outcome->measured = mismatch.measured;
+  dg_test_end(t, DG_SAW_MISMATCH, source,
+              "%s is wrong: %" PRId64 " of %" PRId64 " values differ\n%s", text, mismatch.wrong,
+              mismatch.total, dg_text_string(&worst));
+  if (!expectation->exact) t->seen->facts.measured = mismatch.measured;
   dg_text_free(&worst);
 }
 
@@ -58,7 +64,7 @@ bool dg_expect_values(dg_test *t, const char *source, const char *text, dg_tenso
   if (!dg_running(t)) return false;
   dg_count_checks(t, 1);
   if (!comparable(&actual, &wanted, exact)) {
-    dg_test_end(t, DG_FAILED, source, "%s is %s, not %s", text, spell(t, &actual),
+    dg_test_end(t, DG_SAW_MISMATCH, source, "%s is %s, not %s", text, spell(t, &actual),
                 spell(t, &wanted));
   } else {
     dg_expectation expectation = expectation_for(t, actual.dtype, exact);

@@ -1,68 +1,63 @@
-/* The life of a C test, and its verdict. */
+/* The life of a C test, and what it reports. */
 #include "harness/c_tests/running.h"
 
 #include <string.h>
 
-#include "harness/device/verdict.h"
-
-static void add_detail(dg_test *t, const char *start, const char *text) {
-  dg_text *detail = &t->outcome->detail;
-  dg_text_printf(detail, "%s%s%s", detail->length ? "\n" : "", start, text);
-}
-
 static void add_context(dg_test *t, const char *source) {
-  if (t->step) add_detail(t, "with ", t->step);
+  if (t->step) dg_observe_detail(t->seen, "with %s", t->step);
   if (!source) return;
   const char *slash = strrchr(source, '/');
-  add_detail(t, "at ", slash ? slash + 1 : source);
+  dg_observe_detail(t->seen, "at %s", slash ? slash + 1 : source);
 }
 
-static void end(dg_test *t, dg_verdict verdict, const char *source, const char *format,
-                va_list arguments) DG_PRINTF(4, 0);
-static void end(dg_test *t, dg_verdict verdict, const char *source, const char *format,
+static void end(dg_test *t, dg_fact fact, const char *source, const char *format, va_list arguments)
+    DG_PRINTF(4, 0);
+static void end(dg_test *t, dg_fact fact, const char *source, const char *format,
                 va_list arguments) {
   if (!dg_running(t)) return;
   dg_text text = {0};
   dg_text_vprintf(&text, format, arguments);
   const char *message = text.length ? dg_text_string(&text) : "no reason was given";
   size_t first_line = strcspn(message, "\n");
-  t->outcome->verdict = verdict;
-  dg_text_add_bytes(&t->outcome->reason, message, first_line);
-  if (message[first_line] && message[first_line + 1]) add_detail(t, "", message + first_line + 1);
+  t->ended = true;
+  dg_observe(t->seen, fact, "%s", message);
+  if (message[first_line] && message[first_line + 1])
+    dg_observe_detail(t->seen, "%s", message + first_line + 1);
   add_context(t, source);
   dg_text_free(&text);
 }
 
-void dg_test_end(dg_test *t, dg_verdict verdict, const char *source, const char *format, ...) {
+void dg_test_end(dg_test *t, dg_fact fact, const char *source, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  end(t, verdict, source, format, arguments);
+  end(t, fact, source, format, arguments);
   va_end(arguments);
 }
 
 void dg_fail(dg_test *t, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  end(t, DG_FAILED, NULL, format, arguments);
+  end(t, DG_SAW_MISMATCH, NULL, format, arguments);
   va_end(arguments);
 }
 
 void dg_skip(dg_test *t, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  end(t, DG_SKIP, NULL, format, arguments);
+  end(t, DG_SAW_TEST_DECLINE, NULL, format, arguments);
   va_end(arguments);
 }
 
 bool dg_test_accept(dg_test *t, const char *source, dg_call call, const dg_error *error) {
   if (call == DG_CALL_OK || !dg_running(t)) return call == DG_CALL_OK;
-  dg_outcome_of_call(t->outcome, call, error->message);
+  t->ended = true;
+  dg_observe_exception(t->seen, call, error->message);
   add_context(t, source);
   return false;
 }
 
 bool dg_test_has(dg_test *t, const char *source, const dg_tensor *tensor) {
-  if (!tensor) dg_test_end(t, DG_ERROR, source, "the test passed NULL for a tensor");
+  if (!tensor) dg_test_end(t, DG_SAW_HARNESS_FAIL, source, "the test passed NULL for a tensor");
   return dg_running(t);
 }
 
@@ -77,10 +72,10 @@ void dg_synchronize(dg_test *t) {
   if (dg_running(t)) dg_test_accept(t, NULL, t->torch->synchronize(&error), &error);
 }
 
-bool dg_running(const dg_test *t) { return t->outcome->verdict == DG_PASS; }
+bool dg_running(const dg_test *t) { return !t->ended; }
 
 void dg_count_checks(dg_test *t, unsigned count) {
-  if (dg_running(t)) t->outcome->checks += count;
+  if (dg_running(t)) t->seen->facts.checks += count;
 }
 
 dg_dtype dg_test_element(const dg_test *t) { return t->dtype ? t->dtype : DG_FLOAT32; }
@@ -116,7 +111,7 @@ void dg_test_run(dg_test *t) {
   t->step = NULL;
   tidy(t);
   t->torch->observe_end(&fallback);
-  if (!t->fallback_is_ok) dg_outcome_apply_fallback(t->outcome, &fallback);
+  if (!t->fallback_is_ok) dg_observe_fallback(t->seen, &fallback);
   t->torch->scope_free(t->scope);
   dg_arena_free(&t->arena);
 }

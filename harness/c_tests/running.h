@@ -14,17 +14,18 @@ struct dg_test {
   const dg_bridge *torch;
   dg_scope *scope;
   dg_arena arena;
-  dg_outcome *outcome;
+  dg_observation *seen;
   uint64_t key, drawn; /* of its stream of values */
   const char *step;    /* says which round of a loop failed, or NULL */
+  bool ended;
   bool fallback_is_ok; /* the test's ops only give the runtime something to do */
 };
 
-/* Runs the body. The caller has set the fields up to `device`, `outcome` and `key`. */
+/* Runs the body. The caller has set the fields up to `device`, `seen` and `key`. */
 void dg_test_run(dg_test *t);
 
 /* Ends the case, unless it has ended. `source` is "file:line", or NULL. */
-void dg_test_end(dg_test *t, dg_verdict verdict, const char *source, const char *format, ...)
+void dg_test_end(dg_test *t, dg_fact fact, const char *source, const char *format, ...)
     DG_PRINTF(4, 5);
 /* Ends the case unless the call succeeded, and says whether it did. */
 bool dg_test_accept(dg_test *t, const char *source, dg_call call, const dg_error *error);

@@ -126,12 +126,12 @@ static const instance *find(c_source *self, const dg_job *job) {
 }
 
 static void run_source(void *state, const dg_device *device, const dg_job *job,
-                       dg_outcome *outcome) {
+                       dg_observation *seen) {
   c_source *self = state;
   const instance *one = find(self, job);
-  dg_test t = {.job = job, .device = device, .outcome = outcome};
+  dg_test t = {.job = job, .device = device, .seen = seen};
   if (!one) {
-    dg_test_end(&t, DG_ERROR, NULL, "the worker has no such C test");
+    dg_test_end(&t, DG_SAW_HARNESS_FAIL, NULL, "the worker has no such C test");
     return;
   }
   t.spec = &one->test->spec;

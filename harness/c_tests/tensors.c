@@ -10,14 +10,14 @@ dg_tensor *dg_test_empty(dg_test *t, dg_dtype dtype, dg_arg shape, dg_array *arr
   *array = (dg_array){0};
   bool is_list = shape.kind == DG_ARG_INTS || shape.kind == DG_ARG_LIST;
   if (!is_list || shape.count > DG_MAX_RANK)
-    dg_test_end(t, DG_ERROR, NULL, "a shape is a list of at most %d sizes", DG_MAX_RANK);
+    dg_test_end(t, DG_SAW_HARNESS_FAIL, NULL, "a shape is a list of at most %d sizes", DG_MAX_RANK);
   if (!dg_running(t)) return NULL;
   int64_t sizes[DG_MAX_RANK];
   for (int i = 0; i < shape.count; i++) sizes[i] = dg_item(shape, i).integer;
   dg_tensor *tensor = NULL;
   dg_error error;
   if (t->torch->empty(t->scope, dtype, shape.count, sizes, &tensor, &error) != DG_CALL_OK) {
-    dg_test_end(t, DG_ERROR, NULL, "cannot make a host tensor: %s", error.message);
+    dg_test_end(t, DG_SAW_HARNESS_FAIL, NULL, "cannot make a host tensor: %s", error.message);
     return NULL;
   }
   *array = dg_info(t, tensor).array;

@@ -179,7 +179,9 @@ dg_agreement dg_compare(const dg_array *got, const dg_expectation *expectation,
       .worst_excess = -1,
   };
   *mismatch = (dg_mismatch){.total = count};
-  if (count == 0 || (same_dtype && !bits_differ(&c, 0, count))) return DG_AGREES;
+  if (count == 0) return DG_AGREES;
+  if (got->dtype == DG_NO_DTYPE || expectation->wide->dtype == DG_NO_DTYPE) return DG_INCOMPARABLE;
+  if (same_dtype && !bits_differ(&c, 0, count)) return DG_AGREES;
   c.tolerance = dg_tolerance_for(got->dtype, expectation);
   if (expectation->narrow && c.tolerance.cap > 0) widen_to_cpu(&c, count);
 
@@ -200,6 +202,29 @@ dg_agreement dg_compare(const dg_array *got, const dg_expectation *expectation,
   if (mismatch->wrong) return DG_DIFFERS;
   mismatch->wrong = c.unsound;
   return c.unsound ? DG_UNSOUND : DG_AGREES;
+}
+
+unsigned dg_compare_needs(const dg_array *got, const dg_expectation *expectation,
+                          dg_unaided unaided) {
+  const dg_rule_tolerance given = expectation->tolerance;
+  unsigned aids = 0;
+  if (given.rtol > unaided.tolerance.rtol || given.atol > unaided.tolerance.atol)
+    aids |= DG_NEEDED_RULE;
+  if (expectation->epsilon > unaided.epsilon || expectation->exact != unaided.exact)
+    aids |= DG_NEEDED_PRECISION;
+  for (unsigned kept = 0; kept < aids; kept++) {
+    if (kept & ~aids) continue;
+    dg_expectation less = *expectation;
+    dg_mismatch mismatch;
+    if (!(kept & DG_NEEDED_RULE)) less.tolerance = unaided.tolerance;
+    if (!(kept & DG_NEEDED_PRECISION)) {
+      less.sensitivity_epsilon = expectation->epsilon;
+      less.epsilon = unaided.epsilon;
+      less.exact = unaided.exact;
+    }
+    if (dg_compare(got, &less, &mismatch) == DG_AGREES) return kept;
+  }
+  return aids;
 }
 
 static void describe_value(const dg_array *array, int64_t index, dg_dtype shown, dg_text *text) {

@@ -3,7 +3,7 @@
 #define DG_HARNESS_COMPARE_COMPARE_H
 
 #include "base/array.h"
-#include "model/case.h"
+#include "model/record.h"
 
 /* All arrays are dense, in host memory, and of the result's shape. */
 typedef struct dg_expectation {
@@ -20,13 +20,15 @@ typedef struct dg_expectation {
   double length;     /* terms in each sum; 0 or 1 for none */
   double steps;      /* roundings in a row, which multiply the tolerance; 0 counts as 1 */
   double epsilon;    /* of the coarsest precision involved; 0 for the result's dtype */
+  double sensitivity_epsilon; /* the rounding behind `sensitivity`; 0 when it is `epsilon` */
   dg_rule_tolerance tolerance;
 } dg_expectation;
 
 typedef enum dg_agreement {
   DG_AGREES,
   DG_DIFFERS,
-  DG_UNSOUND, /* differs only where the CPU, in this dtype, is itself past the cap */
+  DG_UNSOUND,      /* differs only where the CPU, in this dtype, is itself past the cap */
+  DG_INCOMPARABLE, /* devgauge cannot read the dtype */
 } dg_agreement;
 
 typedef struct dg_mismatch {
@@ -39,6 +41,16 @@ typedef struct dg_mismatch {
 /* The caller has checked the dtype and the shape. `mismatch` is set unless they agree. */
 dg_agreement dg_compare(const dg_array *got, const dg_expectation *expectation,
                         dg_mismatch *mismatch);
+/* What an expectation would be with no rule, and with no `precision` in the profile. */
+typedef struct dg_unaided {
+  bool exact;
+  double epsilon;
+  dg_rule_tolerance tolerance;
+} dg_unaided;
+
+/* For values that agree: the DG_NEEDED_ flags of what they would not agree without. */
+unsigned dg_compare_needs(const dg_array *got, const dg_expectation *expectation,
+                          dg_unaided unaided);
 /* Adds "worst at [0, 1]: got 0.417, expected 1.0233, allowed 1.0e-05". */
 void dg_mismatch_describe(const dg_mismatch *mismatch, const dg_array *got,
                           const dg_expectation *expectation, dg_text *text);

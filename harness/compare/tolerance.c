@@ -53,6 +53,8 @@ dg_tolerance dg_tolerance_for(dg_dtype dtype, const dg_expectation *expectation)
       .typical = typical_magnitude(expectation->wide, expectation->saturates ? 7 : 4),
       .cap = cbrt(epsilon),
   };
+  if (expectation->sensitivity_epsilon > epsilon)
+    tolerance.per_sensitivity *= epsilon / expectation->sensitivity_epsilon;
   /* Even a pointwise formula may subtract terms of ordinary size, but only in the accumulator. */
   double cancellation = expectation->mixes ? tolerance.relative : steps * full * accumulator;
   double underflow = info->smallest_normal * (expectation->denormals ? tolerance.relative : 1);

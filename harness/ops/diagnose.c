@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "decorators/decide.h"
 #include "harness/ops/judge.h"
 
 /* The least size that is searched for a threshold, and the size that small inputs shrink to. */
@@ -27,13 +28,13 @@ static const char *joined(inquiry *q) {
 static dg_verdict try_as(inquiry *q, dg_form_kind form, dg_dtype dtype) {
   const dg_input_spec *spec = &q->failed->spec;
   dg_scenario scenario = dg_scenario_plain(spec->row, form, dtype, spec->seed);
-  dg_outcome outcome = {0};
+  dg_observation seen = {0};
   dg_error error;
   if (dg_scenario_apply(&scenario, joined(q), &error) != DG_OK) return DG_ERROR;
-  dg_judge_scenario(q->judge, &scenario, &outcome);
-  dg_text_free(&outcome.reason);
-  dg_text_free(&outcome.detail);
-  return outcome.verdict;
+  dg_judge_scenario(q->judge, &scenario, &seen);
+  dg_verdict verdict = dg_verdict_of(&seen, q->judge->device->profile);
+  dg_observation_free(&seen);
+  return verdict;
 }
 
 /* Keeps the replacement when the failure survives it. */
@@ -141,7 +142,7 @@ static void shrink(inquiry *q) {
 }
 
 void dg_diagnose(dg_judge *judge, const dg_scenario *failed, const char *text,
-                 dg_outcome *outcome) {
+                 dg_observation *seen) {
   const dg_input_spec *spec = &failed->spec;
   inquiry q = {.judge = judge, .failed = failed};
   if (failed->must_raise || spec->gigantic) return;
@@ -154,15 +155,15 @@ void dg_diagnose(dg_judge *judge, const dg_scenario *failed, const char *text,
     if (dg_equal(q.words.items[i], "dense")) q.words.items[i] = "";
     if (*q.words.items[i] && !dg_equal(q.words.items[i], spec->row->variant)) fails_with(&q, i, "");
   }
-  if (outcome->detail.length) dg_text_add(&outcome->detail, "\n");
-  describe_trigger(&q, &outcome->detail);
-  judge->device->publish(outcome);
+  if (seen->detail.length) dg_text_add(&seen->detail, "\n");
+  describe_trigger(&q, &seen->detail);
+  judge->device->publish(seen);
   shrink(&q);
-  dg_text_add(&outcome->detail, "\nsmallest: devgauge repro --device ");
-  dg_text_add_shell_word(&outcome->detail, judge->device->profile->name);
-  dg_text_printf(&outcome->detail, " --seed %" PRIu64 " ", spec->seed);
+  dg_text_add(&seen->detail, "\nsmallest: devgauge repro --device ");
+  dg_text_add_shell_word(&seen->detail, judge->device->profile->name);
+  dg_text_printf(&seen->detail, " --seed %" PRIu64 " ", spec->seed);
   dg_text_add_shell_word(
-      &outcome->detail,
+      &seen->detail,
       dg_arena_printf(&q.arena, "core/%s/%s/%s", spec->row->forms[failed->form]->name,
                       dg_dtype_table[spec->dtype].name, joined(&q)));
   dg_arena_free(&q.arena);

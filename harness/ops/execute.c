@@ -327,12 +327,12 @@ static void run(call *c) {
   bool on_streams = c->unordered && c->scenario->stream;
   if (on_streams) use_new_stream(c);
   if (c->space->status != DG_CALL_OK) return;
-  c->done.stage = DG_CALLING;
+  c->done.step = DG_CALLING;
   dg_value returned = invoke(c, incoming);
   if (on_streams) use_new_stream(c);
   if (c->operand_scope) reuse_operands_memory(c);
   if (c->space->status != DG_CALL_OK) return;
-  c->done.stage = DG_READING_BACK;
+  c->done.step = DG_READING_BACK;
   read_back(c, returned);
   if (c->unordered) synchronize(c);
 }
@@ -356,6 +356,7 @@ dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_s
             .row = scenario->spec.row,
             .inputs = inputs,
             .target = target,
+            .done.step = DG_PLACING,
             .form = target == DG_ON_REFERENCE ? DG_FORM_OWN : scenario->form};
   dg_phase outer = *device->phase;
   if (target == DG_ON_DEVICE && outer != DG_PHASE_DIAGNOSIS) *device->phase = DG_PHASE_DEVICE;

@@ -22,12 +22,10 @@ typedef enum dg_target {
   DG_ON_DEVICE,
 } dg_target;
 
-typedef enum dg_stage { DG_PLACING, DG_CALLING, DG_READING_BACK } dg_stage;
-
 typedef struct dg_execution {
   dg_call status;
   const char *message; /* of a failure */
-  dg_stage stage;      /* the last one begun */
+  dg_step step;        /* the last one begun */
   /* A list of the schema's results and then the other operands written, or of the gradients. */
   dg_value results;
   dg_strings names;                    /* one for each of `results` */

@@ -21,21 +21,25 @@ static bool has_values(const dg_input_spec *spec, dg_value_set set) {
   return false;
 }
 
-dg_expectation dg_expectation_for(const dg_judge *judge, const dg_scenario *scenario, int index,
-                                  dg_dtype dtype) {
+static dg_dtype as_computed(const dg_profile *profile, dg_dtype dtype) {
+  return profile ? profile->computed_as[dtype] : dtype;
+}
+
+/* With no profile, each dtype has its full precision. */
+static dg_expectation expectation_under(const dg_profile *profile, const dg_judge *judge,
+                                        const dg_scenario *scenario, int index, dg_dtype dtype) {
   const dg_reference *reference = &judge->reference;
   const dg_input_spec *spec = &scenario->spec;
   const dg_row *row = spec->row;
-  const dg_profile *profile = judge->device->profile;
   dg_dtype computed =
       dg_workspace_info(&reference->space, reference->narrow.items[index]).array.dtype;
   /* Operands of mixed dtypes are promoted first, so only the result's precision counts. */
   dg_dtype given = promotes_dtypes(spec) ? computed : spec->dtype;
-  double epsilon = fmax(dg_dtype_table[profile->computed_as[computed]].epsilon,
-                        dg_dtype_table[profile->computed_as[given]].epsilon);
-  if (profile->tf32 && row->mixes && dg_dtype_table[given].real == DG_FLOAT32)
+  double epsilon = fmax(dg_dtype_table[as_computed(profile, computed)].epsilon,
+                        dg_dtype_table[as_computed(profile, given)].epsilon);
+  if (profile && profile->tf32 && row->mixes && dg_dtype_table[given].real == DG_FLOAT32)
     epsilon = fmax(epsilon, TF32_EPSILON);
-  bool rounded = profile->computed_as[dtype] != dtype ||
+  bool rounded = as_computed(profile, dtype) != dtype ||
                  (dg_dtype_is_inexact(dtype) && dtype != computed && dg_dtype_is_inexact(computed));
   return (dg_expectation){
       .exact = row->oracle == DG_ORACLE_EXACT && !spec->backward && !rounded,
@@ -50,6 +54,11 @@ dg_expectation dg_expectation_for(const dg_judge *judge, const dg_scenario *scen
       .epsilon = epsilon,
       .tolerance = judge->tolerance,
   };
+}
+
+dg_expectation dg_expectation_for(const dg_judge *judge, const dg_scenario *scenario, int index,
+                                  dg_dtype dtype) {
+  return expectation_under(judge->device->profile, judge, scenario, index, dtype);
 }
 
 static void add_sizes(dg_text *text, const int64_t *sizes, int rank) {
@@ -85,10 +94,24 @@ static bool was_not_written(const dg_judge *judge, const dg_execution *done, con
   return false;
 }
 
+typedef struct attempt {
+  dg_unaided unaided;
+  dg_agreement agreement;
+  dg_mismatch mismatch;
+  unsigned needed;
+} attempt;
+
+static bool agrees_unaided(const dg_array *got, const dg_expectation *expectation, attempt *last) {
+  last->agreement = dg_compare(got, expectation, &last->mismatch);
+  last->needed =
+      last->agreement == DG_AGREES ? dg_compare_needs(got, expectation, last->unaided) : 0;
+  return last->agreement == DG_AGREES && !last->needed;
+}
+
 /* Tries the cheapest tolerance first: most results need no more. */
 static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
                                    const dg_execution *done, int index, dg_value value,
-                                   dg_outcome *outcome) {
+                                   dg_observation *seen) {
   dg_reference *reference = &judge->reference;
   const dg_workspace *space = &judge->space;
   dg_array got = dg_workspace_info(space, value).array, sensitivity;
@@ -96,34 +119,41 @@ static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
   dg_array narrow = dg_workspace_info(space, reference->narrow.items[index]).array;
   dg_expectation expectation = dg_expectation_for(judge, scenario, index, got.dtype);
   expectation.wide = &wide;
-  dg_mismatch mismatch;
-  dg_agreement agreement = dg_compare(&got, &expectation, &mismatch);
+  dg_expectation full = expectation_under(NULL, judge, scenario, index, got.dtype);
+  attempt last = {.unaided = {.exact = full.exact, .epsilon = full.epsilon}};
+  bool settled = agrees_unaided(&got, &expectation, &last);
   bool can_widen = reference->widened && dg_dtype_is_inexact(narrow.dtype);
-  if (agreement != DG_AGREES && can_widen) {
+  if (!settled && can_widen) {
     expectation.narrow = &narrow;
-    agreement = dg_compare(&got, &expectation, &mismatch);
+    settled = agrees_unaided(&got, &expectation, &last);
   }
   /* Of an exact op, only a gradient that gathers very many terms can be ill-conditioned. */
   bool may_cancel = scenario->spec.row->oracle != DG_ORACLE_EXACT ||
                     (scenario->spec.backward && reference->length > LONG_SUM);
-  if (agreement != DG_AGREES && can_widen && may_cancel) {
+  if (!settled && can_widen && may_cancel) {
     dg_reference_find_sensitivity(reference, judge->device, expectation.epsilon);
     if (reference->sensitivity.kind == DG_VALUE_LIST) {
       sensitivity = dg_workspace_info(space, reference->sensitivity.items[index]).array;
       expectation.sensitivity = &sensitivity;
-      agreement = dg_compare(&got, &expectation, &mismatch);
+      agrees_unaided(&got, &expectation, &last);
     }
   }
-  if (agreement == DG_AGREES) return agreement;
+  seen->facts.needed |= last.needed;
+  if (last.agreement == DG_AGREES) return DG_AGREES;
   const char *name = name_of(judge, scenario, done, index);
+  if (last.agreement == DG_INCOMPARABLE) {
+    dg_observe(seen, 0, "%s has a dtype that devgauge cannot compare", name);
+    return DG_INCOMPARABLE;
+  }
   judge->unwritten = was_not_written(judge, done, name, value);
-  dg_text_clear(&outcome->reason);
-  dg_text_clear(&outcome->detail);
-  dg_text_printf(&outcome->reason, "%s %s: %" PRId64 " of %" PRId64 " values differ", name,
-                 judge->unwritten ? "was not written" : "is wrong", mismatch.wrong, mismatch.total);
-  dg_mismatch_describe(&mismatch, &got, &expectation, &outcome->detail);
-  outcome->measured = mismatch.measured;
-  return agreement;
+  dg_text_clear(&seen->reason);
+  dg_text_clear(&seen->detail);
+  dg_text_printf(&seen->reason, "%s %s: %" PRId64 " of %" PRId64 " values differ", name,
+                 judge->unwritten ? "was not written" : "is wrong", last.mismatch.wrong,
+                 last.mismatch.total);
+  dg_mismatch_describe(&last.mismatch, &got, &expectation, &seen->detail);
+  seen->facts.measured = last.mismatch.measured;
+  return last.agreement;
 }
 
 /* A destination keeps its own dtype. */
@@ -194,34 +224,33 @@ static bool all_finite(dg_workspace *space, dg_value tensors) {
 }
 
 dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
-                        dg_outcome *outcome) {
+                        dg_observation *seen) {
   dg_workspace *space = &judge->space;
   const dg_reference *reference = &judge->reference;
   judge->unwritten = false;
   dg_value got = dg_comparable(space, &scenario->spec, &reference->inputs, done->results);
   if (space->status != DG_CALL_OK || got.count != reference->narrow.count) {
-    dg_text_printf(&outcome->reason, "the results are malformed: %.200s",
+    dg_text_printf(&seen->reason, "the results are malformed: %.200s",
                    space->status != DG_CALL_OK ? space->error.message : "too many or too few");
     space->status = DG_CALL_OK;
     return DG_DIFFERS;
   }
-  dg_agreement verdict = DG_AGREES;
+  dg_agreement worst = DG_AGREES;
   for (int i = 0; i < got.count; i++) {
     if (reference->narrow.items[i].kind != DG_VALUE_TENSOR) continue;
-    if (!has_right_kind(judge, scenario, done, i, got.items[i], &outcome->reason))
-      return DG_DIFFERS;
+    if (!has_right_kind(judge, scenario, done, i, got.items[i], &seen->reason)) return DG_DIFFERS;
     if (scenario->spec.row->oracle >= DG_ORACLE_RANDOM || scenario->spec.spreads) continue;
-    dg_agreement agreement = compare_values(judge, scenario, done, i, got.items[i], outcome);
-    if (agreement == DG_DIFFERS) return agreement;
-    if (agreement == DG_UNSOUND) verdict = agreement;
+    dg_agreement agreement = compare_values(judge, scenario, done, i, got.items[i], seen);
+    if (agreement == DG_DIFFERS || agreement == DG_INCOMPARABLE) return agreement;
+    if (agreement == DG_UNSOUND) worst = agreement;
   }
   if (scenario->spec.spreads && all_finite(space, got) && !all_finite(space, reference->narrow)) {
-    dg_text_add(&outcome->reason, "every result is finite, though an operand is not");
+    dg_text_add(&seen->reason, "every result is finite, though an operand is not");
     return DG_DIFFERS;
   }
-  if (!properties_hold(judge, scenario, done, &outcome->reason)) return DG_DIFFERS;
-  if (!done->damage) return verdict;
-  dg_text_clear(&outcome->reason);
-  dg_text_add(&outcome->reason, done->damage);
+  if (!properties_hold(judge, scenario, done, &seen->reason)) return DG_DIFFERS;
+  if (!done->damage) return worst;
+  dg_text_clear(&seen->reason);
+  dg_text_add(&seen->reason, done->damage);
   return DG_DIFFERS;
 }

@@ -2,73 +2,82 @@
 
 #include <string.h>
 
-#include "harness/device/verdict.h"
+#include "decorators/cause.h"
+#include "decorators/decide.h"
 #include "opinfo/scenario_list.h"
 
-/* `message` may be the outcome's own reason. */
-static void conclude(dg_outcome *outcome, dg_verdict verdict, const char *lead,
-                     const char *message) {
-  dg_text reason = {0};
-  dg_text_printf(&reason, "%s%.*s", lead, (int)strcspn(message, "\n"), message);
-  dg_text_free(&outcome->reason);
-  outcome->reason = reason;
-  outcome->verdict = verdict;
+static void lacks_reference(dg_observation *seen, dg_call exception, const char *message) {
+  dg_cause cause = dg_cause_of(exception, message, NULL);
+  if (cause == DG_CAUSE_NO_MEMORY) {
+    dg_observe(seen, DG_SAW_NO_REFERENCE, "the host has too little memory for the reference: %s",
+               message);
+  } else if (dg_cause_is_missing(cause)) {
+    dg_observe(seen, DG_SAW_NO_REFERENCE,
+               "no reference, because this torch's CPU has no such kernel: %s", message);
+  } else {
+    dg_observe(seen, DG_SAW_REFERENCE_FAIL, "the reference failed: %s", message);
+  }
 }
 
-static void lacks_reference(dg_outcome *outcome, dg_call kind, const char *message) {
-  if (kind == DG_CALL_NO_MEMORY) {
-    conclude(outcome, DG_SKIP, "the host has too little memory for the reference: ", message);
-  } else if (dg_call_is_missing(kind)) {
-    conclude(outcome, DG_SKIP,
-             "no reference, because this torch's CPU has no such kernel: ", message);
-  } else {
-    conclude(outcome, DG_ERROR, "the reference failed: ", message);
-  }
+static void unsound(dg_observation *seen, const char *why, const char *message) {
+  dg_observe(seen, DG_SAW_NO_REFERENCE, "no sound reference: %s%s", why, message);
+}
+
+static dg_verdict verdict_of(const dg_judge *judge, const dg_observation *seen) {
+  return dg_verdict_of(seen, judge->device->profile);
 }
 
 static dg_execution execute(dg_judge *judge, const dg_scenario *scenario, dg_target target) {
   return dg_execute(&judge->space, judge->device, scenario, &judge->reference.inputs, target);
 }
 
-static void device_raised(const dg_execution *done, dg_outcome *outcome) {
-  dg_outcome_of_call(outcome, done->status, done->message);
-  if (done->stage == DG_PLACING)
-    dg_text_add(&outcome->reason, " (while its operands were put on the device)");
-  if (done->stage == DG_READING_BACK)
-    dg_text_add(&outcome->reason, " (while its results were read back)");
+static dg_execution call_device(dg_judge *judge, const dg_scenario *scenario, dg_expected expected,
+                                dg_observation *seen) {
+  dg_execution done = execute(judge, scenario, DG_ON_DEVICE);
+  seen->facts.expected = expected;
+  seen->facts.checks++;
+  seen->facts.step = done.step;
+  if (done.status != DG_CALL_OK) dg_observe_exception(seen, done.status, done.message);
+  if (dg_scenario_has_foreign_dtype(scenario)) seen->facts.saw |= DG_SAW_INVALID_DTYPE;
+  dg_observe_fallback(seen, &done.fallback);
+  return done;
 }
 
-bool dg_is_refusal(const dg_scenario *scenario, dg_call call) {
-  return call == DG_CALL_RAISED ||
-         (call == DG_CALL_NO_DTYPE && dg_scenario_has_foreign_dtype(scenario));
-}
-
-static bool refused(const dg_scenario *scenario, const dg_execution *done) {
-  return dg_is_refusal(scenario, done->status) && done->stage != DG_PLACING;
+/* A kernel that raises at everything has checked nothing, and one that falls back has the CPU's
+ * checks. */
+static void question_refusal(const dg_judge *judge, const dg_observation *plain,
+                             dg_observation *seen) {
+  if (verdict_of(judge, seen) != DG_PASS) return;
+  dg_observe_fallback(seen, &plain->facts.fallback);
+  if (plain->facts.exception == DG_CALL_OK) return;
+  seen->facts.saw |= DG_SAW_PLAIN_CALL_RAISE;
+  seen->facts.step = plain->facts.step;
+  dg_observe_exception(seen, plain->facts.exception, dg_text_string(&plain->message));
 }
 
 /* The CPU raises, so the device must too; one that defers its work may do so when it is read. */
 static void expect_error(dg_judge *judge, const dg_scenario *scenario, const dg_execution *cpu,
-                         dg_outcome *outcome) {
-  if (cpu->status != DG_CALL_RAISED || cpu->stage != DG_CALLING) {
-    lacks_reference(outcome, cpu->status, cpu->message);
+                         dg_observation *seen) {
+  dg_cause cause = dg_cause_of(cpu->status, cpu->message, NULL);
+  if ((cause != DG_CAUSE_OTHER && cause != DG_CAUSE_UNIMPLEMENTED) || cpu->step != DG_CALLING) {
+    lacks_reference(seen, cpu->status, cpu->message);
     return;
   }
-  dg_execution done = execute(judge, scenario, DG_ON_DEVICE);
-  outcome->checks++;
-  if (done.status == DG_CALL_OK) {
-    conclude(outcome, DG_FAILED, "no error was raised, though the CPU raises one: ", cpu->message);
-  } else if (!refused(scenario, &done)) {
-    device_raised(&done, outcome);
+  if (cause == DG_CAUSE_UNIMPLEMENTED) seen->facts.saw |= DG_SAW_INVALID_DTYPE;
+  /* First, since the mistake may end the device's context. */
+  const dg_observation *plain = dg_plain_call(&judge->plain, judge->device, scenario);
+  if (call_device(judge, scenario, DG_EXPECT_ERROR, seen).status == DG_CALL_OK) {
+    dg_observe(seen, 0, "no error was raised, though the CPU raises one: %s", cpu->message);
+  } else {
+    question_refusal(judge, plain, seen);
   }
-  dg_outcome_apply_fallback(outcome, &done.fallback);
 }
 
 static dg_agreement inspect(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
-                            dg_target target, dg_outcome *outcome) {
-  dg_agreement agreement = dg_inspect(judge, scenario, done, outcome);
+                            dg_target target, dg_observation *seen) {
+  dg_agreement agreement = dg_inspect(judge, scenario, done, seen);
   if (agreement != DG_AGREES || scenario->spec.row->oracle != DG_ORACLE_RANDOM) return agreement;
-  return dg_inspect_random(judge, scenario, target, outcome);
+  return dg_inspect_random(judge, scenario, target, seen);
 }
 
 /* Whether values survive the trip that the op's operands and results took. */
@@ -102,29 +111,26 @@ static bool copies_are_sound(dg_judge *judge, const dg_execution *done) {
 
 /* Before the device is blamed, the CPU must get the very same call right, unless the device has
  * lost a write that the CPU at least makes. */
-static bool cpu_succeeds(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome) {
+static bool cpu_succeeds(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen) {
   bool lost = judge->unwritten;
   dg_execution mirror = execute(judge, scenario, DG_ON_MIRROR);
-  dg_outcome own = {0};
+  dg_observation own = {0};
   bool succeeds = false;
   if (mirror.status != DG_CALL_OK) {
-    conclude(outcome, DG_SKIP,
-             "no sound reference: the CPU rejects this form or layout: ", mirror.message);
+    unsound(seen, "the CPU rejects this form or layout: ", mirror.message);
   } else if (inspect(judge, scenario, &mirror, DG_ON_MIRROR, &own) == DG_DIFFERS &&
              (!lost || judge->unwritten)) {
-    conclude(outcome, DG_SKIP,
-             "no sound reference: the CPU disagrees with itself: ", dg_text_string(&own.reason));
+    unsound(seen, "the CPU disagrees with itself: ", dg_text_string(&own.reason));
   } else {
     succeeds = true;
   }
-  dg_text_free(&own.reason);
-  dg_text_free(&own.detail);
+  dg_observation_free(&own);
   return succeeds;
 }
 
 /* Vectorised and scalar kernels often part ways at special values, so the CPU's other path must
  * agree with the reference too. */
-static bool cpu_is_consistent(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome) {
+static bool cpu_is_consistent(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen) {
   const dg_input_spec *spec = &scenario->spec;
   dg_scenario other = {.spec = *spec};
   dg_error error;
@@ -135,56 +141,54 @@ static bool cpu_is_consistent(dg_judge *judge, const dg_scenario *scenario, dg_o
     return true;
   }
   return execute(judge, &other, DG_ON_MIRROR).status != DG_CALL_OK ||
-         cpu_succeeds(judge, &other, outcome);
+         cpu_succeeds(judge, &other, seen);
 }
 
 static void check_strides(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
-                          dg_outcome *outcome) {
+                          dg_observation *seen) {
   dg_execution mirror = execute(judge, scenario, DG_ON_MIRROR);
   for (size_t i = 0; i < mirror.returned.count && i < done->returned.count; i++) {
     const dg_array *got = &done->returned.items[i].array,
                    *expected = &mirror.returned.items[i].array;
     for (int dim = 0; dim < expected->rank && dg_array_count(expected); dim++) {
       if (expected->sizes[dim] == 1 || got->strides[dim] == expected->strides[dim]) continue;
-      outcome->verdict = DG_FAILED;
-      dg_text_printf(&outcome->reason,
-                     "the result has the wrong strides: %lld in dimension %d, not %lld",
-                     (long long)got->strides[dim], dim, (long long)expected->strides[dim]);
+      dg_observe(seen, DG_SAW_MISMATCH,
+                 "the result has the wrong strides: %lld in dimension %d, not %lld",
+                 (long long)got->strides[dim], dim, (long long)expected->strides[dim]);
       return;
     }
   }
 }
 
-static void expect_results(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome) {
-  dg_execution done = execute(judge, scenario, DG_ON_DEVICE);
-  outcome->checks++;
+static void expect_results(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen) {
+  dg_execution done = call_device(judge, scenario,
+                                  scenario->may_refuse ? DG_EXPECT_EITHER : DG_EXPECT_RESULT, seen);
   judge->unwritten = false;
-  if (scenario->may_refuse && refused(scenario, &done)) {
-    outcome->verdict = DG_PASS;
-  } else if (done.status != DG_CALL_OK) {
-    device_raised(&done, outcome);
-  } else {
-    dg_agreement agreement = inspect(judge, scenario, &done, DG_ON_DEVICE, outcome);
-    if (agreement == DG_DIFFERS) outcome->verdict = DG_FAILED;
-    if (agreement == DG_UNSOUND) {
-      conclude(outcome, DG_SKIP,
-               "no sound reference: in this dtype the CPU is itself too far from float64: ",
-               dg_text_string(&outcome->reason));
-    }
+  if (done.status != DG_CALL_OK && verdict_of(judge, seen) == DG_PASS) {
+    question_refusal(judge, dg_plain_call(&judge->plain, judge->device, scenario), seen);
+    return;
   }
-  if (outcome->verdict == DG_FAILED && cpu_succeeds(judge, scenario, outcome) &&
-      done.status == DG_CALL_OK && cpu_is_consistent(judge, scenario, outcome) &&
-      !copies_are_sound(judge, &done)) {
-    conclude(outcome, DG_FAILED,
-             "copies to or from the device change values, so the op cannot be judged: ",
-             dg_text_string(&outcome->reason));
+  switch (done.status == DG_CALL_OK ? inspect(judge, scenario, &done, DG_ON_DEVICE, seen)
+                                    : DG_AGREES) {
+    case DG_AGREES: break;
+    case DG_DIFFERS: seen->facts.saw |= DG_SAW_MISMATCH; break;
+    case DG_INCOMPARABLE: seen->facts.saw |= DG_SAW_HARNESS_FAIL; break;
+    case DG_UNSOUND:
+      unsound(seen, "in this dtype the CPU is itself too far from float64: ",
+              dg_text_string(&seen->reason));
   }
-  if (outcome->verdict == DG_PASS && scenario->strides)
-    check_strides(judge, scenario, &done, outcome);
-  dg_outcome_apply_fallback(outcome, &done.fallback);
+  dg_verdict verdict = verdict_of(judge, seen);
+  if (verdict == DG_FAILED && cpu_succeeds(judge, scenario, seen) && done.status == DG_CALL_OK &&
+      cpu_is_consistent(judge, scenario, seen) && !copies_are_sound(judge, &done)) {
+    dg_observe(seen, 0,
+               "copies to or from the device change values, so the op cannot be judged: %s",
+               dg_text_string(&seen->reason));
+  }
+  if (scenario->strides && (verdict == DG_PASS || verdict == DG_FALLBACK))
+    check_strides(judge, scenario, &done, seen);
 }
 
-static void judge_call(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome) {
+static void judge_call(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen) {
   const dg_reference *reference = &judge->reference;
   dg_workspace_reset(&judge->space, judge->device->torch);
   dg_reference_prepare(&judge->reference, judge->device, scenario);
@@ -193,22 +197,21 @@ static void judge_call(dg_judge *judge, const dg_scenario *scenario, dg_outcome 
   if (!reference->problem && may_raise && scenario->form != DG_FORM_OWN) {
     dg_execution mirror = execute(judge, scenario, DG_ON_MIRROR);
     if (mirror.status == DG_CALL_OK && cpu.status != DG_CALL_OK) {
-      conclude(outcome, DG_SKIP,
-               "no sound reference: only the CPU's functional form raises: ", cpu.message);
+      unsound(seen, "only the CPU's functional form raises: ", cpu.message);
       return;
     }
     if (mirror.status != DG_CALL_OK) cpu = mirror;
   }
   if (reference->problem) {
-    lacks_reference(outcome, reference->problem_kind, reference->problem);
+    lacks_reference(seen, reference->problem_kind, reference->problem);
   } else if (cpu.status != DG_CALL_OK && may_raise) {
-    expect_error(judge, scenario, &cpu, outcome);
+    expect_error(judge, scenario, &cpu, seen);
   } else if (cpu.status != DG_CALL_OK) {
-    lacks_reference(outcome, cpu.status, cpu.message);
+    lacks_reference(seen, cpu.status, cpu.message);
   } else if (scenario->must_raise) {
-    conclude(outcome, DG_SKIP, "no sound reference: this torch's CPU accepts the mistake", "");
+    unsound(seen, "this torch's CPU accepts the mistake", "");
   } else {
-    expect_results(judge, scenario, outcome);
+    expect_results(judge, scenario, seen);
   }
 }
 
@@ -239,20 +242,26 @@ bool dg_history_step(const dg_scenario *first, size_t index, dg_scenario *step,
   return dg_scenario_apply(step, words, &error) == DG_OK;
 }
 
-static void judge_history(dg_judge *judge, const dg_scenario *first, dg_outcome *outcome) {
-  for (size_t i = 0; i < DG_HISTORY_STEPS && outcome->verdict == DG_PASS; i++) {
+static void judge_history(dg_judge *judge, const dg_scenario *first, dg_observation *seen) {
+  dg_observation later = {0};
+  judge_call(judge, first, seen);
+  for (size_t i = 1; i < DG_HISTORY_STEPS && verdict_of(judge, seen) == DG_PASS; i++) {
     dg_scenario step;
     const char *change = NULL;
-    if (dg_history_step(first, i, &step, &change)) judge_call(judge, &step, outcome);
-    /* A step that the op does not admit leaves the others standing. */
-    if (change && (outcome->verdict == DG_SKIP || outcome->verdict == DG_ERROR)) {
-      outcome->verdict = DG_PASS;
-      dg_text_clear(&outcome->reason);
-      dg_text_clear(&outcome->detail);
-    }
-    if (change && outcome->verdict == DG_FAILED)
-      dg_text_printf(&outcome->reason, ", when called again with %s", change);
+    if (!dg_history_step(first, i, &step, &change)) continue;
+    dg_observation_clear(&later);
+    later.facts.checks = seen->facts.checks;
+    later.facts.needed = seen->facts.needed;
+    judge_call(judge, &step, &later);
+    /* A step that has no sound reference leaves the others standing. */
+    dg_verdict verdict = verdict_of(judge, &later);
+    if (verdict == DG_SKIP) continue;
+    if (verdict != DG_PASS) dg_text_printf(&later.reason, ", when called again with %s", change);
+    dg_observation earlier = *seen;
+    *seen = later;
+    later = earlier;
   }
+  dg_observation_free(&later);
 }
 
 static bool needs_whole_range(const dg_input_spec *spec, const dg_dtype *computed_as) {
@@ -263,18 +272,19 @@ static bool needs_whole_range(const dg_input_spec *spec, const dg_dtype *compute
   return false;
 }
 
-void dg_judge_scenario(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome) {
+void dg_judge_scenario(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen) {
   if (needs_whole_range(&scenario->spec, judge->device->profile->computed_as)) {
-    conclude(outcome, DG_UNSUPPORTED,
-             "the profile narrows this dtype, and the case needs its whole range", "");
+    dg_observe(seen, DG_SAW_UNMET_NEED,
+               "the profile narrows this dtype, and the case needs its whole range");
   } else if (scenario->history) {
-    judge_history(judge, scenario, outcome);
+    judge_history(judge, scenario, seen);
   } else {
-    judge_call(judge, scenario, outcome);
+    judge_call(judge, scenario, seen);
   }
 }
 
 void dg_judge_free(dg_judge *judge) {
   dg_reference_free(&judge->reference);
   dg_workspace_free(&judge->space);
+  dg_plain_calls_free(&judge->plain);
 }

@@ -1,9 +1,9 @@
-/* Runs one scenario on the device, and decides its outcome. */
+/* Runs one scenario on the device, and reports what it saw. */
 #ifndef DG_HARNESS_OPS_JUDGE_H
 #define DG_HARNESS_OPS_JUDGE_H
 
 #include "harness/compare/compare.h"
-#include "harness/ops/reference.h"
+#include "harness/ops/plain_call.h"
 
 /* Zero-initialise, then set `device` and `tolerance`. It keeps the last reference for reuse. */
 typedef struct dg_judge {
@@ -12,13 +12,12 @@ typedef struct dg_judge {
   dg_rule_tolerance tolerance;
   dg_reference reference;
   dg_workspace space;
+  dg_plain_calls plain;
 } dg_judge;
 
-/* `outcome` arrives as a pass. Call it in DG_PHASE_HOST or DG_PHASE_DIAGNOSIS. */
-void dg_judge_scenario(dg_judge *judge, const dg_scenario *scenario, dg_outcome *outcome);
+/* `seen` arrives empty. Call it in DG_PHASE_HOST or DG_PHASE_DIAGNOSIS. */
+void dg_judge_scenario(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen);
 void dg_judge_free(dg_judge *judge);
-/* A missing kernel is no refusal, unless it is for a dtype that the op was never said to have. */
-bool dg_is_refusal(const dg_scenario *scenario, dg_call call);
 
 /* The calls of a `history` scenario, each of which a cache keyed too coarsely would take for the
  * one before. False for a step that the row excludes. `*change` is NULL for the first. */
@@ -27,18 +26,19 @@ bool dg_history_step(const dg_scenario *first, size_t index, dg_scenario *step,
                      const char **change);
 
 /* inspect.c: compares a finished call with the prepared reference. Unless they agree, says how in
- * the outcome's texts, and leaves its verdict alone. */
+ * the observation's texts, and adds no fact. */
 dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
-                        dg_outcome *outcome);
+                        dg_observation *seen);
 /* What `judge` allows the `index`th compared value, whose dtype is `dtype`; without its arrays. */
 dg_expectation dg_expectation_for(const dg_judge *judge, const dg_scenario *scenario, int index,
                                   dg_dtype dtype);
 
 /* random.c: as dg_inspect, for the values of a random op. It repeats the call on `target`. */
 dg_agreement dg_inspect_random(dg_judge *judge, const dg_scenario *scenario, dg_target target,
-                               dg_outcome *outcome);
+                               dg_observation *seen);
 
 /* diagnose.c: adds to a failure's detail what triggers it, and the smallest scenario that fails. */
-void dg_diagnose(dg_judge *judge, const dg_scenario *failed, const char *text, dg_outcome *outcome);
+void dg_diagnose(dg_judge *judge, const dg_scenario *failed, const char *text,
+                 dg_observation *seen);
 
 #endif

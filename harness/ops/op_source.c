@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "decorators/decide.h"
 #include "harness/ops/judge.h"
 #include "harness/ops/op_case.h"
 #include "model/id.h"
@@ -139,7 +140,8 @@ static void keep_freed_memory(void) {
   mallopt(M_TRIM_THRESHOLD, KEPT);
 }
 
-static void run_case(void *state, const dg_device *device, const dg_job *job, dg_outcome *outcome) {
+static void run_case(void *state, const dg_device *device, const dg_job *job,
+                     dg_observation *seen) {
   op_source *source = state;
   dg_scenario scenario;
   const char *text = NULL;
@@ -147,18 +149,17 @@ static void run_case(void *state, const dg_device *device, const dg_job *job, dg
   *device->phase = DG_PHASE_HOST;
   if (dg_op_case_parse(&source->table, job->id, source->selection->seed, &scenario, &text,
                        &error) != DG_OK) {
-    outcome->verdict = DG_ERROR;
-    dg_text_add(&outcome->reason, error.message);
+    dg_observe(seen, DG_SAW_HARNESS_FAIL, "%s", error.message);
     return;
   }
   if (!source->judge.device) keep_freed_memory();
   source->judge.device = device;
   source->judge.tolerance = job->tolerance;
-  dg_judge_scenario(&source->judge, &scenario, outcome);
-  if (outcome->verdict != DG_FAILED || !job->diagnose) return;
-  device->publish(outcome);
+  dg_judge_scenario(&source->judge, &scenario, seen);
+  if (!job->diagnose || dg_verdict_of(seen, device->profile) != DG_FAILED) return;
+  device->publish(seen);
   *device->phase = DG_PHASE_DIAGNOSIS;
-  dg_diagnose(&source->judge, &scenario, text, outcome);
+  dg_diagnose(&source->judge, &scenario, text, seen);
 }
 
 const dg_source dg_op_source = {open_source, list_cases, run_case, close_source};

@@ -115,8 +115,8 @@ static const char *find_fault(dg_judge *judge, const dg_scenario *scenario, dg_t
 }
 
 dg_agreement dg_inspect_random(dg_judge *judge, const dg_scenario *scenario, dg_target target,
-                               dg_outcome *outcome) {
+                               dg_observation *seen) {
   const char *fault = judge->reference.narrow.count ? find_fault(judge, scenario, target) : NULL;
-  if (fault) dg_text_add(&outcome->reason, fault);
+  if (fault) dg_text_add(&seen->reason, fault);
   return fault ? DG_DIFFERS : DG_AGREES;
 }

@@ -51,8 +51,4 @@ DG_MUST_CHECK dg_status dg_plan_make(const dg_environment *environment, const dg
 dg_disposition dg_plan_disposition(const dg_plan *plan, const dg_case *test);
 void dg_plan_free(dg_plan *plan);
 
-static inline bool dg_disposition_runs(const dg_disposition *disposition) {
-  return disposition->action == DG_RUN || disposition->action == DG_RUN_XFAIL;
-}
-
 #endif

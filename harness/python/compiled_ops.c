@@ -63,22 +63,21 @@ dg_status dg_compiled_ops_list(dg_compiled_ops *ops, dg_case_sink sink, void *us
 }
 
 void dg_compiled_ops_judge(dg_compiled_ops *ops, const dg_device *device, const dg_job *job,
-                           const char *id, const char *substitute, dg_outcome *outcome) {
+                           const char *id, const char *substitute, dg_observation *seen) {
   dg_scenario scenario;
   const char *text = NULL;
   dg_error error;
   uint64_t seed = ops->environment->selection->seed;
   if (open_table(ops, &error) != DG_OK ||
       dg_op_case_parse(&ops->table, id, seed, &scenario, &text, &error) != DG_OK) {
-    outcome->verdict = DG_ERROR;
-    dg_text_add(&outcome->reason, error.message);
+    dg_observe(seen, DG_SAW_HARNESS_FAIL, "%s", error.message);
     return;
   }
   scenario.substitute = substitute;
   ops->judge.device = device;
   ops->judge.tolerance = job->tolerance;
   *device->phase = DG_PHASE_HOST;
-  dg_judge_scenario(&ops->judge, &scenario, outcome);
+  dg_judge_scenario(&ops->judge, &scenario, seen);
   *device->phase = DG_PHASE_DEVICE;
 }
 

@@ -3,8 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/device/verdict.h"
-#include "model/record.h"
+#include "decorators/decide.h"
 
 static dg_array dense_array(dg_dtype dtype, int rank, const int64_t *sizes, void *data) {
   dg_array array = {.dtype = dtype, .rank = rank, .data = data};
@@ -20,12 +19,12 @@ static dg_array dense_array(dg_dtype dtype, int rank, const int64_t *sizes, void
 dg_agreement dg_python_compare(dg_python_job *job, const char *dtype, int rank,
                                const int64_t *sizes, void *got, void *narrow, void *wide,
                                const char *wide_dtype, void *sensitivity, double epsilon,
-                               double length) {
+                               double full_epsilon, double length) {
   dg_text_clear(&job->mismatch);
   dg_dtype type = dg_dtype_parse(dtype);
   if (type == DG_NO_DTYPE || rank > DG_MAX_RANK) {
     dg_text_printf(&job->mismatch, "a %s tensor of rank %d cannot be compared", dtype, rank);
-    return DG_DIFFERS;
+    return DG_INCOMPARABLE;
   }
   dg_array got_array = dense_array(type, rank, sizes, got);
   dg_array narrow_array = dense_array(type, rank, sizes, narrow);
@@ -43,44 +42,64 @@ dg_agreement dg_python_compare(dg_python_job *job, const char *dtype, int rank,
   };
   dg_mismatch mismatch;
   dg_agreement agreement = dg_compare(&got_array, &expectation, &mismatch);
-  job->measured = agreement == DG_DIFFERS ? mismatch.measured : (dg_rule_tolerance){0};
-  if (agreement == DG_AGREES) return agreement;
+  job->seen->facts.measured = agreement == DG_DIFFERS ? mismatch.measured : (dg_rule_tolerance){0};
+  if (agreement == DG_AGREES) {
+    job->needed = dg_compare_needs(&got_array, &expectation,
+                                   (dg_unaided){.exact = !wide, .epsilon = full_epsilon});
+    return agreement;
+  }
   dg_text_printf(&job->mismatch, "%" PRId64 " of %" PRId64 " values differ\n", mismatch.wrong,
                  mismatch.total);
   dg_mismatch_describe(&mismatch, &got_array, &expectation, &job->mismatch);
   return agreement;
 }
 
-const char *dg_python_judge_op(dg_python_job *job, const char *id, const char *substitute) {
-  dg_outcome outcome = {0};
-  dg_compiled_ops_judge(job->ops, job->device, job->job, id, substitute, &outcome);
-  job->measured = outcome.measured;
-  dg_text_clear(&job->mismatch);
-  dg_text_printf(&job->mismatch, "%s\n%s", dg_text_string(&outcome.reason),
-                 dg_text_string(&outcome.detail));
-  dg_text_free(&outcome.reason);
-  dg_text_free(&outcome.detail);
-  return dg_verdict_name(outcome.verdict);
+bool dg_python_agreed_unaided(const dg_python_job *job) { return !job->needed; }
+
+void dg_python_count(dg_python_job *job, bool compared) {
+  job->seen->facts.checks++;
+  if (compared) job->seen->facts.needed |= job->needed;
 }
 
 const char *dg_python_mismatch(const dg_python_job *job) { return dg_text_string(&job->mismatch); }
 
-void dg_python_conclude(dg_python_job *job, const char *status, const char *reason,
-                        const char *detail, uint32_t checks) {
-  dg_outcome *outcome = job->outcome;
+int dg_python_judge_op(dg_python_job *job, const char *id, const char *substitute) {
+  dg_observation *op = &job->op_case;
+  dg_observation_clear(op);
+  dg_compiled_ops_judge(job->ops, job->device, job->job, id, substitute, op);
+  dg_verdict verdict = dg_verdict_of(op, job->device->profile);
+  if (verdict != DG_PASS) return verdict == DG_FAILED && op->facts.exception != DG_CALL_OK ? 2 : 1;
+  job->needed = op->facts.needed;
+  dg_python_count(job, true);
+  return 0;
+}
+
+static void take_op_case(dg_python_job *job, const char *prefix) {
+  dg_observation *seen = job->seen, earlier = *seen;
+  *seen = job->op_case;
+  job->op_case = earlier;
+  seen->facts.checks += earlier.facts.checks;
+  bool raised = seen->facts.exception != DG_CALL_OK && !(seen->facts.saw & DG_SAW_NO_REFERENCE);
+  dg_text *words = raised ? &seen->message : &seen->reason, prefixed = {0};
+  dg_text_printf(&prefixed, "%s%s", prefix, dg_text_string(words));
+  dg_text_free(words);
+  *words = prefixed;
+}
+
+void dg_python_conclude(dg_python_job *job, const char *fact, const char *reason,
+                        const char *detail) {
+  dg_observation *seen = job->seen;
+  bool unimplemented = dg_equal(fact, "not_implemented_error");
   job->concluded = true;
-  outcome->checks = checks;
-  if (!status) {
-    dg_outcome_of_call(outcome, dg_call_of_message(reason), reason);
-    /* The detail is a traceback, which ends with the whole message. */
-    dg_text_clear(&outcome->detail);
-  } else {
-    if (!dg_verdict_parse(status, &outcome->verdict)) outcome->verdict = DG_ERROR;
-    dg_text_add(&outcome->reason, reason);
-    if (outcome->verdict == DG_FAILED) outcome->measured = job->measured;
+  if (dg_equal(fact, "op_case")) {
+    take_op_case(job, reason);
+  } else if (unimplemented || dg_equal(fact, "exception")) {
+    seen->facts.saw |= DG_SAW_TRACEBACK;
+    dg_observe_exception(seen, unimplemented ? DG_CALL_NOT_IMPLEMENTED : DG_CALL_RAISED, reason);
+  } else if (*fact) {
+    dg_observe(seen, dg_fact_named(fact), "%s", reason);
   }
-  dg_text_add(&outcome->detail, detail);
-  dg_outcome_apply_fallback(outcome, &job->fallback);
+  if (*detail) dg_observe_detail(seen, "%s", detail);
 }
 
 void dg_python_observe(dg_python_job *job, bool observing) {
@@ -90,8 +109,7 @@ void dg_python_observe(dg_python_job *job, bool observing) {
   }
   dg_fallback_report fallback;
   job->device->torch->observe_end(&fallback);
-  if (!job->fallback.fell_back && (fallback.fell_back || fallback.counter_failed))
-    job->fallback = fallback;
+  dg_observe_fallback(job->seen, &fallback);
 }
 
 void dg_python_on_host(dg_python_job *job, bool on_host) {

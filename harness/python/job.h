@@ -1,5 +1,5 @@
-/* A case that Python is running. Python drives torch and calls these, by ctypes, for each verdict.
- * python/devgauge/_suite/job.py is the other side. */
+/* A case that Python is running. Python drives torch and calls these, by ctypes, to report what it
+ * sees. python/devgauge/_suite/job.py is the other side. */
 #ifndef DG_HARNESS_PYTHON_JOB_H
 #define DG_HARNESS_PYTHON_JOB_H
 
@@ -9,11 +9,11 @@
 typedef struct dg_python_job {
   const dg_device *device;
   const dg_job *job;
-  dg_outcome *outcome;
+  dg_observation *seen;
   dg_compiled_ops *ops;
-  dg_fallback_report fallback; /* the first that saw a fallback */
+  dg_observation op_case; /* the last that dg_python_judge_op ran */
   dg_text mismatch;
-  dg_rule_tolerance measured;
+  unsigned needed; /* by the last comparison */
   bool concluded;
 } dg_python_job;
 
@@ -27,15 +27,23 @@ DG_API void dg_python_register(dg_python_runner runner);
 DG_API dg_agreement dg_python_compare(dg_python_job *job, const char *dtype, int rank,
                                       const int64_t *sizes, void *got, void *narrow, void *wide,
                                       const char *wide_dtype, void *sensitivity, double epsilon,
-                                      double length);
-/* Runs a case of the op table, as dg_compiled_ops_judge does, and gives its status. */
-DG_API const char *dg_python_judge_op(dg_python_job *job, const char *id, const char *substitute);
-/* After either of those has found fault: a line that says how, then lines of detail. */
+                                      double full_epsilon, double length);
+/* Whether the last values that agreed would also with no rule, and at `full_epsilon`. */
+DG_API bool dg_python_agreed_unaided(const dg_python_job *job);
+/* Counts a check. `compared` says that it is the last comparison. */
+DG_API void dg_python_count(dg_python_job *job, bool compared);
+/* After values that differ: a line that says how, then lines of detail. */
 DG_API const char *dg_python_mismatch(const dg_python_job *job);
+/* Runs a case of the op table, as dg_compiled_ops_judge does. Gives 0 when the job can go on, 2
+ * when the device raised, and otherwise 1. */
+DG_API int dg_python_judge_op(dg_python_job *job, const char *id, const char *substitute);
 
-/* `status` is one of results.jsonl, or NULL when `reason` is the text of the device's exception. */
-DG_API void dg_python_conclude(dg_python_job *job, const char *status, const char *reason,
-                               const char *detail, uint32_t checks);
+/* `fact` is the name of a dg_fact, or one of these:
+ *   "" when the case ran to its end;
+ *   "exception" or "not_implemented_error", when `reason` is the text of what the device raised;
+ *   "op_case" for what dg_python_judge_op saw, when `reason` goes before its words. */
+DG_API void dg_python_conclude(dg_python_job *job, const char *fact, const char *reason,
+                               const char *detail);
 DG_API void dg_python_observe(dg_python_job *job, bool observing);
 DG_API void dg_python_on_host(dg_python_job *job, bool on_host);
 DG_API void dg_python_extend(dg_python_job *job, double seconds);

@@ -23,16 +23,18 @@ static dg_status list_cases(void *state, dg_case_sink sink, void *user, dg_error
   return dg_compiled_ops_list(ops, sink, user, error);
 }
 
-static void run_case(void *state, const dg_device *device, const dg_job *job, dg_outcome *outcome) {
+static void run_case(void *state, const dg_device *device, const dg_job *job,
+                     dg_observation *seen) {
   dg_compiled_ops *ops = state;
-  dg_python_job running = {.device = device, .job = job, .outcome = outcome, .ops = ops};
+  dg_python_job running = {.device = device, .job = job, .seen = seen, .ops = ops};
   if (python_runner) {
     python_runner(&running, job->id, ops->environment->selection->seed, job->backend.name,
                   job->backend.options, job->timeout);
   }
   /* ctypes prints a callback's exception and returns as if all were well. */
-  if (!running.concluded) dg_python_conclude(&running, "error", "Python gave no verdict", "", 0);
+  if (!running.concluded) dg_observe(seen, DG_SAW_HARNESS_FAIL, "Python reported nothing");
   dg_text_free(&running.mismatch);
+  dg_observation_free(&running.op_case);
 }
 
 static void close_source(void *state) {

@@ -31,7 +31,7 @@ static void take_results(dg_pool *pool, dg_queue *queue) {
     deliver(pool, queue);
     if (result->retires || (result->ends_batch && slot->killed)) {
       dg_slot_dismiss(slot);
-      if (result->poisoned) dg_slot_kill(slot);
+      if (result->seen.facts.saw & DG_SAW_DEVICE_LOST) dg_slot_kill(slot);
     } else if (result->ends_batch) {
       dg_slot_enter(slot, DG_SLOT_IDLE);
     }
@@ -193,5 +193,5 @@ void dg_pool_close(dg_pool *pool) {
   dg_pool_tidy(pool);
   dg_device_set_close(&pool->device_set);
   dg_text_free(&pool->recovery);
-  dg_outcome_free(&pool->result.outcome);
+  dg_observation_free(&pool->result.seen);
 }

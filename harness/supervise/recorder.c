@@ -1,5 +1,7 @@
 #include "harness/supervise/recorder.h"
 
+#include "decorators/decide.h"
+
 enum { RECORDS_PER_FLUSH = 4096 };
 
 static bool is_news(const dg_supervision *supervision, const dg_record *record) {
@@ -49,36 +51,16 @@ dg_status dg_recorder_open(dg_recorder *recorder, const dg_supervision *supervis
 
 static dg_record make_record(dg_recorder *recorder, const dg_planned *test,
                              const dg_result *result) {
-  const dg_outcome *outcome = &result->outcome;
-  const dg_disposition *disposition = test->disposition;
-  dg_text_clear(&recorder->rule);
-  if (disposition->at.file)
-    dg_text_printf(&recorder->rule, "%s:%d", disposition->at.file, disposition->at.line);
-  bool explained = outcome->verdict != DG_PASS;
-  return (dg_record){.id = test->id,
-                     .suite = test->suite,
-                     .op = test->op,
-                     .dtype = (dg_dtype)test->dtype,
-                     .backend = test->backend ? test->backend->name : NULL,
-                     .status = outcome->verdict,
-                     .reason = !explained               ? NULL
-                               : outcome->reason.length ? outcome->reason.data
-                                                        : "no reason was given",
-                     .detail = outcome->detail.length ? outcome->detail.data : NULL,
-                     .rule = disposition->at.file ? recorder->rule.data : NULL,
-                     .link = disposition->link,
-                     .expires = disposition->expires,
-                     .lenient = outcome->verdict == DG_XPASS && !disposition->strict,
-                     .checks = outcome->checks,
-                     .seconds = result->seconds,
-                     .measured = outcome->measured};
-}
-
-static void mark_flaky(dg_outcome *outcome) {
-  dg_text reason = {0};
-  dg_text_printf(&reason, DG_FLAKY_PREFIX "%s", dg_text_string(&outcome->reason));
-  dg_text_free(&outcome->reason);
-  outcome->reason = reason;
+  dg_record record = {.id = test->id,
+                      .suite = test->suite,
+                      .op = test->op,
+                      .dtype = (dg_dtype)test->dtype,
+                      .backend = test->backend ? test->backend->name : NULL,
+                      .seconds = result->seconds};
+  dg_arena_reset(&recorder->scratch);
+  dg_decide(&result->seen, test->disposition, recorder->supervision->context->profile,
+            &recorder->scratch, &record);
+  return record;
 }
 
 void dg_recorder_enter(dg_recorder *recorder, dg_result *result, uint32_t previous) {
@@ -87,8 +69,6 @@ void dg_recorder_enter(dg_recorder *recorder, dg_result *result, uint32_t previo
   recorder->done[result->index] = true;
   recorder->previous[result->index] = previous;
   const dg_planned *test = &supervision->plan->cases[result->index];
-  if (result->outcome.verdict == DG_FLAKY) mark_flaky(&result->outcome);
-  dg_conclude(test->disposition, &result->outcome);
   dg_record record = make_record(recorder, test, result);
   dg_journal_add(supervision->journal, &record);
   if (record.status == DG_NOT_RUN || !dg_disposition_runs(test->disposition)) return;
@@ -103,26 +83,24 @@ dg_status dg_recorder_fill(dg_recorder *recorder, const char *reason, dg_error *
   const dg_supervision *supervision = recorder->supervision;
   dg_result result = {0};
   dg_status status = DG_OK;
+  if (reason) dg_observe(&result.seen, DG_SAW_RUN_STOP, "%s", reason);
   /* not_run records go last, so that a resumed run drops them by cutting the file. */
   for (int pass = 0; pass < (reason ? 2 : 1); pass++) {
     for (uint32_t i = 0; status == DG_OK && i < supervision->plan->count; i++) {
       if (!recorder->done[i] &&
           dg_disposition_runs(supervision->plan->cases[i].disposition) == pass) {
         result.index = i;
-        result.outcome.verdict = DG_NOT_RUN;
-        dg_text_clear(&result.outcome.reason);
-        dg_text_add(&result.outcome.reason, pass ? reason : "");
         dg_recorder_enter(recorder, &result, DG_NO_CASE);
       }
       if (i % RECORDS_PER_FLUSH == 0) status = dg_journal_flush(supervision->journal, false, error);
     }
   }
-  dg_outcome_free(&result.outcome);
+  dg_observation_free(&result.seen);
   return status;
 }
 
 void dg_recorder_free(dg_recorder *recorder) {
   dg_arena_free(&recorder->reruns.arena);
-  dg_text_free(&recorder->rule);
+  dg_arena_free(&recorder->scratch);
   dg_arena_free(&recorder->arena);
 }

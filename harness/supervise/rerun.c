@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "decorators/decide.h"
+
 enum {
   MOST_HELD = 512,
   MOST_HELD_FOR_AN_OP = 8,
@@ -40,7 +42,8 @@ void dg_reruns_consider(dg_reruns *reruns, const dg_record *record) {
 static void note_verdict(void *user, dg_result *result, uint32_t previous) {
   (void)previous;
   trial *self = user;
-  if (result->index == self->index) self->verdict = result->outcome.verdict;
+  if (result->index == self->index)
+    self->verdict = dg_verdict_of(&result->seen, self->pool->device_set.profile);
 }
 
 static dg_status replay(trial *self, const uint32_t *cases, size_t count, dg_error *error) {
@@ -90,11 +93,6 @@ static dg_status find_trigger(trial *self, size_t *length, dg_error *error) {
   return DG_OK;
 }
 
-static const char *first_reason(const dg_record *record) {
-  bool flaky = dg_starts_with(record->reason, DG_FLAKY_PREFIX);
-  return record->reason + (flaky ? strlen(DG_FLAKY_PREFIX) : 0);
-}
-
 static dg_status blame_history(trial *self, size_t length, const dg_run *run, dg_arena *arena,
                                dg_record *record, dg_error *error) {
   uint32_t first = self->cases[self->history - length];
@@ -104,18 +102,17 @@ static dg_status blame_history(trial *self, size_t length, const dg_run *run, dg
   if (record->detail) dg_text_printf(&detail, "%s\n", record->detail);
   dg_text_add(&detail, "it passes alone in a new worker");
   if (length == 1 || is_failure(self->verdict)) {
-    record->reason = dg_arena_printf(arena, "only after %s has run: %s", id, first_reason(record));
+    dg_decide_after_rerun(record, dg_arena_printf(arena, "%s has", id), arena);
     dg_text_add(&detail, "; to run both: ");
     dg_run_rerun_command(run, record, &detail);
     dg_text_add(&detail, " --jobs 1 --case ");
     dg_text_add_shell_word(&detail, id);
   } else {
-    record->reason = dg_arena_printf(arena, "only after the %zu cases from %s on have run: %s",
-                                     length, id, first_reason(record));
+    dg_decide_after_rerun(
+        record, dg_arena_printf(arena, "the %zu cases from %s on have", length, id), arena);
   }
   record->detail = dg_arena_strdup(arena, dg_text_string(&detail));
   dg_text_free(&detail);
-  if (record->status == DG_FLAKY) record->status = DG_FAILED;
   return DG_OK;
 }
 
@@ -130,8 +127,7 @@ static dg_status try_case(dg_reruns *reruns, trial *self, dg_record record, cons
   if (length) {
     DG_TRY(blame_history(self, length, run, &reruns->arena, &record, error));
   } else if (record.status != DG_FLAKY) {
-    record.status = DG_FLAKY;
-    record.reason = dg_arena_printf(&reruns->arena, DG_FLAKY_PREFIX "%s", record.reason);
+    dg_decide_after_rerun(&record, NULL, &reruns->arena);
   } else {
     return DG_OK;
   }

@@ -6,9 +6,6 @@
 #include "harness/supervise/pool.h"
 #include "reports/run.h"
 
-/* Starts the reason of a flaky case. */
-#define DG_FLAKY_PREFIX "failed, then passed on a rerun: "
-
 /* Zero-initialise to use. */
 typedef struct dg_reruns {
   DG_LIST_OF(dg_record) held, amended;

@@ -69,7 +69,7 @@ static void read_channel(const dg_channel *channel, const dg_plan *plan,
     found(user, &result);
   }
   dg_text_free(&buffer);
-  dg_outcome_free(&result.outcome);
+  dg_observation_free(&result.seen);
 }
 
 static void count_deaths(const char *lines, dg_ids *suspects) {

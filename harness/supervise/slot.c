@@ -149,29 +149,28 @@ static void describe_end(const dg_slot *slot, dg_text *text) {
 }
 
 void dg_slot_explain_end(const dg_slot *slot, uint32_t index, dg_result *result) {
-  dg_outcome *outcome = &result->outcome;
+  dg_observation *seen = &result->seen;
+  const unsigned end = slot->overran > 0 ? DG_SAW_HANG : DG_SAW_DEATH;
   if (dg_channel_get_note(slot->channel, slot->results, index, result)) {
-    dg_text_printf(&outcome->detail, "%safter this was known, the worker ",
-                   outcome->detail.length ? "\n" : "");
-    describe_end(slot, &outcome->detail);
+    seen->facts.saw |= end | DG_SAW_END_AFTERWARDS;
+    dg_observe_detail(seen, "after this was known, the worker ");
+    describe_end(slot, &seen->detail);
     return;
   }
-  dg_outcome_free(outcome);
+  dg_observation_free(seen);
   *result = (dg_result){.index = index,
                         .seconds = slot->overran > 0 ? slot->overran : dg_now() - slot->since};
   if (slot->channel->phase == DG_PHASE_HOST) {
-    outcome->verdict = DG_ERROR;
-    dg_text_add(&outcome->reason, "while computing the reference, ");
+    dg_observe(seen, end | DG_SAW_END_IN_REFERENCE, "while computing the reference, the worker ");
   } else {
-    outcome->verdict = slot->overran > 0 ? DG_TIMEOUT : DG_CRASH;
+    dg_observe(seen, end, "the worker ");
   }
-  dg_text_add(&outcome->reason, "the worker ");
-  describe_end(slot, &outcome->reason);
+  describe_end(slot, &seen->reason);
   if (slot->memory.ran_away) {
-    dg_text_printf(&outcome->detail, "it and its children took %.0f MiB in this case",
+    dg_text_printf(&seen->detail, "it and its children took %.0f MiB in this case",
                    ldexp((double)slot->memory.ran_away, -20));
   }
-  dg_tail_describe(&slot->output, &outcome->detail);
+  dg_tail_describe(&slot->output, &seen->detail);
 }
 
 void dg_slot_kill(dg_slot *slot) {

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "harness/cache.h"
-#include "harness/device/verdict.h"
 #include "harness/supervise/recorder.h"
 #include "harness/supervise/resume.h"
 
@@ -112,11 +111,11 @@ static int deaths_in(const supervisor *self, uint32_t index) {
 static void convict(supervisor *self) {
   for (uint32_t i = 0; i < self->supervision->plan->count; i++) {
     if (deaths_in(self, i) < MOST_DEATHS) continue;
-    dg_result result = {.index = i, .outcome.verdict = DG_CRASH};
-    dg_text_add(&result.outcome.reason,
-                "the whole run died twice while this case was running, so it was not run again");
+    dg_result result = {.index = i};
+    dg_observe(&result.seen, DG_SAW_DEATH,
+               "the whole run died twice while this case was running, so it was not run again");
     dg_recorder_enter(&self->recorder, &result, DG_NO_CASE);
-    dg_outcome_free(&result.outcome);
+    dg_observation_free(&result.seen);
   }
 }
 

@@ -65,7 +65,8 @@ static dg_status prepare(const trace_source *source, const dg_traced_call *call,
                  space->error.message);
 }
 
-static void run_case(void *state, const dg_device *device, const dg_job *job, dg_outcome *outcome) {
+static void run_case(void *state, const dg_device *device, const dg_job *job,
+                     dg_observation *seen) {
   const trace_source *source = state;
   const dg_traced_call *call = dg_map_get(&source->trace.by_id, job->id);
   dg_judge judge = {.device = device, .tolerance = job->tolerance};
@@ -75,18 +76,15 @@ static void run_case(void *state, const dg_device *device, const dg_job *job, dg
   *device->phase = DG_PHASE_HOST;
   dg_workspace_reset(&space, device->torch);
   if (!call) {
-    outcome->verdict = DG_ERROR;
-    dg_text_add(&outcome->reason, "the trace changed while it was being replayed");
+    dg_observe(seen, DG_SAW_HARNESS_FAIL, "the trace changed while it was being replayed");
   } else if (prepare(source, call, device, &space, &scenario, &error) != DG_OK) {
-    outcome->verdict = DG_SKIP;
-    dg_text_printf(&outcome->reason, "cannot be replayed: %s", error.message);
+    dg_observe(seen, DG_SAW_NO_REFERENCE, "cannot be replayed: %s", error.message);
   } else {
-    dg_judge_scenario(&judge, &scenario, outcome);
+    dg_judge_scenario(&judge, &scenario, seen);
     /* The program's own data is not in the trace, and some ops accept nothing else. */
-    if (outcome->verdict == DG_ERROR && outcome->checks == 0) {
-      outcome->verdict = DG_SKIP;
-      dg_text_add(&outcome->reason, " (on synthetic values)");
-    }
+    seen->facts.saw |= DG_SAW_SYNTHETIC_INPUTS;
+    if (seen->facts.saw & DG_SAW_REFERENCE_FAIL)
+      dg_text_add(&seen->reason, " (on synthetic values)");
   }
   dg_judge_free(&judge);
   dg_workspace_free(&space);

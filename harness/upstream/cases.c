@@ -21,10 +21,6 @@ static dg_case read_case(const json_t *json) {
   return test;
 }
 
-static bool runs(const dg_disposition *disposition) {
-  return disposition->action == DG_RUN || disposition->action == DG_RUN_XFAIL;
-}
-
 /* The disposition that the case would have with this one decorator. */
 static dg_status disposition_under(dg_upstream *self, dg_case test, const json_t *restriction,
                                    dg_disposition *disposition) {
@@ -51,14 +47,15 @@ dg_status dg_upstream_disposition(dg_upstream *self, const json_t *json, dg_case
   *disposition = dg_disposition_of(self->policy, test);
   const json_t *restrictions = json_object_get(json, "restrictions");
   bool unlocked = false;
-  for (size_t i = 0; i < json_array_size(restrictions) && runs(disposition); i++) {
+  for (size_t i = 0; i < json_array_size(restrictions) && dg_disposition_runs(disposition); i++) {
     dg_disposition other = {0};
     DG_TRY(disposition_under(self, *test, json_array_get(restrictions, i), &other));
     unlocked |= other.unlocked;
-    if (!runs(&other) || (disposition->action == DG_RUN && other.action == DG_RUN_XFAIL))
+    if (!dg_disposition_runs(&other) ||
+        (disposition->action == DG_RUN && other.action == DG_RUN_XFAIL))
       *disposition = other;
   }
-  disposition->unlocked = unlocked && runs(disposition);
+  disposition->unlocked = unlocked && dg_disposition_runs(disposition);
   return DG_OK;
 }
 
@@ -66,7 +63,7 @@ dg_status dg_upstream_decide(dg_upstream *self, const json_t *request, json_t *r
   dg_case test;
   dg_disposition disposition;
   DG_TRY(dg_upstream_disposition(self, json_object_get(request, "case"), &test, &disposition));
-  json_object_set_new(reply, "runs", json_boolean(runs(&disposition)));
+  json_object_set_new(reply, "runs", json_boolean(dg_disposition_runs(&disposition)));
   json_object_set_new(reply, "rtol", json_real(disposition.tolerance.rtol));
   json_object_set_new(reply, "atol", json_real(disposition.tolerance.atol));
   return DG_OK;

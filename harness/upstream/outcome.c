@@ -1,7 +1,8 @@
 /* From what pytest and the fallback observer saw of a test to its record. */
 #include <string.h>
 
-#include "harness/device/verdict.h"
+#include "decorators/cause.h"
+#include "decorators/decide.h"
 #include "harness/upstream/session.h"
 
 static const char *text_of(const json_t *object, const char *key) {
@@ -9,66 +10,59 @@ static const char *text_of(const json_t *object, const char *key) {
   return text ? text : "";
 }
 
+static bool holds(const json_t *object, const char *key) {
+  return json_is_true(json_object_get(object, key));
+}
+
+/* An exception is {"message": TEXT, "not_implemented": BOOL}. */
+static dg_call type_of(const json_t *exception) {
+  return holds(exception, "not_implemented") ? DG_CALL_NOT_IMPLEMENTED : DG_CALL_RAISED;
+}
+
 /* Tests expect "not implemented for 'Bool'" on every device, so a lacking dtype does not count. */
 dg_status dg_upstream_lacks_kernel(dg_upstream *self, const json_t *request, json_t *reply) {
-  (void)self;
-  dg_call call = dg_call_of_message(text_of(request, "message"));
+  dg_cause cause = dg_cause_of(type_of(request), text_of(request, "message"), self->profile);
   json_object_set_new(reply, "lacks",
-                      json_boolean(dg_call_is_missing(call) && call != DG_CALL_NO_DTYPE));
+                      json_boolean(dg_cause_is_missing(cause) && cause != DG_CAUSE_NO_DTYPE));
   return DG_OK;
 }
 
-static void judge_pass(const json_t *seen, dg_outcome *outcome) {
-  dg_fallback_report fallback = {
-      .device_ops = json_integer_value(json_object_get(seen, "device_ops")),
-      .fell_back = json_is_true(json_object_get(seen, "fell_back")),
-      .counter_failed = json_is_true(json_object_get(seen, "counter_failed")),
-  };
-  (void)snprintf(fallback.fallback_op, sizeof fallback.fallback_op, "%s",
-                 text_of(seen, "fallback_op"));
-  const char *swallowed = dg_upstream_string(seen, "swallowed");
-  if (swallowed) {
-    dg_outcome_of_call(outcome, dg_call_of_message(swallowed), swallowed);
-    dg_text_add(&outcome->detail, outcome->detail.length ? "\n" : "");
-    dg_text_add(&outcome->detail, "the test took this for the error that it expects");
-  } else if (fallback.device_ops == 0 && !fallback.fell_back) {
-    outcome->verdict = DG_SKIP;
-    dg_text_add(&outcome->reason, "passed without running an op on the device");
-  } else {
-    dg_outcome_apply_fallback(outcome, &fallback);
-  }
-}
+static dg_observation observation_of(const json_t *json, const dg_disposition *disposition) {
+  enum { LONGEST_REASON = 240 };
+  dg_observation seen = {0};
+  dg_facts *facts = &seen.facts;
+  const json_t *names = json_object_get(json, "facts");
+  for (size_t i = 0; i < json_array_size(names); i++)
+    facts->saw |= dg_fact_named(json_string_value(json_array_get(names, i)));
+  const char *reason = text_of(json, "reason");
+  size_t length = strcspn(reason, "\n");
+  dg_text_add_clean(
+      &seen.reason, reason,
+      (facts->saw & DG_SAW_MISMATCH) && length > LONGEST_REASON ? LONGEST_REASON : length);
+  dg_text_add(&seen.detail, text_of(json, "detail"));
 
-static void judge_failure(const char *message, dg_outcome *outcome) {
-  dg_call call = dg_call_of_message(message);
-  if (dg_call_is_missing(call)) {
-    dg_outcome_of_call(outcome, call, message);
-    dg_text_clear(&outcome->detail);
-  } else {
-    enum { LONGEST_REASON = 240 };
-    size_t length = strcspn(message, "\n");
-    dg_text_add_clean(&outcome->reason, message, length < LONGEST_REASON ? length : LONGEST_REASON);
+  const json_t *exception = json_object_get(json, "exception"),
+               *swallowed = json_object_get(json, "swallowed");
+  if (json_is_object(exception)) {
+    facts->saw |= DG_SAW_TRACEBACK;
+    dg_observe_exception(&seen, type_of(exception), text_of(exception, "message"));
+  } else if (json_is_object(swallowed) && !(facts->saw & ~(unsigned)DG_SAW_XFAIL_MARK)) {
+    dg_observe_exception(&seen, type_of(swallowed), text_of(swallowed, "message"));
+    dg_observe_detail(&seen, "the test took this for the error that it expects");
   }
-}
 
-static dg_outcome outcome_of(const json_t *seen) {
-  dg_outcome outcome = {0};
-  const char *message = text_of(seen, "message");
-  json_int_t ops = json_integer_value(json_object_get(seen, "device_ops"));
-  outcome.checks = ops < UINT32_MAX ? (uint32_t)ops : UINT32_MAX;
-  if (!dg_verdict_parse(text_of(seen, "status"), &outcome.verdict)) outcome.verdict = DG_ERROR;
-  if (outcome.verdict == DG_PASS) {
-    judge_pass(seen, &outcome);
-  } else if (outcome.verdict == DG_FAILED) {
-    judge_failure(message, &outcome);
-  } else {
-    dg_text_add(&outcome.reason, *message ? message : "the test gives no reason");
-  }
-  dg_text_add(&outcome.detail, text_of(seen, "detail"));
-  return outcome;
+  facts->fallback.fell_back = holds(json, "fell_back");
+  facts->fallback.counter_failed = holds(json, "counter_failed");
+  (void)snprintf(facts->fallback.fallback_op, sizeof facts->fallback.fallback_op, "%s",
+                 text_of(json, "fallback_op"));
+  json_int_t ops = json_integer_value(json_object_get(json, "device_ops"));
+  facts->checks = ops > UINT32_MAX ? UINT32_MAX : ops ? (uint32_t)ops : facts->fallback.fell_back;
+  if (facts->checks == 0) facts->saw |= DG_SAW_NO_DEVICE_OP;
+  /* The test compares for itself, so a rule that widens its tolerance is taken to be needed. */
+  if (disposition->tolerance.rtol > 0 || disposition->tolerance.atol > 0)
+    facts->needed = DG_NEEDED_RULE;
+  return seen;
 }
-
-static const char *string_or_null(const dg_text *text) { return text->length ? text->data : NULL; }
 
 static void reply_with(dg_upstream *self, const dg_record *record, json_t *reply) {
   dg_text line = {0};
@@ -86,32 +80,20 @@ dg_status dg_upstream_conclude(dg_upstream *self, const json_t *request, json_t 
   dg_case test;
   dg_disposition disposition;
   DG_TRY(dg_upstream_disposition(self, json, &test, &disposition));
-  dg_outcome outcome = outcome_of(seen);
-  if (outcome.verdict == DG_NOT_RUN) disposition = (dg_disposition){0};
-  dg_conclude(&disposition, &outcome);
+  dg_observation observation = observation_of(seen, &disposition);
+  if (observation.facts.saw & DG_SAW_RUN_STOP) disposition = (dg_disposition){0};
   dg_record record = {
       .id = test.id,
       .suite = test.suite,
       .op = test.op,
       .dtype = test.dtype,
       .backend = test.backend,
-      .status = outcome.verdict,
-      .reason = string_or_null(&outcome.reason),
-      .detail = string_or_null(&outcome.detail),
-      .rule = disposition.at.file ? dg_arena_printf(&self->scratch, "%s:%d", disposition.at.file,
-                                                    disposition.at.line)
-                                  : NULL,
-      .link = disposition.link,
-      .expires = disposition.expires,
       .node = dg_upstream_string(request, "node"),
-      .lenient =
-          outcome.verdict == DG_XPASS && disposition.action == DG_RUN_XFAIL && !disposition.strict,
-      .checks = outcome.checks,
       .seconds = json_number_value(json_object_get(seen, "seconds")),
   };
+  dg_decide(&observation, &disposition, self->profile, &self->scratch, &record);
   reply_with(self, &record, reply);
   json_object_set_new(reply, "unlocked", json_boolean(disposition.unlocked));
-  dg_text_free(&outcome.reason);
-  dg_text_free(&outcome.detail);
+  dg_observation_free(&observation);
   return DG_OK;
 }

@@ -2,7 +2,6 @@
 #include <string.h>
 #include <time.h>
 
-#include "harness/device/verdict.h"
 #include "harness/upstream/session.h"
 #include "reports/gate.h"
 

@@ -28,11 +28,10 @@ typedef struct packed_message {
 } packed_message;
 
 typedef struct packed_result {
-  dg_rule_tolerance measured;
+  dg_facts facts;
   double seconds;
-  uint32_t index, checks;
-  uint8_t verdict;
-  bool ends_batch, retires, poisoned;
+  uint32_t index;
+  bool ends_batch, retires;
 } packed_result;
 
 dg_channel *dg_channel_map(int file) {
@@ -130,15 +129,15 @@ bool dg_channel_get_message(const dg_channel *channel, dg_cursor *cursor, dg_tex
 static size_t limited(size_t length) { return length < DG_TEXT_LIMIT ? length : DG_TEXT_LIMIT; }
 
 static void put_result(char *shelf, size_t size, dg_cursor *cursor, const dg_result *result) {
-  const dg_outcome *outcome = &result->outcome;
-  packed_result packed = {outcome->measured, result->seconds,           result->index,
-                          outcome->checks,   (uint8_t)outcome->verdict, result->ends_batch,
-                          result->retires,   result->poisoned};
+  const dg_observation *seen = &result->seen;
+  packed_result packed = {seen->facts, result->seconds, result->index, result->ends_batch,
+                          result->retires};
   put_frame(shelf, size, cursor,
             &(frame){&packed,
                      sizeof packed,
-                     {outcome->reason.data, outcome->detail.data},
-                     {limited(outcome->reason.length), limited(outcome->detail.length)}});
+                     {seen->message.data, seen->reason.data, seen->detail.data},
+                     {limited(seen->message.length), limited(seen->reason.length),
+                      limited(seen->detail.length)}});
 }
 
 static bool get_result(const char *shelf, size_t size, dg_cursor *cursor, dg_result *result) {
@@ -150,12 +149,9 @@ static bool get_result(const char *shelf, size_t size, dg_cursor *cursor, dg_res
   result->seconds = packed.seconds;
   result->ends_batch = packed.ends_batch;
   result->retires = packed.retires;
-  result->poisoned = packed.poisoned;
-  dg_outcome *outcome = &result->outcome;
-  outcome->verdict = packed.verdict < DG_NOT_RUN ? (dg_verdict)packed.verdict : DG_ERROR;
-  outcome->checks = packed.checks;
-  outcome->measured = packed.measured;
-  dg_text *texts[] = {&outcome->reason, &outcome->detail};
+  dg_observation *seen = &result->seen;
+  seen->facts = packed.facts;
+  dg_text *texts[] = {&seen->message, &seen->reason, &seen->detail};
   for (size_t i = 0; i < DG_COUNT(texts); i++) {
     dg_text_clear(texts[i]);
     if (parts.lengths[i]) dg_text_add_clean(texts[i], parts.texts[i], parts.lengths[i]);
@@ -197,9 +193,4 @@ bool dg_channel_get_greeting(const dg_channel *channel, uint64_t nonce, dg_text 
   }
   dg_text_add_bytes(json, parts.texts[0], parts.lengths[0]);
   return true;
-}
-
-void dg_outcome_free(dg_outcome *outcome) {
-  dg_text_free(&outcome->reason);
-  dg_text_free(&outcome->detail);
 }

@@ -13,8 +13,8 @@
 #include "harness/source.h"
 
 enum {
-  DG_TEXT_LIMIT = 16 << 10, /* of an outcome's reason, and of its detail */
-  DG_FRAME_LIMIT = 2 * DG_TEXT_LIMIT + 256,
+  DG_TEXT_LIMIT = 16 << 10, /* of each of an observation's texts */
+  DG_FRAME_LIMIT = 3 * DG_TEXT_LIMIT + 512,
   DG_NO_CASE = INT32_MAX,
 };
 
@@ -72,8 +72,7 @@ typedef struct dg_result {
   double seconds;
   bool ends_batch; /* no more results follow, even if jobs remain */
   bool retires;    /* the worker ends after this */
-  bool poisoned;   /* because its device no longer works */
-  dg_outcome outcome;
+  dg_observation seen;
 } dg_result;
 
 /* NULL, with errno set, on failure. */
@@ -89,9 +88,9 @@ bool dg_channel_get_message(const dg_channel *channel, dg_cursor *cursor, dg_tex
 
 /* Sets `ends_batch` when another result might not fit. */
 void dg_channel_put_result(dg_channel *channel, dg_cursor *cursor, dg_result *result);
-/* False when there is no further result yet. Reuses the outcome's texts. */
+/* False when there is no further result yet. Reuses the observation's texts. */
 bool dg_channel_get_result(const dg_channel *channel, dg_cursor *cursor, dg_result *result);
-/* The outcome that stands if the case is never finished. `batch` is from dg_batch_start. */
+/* What stands if the case is never finished. `batch` is from dg_batch_start. */
 void dg_channel_put_note(dg_channel *channel, dg_cursor batch, const dg_result *result);
 bool dg_channel_get_note(const dg_channel *channel, dg_cursor batch, uint32_t index,
                          dg_result *result);
@@ -99,7 +98,5 @@ bool dg_channel_get_note(const dg_channel *channel, dg_cursor batch, uint32_t in
 /* A JSON object that tells how the worker's start went. */
 void dg_channel_put_greeting(dg_channel *channel, const char *json);
 bool dg_channel_get_greeting(const dg_channel *channel, uint64_t nonce, dg_text *json);
-
-void dg_outcome_free(dg_outcome *outcome);
 
 #endif

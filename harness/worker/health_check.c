@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "decorators/cause.h"
 
 static struct {
   const dg_bridge *torch;
@@ -71,7 +72,7 @@ dg_status dg_health_start(const dg_bridge *torch, const dg_bridge **observed, dg
   dg_error cause;
   dg_call result = round_trip(&health.copies_exactly, &cause);
   health.copies = result == DG_CALL_OK;
-  if (result != DG_CALL_RAISED && result != DG_CALL_NO_MEMORY) return DG_OK;
+  if (health.copies || dg_cause_is_missing(dg_cause_of(result, cause.message, NULL))) return DG_OK;
   return DG_FAIL(error, DG_UNAVAILABLE, "a copy to it and back raised: %s", cause.message);
 }
 

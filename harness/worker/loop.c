@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/process.h"
+#include "decorators/decide.h"
 #include "harness/worker/health_check.h"
 
 /* After a case this slow the health check costs nothing, and Python suites' errors bypass the
@@ -26,7 +27,7 @@ static struct {
   double case_started, born, retry_seconds;
   bool retrying, retiring;
   size_t undiagnosed; /* the length of the detail when it was first published */
-  dg_outcome second;
+  dg_observation second;
   int wakeup;
   double granted; /* bytes, to the case in flight */
   int64_t first_bytes;
@@ -37,12 +38,11 @@ void dg_wake_up(int wakeup) { send(wakeup, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); 
 
 void dg_stop_serving(void) { self.retiring = true; }
 
-static void publish(const dg_outcome *outcome) {
+static void publish(const dg_observation *seen) {
   if (self.retrying) return;
-  if (self.undiagnosed == SIZE_MAX) self.undiagnosed = outcome->detail.length;
+  if (self.undiagnosed == SIZE_MAX) self.undiagnosed = seen->detail.length;
   dg_channel *channel = self.worker->channel;
-  dg_result note = {
-      .index = self.index, .seconds = dg_now() - self.case_started, .outcome = *outcome};
+  dg_result note = {.index = self.index, .seconds = dg_now() - self.case_started, .seen = *seen};
   dg_channel_put_note(channel, self.batch, &note);
   channel->step++;
 }
@@ -72,55 +72,53 @@ static void release_memory(void) {
   dg_wake_up(self.wakeup);
 }
 
-static void attempt(const dg_job_message *message, dg_outcome *outcome) {
+static void attempt(const dg_job_message *message, dg_observation *seen) {
   const dg_worker_state *worker = self.worker;
   dg_channel *channel = worker->channel;
-  dg_text_clear(&outcome->reason);
-  dg_text_clear(&outcome->detail);
-  *outcome = (dg_outcome){.verdict = DG_PASS, .reason = outcome->reason, .detail = outcome->detail};
+  dg_observation_clear(seen);
   dg_device device = {.torch = worker->torch,
                       .profile = worker->profile,
                       .phase = &channel->phase,
                       .extra_seconds = &channel->extra_seconds,
                       .publish = publish,
                       .claim_memory = claim_memory};
-  dg_sources()[message->source]->run(worker->states[message->source], &device, &message->job,
-                                     outcome);
+  dg_sources()[message->source]->run(worker->states[message->source], &device, &message->job, seen);
   channel->phase = DG_PHASE_DEVICE;
 }
 
-/* Whether the device outlived the case. */
-static bool check_device(bool suspect, dg_outcome *outcome) {
+static dg_verdict verdict_of(const dg_observation *seen) {
+  return dg_verdict_of(seen, self.worker->profile);
+}
+
+static bool lost_device(const dg_result *result) {
+  return result->seen.facts.saw & DG_SAW_DEVICE_LOST;
+}
+
+static void check_device(dg_observation *seen) {
   dg_error cause;
-  if (dg_health_check(&cause)) return true;
+  if (dg_health_check(&cause)) return;
   /* Whatever a diagnosis tries on a broken device fails, so its findings mean nothing. */
-  dg_text_truncate(&outcome->detail, self.undiagnosed);
-  if (!suspect) {
-    outcome->verdict = DG_FAILED;
-    dg_text_clear(&outcome->reason);
-    dg_text_add(&outcome->reason, "the result was right, but the device stopped working");
-  }
-  dg_text_printf(&outcome->detail, "%sthe device was unusable afterwards: %.300s",
-                 outcome->detail.length ? "\n" : "", cause.message);
-  return false;
+  dg_text_truncate(&seen->detail, self.undiagnosed);
+  seen->facts.saw |= DG_SAW_DEVICE_LOST;
+  dg_observe_detail(seen, "the device was unusable afterwards: %.300s", cause.message);
 }
 
 static bool may_retry(const dg_job_message *message, const dg_result *result) {
   double allowed = FREE_RETRY_SECONDS + RETRY_SHARE * (dg_now() - self.born);
-  return result->outcome.verdict == DG_FAILED && message->job.diagnose && !result->poisoned &&
+  return verdict_of(&result->seen) == DG_FAILED && message->job.diagnose && !lost_device(result) &&
          self.retry_seconds + result->seconds < allowed;
 }
 
-/* The first outcome is published, so nothing that happens here can lose it. */
+/* The first observation is published, so nothing that happens here can lose it. */
 static void retry(dg_job_message message, dg_result *result) {
   double started = dg_now();
   message.job.diagnose = false;
   self.retrying = true;
   attempt(&message, &self.second);
   self.retrying = false;
-  result->poisoned = !check_device(true, &result->outcome);
+  check_device(&result->seen);
   dg_health_saw_error();
-  if (self.second.verdict == DG_PASS) result->outcome.verdict = DG_FLAKY;
+  if (verdict_of(&self.second) == DG_PASS) result->seen.facts.saw |= DG_SAW_RERUN_PASS;
   self.retry_seconds += dg_now() - started;
 }
 
@@ -134,14 +132,14 @@ static void run_case(const dg_job_message *message, dg_result *result) {
   self.index = message->index;
   self.undiagnosed = SIZE_MAX;
   self.case_started = dg_now();
-  attempt(message, &result->outcome);
+  attempt(message, &result->seen);
   *result = (dg_result){
-      .index = message->index, .seconds = dg_now() - self.case_started, .outcome = result->outcome};
-  bool suspect = dg_health_saw_error() || result->outcome.verdict != DG_PASS;
-  if (suspect) publish(&result->outcome);
-  if (suspect || result->seconds > SLOW_SECONDS) {
-    result->poisoned = !check_device(suspect, &result->outcome);
-  }
+      .index = message->index, .seconds = dg_now() - self.case_started, .seen = result->seen};
+  bool raised = dg_health_saw_error();
+  if (raised) result->seen.facts.saw |= DG_SAW_ANY_RAISE;
+  bool suspect = raised || verdict_of(&result->seen) != DG_PASS;
+  if (suspect) publish(&result->seen);
+  if (suspect || result->seconds > SLOW_SECONDS) check_device(&result->seen);
   if (may_retry(message, result)) retry(*message, result);
 }
 
@@ -168,7 +166,7 @@ static bool run_batch(uint32_t batch, dg_text *buffer, dg_result *result) {
   dg_job_message message;
   for (bool more = dg_channel_get_message(channel, &jobs, buffer, &message); more;) {
     run_case(&message, result);
-    result->retires = result->poisoned || self.retiring || has_grown();
+    result->retires = lost_device(result) || self.retiring || has_grown();
     if (!result->retires) release_memory();
     result->ends_batch =
         result->retires || !dg_channel_get_message(channel, &jobs, buffer, &message);
@@ -199,6 +197,6 @@ void dg_serve_batches(const dg_worker_state *worker, int wakeup) {
     }
   }
   dg_text_free(&buffer);
-  dg_outcome_free(&result.outcome);
-  dg_outcome_free(&self.second);
+  dg_observation_free(&result.seen);
+  dg_observation_free(&self.second);
 }

@@ -68,7 +68,12 @@ def _view() -> Path:
     root = _library.data_folder()
     makers = [_PACKAGE / name for name in ("_schemas.py", "_catalog.py", "_compile.py")]
     compiled = sorted(
-        [*root.glob("bridge/*"), *root.glob("base/*.h"), *root.glob("include/*/export.h")]
+        [
+            *root.glob("bridge/*"),
+            *root.glob("base/*.h"),
+            *root.glob("model/*.h"),
+            *root.glob("include/*/export.h"),
+        ]
     )
     sources = [path for path in (*makers, *compiled, *_python_sources()) if path.is_file()]
     return _store.folder() / f"devgauge-{_store.key(sources)}"

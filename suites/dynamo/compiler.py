@@ -10,7 +10,7 @@ from unittest import mock
 
 import torch
 
-from devgauge._suite.case import VerdictError, expect
+from devgauge._suite.case import CaseEnded, Fact, expect
 from devgauge._suite.job import Job
 from devgauge._suite.place import Place
 
@@ -49,7 +49,7 @@ class Compiler:
                 yield
             except torch._dynamo.exc.InvalidBackend as error:
                 reason = f"no compile backend is registered as {self.backend}"
-                raise VerdictError("missing", reason) from error
+                raise CaseEnded(Fact.ABSENCE, reason) from error
             except torch._dynamo.exc.BackendCompilerFailed as error:
                 raise error.inner_exception from error
         expect(self.graphs, f"{self.backend} never received a graph: the program ran eagerly")
@@ -64,8 +64,8 @@ class Compiler:
         try:
             yield
         except Exception as error:
-            # The op table's judge gives a verdict for what a gradient or a late read raises.
-            raised = not isinstance(error, VerdictError) or error.reason.startswith("raised: ")
+            # The op table's judge reports what a gradient or a late read raises.
+            raised = not isinstance(error, CaseEnded) or error.raised
             if raised and self._reached:
                 self._job.retire_worker()
             raise

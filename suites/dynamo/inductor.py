@@ -13,7 +13,7 @@ from unittest import mock
 import torch
 
 from devgauge import _cache
-from devgauge._suite.case import Case, VerdictError, expect
+from devgauge._suite.case import Case, CaseEnded, Fact, expect
 from devgauge._suite.job import Job
 from devgauge._suite.oracle import Oracle
 from devgauge.suites.dynamo.compiler import Compiler, Stage
@@ -33,8 +33,8 @@ def _common() -> Any:
     return common
 
 
-def _absent(job: Job, what: str, call: str) -> VerdictError:
-    return VerdictError("missing", f"no {what} is registered for {job.device.type}: see {call}")
+def _absent(job: Job, what: str, call: str) -> CaseEnded:
+    return CaseEnded(Fact.ABSENCE, f"no {what} is registered for {job.device.type}: see {call}")
 
 
 def _scheduling(job: Job) -> Any:
@@ -155,7 +155,7 @@ def _implemented(owner: Any, kind: str, name: str, *arguments: object) -> Any:
     try:
         return getattr(owner, name)(*arguments)
     except NotImplementedError:
-        raise VerdictError("missing", f"the registered {kind} lacks {name}") from None
+        raise CaseEnded(Fact.ABSENCE, f"the registered {kind} lacks {name}") from None
 
 
 def generated_code(job: Job) -> None:
@@ -167,8 +167,8 @@ def generated_code(job: Job) -> None:
             kernels = code.count(loader)
             if job.has(capability):
                 expect(kernels == 1, f"the code has {kernels} {language} kernels, not one")
-    except VerdictError as verdict:
-        verdict.detail = code[code.find("def call(") :]
+    except CaseEnded as ending:
+        ending.detail = code[code.find("def call(") :]
         raise
 
 
@@ -197,7 +197,7 @@ def _fallback_exists(overloads: list[str], job: Job) -> None:
     absent = [name for name in overloads if not any(_has_kernel(name, each) for each in keys)]
     if absent:
         reason = f"Inductor calls {', '.join(absent)}, which has no kernel under {key}"
-        raise VerdictError("missing", reason)
+        raise CaseEnded(Fact.ABSENCE, reason)
     job.count_check()
 
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import torch
 from torch import nn
 
-from devgauge._suite.case import FLOATS, Case, Depth, VerdictError, expect
+from devgauge._suite.case import FLOATS, Case, CaseEnded, Depth, expect
 from devgauge._suite.job import Job
 from devgauge._suite.operands import drawn
 from devgauge._suite.oracle import Oracle
@@ -130,8 +130,8 @@ def check(trial: Trial, traits: Traits, job: Job) -> None:
         trial(compiled)
     try:
         oracle.judge(compiled.results)
-    except VerdictError as verdict:
-        verdict.detail += f"\neager mode on the device is right; {job.backend} differs from it"
+    except CaseEnded as ending:
+        ending.detail += f"\neager mode on the device is right; {job.backend} differs from it"
         raise
     if traits.strides and job.has("strides"):
         for name, result in compiled.results.items():

@@ -1,7 +1,7 @@
 """The op table, compiled one op at a time. harness/python/compiled_ops.c lists these cases.
 
-The core suite's judge runs the case. On the device it calls a substitute, defined here with the op's
-own schema, which compiles the op and runs it.
+The core suite's judge runs the case. On the device it calls a substitute, defined here with the
+op's own schema, which compiles the op and runs it.
 """
 
 from __future__ import annotations
@@ -16,7 +16,8 @@ import torch
 from torch import Tensor
 from torch.utils import _pytree as pytree
 
-from devgauge._suite.case import VerdictError
+from devgauge import _ids
+from devgauge._suite.case import CaseEnded, Fact
 from devgauge._suite.job import Job
 from devgauge.suites.dynamo.compiler import Compiler
 
@@ -96,12 +97,12 @@ def _unless_untraceable(call: _Call) -> Iterator[None]:
     except Exception as error:
         if call.host_inputs and (problem := _tracing_problem(call)):
             reason = f"torch cannot trace this call even on the CPU: {problem}"
-            raise VerdictError("skip", reason) from error
+            raise CaseEnded(Fact.NO_REFERENCE, reason) from error
         raise
 
 
 def run(job: Job) -> None:
-    _, form, dtype, scenario = job.id.split("/")
+    _, form, dtype, scenario, _ = _ids.parse(job.id)
     core = f"core/{form}/{dtype}/{scenario.removeprefix('table,')}"
     with job.blaming("without compiling, "):
         job.judge_op(core, None)
@@ -113,7 +114,7 @@ def run(job: Job) -> None:
     with _unless_untraceable(call), compiler.observed():
         try:
             job.judge_op(core, _substitute(op, call))
-        except VerdictError:
+        except CaseEnded:
             if call.error:
                 raise call.error from None
             raise

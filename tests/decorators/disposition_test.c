@@ -120,36 +120,6 @@ TEST(rules_edit_one_tests_backends) {
   }
 }
 
-static dg_verdict conclude(dg_disposition disposition, dg_verdict verdict, uint32_t checks) {
-  dg_outcome outcome = {.verdict = verdict, .checks = checks};
-  dg_text_add(&outcome.reason, "no kernel for Half");
-  dg_conclude(&disposition, &outcome);
-  if (outcome.verdict == DG_XFAIL) ASSERT_CONTAINS(dg_text_string(&outcome.detail), "no kernel");
-  dg_text_free(&outcome.reason);
-  dg_text_free(&outcome.detail);
-  return outcome.verdict;
-}
-
-TEST(an_expected_failure_covers_only_the_devices_failures) {
-  const dg_disposition expected = {.action = DG_RUN_XFAIL, .reason = "r", .strict = true};
-  dg_disposition matching = expected, other = expected, lenient = expected;
-  matching.error = "kernel * Half";
-  other.error = "out of memory";
-  lenient.strict = false;
-  for (dg_verdict verdict = DG_FAILED; verdict < DG_VERDICT_COUNT; verdict++) {
-    dg_verdict wanted = verdict <= DG_MISSING ? DG_XFAIL : verdict;
-    ck_assert_int_eq(conclude(expected, verdict, 1), wanted);
-    ck_assert_int_eq(conclude(matching, verdict, 1), wanted);
-    ck_assert_int_eq(conclude(other, verdict, 1), verdict);
-    ck_assert_int_eq(conclude((dg_disposition){0}, verdict, 1), verdict);
-  }
-  ck_assert_int_eq(conclude(expected, DG_PASS, 1), DG_XPASS);
-  ck_assert_int_eq(conclude(lenient, DG_PASS, 1), DG_PASS);
-  ck_assert_int_eq(conclude(lenient, DG_FLAKY, 1), DG_XFAIL);
-  ck_assert_int_eq(conclude(expected, DG_PASS, 0), DG_ERROR);
-  ck_assert_int_eq(conclude((dg_disposition){.action = DG_DO_SKIP}, DG_PASS, 0), DG_SKIP);
-}
-
 static const char *random_text(const char *letters) {
   size_t length = unit_random() % 8;
   char *text = DG_NEW(&arena, char, length + 1);

@@ -13,12 +13,11 @@ static void use_profile(const dg_profile *profile, dg_arena *arena) {
   dg_case test = {.id = "core/sort/float16/ties", .suite = "core", .op = "sort"};
   test.dtype = DG_FLOAT16;
   dg_disposition disposition = dg_disposition_of(policy, &test);
-  dg_outcome outcome = {.verdict = DG_FAILED};
-  dg_conclude(&disposition, &outcome);
+  dg_observation seen = {.verdict = DG_FAILED};
+  dg_conclude(&disposition, &seen);
   dg_backends backends = {0};
   dg_policy_backends(policy, &test, arena, &backends);
-  dg_text_free(&outcome.reason);
-  dg_text_free(&outcome.detail);
+  dg_observation_free(&seen);
   dg_policy_free(policy);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "decorators/decide.h"
 #include "harness/plan/shard.h"
 #include "harness/supervise/resume.h"
 #include "harness/supervise/slot.h"
@@ -17,8 +18,8 @@ static dg_channel *new_channel(const char *name) {
   return channel;
 }
 
-static dg_outcome failure(char *reason) {
-  return (dg_outcome){.verdict = DG_FAILED, .reason = {reason, strlen(reason), 0}};
+static dg_observation failure(char *reason) {
+  return (dg_observation){.facts.saw = DG_SAW_MISMATCH, .reason = {reason, strlen(reason), 0}};
 }
 
 TEST(a_channel_fills_without_losing_a_result_and_forgets_the_last_batch) {
@@ -26,19 +27,19 @@ TEST(a_channel_fills_without_losing_a_result_and_forgets_the_last_batch) {
   memset(reason, 'x', sizeof reason - 1);
   dg_channel *channel = new_channel("channel");
   dg_cursor cursor = dg_batch_start(1, 1);
-  dg_result written = {.outcome = failure(reason)};
+  dg_result written = {.seen = failure(reason)};
   for (; !written.ends_batch; written.index++) dg_channel_put_result(channel, &cursor, &written);
 
   dg_result result = {0};
   uint32_t count = 0;
   for (cursor = dg_batch_start(1, 1); dg_channel_get_result(channel, &cursor, &result); count++) {
     ck_assert_uint_eq(result.index, count);
-    ck_assert_uint_eq(result.outcome.reason.length, DG_TEXT_LIMIT);
+    ck_assert_uint_eq(result.seen.reason.length, DG_TEXT_LIMIT);
   }
   ck_assert_uint_eq(count, written.index);
   cursor = dg_batch_start(1, 2);
   ck_assert(!dg_channel_get_result(channel, &cursor, &result));
-  dg_outcome_free(&result.outcome);
+  dg_observation_free(&result.seen);
   dg_channel_unmap(channel);
 }
 
@@ -47,7 +48,7 @@ TEST(a_damaged_result_is_never_read) {
   dg_result result = {0};
   for (uint32_t batch = 1; batch < 2000; batch++) {
     dg_cursor cursor = dg_batch_start(1, batch);
-    dg_channel_put_result(channel, &cursor, &(dg_result){.outcome = failure("wrong")});
+    dg_channel_put_result(channel, &cursor, &(dg_result){.seen = failure("wrong")});
     char *byte = &channel->results[unit_random() % cursor.offset];
     *byte = (char)(*byte ^ (1 + unit_random() % 255));
     cursor = dg_batch_start(1, batch);
@@ -70,15 +71,15 @@ TEST_EACH(a_workers_end_is_blamed_by_its_phase, 6) {
       .channel = new_channel("channel"), .child.ending = SIGSEGV, .overran = ends[_i].hung};
   dg_slot_open_batch(&slot);
   slot.channel->phase = ends[_i].phase;
-  dg_result note = {.index = ends[_i].published ? 7 : 6, .outcome = failure("wrong")};
+  dg_result note = {.index = ends[_i].published ? 7 : 6, .seen = failure("wrong")};
   dg_channel_put_note(slot.channel, slot.results, &note);
 
   dg_result result = {0};
   dg_slot_explain_end(&slot, 7, &result);
-  ck_assert_int_eq(result.outcome.verdict, ends[_i].verdict);
+  ck_assert_int_eq(dg_verdict_of(&result.seen, NULL), ends[_i].verdict);
   ck_assert_uint_eq(result.index, 7);
-  ck_assert(dg_equal(result.outcome.reason.data, "wrong") == ends[_i].published);
-  dg_outcome_free(&result.outcome);
+  ck_assert(dg_equal(result.seen.reason.data, "wrong") == ends[_i].published);
+  dg_observation_free(&result.seen);
   dg_channel_unmap(slot.channel);
 }
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "bridge/classify.h"
+#include "decorators/cause.h"
 #include "harness/compare/tolerance.h"
 #include "tools/repro/writer.h"
 
@@ -85,9 +85,18 @@ static void check_placement(dg_writer *w) {
 
 void dg_script_except_refusal(dg_writer *w) {
   SAY(w, "except (RuntimeError, IndexError, ValueError, TypeError) as error:\n");
+  bool invalid_dtype =
+      dg_scenario_has_foreign_dtype(w->scenario) || w->mirror.status == DG_CALL_NOT_IMPLEMENTED;
+  const dg_strings *messages = &w->judge->device->profile->missing_messages;
+  if (!invalid_dtype) SAY(w, "    if isinstance(error, NotImplementedError):\n        raise\n");
   SAY(w, "    for words in [  # a lack of a kernel or of memory is no refusal\n");
-  for (const dg_sign *sign = dg_signs(); *sign->phrase; sign++) {
-    if (dg_is_refusal(w->scenario, sign->call)) continue;
+  for (size_t i = 0; i < messages->count; i++) {
+    SAY(w, "        ");
+    dg_python_string(w->text, messages->items[i]);
+    SAY(w, ".replace(\"?\", \"*\").split(\"*\"),\n");
+  }
+  for (const dg_sign *sign = dg_signs; sign->phrase; sign++) {
+    if (dg_cause_is_refusal(sign->cause, invalid_dtype)) continue;
     SAY(w, "        (");
     dg_python_string(w->text, sign->phrase);
     SAY(w, ", ");

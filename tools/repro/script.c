@@ -5,10 +5,9 @@
 #include "tools/repro/writer.h"
 
 static bool cpu_errs(dg_writer *w) {
-  dg_outcome outcome = {0};
-  dg_agreement agreement = dg_inspect(w->judge, w->scenario, &w->mirror, &outcome);
-  dg_text_free(&outcome.reason);
-  dg_text_free(&outcome.detail);
+  dg_observation seen = {0};
+  dg_agreement agreement = dg_inspect(w->judge, w->scenario, &w->mirror, &seen);
+  dg_observation_free(&seen);
   return agreement == DG_DIFFERS;
 }
 

@@ -17,7 +17,7 @@ import torch.distributed as dist
 from devgauge import _device
 from devgauge._ranks import torchrun
 from devgauge._ranks.process import DiedError, LocalProcess, RankProcess
-from devgauge._suite.case import VerdictError
+from devgauge._suite.case import CaseEnded, Fact
 from devgauge._suite.job import Job
 
 _POLL_SECONDS = 0.005
@@ -35,7 +35,7 @@ class _Round:
 
     pending: list[int]
     replies: dict[int, Any] = field(default_factory=dict)
-    verdicts: dict[int, VerdictError] = field(default_factory=dict)
+    endings: dict[int, CaseEnded] = field(default_factory=dict)
     deaths: dict[int, str] = field(default_factory=dict)
     late: bool = False  # nothing had gone wrong by the time limit
 
@@ -49,25 +49,26 @@ class _Round:
                 if data is None:
                     continue
                 self.replies[rank] = torch.load(io.BytesIO(data), weights_only=True)
-                if "verdict" in self.replies[rank]:
-                    self.verdicts[rank] = VerdictError(*self.replies[rank]["verdict"])
+                if "ending" in self.replies[rank]:
+                    fact, reason, detail = self.replies[rank]["ending"]
+                    self.endings[rank] = CaseEnded(Fact(fact), reason, detail)
             self.pending.remove(rank)
 
-    def verdict(self, logs: list[str]) -> VerdictError:
+    def ending(self, logs: list[str]) -> CaseEnded:
         if self.late and self.pending:
             names = ", ".join(map(str, self.pending))
             subject = f"ranks {names}" if len(self.pending) > 1 else f"rank {names}"
-            return VerdictError("timeout", f"{subject} hung", logs[self.pending[0]])
+            return CaseEnded(Fact.HANG, f"{subject} hung", logs[self.pending[0]])
         for rank, how in self.deaths.items():
-            return VerdictError(
-                "timeout" if self.late else "crash", f"rank {rank} {how}", logs[rank]
+            return CaseEnded(
+                Fact.HANG if self.late else Fact.DEATH, f"rank {rank} {how}", logs[rank]
             )
         # The first to fail is the cause, unless all fail alike.
-        alike = len({verdict.reason for verdict in self.verdicts.values()}) == 1
-        rank = min(self.verdicts) if alike else next(iter(self.verdicts))
-        first = self.verdicts[rank]
-        status = "timeout" if self.late else first.status
-        return VerdictError(status, f"on rank {rank}, {first.reason}", first.detail)
+        alike = len({ending.reason for ending in self.endings.values()}) == 1
+        rank = min(self.endings) if alike else next(iter(self.endings))
+        first = self.endings[rank]
+        fact = Fact.HANG if self.late else first.fact
+        return CaseEnded(fact, f"on rank {rank}, {first.reason}", first.detail)
 
 
 class Pool:
@@ -96,7 +97,7 @@ class Pool:
         if not self._launch and job.has("ranks_share_a_device"):
             room *= self._device.profile["workers_per_device"]
         if size > room:
-            raise VerdictError("unsupported", f"needs {size} ranks, and there is room for {room}")
+            raise CaseEnded(Fact.UNMET_NEED, f"needs {size} ranks, and there is room for {room}")
         job.extend(_CLEAN_UP_SECONDS)
         seconds = job.timeout * _GROUP_SHARE
         if self._group != (job.backend, size):
@@ -130,21 +131,21 @@ class Pool:
             self._processes[rank].send(order)
         state = _Round(list(orders))
         self._wait(state, start + seconds, start + 1.5 * seconds)
-        if not (state.pending or state.deaths or state.verdicts):
+        if not (state.pending or state.deaths or state.endings):
             return [state.replies[rank] for rank in orders]
         self._group = None
         running = all(order["do"] == "run" for order in orders.values())
-        if running and len(state.verdicts) == len(orders) and not state.late:
+        if running and len(state.endings) == len(orders) and not state.late:
             # No rank is stuck, so a new group will do, if the device still works.
-            with contextlib.suppress(VerdictError):
+            with contextlib.suppress(CaseEnded):
                 self._ask({rank: {"do": "probe"} for rank in orders}, seconds)
-            raise state.verdict([])
+            raise state.ending([])
         logs = [process.stop() for process in self._processes]
         self._processes = []
-        raise state.verdict(logs)
+        raise state.ending(logs)
 
     def _wait(self, state: _Round, limit: float, deadline: float) -> None:
-        while state.pending and not (state.deaths or state.verdicts):
+        while state.pending and not (state.deaths or state.endings):
             state.poll(self._processes)
             if time.monotonic() > deadline:
                 break

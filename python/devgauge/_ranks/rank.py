@@ -84,5 +84,10 @@ class Parallel:
 def _judge_answers(job: Job, results: dict[str, Result], answers: dict[str, Tensor]) -> None:
     for name, result in results.items():
         answer = answers[name]
-        rounded = Expectation(answer.to(job.dtype), answer, epsilon=job.epsilon(job.dtype, False))
+        rounded = Expectation(
+            answer.to(job.dtype),
+            answer,
+            epsilon=job.epsilon(job.dtype, False),
+            full_epsilon=job.full_epsilon(job.dtype),
+        )
         job.require(name, result.values, Expectation(answer) if result.exact else rounded)

@@ -92,10 +92,10 @@ def _obey(server: _Server, order: dict[str, Any]) -> bytes:
     try:
         reply = getattr(server, order.pop("do"))(**order) or {}
     except Exception as error:
-        from devgauge._suite.case import verdict_of
+        from devgauge._suite.case import ending_of
 
-        verdict = verdict_of(error)
-        reply = {"verdict": (verdict.status, verdict.reason, verdict.detail)}
+        ending = ending_of(error)
+        reply = {"ending": (ending.fact.value, ending.reason, ending.detail)}
     import torch
 
     file = io.BytesIO()

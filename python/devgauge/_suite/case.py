@@ -1,4 +1,4 @@
-"""What a suite written in Python gives to the harness: cases, and verdicts other than a pass."""
+"""What a suite written in Python gives to the harness: cases, and the facts that end them."""
 
 from __future__ import annotations
 
@@ -52,25 +52,43 @@ class Case:
         return "/".join(part for part in (self.suite, self.op, self.dtype, self.scenario) if part)
 
 
-class VerdictError(Exception):
-    """Ends a case with a status of results.jsonl, or with None for an exception's text."""
+class Fact(enum.Enum):
+    """What ended a case. model/observation.h and harness/python/job.h give their meanings."""
 
-    def __init__(self, status: str | None, reason: str, detail: str = "") -> None:
+    MISMATCH = "mismatch"
+    EXCEPTION = "exception"
+    NOT_IMPLEMENTED_ERROR = "not_implemented_error"
+    ABSENCE = "absence"
+    UNMET_NEED = "unmet_need"
+    NO_REFERENCE = "no_reference"
+    REFERENCE_FAIL = "reference_fail"
+    HARNESS_FAIL = "harness_fail"
+    DEATH = "death"
+    HANG = "hang"
+    OP_CASE = "op_case"
+
+
+class CaseEnded(Exception):
+    """Ends a case early. The harness decides its status."""
+
+    def __init__(self, fact: Fact, reason: str, detail: str = "") -> None:
         super().__init__(reason)
-        self.status, self.reason, self.detail = status, reason, detail
+        self.fact, self.reason, self.detail = fact, reason, detail
+        self.raised = fact in (Fact.EXCEPTION, Fact.NOT_IMPLEMENTED_ERROR)
 
 
-def verdict_of(error: Exception) -> VerdictError:
-    if isinstance(error, VerdictError):
+def ending_of(error: Exception) -> CaseEnded:
+    if isinstance(error, CaseEnded):
         return error
     frames = "".join(traceback.format_tb(error.__traceback__, -_TRACEBACK_FRAMES))
     message = f"{type(error).__name__}: {str(error).strip()}"
-    return VerdictError(None, message, frames + message[:_LONGEST_MESSAGE])
+    fact = Fact.NOT_IMPLEMENTED_ERROR if isinstance(error, NotImplementedError) else Fact.EXCEPTION
+    return CaseEnded(fact, message, frames + message[:_LONGEST_MESSAGE])
 
 
 def expect(condition: object, reason: str) -> None:
     if not condition:
-        raise VerdictError("fail", reason)
+        raise CaseEnded(Fact.MISMATCH, reason)
 
 
 @contextlib.contextmanager
@@ -78,11 +96,11 @@ def refusal_allowed(allowed: bool) -> Iterator[None]:
     """For layouts that torch lets a backend refuse. A wrong answer is still a failure."""
     try:
         yield
-    except (RuntimeError, ValueError, VerdictError) as error:
-        raised = not isinstance(error, VerdictError) or error.status is None
+    except (RuntimeError, ValueError, CaseEnded) as error:
+        raised = not isinstance(error, CaseEnded) or error.raised
         message = str(error).strip().partition("\n")[0]
         if allowed and raised and _REFUSAL.search(message):
-            raise VerdictError("unsupported", f"the layout is refused: {message}") from error
+            raise CaseEnded(Fact.UNMET_NEED, f"the layout is refused: {message}") from error
         raise
 
 

@@ -10,25 +10,27 @@ from collections.abc import Callable
 
 import torch
 
+from devgauge import _ids
 from devgauge._suite import case
-from devgauge._suite.case import VerdictError
+from devgauge._suite.case import CaseEnded
 from devgauge._suite.job import Job
 
 _cases = functools.cache(case.load)
 
 
 def _prepare(job: Job) -> Callable[[Job], None]:
-    if job.id.rpartition("/")[2].startswith("table,"):
+    parts = _ids.parse(job.id)
+    if parts.scenario.startswith("table,"):
         from devgauge.suites.dynamo import table
 
         return table.run
-    found = _cases(job.id.partition("/")[0])[job.id]
+    found = _cases(parts.suite)[job.id]
     job.dtype = getattr(torch, found.dtype or "float32")
     return found.run
 
 
 def run(handle: int, id: str, seed: int, backend: str, options: bytes | None, limit: float) -> None:
-    id = id.removesuffix(f"/backend={backend}")
+    id = _ids.parse(id).stem
     digest = hashlib.sha256(f"{seed}/{id}".encode()).digest()
     own_seed = int.from_bytes(digest[:7], "little")
     job = Job(handle, id, own_seed, backend, json.loads(options or "{}"), limit)
@@ -39,7 +41,7 @@ def run(handle: int, id: str, seed: int, backend: str, options: bytes | None, li
         with job.blaming(""), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             body(job)
-    except VerdictError as verdict:
-        job.conclude(verdict.status, verdict.reason, verdict.detail)
+    except CaseEnded as ending:
+        job.conclude(ending)
     else:
-        job.conclude("pass", "", "")
+        job.conclude(None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 from collections.abc import Iterator
-from ctypes import c_bool, c_char_p, c_double, c_int, c_uint32, c_void_p
+from ctypes import c_bool, c_char_p, c_double, c_int, c_void_p
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,9 +13,11 @@ import torch
 from torch import Tensor
 
 from devgauge import _device, _library
-from devgauge._suite.case import VerdictError, expect, verdict_of
+from devgauge._suite.case import CaseEnded, Fact, ending_of, expect
 
-_AGREES, _DIFFERS = 0, 1
+_AGREES = 0
+_DISAGREEMENTS = {1: Fact.MISMATCH, 2: Fact.NO_REFERENCE, 3: Fact.HARNESS_FAIL}  # by dg_agreement
+_OP_RAISED = 2
 
 
 def _function(name: str, result: Any, *arguments: Any) -> Any:
@@ -23,11 +25,13 @@ def _function(name: str, result: Any, *arguments: Any) -> Any:
 
 
 _compare = _function(
-    "compare", c_int, c_char_p, c_int, *[c_void_p] * 4, c_char_p, c_void_p, c_double, c_double
+    "compare", c_int, c_char_p, c_int, *[c_void_p] * 4, c_char_p, c_void_p, *[c_double] * 3
 )
-_judge_op = _function("judge_op", c_char_p, c_char_p, c_char_p)
+_agreed_unaided = _function("agreed_unaided", c_bool)
+_count = _function("count", None, c_bool)
+_judge_op = _function("judge_op", c_int, c_char_p, c_char_p)
 _mismatch = _function("mismatch", c_char_p)
-_conclude = _function("conclude", None, c_char_p, c_char_p, c_char_p, c_uint32)
+_conclude = _function("conclude", None, c_char_p, c_char_p, c_char_p)
 _observe = _function("observe", None, c_bool)
 _on_host = _function("on_host", None, c_bool)
 _extend = _function("extend", None, c_double)
@@ -43,6 +47,7 @@ class Expectation:
     sensitivity: Tensor | None = None
     epsilon: float = 0
     length: int = 0
+    full_epsilon: float = 0  # what `epsilon` would be with no `precision` in the profile
 
 
 def _name(dtype: torch.dtype) -> bytes:
@@ -66,7 +71,6 @@ class Job:
     options: dict[str, Any]  # the backend's
     timeout: float
     dtype: torch.dtype = torch.float32
-    _checks: int = 0
 
     @property
     def device(self) -> torch.device:
@@ -78,6 +82,11 @@ class Job:
     def epsilon(self, dtype: torch.dtype, products: bool) -> float:
         return float(_epsilon(self._handle, _name(dtype), products))
 
+    @staticmethod
+    def full_epsilon(*dtypes: torch.dtype) -> float:
+        inexact = (each for each in dtypes if each.is_floating_point or each.is_complex)
+        return max((torch.finfo(each).eps for each in inexact), default=0)
+
     def extend(self, seconds: float) -> None:
         _extend(self._handle, seconds)
 
@@ -87,28 +96,31 @@ class Job:
 
     def count_check(self) -> None:
         """For a check that compares no values."""
-        self._checks += 1
+        _count(self._handle, False)
 
     def agrees(self, label: str, got: Tensor, expectation: Expectation) -> bool:
-        return self._compare(label, got, expectation) == _AGREES
+        """Whether the values agree without a rule's help, or that of the profile's `precision`."""
+        if self._compare(label, got, expectation) != _AGREES or not _agreed_unaided(self._handle):
+            return False
+        _count(self._handle, True)
+        return True
 
     def require(self, label: str, got: Tensor, expectation: Expectation) -> None:
-        agreement = self._compare(label, got, expectation)
-        if agreement != _AGREES:
-            count, _, worst = _mismatch(self._handle).decode().partition("\n")
-            if agreement == _DIFFERS:
-                raise VerdictError("fail", f"{label} is wrong: {count}", worst)
-            raise VerdictError("skip", f"no sound reference for {label}", worst)
+        fact = _DISAGREEMENTS.get(self._compare(label, got, expectation))
+        if fact is None:
+            _count(self._handle, True)
+            return
+        how, _, worst = _mismatch(self._handle).decode().partition("\n")
+        if fact is Fact.NO_REFERENCE:
+            raise CaseEnded(fact, f"no sound reference for {label}", worst)
+        raise CaseEnded(fact, f"{label} is wrong: {how}" if fact is Fact.MISMATCH else how, worst)
 
     def judge_op(self, core_id: str, substitute: str | None) -> None:
         """Runs a case of the core suite, with another op in place of its own if one is named."""
-        status = _judge_op(
-            self._handle, core_id.encode(), substitute and substitute.encode()
-        ).decode()
-        if status != "pass":
-            reason, _, detail = _mismatch(self._handle).decode(errors="replace").partition("\n")
-            raise VerdictError(status, reason, detail)
-        self._checks += 1
+        if how := _judge_op(self._handle, core_id.encode(), substitute and substitute.encode()):
+            ending = CaseEnded(Fact.OP_CASE, "")
+            ending.raised = how == _OP_RAISED
+            raise ending
 
     def _compare(self, label: str, got: Tensor, expectation: Expectation) -> int:
         narrow, wide = expectation.narrow, expectation.wide
@@ -119,7 +131,9 @@ class Job:
             if tensor is not None and not (
                 tensor.is_cpu and tensor.is_contiguous() and tensor.shape == got.shape
             ):
-                raise VerdictError("error", f"the references for {label} do not fit each other")
+                raise CaseEnded(
+                    Fact.HARNESS_FAIL, f"the references for {label} do not fit each other"
+                )
         agreement: int = _compare(
             self._handle,
             _name(got.dtype),
@@ -129,23 +143,25 @@ class Job:
             _name((narrow if wide is None else wide).dtype),
             _address(expectation.sensitivity),
             expectation.epsilon,
+            expectation.full_epsilon,
             expectation.length,
         )
-        self._checks += agreement == _AGREES
         return agreement
 
-    def conclude(self, status: str | None, reason: str, detail: str) -> None:
-        texts = _text(reason), _text(detail.strip("\n"))
-        _conclude(self._handle, status and status.encode(), *texts, self._checks)
+    def conclude(self, ending: CaseEnded | None) -> None:
+        texts = (
+            (ending.fact.value, ending.reason, ending.detail.strip("\n")) if ending else ("",) * 3
+        )
+        _conclude(self._handle, *map(_text, texts))
 
     @contextlib.contextmanager
     def blaming(self, prefix: str) -> Iterator[None]:
-        """Lays exceptions on the device, and starts the reason of any verdict with `prefix`."""
+        """Lays exceptions on the device, and starts the reason of any CaseEnded with `prefix`."""
         try:
             yield
         except Exception as error:
-            verdict = verdict_of(error)
-            raise VerdictError(verdict.status, prefix + verdict.reason, verdict.detail) from error
+            ending = ending_of(error)
+            raise CaseEnded(ending.fact, prefix + ending.reason, ending.detail) from error
 
     @contextlib.contextmanager
     def on_host(self) -> Iterator[None]:
@@ -154,9 +170,9 @@ class Job:
         try:
             yield
         except Exception as error:
-            verdict = verdict_of(error)
-            reason = "the reference failed: " + verdict.reason.partition("\n")[0]
-            raise VerdictError("error", reason, verdict.detail) from error
+            ending = ending_of(error)
+            reason = "the reference failed: " + ending.reason.partition("\n")[0]
+            raise CaseEnded(Fact.REFERENCE_FAIL, reason, ending.detail) from error
         finally:
             _on_host(self._handle, False)
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from devgauge._suite.case import VerdictError, expect
+from devgauge._suite.case import CaseEnded, Fact, expect
 from devgauge._suite.job import Expectation, Job
 from devgauge._suite.place import Place, Result, is_inexact
 from devgauge._suite.rounding import RandomRounding
@@ -33,6 +33,7 @@ class Oracle:
         dtypes = job.dtype, getattr(torch, precision) if precision else job.dtype
         self._precision = max(dtypes, key=lambda dtype: job.epsilon(dtype, products))
         self._epsilon = job.epsilon(self._precision, products)
+        self._dtypes = dtypes
         self._place = place(job.seed, job.dtype, reference=True)
         narrow = self._run()
         self._narrow, self._length = narrow.results, narrow.longest
@@ -41,7 +42,7 @@ class Oracle:
         self._runs = 0
 
     def judge(self, results: Mapping[str, Result]) -> None:
-        """Raises the verdict unless each result is right."""
+        """Ends the case unless each result is right."""
         for name in self._wide:
             expect(name in results, f"{name} is absent")
         unsound = None
@@ -49,10 +50,10 @@ class Oracle:
             expect(name in self._wide, f"{name} is not None, as it is on the CPU")
             try:
                 self._judge_one(name, result)
-            except VerdictError as verdict:
-                if verdict.status != "skip":
+            except CaseEnded as ending:
+                if ending.fact is not Fact.NO_REFERENCE:
                     raise
-                unsound = verdict
+                unsound = ending
         if unsound:
             raise unsound
 
@@ -62,9 +63,12 @@ class Oracle:
             self._job.require(name, result.values, Expectation(narrow))
             return
         epsilon = max(self._epsilon, self._job.epsilon(narrow.dtype, self._products))
+        full = self._job.full_epsilon(*self._dtypes, narrow.dtype)
         for runs in _DISTURBED_RUNS:
             self._disturb_until(runs)
-            expectation = Expectation(narrow, wide, self._spread.get(name), epsilon, self._length)
+            expectation = Expectation(
+                narrow, wide, self._spread.get(name), epsilon, self._length, full
+            )
             if self._job.agrees(name, result.values, expectation):
                 return
         self._job.require(name, result.values, expectation)

@@ -81,13 +81,20 @@ class Collection:
         node = collector.nodeid
         self.tests[node] = Test(node, case_id, "collection", str(collector.path))
         if report.skipped:
-            self.uncollected[node] = {"status": "skip", "message": clean(report.longrepr[2])}
+            self.uncollected[node] = {
+                "facts": ["test_decline"],
+                "reason": clean(report.longrepr[2]),
+            }
             return
         lines = clean(report.longreprtext).strip().splitlines()
         plain = lines[-1] if lines[0].startswith("Traceback") else lines[0]  # --tb=native
         cause = next((line[1:] for line in reversed(lines) if line.startswith("E ")), plain)
         message = f"cannot be collected: {cause.strip()}"
-        self.uncollected[node] = {"status": "error", "message": message, "detail": "\n".join(lines)}
+        self.uncollected[node] = {
+            "facts": ["harness_fail"],
+            "reason": message,
+            "detail": "\n".join(lines),
+        }
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         known = self.tests.get(item.nodeid)

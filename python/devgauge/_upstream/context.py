@@ -39,7 +39,9 @@ class Context:
     scratch: Path  # this worker's and its ranks'
     case: Case | None = None  # None between tests, and in a rank
     disposition: dict[str, Any] = field(default_factory=dict)
-    swallowed: str | None = None  # a no-kernel error that the test took for the one it expects
+    swallowed: dict[str, Any] | None = (
+        None  # a no-kernel error that the test took for the one it expects
+    )
     # Whose dtypes an OpInfo gives: all devices', this one's, or those of them that it claims.
     dtype_lists: Literal["every", "own", "claimed"] = "claimed"
     fatal: Stop | None = None  # noted where an exception could be caught by the test file

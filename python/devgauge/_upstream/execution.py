@@ -35,7 +35,7 @@ class Execution:
             observer.add_ranks(self.observed)
         seen = {**self.observed, **self._outcome(), "seconds": seconds}
         last = self.reports[-1]
-        sections = [] if seen["status"] in ("pass", "skip") else last.sections
+        sections = [] if seen["facts"] in ([], ["test_decline"]) else last.sections
         seen["shown"] = {
             "sections": [(title, _cut(text)) for title, text in sections],
             "user_properties": [(str(name), str(value)) for name, value in last.user_properties],
@@ -55,33 +55,42 @@ class Execution:
         yield
         self.observed = observer.end()
 
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any]:
+        report = (yield).get_result()
+        report.not_implemented = bool(
+            call.excinfo and call.excinfo.errisinstance(NotImplementedError)
+        )
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.reports.append(report)
 
-    def _outcome(self) -> dict[str, str]:
+    def _outcome(self) -> dict[str, Any]:
+        """The facts are named as in model/observation.h."""
         for report in self.reports:
             if report.failed:
                 return _failure(report)
         if deferred := self.observed.pop("deferred", None):
-            return {"status": "fail", "message": deferred}
+            return {"facts": ["mismatch"], "reason": deferred, "exception": {"message": deferred}}
         for report in (each for each in self.reports if not hasattr(each, "context")):  # subtests
             if report.skipped and hasattr(report, "wasxfail"):
                 reason = clean(report.wasxfail) or "the test expects to fail"
-                return {"status": "xfail", "message": reason}
+                return {"facts": ["mismatch", "xfail_mark"], "reason": reason}
             if report.skipped and isinstance(report.longrepr, tuple):
                 reason = report.longrepr[2].removeprefix("Skipped: ")
-                return {"status": "skip", "message": _cut(reason)}
+                return {"facts": ["test_decline"], "reason": _cut(reason)}
         if any(str(report.outcome) == "rerun" for report in self.reports):
-            return {"status": "flaky", "message": "passed only on a rerun"}
-        return {"status": "pass"}
+            return {"facts": ["mismatch", "rerun_pass"], "reason": "pytest's own rerun"}
+        return {"facts": []}
 
 
-def _failure(report: pytest.TestReport) -> dict[str, str]:
+def _failure(report: pytest.TestReport) -> dict[str, Any]:
     detail = _cut(report.longreprtext)
-    message = getattr(getattr(report.longrepr, "reprcrash", None), "message", None) or detail
+    message = _cut(getattr(getattr(report.longrepr, "reprcrash", None), "message", None) or detail)
     if message.startswith(("Failed: Unexpected success", "Unexpected success", "[XPASS(strict)]")):
-        return {"status": "xpass", "message": "passed, though the test expects to fail"}
+        return {"facts": ["xfail_mark"], "reason": "the test says so"}
     if hasattr(report.longrepr, "errorstring"):  # a fixture that does not exist
         cause = str(vars(report.longrepr)["errorstring"]).splitlines()[0]
-        return {"status": "error", "message": clean(cause), "detail": detail}
-    return {"status": "fail", "message": _cut(message), "detail": detail}
+        return {"facts": ["harness_fail"], "reason": clean(cause), "detail": detail}
+    exception = {"message": message, "not_implemented": getattr(report, "not_implemented", False)}
+    return {"facts": ["mismatch"], "reason": message, "detail": detail, "exception": exception}

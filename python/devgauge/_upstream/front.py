@@ -75,7 +75,7 @@ class Front:
             found = pytest.CollectReport("", "passed", None, list(session.items))
             session.config.hook.pytest_collectreport(report=found)
             session.testsfailed += session.config.option.collectonly and any(
-                seen["status"] == "error" for seen in plan.uncollected.values()
+                "harness_fail" in seen["facts"] for seen in plan.uncollected.values()
             )
 
     @pytest.hookimpl(tryfirst=True)

@@ -66,8 +66,8 @@ def add_ranks(seen: dict[str, Any]) -> None:
         seen.update({key: value for key, value in rank.items() if value})
 
 
-def _note(error: BaseException | None, expected: Any) -> None:
-    """A test may ask for a no-kernel error by its text, or for another backend's."""
+def _note(error: BaseException | None, kinds: Any, expected: Any) -> None:
+    """A test may ask for a no-kernel error by its text or its type, or for another backend's."""
     state = context.current()
     if state.swallowed or not isinstance(error, RuntimeError):
         return
@@ -77,8 +77,13 @@ def _note(error: BaseException | None, expected: Any) -> None:
     backend = re.search(r"with arguments from the '(?:Autograd)?(\w+)' backend", message)
     if backend and backend[1].lower() not in (state.device_type, "privateuse1"):
         return
-    if state.library.call("lacks_kernel", message=message)["lacks"]:
-        state.swallowed = message
+    asked = NotImplementedError in (kinds if isinstance(kinds, tuple) else (kinds,))
+    exception = {
+        "message": message,
+        "not_implemented": isinstance(error, NotImplementedError) and not asked,
+    }
+    if state.library.call("lacks_kernel", **exception)["lacks"]:
+        state.swallowed = exception
 
 
 def notice_swallowed_errors() -> None:
@@ -88,11 +93,12 @@ def notice_swallowed_errors() -> None:
     @replaces(unittest.case._AssertRaisesContext, "__exit__")
     def assert_raises(original: Any, self: Any, kind: Any, error: Any, traceback: Any) -> Any:
         __tracebackhide__ = True
-        _note(error, self.expected_regex)
+        _note(error, self.expected, self.expected_regex)
         return original(self, kind, error, traceback)
 
     @replaces(type(pytest.raises(RuntimeError)), "__exit__")
     def raises(original: Any, self: Any, kind: Any, error: Any, traceback: Any) -> Any:
         __tracebackhide__ = True
-        _note(error, getattr(self, "match", None) or getattr(self, "match_expr", None))
+        kinds = getattr(self, "expected_exceptions", None) or self.expected_exception
+        _note(error, kinds, getattr(self, "match", None) or getattr(self, "match_expr", None))
         return original(self, kind, error, traceback)

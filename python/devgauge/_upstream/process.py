@@ -28,9 +28,9 @@ _GRACE = 20  # seconds for a worker to release its device
 class Lost(Exception):
     """The worker has died or hung, and is gone."""
 
-    def __init__(self, status: str, cause: str, output: str) -> None:
+    def __init__(self, fact: str, cause: str, output: str) -> None:
         super().__init__(f"the worker {cause}")
-        self.seen = {"status": status, "message": str(self), "detail": output}
+        self.seen = {"facts": [fact], "reason": str(self), "detail": output}
 
 
 class Worker:
@@ -71,7 +71,7 @@ class Worker:
                 raise self._death()
             if self._endangers_the_machine(before):
                 self.close(grace=0)
-                raise Lost("crash", "was ended before it used up the machine's memory", "")
+                raise Lost("death", "was ended before it used up the machine's memory", "")
             if time.monotonic() > deadline:
                 raise self._hang(timeout)
         try:
@@ -91,12 +91,12 @@ class Worker:
         code = self._process.returncode
         names = {-number: number.name for number in signal.Signals}
         cause = f"was killed by {names[code]}" if code in names else f"exited with code {code}"
-        return Lost("crash", cause, self._output())
+        return Lost("death", cause, self._output())
 
     def _hang(self, timeout: float) -> Lost:
         self._process.send_signal(TRACEBACK_SIGNAL)
         self.close(grace=1)
-        return Lost("timeout", f"did not answer in {timeout:g} s", self._output())
+        return Lost("hang", f"did not answer in {timeout:g} s", self._output())
 
     def _output(self) -> str:
         """The end of the log, without the frames of pytest itself, which fill a stack dump."""

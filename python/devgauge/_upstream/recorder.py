@@ -75,7 +75,7 @@ class Recorder:
             self._write("add", line=verdict["line"])
 
     def _finish(self, complete: bool) -> dict[str, Any]:
-        seen = {"status": "not_run", "message": "pytest stopped before this test"}
+        seen = {"facts": ["run_stop"], "reason": "pytest stopped before this test"}
         for test in (self.awaited or {}).values():
             case = Case(test.id, test.op).as_json()
             node = selection.argument_for(test, self.settings.folder)

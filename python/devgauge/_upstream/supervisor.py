@@ -119,7 +119,11 @@ class Supervisor:
             if started is None and not is_new:
                 return None  # what killed it was not this test
             if started is None:
-                return case, {**lost.seen, "status": "error", "message": f"{lost} before the test"}
+                return case, {
+                    **lost.seen,
+                    "facts": ["harness_fail"],
+                    "reason": f"{lost} before the test",
+                }
             return case, {**lost.seen, "seconds": time.monotonic() - started}
         if seen.pop("poisoned", False):
             self.close()
