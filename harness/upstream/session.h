@@ -42,7 +42,7 @@ dg_upstream_verb dg_upstream_decide, dg_upstream_dtypes, dg_upstream_claims, dg_
 /* The case's strings are borrowed from `json`. */
 DG_MUST_CHECK dg_status dg_upstream_disposition(dg_upstream *self, const json_t *json,
                                                 dg_case *test, dg_disposition *disposition);
-/* seen.c */
+/* outcome.c */
 dg_upstream_verb dg_upstream_conclude, dg_upstream_lacks_kernel;
 /* fallback_observer.c; only after dg_worker_start */
 dg_upstream_verb dg_upstream_observe_begin, dg_upstream_observe_end;
