@@ -33,12 +33,6 @@ void drop_backtraces() {
   c10::SetStackTraceFetcher(std::function<std::string()>([] { return std::string(); }));
 }
 
-dg_call type_named_in(const std::string &message) {
-  const std::string name = message.substr(0, message.find(':'));
-  if (name == "NotImplementedError") return DG_CALL_NOT_IMPLEMENTED;
-  return name == "OutOfMemoryError" ? DG_CALL_NO_MEMORY : DG_CALL_RAISED;
-}
-
 dg_call explain_exception(dg_error *error) noexcept {
   try {
     throw;

@@ -13,6 +13,8 @@ DG_FROM_PYTHON void *PyExc_NotImplementedError;
 DG_FROM_PYTHON void *PyObject_Str(void *object);
 DG_FROM_PYTHON const char *PyUnicode_AsUTF8AndSize(void *text, ssize_t *size);
 DG_FROM_PYTHON void Py_DecRef(void *object);
+DG_FROM_PYTHON void *PyObject_CallMethod(void *object, const char *name, const char *format, ...);
+DG_FROM_PYTHON int PyObject_IsTrue(void *object);
 DG_FROM_PYTHON void *PyImport_ImportModule(const char *name);
 
 namespace dg {
@@ -44,6 +46,19 @@ PythonError take_python_error() {
   for (void *object : {type, value, traceback, text}) Py_DecRef(object);
   PyErr_Clear();
   return {unimplemented ? DG_CALL_NOT_IMPLEMENTED : DG_CALL_RAISED, message};
+}
+
+dg_call type_named_in(const std::string &message) {
+  const std::string name = message.substr(0, message.find(':'));
+  if (name == "OutOfMemoryError") return DG_CALL_NO_MEMORY;
+  if (PyGILState_Ensure == nullptr) return DG_CALL_RAISED;
+  const Gil held;
+  void *module = PyImport_ImportModule("devgauge._exceptions");
+  void *answer = module != nullptr ? PyObject_CallMethod(module, "is_not_implemented_error", "s", name.c_str()) : nullptr;
+  const bool unimplemented = answer != nullptr && PyObject_IsTrue(answer) == 1;
+  for (void *object : {module, answer}) Py_DecRef(object);
+  PyErr_Clear();
+  return unimplemented ? DG_CALL_NOT_IMPLEMENTED : DG_CALL_RAISED;
 }
 
 void import_python_module(const char *name) {

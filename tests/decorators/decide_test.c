@@ -119,7 +119,9 @@ static const dg_disposition XFAIL = {.action = DG_RUN_XFAIL, .reason = "known", 
 static dg_record decide(dg_facts facts, const char *message, const dg_disposition *disposition) {
   static const dg_profile *profile;
   if (!profile)
-    profile = profile_in("devices: {acme: {device_type: acme, missing_messages: ['acme lacks op *']}}", NULL, "acme");
+    profile =
+        profile_in("devices: {acme: {device_type: acme, missing_messages: ['acme lacks op *']}}",
+                   NULL, "acme");
   dg_observation seen = {.facts = facts, .message = {(char *)message, strlen(message), 0}};
   dg_record record = {0};
   dg_decide(&seen, disposition, profile, &arena, &record);
