@@ -54,7 +54,9 @@ dg_call type_named_in(const std::string &message) {
   if (PyGILState_Ensure == nullptr) return DG_CALL_RAISED;
   const Gil held;
   void *module = PyImport_ImportModule("devgauge._exceptions");
-  void *answer = module != nullptr ? PyObject_CallMethod(module, "is_not_implemented_error", "s", name.c_str()) : nullptr;
+  void *answer = module != nullptr
+                     ? PyObject_CallMethod(module, "is_not_implemented_error", "s", name.c_str())
+                     : nullptr;
   const bool unimplemented = answer != nullptr && PyObject_IsTrue(answer) == 1;
   for (void *object : {module, answer}) Py_DecRef(object);
   PyErr_Clear();
