@@ -117,12 +117,8 @@ static void add_case(void *user, const char *id) {
 }
 
 static dg_status read_cases(parser *state, const char *pattern, char *name, dg_error *error) {
-  for (char *c = name; *c; c++) *c = (char)tolower_l((unsigned char)*c, dg_c_locale());
-  dg_verdict status = DG_PASS;
-  if (!dg_verdict_parse(name, &status)) {
-    return DG_FAIL_AT(error, state->at, "unknown status '%.80s'; did you mean '%s'?", name,
-                      dg_verdict_nearest(name));
-  }
+  dg_standing standing;
+  DG_TRY(dg_standing_parse(name, state->at, &standing, error));
   extent size;
   DG_TRY(measure(pattern, state->at, &size, error));
   state->cases += size.cases;
@@ -132,7 +128,7 @@ static dg_status read_cases(parser *state, const char *pattern, char *name, dg_e
                       "the baseline stands for more than %d cases or %.0f GB of ids", MOST_CASES,
                       MOST_BYTES / 1e9);
   }
-  state->value = (int)status | (size.cases == 1 ? ALONE : 0);
+  state->value = dg_standing_code(standing) | (size.cases == 1 ? ALONE : 0);
   dg_text_clear(&state->id);
   expand(pattern, &state->id, add_case, state);
   if (state->conflict)
@@ -248,10 +244,17 @@ dg_status dg_baseline_read(const char *path, dg_baseline *baseline, dg_error *er
   return status;
 }
 
-bool dg_baseline_status(const dg_baseline *baseline, uint64_t id_hash, dg_verdict *status) {
+bool dg_baseline_standing(const dg_baseline *baseline, uint64_t id_hash, dg_standing *standing) {
   int value = dg_ids_get(&baseline->cases, id_hash);
-  if (value >= 0) *status = (dg_verdict)(value & ~ALONE);
+  if (value >= 0) *standing = dg_standing_from_code(value & ~ALONE);
   return value >= 0;
+}
+
+bool dg_baseline_status(const dg_baseline *baseline, uint64_t id_hash, dg_verdict *status) {
+  dg_standing standing;
+  bool known = dg_baseline_standing(baseline, id_hash, &standing);
+  if (known) *status = standing.status;
+  return known;
 }
 
 void dg_baseline_each(const dg_baseline *baseline, id_visitor *visit, void *user) {

@@ -4,6 +4,7 @@
 
 #include "reports/ids.h"
 #include "reports/run.h"
+#include "reports/standing.h"
 
 #define DG_BASELINE_VERSION 1
 
@@ -26,6 +27,7 @@ DG_MUST_CHECK dg_status dg_baseline_read(const char *path, dg_baseline *baseline
 DG_MUST_CHECK dg_status dg_baseline_parse(const dg_text *text, const char *path,
                                           dg_baseline *baseline, dg_error *error);
 /* False when the baseline lacks the case. */
+bool dg_baseline_standing(const dg_baseline *baseline, uint64_t id_hash, dg_standing *standing);
 bool dg_baseline_status(const dg_baseline *baseline, uint64_t id_hash, dg_verdict *status);
 /* Calls `visit` for each case, in the file's order; again for one that the file repeats. */
 void dg_baseline_each(const dg_baseline *baseline, void (*visit)(void *user, const char *id),

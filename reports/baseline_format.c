@@ -16,7 +16,7 @@ typedef struct member {
 
 typedef struct family {
   const char *head;
-  dg_verdict status;
+  dg_standing standing;
   DG_LIST_OF(member) members;
 } family;
 
@@ -24,7 +24,7 @@ typedef struct folding {
   bool fold_all;
   dg_strings lines;
   DG_LIST_OF(family *) families;
-  dg_map by_head[DG_VERDICT_COUNT], tails;
+  dg_map by_head[DG_STANDING_COUNT], tails;
   dg_text scratch;
   dg_arena arena;
 } folding;
@@ -42,9 +42,9 @@ static void add_literal(dg_text *text, const char *literal) {
 }
 
 /* Ends the line that `scratch` holds. */
-static void keep_line(folding *state, dg_verdict status) {
+static void keep_line(folding *state, dg_standing standing) {
   const char *line = dg_arena_printf(&state->arena, "%s %s", dg_text_string(&state->scratch),
-                                     dg_verdict_name(status));
+                                     dg_standing_name(standing, &state->arena));
   DG_PUSH(&state->arena, &state->lines, line);
 }
 
@@ -54,12 +54,12 @@ static const char *find_dtype(const dg_record *record) {
   return id.dtype && id.dtype == record->dtype ? id.dtype_name.start : NULL;
 }
 
-static family *family_of(folding *state, const char *head, dg_verdict status) {
-  family *found = dg_map_get(&state->by_head[status], head);
+static family *family_of(folding *state, const char *head, dg_standing standing) {
+  family *found = dg_map_get(&state->by_head[dg_standing_code(standing)], head);
   if (found) return found;
   found = DG_NEW(&state->arena, family, 1);
-  *found = (family){.head = dg_arena_strdup(&state->arena, head), .status = status};
-  dg_map_put(&state->by_head[status], found->head, found);
+  *found = (family){.head = dg_arena_strdup(&state->arena, head), .standing = standing};
+  dg_map_put(&state->by_head[dg_standing_code(standing)], found->head, found);
   DG_PUSH(&state->arena, &state->families, found);
   return found;
 }
@@ -80,11 +80,11 @@ static dg_status add_record(void *user, const dg_record *record, dg_error *error
   dg_text_clear(&state->scratch);
   if (!dtype) {
     add_literal(&state->scratch, record->id);
-    keep_line(state, record->status);
+    keep_line(state, dg_standing_of(record));
     return DG_OK;
   }
   dg_text_add_bytes(&state->scratch, record->id, (size_t)(dtype - record->id));
-  family *home = family_of(state, dg_text_string(&state->scratch), record->status);
+  family *home = family_of(state, dg_text_string(&state->scratch), dg_standing_of(record));
   member one = {shared_tail(state, dtype + strlen(dg_dtype_table[record->dtype].name)),
                 record->dtype};
   DG_PUSH(&state->arena, &home->members, one);
@@ -125,7 +125,7 @@ static void keep_product(folding *state, const family *of, const product *line, 
   add_choices(&state->scratch, &dtypes, 0);
   if (slash) dg_text_add(&state->scratch, "/");
   add_choices(&state->scratch, &line->tails, slash);
-  keep_line(state, of->status);
+  keep_line(state, of->standing);
 }
 
 static void keep_family(folding *state, family *of) {
@@ -174,7 +174,7 @@ dg_status dg_baseline_format(const dg_run *run, const char *folder, bool fold_al
   folding state = {.fold_all = fold_all};
   dg_status status = dg_results_read(folder, run->complete, add_record, &state, error);
   if (status == DG_OK) add_lines(&state, run, text);
-  for (int i = 0; i < DG_VERDICT_COUNT; i++) dg_map_free(&state.by_head[i]);
+  for (int i = 0; i < DG_STANDING_COUNT; i++) dg_map_free(&state.by_head[i]);
   dg_map_free(&state.tails);
   dg_text_free(&state.scratch);
   dg_arena_free(&state.arena);

@@ -12,15 +12,31 @@ static dg_change change_of_failure(dg_verdict before, dg_verdict now) {
   return now == DG_CRASH || now == DG_TIMEOUT ? DG_NOW_FATAL : DG_OTHER_STATUS;
 }
 
-dg_change dg_change_of(const dg_verdict *before, const dg_record *now, bool allow_fallback) {
+/* What the device did, whatever a rule expected; xfail when that is not known. */
+static dg_verdict behaviour(dg_standing standing) {
+  return standing.failure == DG_PASS ? standing.status : standing.failure;
+}
+
+/* A rule makes a failure expected. It does not excuse one that has grown worse. */
+static dg_change change_under_rule(dg_standing before, dg_verdict now) {
+  dg_verdict was = behaviour(before);
+  if (now != DG_XFAIL && now != was && dg_verdict_is_failure(was))
+    return change_of_failure(was, now);
+  return before.status == DG_XFAIL ? DG_UNCHANGED : DG_OTHER_STATUS;
+}
+
+dg_change dg_change_of(const dg_standing *before, const dg_record *now, bool allow_fallback) {
   if (now->status == DG_ERROR || now->status == DG_NOT_RUN) return DG_NOT_JUDGED;
   bool passes = dg_verdict_is_passing(now->status);
   bool fails = !passes && dg_record_is_unexpected(now, allow_fallback);
   if (!before) return fails ? DG_ADDED_FAILURE : DG_ADDED;
-  if (*before == now->status) return DG_UNCHANGED;
-  if (passes) return dg_verdict_is_passing(*before) ? DG_UNCHANGED : DG_FIXED;
-  if (fails) return change_of_failure(*before, now->status);
-  return dg_verdict_is_passing(*before) ? DG_NOT_PASSING : DG_OTHER_STATUS;
+  if (dg_verdict_is_passing(before->status) && !fails)
+    return passes ? DG_UNCHANGED : DG_NOT_PASSING;
+  if (now->status == DG_XFAIL) return change_under_rule(*before, behaviour(dg_standing_of(now)));
+  if (before->status == now->status) return DG_UNCHANGED;
+  if (passes) return DG_FIXED;
+  if (!fails || behaviour(*before) == now->status) return DG_OTHER_STATUS;
+  return change_of_failure(behaviour(*before), now->status);
 }
 
 typedef struct finder {
@@ -32,15 +48,20 @@ typedef struct finder {
   bool shallow; /* the baseline holds cases of a greater depth */
   bool blind;   /* the cases of the other shards are not known */
   uint64_t unknown;
+  uint64_t kindless; /* xfails whose kind the run knows, and the baseline does not */
   dg_arena scratch;
 } finder;
 
-static void keep(dg_changes *changes, dg_change change, const char *id, const char *before,
-                 const char *after) {
+/* A standing is NULL where the case is absent. */
+static void keep(dg_changes *changes, dg_change change, const char *id, const dg_standing *before,
+                 const dg_standing *after) {
   changes->regressions += dg_change_is_regression(change);
   if (changes->of[change].count++ >= changes->most) return;
-  const char *line = dg_arena_printf(&changes->arena, "%s: %s -> %s", id, before, after);
-  DG_PUSH(&changes->arena, &changes->of[change].lines, line);
+  dg_arena *arena = &changes->arena;
+  const char *line = dg_arena_printf(arena, "%s: %s -> %s", id,
+                                     before ? dg_standing_name(*before, arena) : "absent",
+                                     after ? dg_standing_name(*after, arena) : "absent");
+  DG_PUSH(arena, &changes->of[change].lines, line);
 }
 
 static uint64_t prefix_hash(const char *id, size_t length) { return dg_hash(0, id, length) | 1; }
@@ -58,13 +79,15 @@ static dg_status compare_record(void *user, const dg_record *record, dg_error *e
     dg_ids_put(&state->kin, prefix_hash(record->id, dg_id_parse(record->id).name_end), 0);
   if (state->shallow) dg_ids_put(&state->kin, hash_less_backend(record->id), 0);
 
-  dg_verdict before = DG_PASS;
-  bool known = dg_baseline_status(state->baseline, hash, &before);
+  dg_standing before = {0};
+  dg_standing now = dg_standing_of(record);
+  bool known = dg_baseline_standing(state->baseline, hash, &before);
+  state->changes->compared += known;
+  state->kindless += behaviour(before) == DG_XFAIL && now.failure != DG_PASS;
   bool allow_fallback = state->run->tally.allow_fallback;
   dg_change change = dg_change_of(known ? &before : NULL, record, allow_fallback);
   if (change == DG_UNCHANGED) return DG_OK;
-  keep(state->changes, change, record->id, known ? dg_verdict_name(before) : "absent",
-       dg_verdict_name(record->status));
+  keep(state->changes, change, record->id, known ? &before : NULL, &now);
   if (dg_change_is_regression(change) && record->status != DG_NOT_RUN)
     dg_groups_add(&state->changes->failures, record);
   return DG_OK;
@@ -91,21 +114,27 @@ static void look_for(void *user, const char *id) {
   uint64_t hash = dg_id_hash(id);
   if (dg_ids_get(&state->seen, hash) >= 0 || !is_selected(state, id)) return;
   dg_ids_put(&state->seen, hash, 0);
-  dg_verdict before = DG_PASS;
-  dg_baseline_status(state->baseline, hash, &before);
-  bool passed = dg_verdict_is_passing(before);
+  dg_standing before = {0};
+  dg_baseline_standing(state->baseline, hash, &before);
+  bool passed = dg_verdict_is_passing(before.status);
   /* A test that ran on another backend is of the run's depth. */
   bool may_be_deeper = state->shallow && dg_ids_get(&state->kin, hash_less_backend(id)) < 0;
   if (state->blind || may_be_deeper) {
     state->unknown += passed;
     return;
   }
-  keep(state->changes, passed ? DG_GONE : DG_REMOVED, id, dg_verdict_name(before), "absent");
+  keep(state->changes, passed ? DG_GONE : DG_REMOVED, id, &before, NULL);
 }
 
 static dg_status find_absent(finder *state, const char *folder, dg_error *error) {
   bool found = false;
   DG_TRY(dg_other_cases_read(folder, &state->seen, &found, error));
+  const dg_ids *seen = &state->seen;
+  for (size_t i = 0; found && i < seen->capacity; i++) {
+    state->changes->elsewhere +=
+        seen->hashes[i] && dg_ids_get(&state->baseline->cases, seen->hashes[i]) >= 0;
+  }
+  if (found) state->changes->elsewhere -= state->changes->compared;
   state->blind = !found && state->run->selection.shards > 1;
   dg_baseline_each(state->baseline, look_for, state);
   if (state->unknown == 0) return DG_OK;
@@ -133,6 +162,14 @@ dg_status dg_changes_find(const dg_baseline *baseline, const dg_run *run, const 
       baseline->depth && dg_depth_parse(baseline->depth, &depth) && run->selection.depth < depth;
   dg_status status = dg_results_read(folder, run->complete, compare_record, &state, error);
   if (status == DG_OK && dg_run_unreported(run) == 0) status = find_absent(&state, folder, error);
+  changes->known = baseline->cases.count;
+  if (state.kindless > 0) {
+    dg_text_printf(&changes->notes,
+                   "note: the kind of failure under %" PRIu64
+                   " xfails was not kept, so a new crash there is not seen; write the baseline "
+                   "again\n",
+                   state.kindless);
+  }
   dg_ids_free(&state.seen);
   dg_ids_free(&state.kin);
   dg_arena_free(&state.scratch);
@@ -150,6 +187,10 @@ dg_status dg_changes_between(const dg_stored_run *before, const dg_stored_run *a
     status = dg_changes_find(&baseline, after->run, after->folder, changes, error);
   dg_baseline_free(&baseline);
   return status;
+}
+
+bool dg_changes_share_nothing(const dg_changes *changes, const dg_run *run) {
+  return run->complete && run->planned > 0 && changes->compared + changes->elsewhere == 0;
 }
 
 const char *dg_change_title(dg_change change) {

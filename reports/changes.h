@@ -25,7 +25,7 @@ static inline bool dg_change_is_regression(dg_change change) { return change < D
 /* A heading for the cases of any change but DG_UNCHANGED. */
 const char *dg_change_title(dg_change change);
 /* `before` is NULL for a case that was not there. */
-dg_change dg_change_of(const dg_verdict *before, const dg_record *now, bool allow_fallback);
+dg_change dg_change_of(const dg_standing *before, const dg_record *now, bool allow_fallback);
 
 /* Zero-initialise, then set `most`. */
 typedef struct dg_changes {
@@ -35,6 +35,8 @@ typedef struct dg_changes {
     dg_strings lines; /* "id: before -> after" */
   } of[DG_UNCHANGED];
   uint64_t regressions;
+  /* The baseline's cases: all, those with a record in the run, and those that it left to others. */
+  uint64_t known, compared, elsewhere;
   dg_groups failures; /* the regressions that have a failure to show */
   dg_text notes;      /* lines on what could not be compared */
   dg_arena arena;
@@ -44,6 +46,8 @@ DG_MUST_CHECK dg_status dg_changes_find(const dg_baseline *baseline, const dg_ru
                                         const char *folder, dg_changes *changes, dg_error *error);
 DG_MUST_CHECK dg_status dg_changes_between(const dg_stored_run *before, const dg_stored_run *after,
                                            dg_changes *changes, dg_error *error);
+/* Whether a comparison was empty, as with the baseline of another suite or selection. */
+bool dg_changes_share_nothing(const dg_changes *changes, const dg_run *run);
 /* Appends a section for each kind of change that there is. */
 void dg_changes_describe(dg_changes *changes, dg_text *text);
 void dg_changes_free(dg_changes *changes);

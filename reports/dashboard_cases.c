@@ -20,7 +20,7 @@
 /* A case on one device. Each number is one more than its index or enum, and 0 for none. */
 typedef struct cell {
   uint32_t outcome;
-  uint8_t before, change;
+  uint8_t before, change; /* `before` is of a standing's code */
 } cell;
 
 typedef struct entry {
@@ -153,21 +153,33 @@ static uint32_t outcome_of(packer *state, const dg_record *record, int64_t since
   if (dg_record_is_unexpected(record, state->run->tally.allow_fallback))
     dg_text_add(json, ",\"unexpected\":1");
   if (since) dg_text_printf(json, ",\"since\":%" PRId64, since);
-  if (record->status != DG_PASS) add_messages(state, record);
+  if (record->status != DG_PASS) {
+    add_messages(state, record);
+  } else if (record->needed) {
+    add_message(state, ",\"reason\":",
+                record->needed & DG_NEEDED_RULE ? "needed a rule's tolerance"
+                                                : "needed the profile's precision");
+    add_message(state, ",\"rule\":", record->rule);
+  }
   dg_text_add(json, "}");
   return number_of(&state->outcomes[state->device], json->data, &state->arena);
+}
+
+static dg_standing standing_before(cell of) {
+  return dg_standing_from_code(of.before ? of.before - 1 : 0);
 }
 
 static dg_status add_record(void *user, const dg_record *record, dg_error *error) {
   (void)error;
   packer *state = user;
   int64_t since = set_aside_since(state, record);
-  if (state->is_previous) cell_of(state, record)->before = (uint8_t)(record->status + 1);
+  if (state->is_previous)
+    cell_of(state, record)->before = (uint8_t)(dg_standing_code(dg_standing_of(record)) + 1);
   if (!state->is_latest) return DG_OK;
   cell *now = cell_of(state, record);
   now->outcome = outcome_of(state, record, since);
   if (!state->compares) return DG_OK;
-  dg_verdict before = now->before ? (dg_verdict)(now->before - 1) : DG_PASS;
+  dg_standing before = standing_before(*now);
   dg_change change =
       dg_change_of(now->before ? &before : NULL, record, state->run->tally.allow_fallback);
   if (change != DG_UNCHANGED) now->change = (uint8_t)(change + 1);
@@ -179,7 +191,7 @@ static void mark_absent(packer *state) {
   for (size_t i = 0; i < state->entries.count; i++) {
     cell *now = &state->entries.items[i]->on[state->device];
     if (now->outcome || !now->before) continue;
-    dg_change change = dg_verdict_is_passing((dg_verdict)(now->before - 1)) ? DG_GONE : DG_REMOVED;
+    dg_change change = dg_verdict_is_passing(standing_before(*now).status) ? DG_GONE : DG_REMOVED;
     now->change = (uint8_t)((unreported ? DG_NOT_JUDGED : change) + 1);
   }
 }
@@ -250,7 +262,10 @@ static dg_status write_ids(packer *state, dg_output *output, dg_error *error) {
 
 static uint32_t outcome_in(cell of) { return of.outcome; }
 
-static uint32_t change_in(cell of) { return of.change ? (uint32_t)of.change << 4 | of.before : 0; }
+static uint32_t change_in(cell of) {
+  uint32_t status = of.before ? standing_before(of).status + 1 : 0;
+  return of.change ? (uint32_t)of.change << 4 | status : 0;
+}
 
 /* [value, times, value, times...] */
 static void add_runs(const packer *state, size_t device, uint32_t (*value_in)(cell),
