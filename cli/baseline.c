@@ -12,9 +12,8 @@ static dg_status write_baseline(const dg_arguments *arguments, dg_run *run, dg_e
   DG_TRY(dg_run_load(folder, run, error));
   const dg_counts *total = &run->tally.total;
   if (!run->complete || total->of[DG_NOT_RUN] > 0) {
-    return DG_FAIL(error, DG_UNEXPECTED,
-                   "%s: " DG_INCOMPLETE_FORMAT "; finish it with `run --resume`", folder,
-                   total->of[DG_NOT_RUN], total->planned);
+    return DG_FAIL(error, DG_UNEXPECTED, "%s: %s; finish it with `run --resume`", folder,
+                   dg_run_shortfall(run, arguments->arena));
   }
   if (total->attempted == 0) return DG_FAIL(error, DG_EMPTY, "%s: no case was attempted", folder);
   if (total->of[DG_ERROR] > 0) {
@@ -23,6 +22,10 @@ static dg_status write_baseline(const dg_arguments *arguments, dg_run *run, dg_e
   }
   if (run->selection.shards > 1)
     fputs("note: this run is one shard; merge them all for a whole baseline\n", stderr);
+  if (run->deselected > 0) {
+    fprintf(stderr, "note: the baseline lacks the %" PRIu64 " tests that pytest deselected\n",
+            run->deselected);
+  }
 
   const char *path = dg_argument(arguments, "--out");
   dg_output output;

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cli/command.h"
+#include "reports/caveats.h"
 #include "reports/changes.h"
 #include "reports/report.h"
 
@@ -13,11 +14,13 @@ static void print_changes(const dg_stored_runs *runs, dg_changes *changes) {
     const dg_run *run = runs->items[i].run;
     dg_text_printf(&text, "%s: %s, %s", runs->items[i].folder, run->device,
                    run->complete ? "" : "incomplete, ");
-    dg_tally_describe(&run->tally, &text);
+    dg_run_summarise(run, &text);
   }
   uint64_t count = 0;
   for (int change = 0; change < DG_UNCHANGED; change++) count += changes->of[change].count;
   dg_changes_describe(changes, &text);
+  dg_text_printf(&text, "compared: %" PRIu64 " of the first run's %" PRIu64 " cases\n",
+                 changes->compared, changes->known);
   printf("%s%" PRIu64 " changed, %" PRIu64 " for the worse\n", dg_text_string(&text), count,
          changes->regressions);
   dg_text_free(&text);
@@ -28,6 +31,10 @@ static dg_status compare(const dg_arguments *arguments, dg_stored_runs *runs, dg
   DG_TRY(dg_stored_runs_load(&arguments->positional, arguments->arena, runs, error));
   const dg_stored_run *after = &runs->items[1];
   DG_TRY(dg_changes_between(&runs->items[0], after, changes, error));
+  if (dg_changes_share_nothing(changes, after->run)) {
+    return DG_FAIL(error, DG_BAD_INPUT, "%s and %s have no case in common", runs->items[0].folder,
+                   after->folder);
+  }
   print_changes(runs, changes);
   return changes->regressions > 0 || !after->run->complete ? DG_UNEXPECTED : DG_OK;
 }

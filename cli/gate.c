@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "reports/caveats.h"
 #include "reports/results.h"
 
 static dg_status read_minimums(const dg_arguments *arguments, const char *option,
@@ -42,7 +43,7 @@ static dg_status judge(const dg_arguments *arguments, dg_run *run, dg_baseline *
     gate.baseline = baseline;
   }
   dg_text_printf(report, "%s: ", run->device);
-  dg_tally_describe(&run->tally, report);
+  dg_run_summarise(run, report);
   return dg_gate_judge(&gate, run, folder, report, error);
 }
 

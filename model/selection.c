@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+static const char *shipped[] = {"core", "modules", "dynamo", "distributed", "trace"};
+const dg_strings dg_shipped_suites = {shipped, DG_COUNT(shipped), DG_COUNT(shipped)};
+
 static const char *const depth_names[] = {"smoke", "standard", "deep"};
 
 bool dg_selection_has_suite(const dg_selection *selection, const char *suite) {

@@ -7,6 +7,9 @@
 typedef enum dg_depth { DG_SMOKE, DG_STANDARD, DG_DEEP } dg_depth;
 #define DG_DEFAULT_SEED 0
 
+/* The suites that devgauge ships; the first is the default. */
+extern const dg_strings dg_shipped_suites;
+
 /* An empty list or set selects everything. */
 typedef struct dg_selection {
   dg_strings suites, ops, cases;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/locale/c_locale.h"
+#include "reports/caveats.h"
 #include "reports/dashboard.h"
 #include "reports/escape.h"
 
@@ -18,6 +19,34 @@ static void add_label(dg_text *svg, const char *label, size_t left) {
   dg_text_add(svg, "</text>");
 }
 
+typedef struct panel {
+  const char *label, *colour;
+} panel;
+
+/* The device, its figures, and any caveats. */
+static void add_panels(const panel *panels, size_t count, dg_text *svg) {
+  size_t width = 0;
+  for (size_t i = 0; i < count; i++) width += width_of(panels[i].label);
+  dg_text_printf(
+      svg,
+      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%zu\" height=\"20\" role=\"img\"><title>",
+      width);
+  dg_add_xml(svg, panels[0].label);
+  dg_text_printf(svg, ": %s</title><desc>", panels[1].label);
+  dg_add_xml(svg, count > 2 ? panels[2].label : "");
+  dg_text_printf(svg,
+                 "</desc><clipPath id=\"round\"><rect width=\"%zu\" height=\"20\" rx=\"3\"/>"
+                 "</clipPath><g clip-path=\"url(#round)\" fill=\"#fff\" "
+                 "font-family=\"Verdana,DejaVu Sans,sans-serif\" font-size=\"11\">",
+                 width);
+  for (size_t i = 0, left = 0; i < count; left += width_of(panels[i++].label)) {
+    dg_text_printf(svg, "<rect x=\"%zu\" width=\"%zu\" height=\"20\" fill=\"%s\"/>", left,
+                   width_of(panels[i].label), panels[i].colour);
+    add_label(svg, panels[i].label, left);
+  }
+  dg_text_add(svg, "</g></svg>\n");
+}
+
 void dg_badge_svg(const dg_series *series, dg_text *svg) {
   const dg_run *run = dg_series_latest(series)->run;
   const dg_counts *total = &run->tally.total;
@@ -29,23 +58,12 @@ void dg_badge_svg(const dg_series *series, dg_text *svg) {
   const char *colour = !run->complete || total->attempted == 0 ? "#57606a"
                        : total->unexpected > 0                 ? "#b42318"
                                                                : "#17753a";
-  size_t left = width_of(run->device);
-  size_t right = width_of(figures.data);
-  dg_text_printf(
-      svg,
-      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%zu\" height=\"20\" role=\"img\"><title>",
-      left + right);
-  dg_add_xml(svg, run->device);
-  dg_text_printf(
-      svg,
-      ": %s</title><rect width=\"%zu\" height=\"20\" rx=\"3\" fill=\"#24292f\"/>"
-      "<rect x=\"%zu\" width=\"%zu\" height=\"20\" rx=\"3\" fill=\"%s\"/>"
-      "<rect x=\"%zu\" width=\"4\" height=\"20\" fill=\"%s\"/>"
-      "<g fill=\"#fff\" font-family=\"Verdana,DejaVu Sans,sans-serif\" font-size=\"11\">",
-      figures.data, left + 4, left, right, colour, left, colour);
-  add_label(svg, run->device, 0);
-  add_label(svg, figures.data, left);
-  dg_text_add(svg, "</g></svg>\n");
+  dg_text caveats = {0};
+  dg_run_brief_caveats(run, &caveats);
+  const panel panels[] = {
+      {run->device, "#24292f"}, {figures.data, colour}, {caveats.data, "#8f5400"}};
+  add_panels(panels, caveats.length ? 3 : 2, svg);
+  dg_text_free(&caveats);
   dg_text_free(&figures);
 }
 

@@ -1,17 +1,20 @@
 /* The two inputs of the callback of PyTorch's cross-repository CI relay. */
+#include "reports/caveats.h"
 #include "reports/escape.h"
 #include "reports/report.h"
 
-#define MOST_FAILURES 1000
 #define MESSAGE_LIMIT 300
 #define STACKTRACE_LIMIT 1000
-/* The relay's dashboard refuses a payload past 2 MiB, and this is not all of the payload. */
-#define DETAIL_LIMIT ((size_t)1800 << 10)
+/* The callback's action passes the details in one environment variable, and Linux starts no program
+ * with one past 128 KiB. That is reached long before the relay's own limit of 1,000 entries. */
+#define DETAIL_LIMIT ((size_t)127 << 10)
+/* What a tool that indents the JSON adds to an entry. */
+#define INDENTATION 64
 
 typedef struct writer {
   const dg_run *run;
   uint64_t passed, failed, skipped;
-  size_t listed;
+  size_t cost; /* of the details, however they are encoded again */
   dg_text detail, scratch;
 } writer;
 
@@ -22,9 +25,24 @@ static void add_scratch(writer *to, const char *key, size_t limit) {
   dg_text_clear(&to->scratch);
 }
 
+/* Drops the entry that begins at `start` unless it fits. */
+static void close_entry(writer *to, size_t start) {
+  to->cost += INDENTATION;
+  /* As \uXXXX, a character takes up to three times its bytes. */
+  for (size_t i = start; i < to->detail.length; i++)
+    to->cost += (unsigned char)to->detail.data[i] < 0x80 ? 1 : 3;
+  if (to->cost > DETAIL_LIMIT) dg_text_truncate(&to->detail, start);
+}
+
+static size_t open_entry(writer *to) {
+  size_t start = to->detail.length;
+  dg_text_add(&to->detail, start ? ",\n    " : "\n    ");
+  return start;
+}
+
 static void add_failure(writer *to, const dg_record *record) {
-  if (to->listed >= MOST_FAILURES || to->detail.length > DETAIL_LIMIT) return;
-  dg_text_add(&to->detail, to->listed++ ? ",\n    " : "\n    ");
+  if (to->cost > DETAIL_LIMIT) return;
+  size_t start = open_entry(to);
   dg_text_add(&to->scratch, record->id);
   add_scratch(to, "{\"name\": ", STACKTRACE_LIMIT);
   dg_report_class_name(record, &to->scratch);
@@ -37,6 +55,7 @@ static void add_failure(writer *to, const dg_record *record) {
   dg_text_add(&to->detail, ", \"duration\": ");
   dg_add_seconds(&to->detail, record->seconds, 6);
   dg_text_add(&to->detail, "}");
+  close_entry(to, start);
 }
 
 static dg_status count_record(void *user, const dg_record *record, dg_error *error) {
@@ -55,17 +74,31 @@ static dg_status count_record(void *user, const dg_record *record, dg_error *err
 
 /* A run that stopped early, where no record says so, must not look green. */
 static void add_incomplete(writer *to) {
-  dg_text reason = {0};
-  dg_text_printf(&reason, DG_INCOMPLETE_FORMAT, to->run->tally.total.of[DG_NOT_RUN],
-                 to->run->planned);
+  dg_arena arena = {0};
   uint64_t unreported = dg_run_unreported(to->run);
   to->failed += unreported ? unreported : 1;
-  dg_text_add(&to->detail, to->listed++ ? ",\n    " : "\n    ");
+  size_t start = open_entry(to);
   dg_text_printf(&to->detail,
                  "{\"name\": \"complete\", \"classname\": \"run\", \"message\": \"%s\", "
                  "\"stacktrace\": \"\", \"duration\": 0}",
-                 reason.data);
-  dg_text_free(&reason);
+                 dg_run_shortfall(to->run, &arena));
+  close_entry(to, start);
+  dg_arena_free(&arena);
+}
+
+static void add_caveats(const dg_stored_runs *runs, dg_text *json) {
+  dg_arena arena = {0};
+  const char *separator = "\n    ";
+  for (size_t i = 0; i < runs->count; i++) {
+    const dg_run *run = runs->items[i].run;
+    dg_caveats caveats = dg_run_caveats(run, &arena);
+    for (size_t j = 0; j < caveats.count; j++) {
+      dg_text_add(json, separator);
+      dg_add_json(json, dg_arena_printf(&arena, "%s: %s", run->device, caveats.items[j].text));
+      separator = ",\n    ";
+    }
+  }
+  dg_arena_free(&arena);
 }
 
 dg_status dg_report_crcr(const dg_stored_runs *runs, dg_output *output, dg_error *error) {
@@ -73,6 +106,7 @@ dg_status dg_report_crcr(const dg_stored_runs *runs, dg_output *output, dg_error
   dg_status status = DG_OK;
   for (size_t i = 0; i < runs->count; i++) {
     to.run = runs->items[i].run;
+    to.skipped += to.run->tally.total.deselected;
     if (dg_run_hides_incompleteness(to.run)) add_incomplete(&to);
   }
   for (size_t i = 0; i < runs->count && status == DG_OK; i++) {
@@ -83,8 +117,10 @@ dg_status dg_report_crcr(const dg_stored_runs *runs, dg_output *output, dg_error
                  "{\n  \"test-results\": {\"passed\": %" PRIu64 ", \"failed\": %" PRIu64
                  ", \"skipped\": %" PRIu64
                  "},\n"
-                 "  \"failed-tests-detail\": [%s\n  ]\n}\n",
+                 "  \"failed-tests-detail\": [%s\n  ],\n  \"caveats\": [",
                  to.passed, to.failed, to.skipped, dg_text_string(&to.detail));
+  add_caveats(runs, &output->text);
+  dg_text_add(&output->text, "\n  ]\n}\n");
   dg_text_free(&to.detail);
   dg_text_free(&to.scratch);
   return status;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "reports/caveats.h"
 #include "reports/changes.h"
 #include "reports/dashboard/app.js.h"
 #include "reports/dashboard/cases.js.h"
@@ -54,7 +55,14 @@ static void add_run(dg_text *json, const dg_run *run) {
   add_member(json, "hardware", run->hardware);
   add_member(json, "torch", run->torch_version);
   add_member(json, "devgauge", run->devgauge_version);
-  add_member(json, "fallbackDetection", run->fallback_detection);
+  add_member(json, "fallbackDetection", dg_run_fallback_detection(run));
+  dg_arena arena = {0};
+  if (!run->complete) add_member(json, "shortfall", dg_run_shortfall(run, &arena));
+  dg_caveats caveats = dg_run_caveats(run, &arena);
+  dg_strings texts = {0};
+  for (size_t i = 0; i < caveats.count; i++) DG_PUSH(&arena, &texts, caveats.items[i].text);
+  add_list(json, "caveats", &texts);
+  dg_arena_free(&arena);
   add_list(json, "vendor", &run->vendor_versions);
   add_list(json, "labels", &run->labels);
   add_counts(json, &run->tally.total);
@@ -169,6 +177,21 @@ static dg_status write_badge(const dg_series *series, const char *folder, dg_err
   return status;
 }
 
+/* A device with several series has a badge for each. Its plain one follows its latest run, since a
+ * page may link to it, and an earlier report may have left one. */
+static dg_status write_plain_badge(const dg_series_list *list, size_t index, const char *folder,
+                                   dg_error *error) {
+  dg_series series = list->items[index];
+  const dg_run *run = dg_series_latest(&series)->run;
+  if (dg_equal(series.name, run->device)) return DG_OK;
+  for (size_t i = 0; i < list->count; i++) {
+    const dg_run *other = dg_series_latest(&list->items[i])->run;
+    if (dg_equal(other->device, run->device) && other->started > run->started) return DG_OK;
+  }
+  series.name = run->device;
+  return write_badge(&series, folder, error);
+}
+
 static dg_status check_ours(const char *path, dg_error *error) {
   char start[1024] = {0};
   FILE *file = fopen(path, "rbe");
@@ -189,7 +212,10 @@ static dg_status write_site(const dg_series_list *list, const char *folder, cons
   dg_output output;
   DG_TRY(dg_output_open(index, &output, error));
   DG_TRY(dg_output_close(&output, write_page(list, true, &output, error), error));
-  for (size_t i = 0; i < list->count; i++) DG_TRY(write_badge(&list->items[i], folder, error));
+  for (size_t i = 0; i < list->count; i++) {
+    DG_TRY(write_badge(&list->items[i], folder, error));
+    DG_TRY(write_plain_badge(list, i, folder, error));
+  }
   return DG_OK;
 }
 

@@ -13,6 +13,7 @@ typedef struct judge {
   dg_minimums minimums;
   dg_groups unexpected;
   dg_text *findings;
+  dg_text terms;         /* lines on what the run was held to */
   dg_strings objections; /* why the gate is not met */
   dg_arena arena;
 } judge;
@@ -22,40 +23,20 @@ typedef struct judge {
 
 static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 
-static bool has_minimum(const dg_minimums *minimums, const char *suite, dg_measure measure) {
-  for (size_t i = 0; i < minimums->count; i++) {
-    if (minimums->items[i].measure == measure && dg_equal(minimums->items[i].suite, suite))
-      return true;
+static dg_status gather_minimums(judge *state, dg_error *error) {
+  const dg_gate *gate = state->gate;
+  for (size_t i = gate->minimums.count; i-- > 0;)
+    dg_minimums_add(&state->minimums, gate->minimums.items[i], &state->arena);
+  if (gate->use_profile) {
+    DG_TRY(
+        dg_minimums_add_profile(&state->minimums, state->run, &state->arena, &state->terms, error));
+  } else if (json_object_size(json_object_get(state->run->profile, "gate"))) {
+    dg_text_add(&state->terms,
+                "note: the minimums of the profile's gate were not applied; "
+                "`devgauge gate DIR` applies them\n");
   }
-  return false;
-}
-
-/* The first minimum given for a suite and a measure is the one that holds. */
-static void add_minimum(judge *state, dg_minimum minimum) {
-  if (!has_minimum(&state->minimums, minimum.suite, minimum.measure))
-    DG_PUSH(&state->arena, &state->minimums, minimum);
-}
-
-static void add_profile_minimums(judge *state, const json_t *object, const char *suite) {
-  const json_t *pass = json_object_get(object, "min_pass");
-  const json_t *coverage = json_object_get(object, "min_coverage");
-  if (json_is_number(pass))
-    add_minimum(state, (dg_minimum){suite, DG_PASS_RATE, json_number_value(pass)});
-  if (json_is_number(coverage))
-    add_minimum(state, (dg_minimum){suite, DG_COVERAGE, json_number_value(coverage)});
-}
-
-static void gather_minimums(judge *state) {
-  for (size_t i = state->gate->minimums.count; i-- > 0;)
-    add_minimum(state, state->gate->minimums.items[i]);
-  if (!state->gate->use_profile) return;
-  const json_t *gate = json_object_get(state->run->profile, "gate");
-  add_profile_minimums(state, gate, NULL);
-  const dg_tally *tally = &state->run->tally;
-  for (size_t i = 0; i < tally->parts.count; i++) {
-    const char *suite = tally->parts.items[i].suite;
-    add_profile_minimums(state, json_object_get(json_object_get(gate, "suites"), suite), suite);
-  }
+  dg_minimums_describe(&state->minimums, &state->terms);
+  return DG_OK;
 }
 
 static void check_minimum(judge *state, const dg_minimum *minimum) {
@@ -76,12 +57,12 @@ static void check_minimum(judge *state, const dg_minimum *minimum) {
 
 /* Failures are tolerated only where a baseline, a flag or the profile's min_pass says how many. */
 static bool tolerates_failures(const judge *state, const char *suite) {
-  if (state->gate->baseline || has_minimum(&state->minimums, NULL, DG_PASS_RATE) ||
-      has_minimum(&state->minimums, suite, DG_PASS_RATE)) {
+  if (state->gate->baseline || dg_minimums_have(&state->minimums, NULL, DG_PASS_RATE) ||
+      dg_minimums_have(&state->minimums, suite, DG_PASS_RATE)) {
     return true;
   }
   const dg_minimums *flags = &state->gate->minimums;
-  return has_minimum(flags, NULL, DG_COVERAGE) || has_minimum(flags, suite, DG_COVERAGE);
+  return dg_minimums_have(flags, NULL, DG_COVERAGE) || dg_minimums_have(flags, suite, DG_COVERAGE);
 }
 
 static dg_status gather_unexpected(void *user, const dg_record *record, dg_error *error) {
@@ -108,6 +89,17 @@ static dg_status check_baseline(judge *state, dg_error *error) {
   dg_changes changes = {.most = state->most};
   dg_status status =
       dg_changes_find(state->gate->baseline, state->run, state->folder, &changes, error);
+  if (status == DG_OK && dg_changes_share_nothing(&changes, state->run)) {
+    dg_changes_free(&changes);
+    return DG_FAIL(error, DG_BAD_INPUT,
+                   "the baseline has no case in common with this run, so it can judge nothing; "
+                   "is it of another suite or selection?");
+  }
+  dg_text_printf(&state->terms,
+                 "judged: %" PRIu64 " of the baseline's %" PRIu64 " cases, and %" PRIu64
+                 " that it lacks\n",
+                 changes.compared, changes.known,
+                 state->run->planned - dg_run_unreported(state->run) - changes.compared);
   dg_groups_describe(&changes.failures, state->run, state->most, state->findings);
   dg_changes_describe(&changes, state->findings);
   if (changes.of[DG_FIXED].count > 0) {
@@ -126,14 +118,34 @@ static dg_status check_run(judge *state, dg_error *error) {
   const dg_counts *total = &state->run->tally.total;
   if (total->attempted == 0) OBJECT(state, "no case was attempted");
   if (!state->run->complete || total->of[DG_NOT_RUN] > 0)
-    OBJECT(state, DG_INCOMPLETE_FORMAT, total->of[DG_NOT_RUN], total->planned);
+    OBJECT(state, "%s", dg_run_shortfall(state->run, &state->arena));
   uint64_t errors = total->of[DG_ERROR];
   if (errors > 0)
     OBJECT(state, "%" PRIu64 " error%s in devgauge or the reference", errors, plural(errors));
-  gather_minimums(state);
+  DG_TRY(gather_minimums(state, error));
   for (size_t i = 0; i < state->minimums.count; i++)
     check_minimum(state, &state->minimums.items[i]);
   return state->gate->baseline ? check_baseline(state, error) : check_unexpected(state, error);
+}
+
+/* The last line is what people read, so it says what the verdict does not cover. */
+static void say_met(const judge *state) {
+  const dg_run *run = state->run;
+  const dg_baseline *baseline = state->gate->baseline;
+  dg_text *text = state->findings;
+  dg_text_add(text, "gate met");
+  if (run->selection.shards > 1) {
+    dg_text_printf(text, ", by shard %d/%d alone", run->selection.shard, run->selection.shards);
+    if (run->planned_in_all)
+      dg_text_printf(text, " (%" PRIu64 " of %" PRIu64 " cases)", run->planned,
+                     run->planned_in_all);
+  }
+  if (baseline && baseline->device && !dg_equal(baseline->device, run->device))
+    dg_text_printf(text, ", against the baseline of another device (%s)", baseline->device);
+  uint64_t allowed = run->tally.total.unexpected;
+  if (allowed > 0)
+    dg_text_printf(text, ", allowing %" PRIu64 " unexpected result%s", allowed, plural(allowed));
+  dg_text_add(text, "\n");
 }
 
 dg_status dg_gate_judge(const dg_gate *gate, const dg_run *run, const char *folder,
@@ -146,12 +158,14 @@ dg_status dg_gate_judge(const dg_gate *gate, const dg_run *run, const char *fold
   dg_status status = check_run(&state, error);
   if (status == DG_OK) {
     error->message[0] = '\0';
+    dg_text_add(findings, dg_text_string(&state.terms));
     for (size_t i = 0; i < state.objections.count; i++)
       dg_text_printf(findings, "gate not met: %s\n", state.objections.items[i]);
-    if (state.objections.count == 0) dg_text_add(findings, "gate met\n");
+    if (state.objections.count == 0) say_met(&state);
     if (state.objections.count > 0)
       status = run->tally.total.attempted > 0 ? DG_UNEXPECTED : DG_EMPTY;
   }
+  dg_text_free(&state.terms);
   dg_groups_free(&state.unexpected);
   dg_arena_free(&state.arena);
   return status;

@@ -3,13 +3,7 @@
 #define DG_REPORTS_GATE_H
 
 #include "reports/baseline.h"
-
-typedef struct dg_minimum {
-  const char *suite; /* NULL for the whole run */
-  dg_measure measure;
-  double percent;
-} dg_minimum;
-typedef DG_LIST_OF(dg_minimum) dg_minimums;
+#include "reports/minimums.h"
 
 /* Zeroed, it asks for no unexpected result. */
 typedef struct dg_gate {
@@ -20,7 +14,8 @@ typedef struct dg_gate {
 } dg_gate;
 
 /* Judges a run that dg_run_load or dg_run_finish counted, and appends what it found to `findings`.
- * DG_OK, DG_UNEXPECTED and DG_EMPTY are verdicts, and leave the error's message empty. */
+ * DG_OK, DG_UNEXPECTED and DG_EMPTY are verdicts, and leave the error's message empty.
+ * DG_BAD_INPUT for a baseline with no case in common, or a minimum of a misspelt suite. */
 DG_MUST_CHECK dg_status dg_gate_judge(const dg_gate *gate, const dg_run *run, const char *folder,
                                       dg_text *findings, dg_error *error);
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -108,6 +109,16 @@ static dg_status parse_hashes(const dg_text *bytes, const char *path, dg_ids *id
     if (hash) dg_ids_put(ids, hash, 0);
   }
   return DG_OK;
+}
+
+bool dg_other_cases_count(const char *folder, uint64_t *count) {
+  dg_text path = {0};
+  dg_text_printf(&path, "%s/" DG_OTHER_CASES_FILE, folder);
+  struct stat facts;
+  bool found = stat(path.data, &facts) == 0 && facts.st_size >= (off_t)WORD;
+  if (found) *count = (uint64_t)facts.st_size / WORD - 1;
+  dg_text_free(&path);
+  return found;
 }
 
 dg_status dg_other_cases_read(const char *folder, dg_ids *ids, bool *found, dg_error *error) {

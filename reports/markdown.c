@@ -1,4 +1,5 @@
 /* Markdown for a job's summary or a pull request: each device's latest run. */
+#include "reports/caveats.h"
 #include "reports/changes.h"
 #include "reports/escape.h"
 #include "reports/series.h"
@@ -27,7 +28,16 @@ static void add_summary_rows(dg_text *page, const dg_series *series) {
   const dg_run *run = dg_series_latest(series)->run;
   dg_text_add(page, "| ");
   add_cell(page, series->name);
-  dg_text_printf(page, "%s | all", run->complete ? "" : " **incomplete**");
+  dg_text brief = {0};
+  dg_run_brief_caveats(run, &brief);
+  dg_text_add(page, run->complete ? "" : " **incomplete**");
+  if (brief.length) {
+    dg_text_add(page, " (");
+    add_cell(page, brief.data);
+    dg_text_add(page, ")");
+  }
+  dg_text_free(&brief);
+  dg_text_add(page, " | all");
   add_figures(page, &run->tally.total);
   for (size_t i = 0; run->tally.parts.count > 1 && i < run->tally.parts.count; i++) {
     const dg_part *part = &run->tally.parts.items[i];
@@ -45,9 +55,8 @@ static void add_facts(dg_text *page, const dg_series *series) {
   dg_text_add(page, "\n### ");
   add_cell(page, series->name);
   dg_text_add(page, "\n\n");
-  if (!run->complete)
-    dg_text_printf(page, "**Warning: " DG_INCOMPLETE_FORMAT ".**\n\n", total->of[DG_NOT_RUN],
-                   total->planned);
+  dg_arena arena = {0};
+  if (!run->complete) dg_text_printf(page, "**Warning: %s.**\n\n", dg_run_shortfall(run, &arena));
   const char *separator = "- Results: ";
   for (int status = 0; status < DG_VERDICT_COUNT; status++) {
     if (total->of[status] == 0) continue;
@@ -58,12 +67,18 @@ static void add_facts(dg_text *page, const dg_series *series) {
   const char *facts[][2] = {{"Selection", series->selection},
                             {"Hardware", run->hardware},
                             {"torch", run->torch_version},
-                            {"Fallback detection", run->fallback_detection}};
+                            {"Fallback detection", dg_run_fallback_detection(run)}};
   for (size_t i = 0; i < DG_COUNT(facts); i++) {
     if (!facts[i][1]) continue;
     dg_text_printf(page, "\n- %s: ", facts[i][0]);
     add_cell(page, facts[i][1]);
   }
+  dg_caveats caveats = dg_run_caveats(run, &arena);
+  for (size_t i = 0; i < caveats.count; i++) {
+    dg_text_add(page, "\n- **Note:** ");
+    add_cell(page, caveats.items[i].text);
+  }
+  dg_arena_free(&arena);
   dg_text_add(page, "\n");
 }
 

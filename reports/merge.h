@@ -9,6 +9,7 @@
 typedef struct dg_merge {
   dg_run run;        /* borrows from the shards */
   dg_ids others;     /* cases that no shard holds */
+  dg_text warnings;  /* lines on signs that the shards are not of one run */
   dg_text shortfall; /* why the run is incomplete; empty when it is not */
 } dg_merge;
 

@@ -111,6 +111,9 @@ static dg_status count_records(const char *folder, dg_run *run, dg_error *error)
   /* A shard bears its share, rounded up. */
   uint64_t shards = run->selection.shards > 1 ? (uint64_t)run->selection.shards : 1;
   dg_tally_deselect(&run->tally, (run->deselected + shards - 1) / shards);
+  uint64_t others = 0;
+  if (shards > 1 && dg_other_cases_count(folder, &others) && others >= run->deselected)
+    run->planned_in_all = run->planned + others - run->deselected;
   if (run->tally.total.planned <= run->planned) return DG_OK;
   return DG_FAIL_AT(error, state.at,
                     "it holds %" PRIu64 " results, but the run planned only %" PRIu64,

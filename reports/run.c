@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reports/timestamp.h"
+
 void dg_run_free(dg_run *run) {
   json_decref(run->profile);
   dg_tally_free(&run->tally);
@@ -13,6 +15,24 @@ void dg_run_free(dg_run *run) {
 
 bool dg_run_allows_fallback(const dg_run *run) {
   return json_is_true(json_object_get(run->profile, "allow_fallback"));
+}
+
+const char *dg_run_device_type(const dg_run *run) {
+  return json_string_value(json_object_get(run->profile, "device_type"));
+}
+
+const char *dg_run_fallback_detection(const dg_run *run) {
+  bool is_cpu = dg_equal(dg_run_device_type(run), "cpu");
+  return is_cpu ? "none: the device is the CPU" : run->fallback_detection;
+}
+
+const char *dg_labels_get(const dg_strings *labels, const char *label) {
+  size_t length = strcspn(label, "=");
+  for (size_t i = labels->count; i-- > 0;) {
+    const char *other = labels->items[i];
+    if (strncmp(other, label, length) == 0 && other[length] == '=') return other + length + 1;
+  }
+  return NULL;
 }
 
 uint64_t dg_run_unreported(const dg_run *run) {
@@ -26,6 +46,21 @@ uint64_t dg_run_unreported(const dg_run *run) {
 
 bool dg_run_hides_incompleteness(const dg_run *run) {
   return !run->complete && (dg_run_unreported(run) > 0 || run->tally.total.of[DG_NOT_RUN] == 0);
+}
+
+const char *dg_run_shortfall(const dg_run *run, dg_arena *arena) {
+  const dg_counts *total = &run->tally.total;
+  if (run->superseded) {
+    char when[DG_TIME_SIZE];
+    dg_time_format(run->superseded, when);
+    return dg_arena_printf(
+        arena, "these results are superseded: a later run, begun at %s, gave none of its own",
+        when);
+  }
+  if (total->of[DG_NOT_RUN] == 0) return "the run is incomplete: it did not reach its end";
+  return dg_arena_printf(arena,
+                         "the run is incomplete: %" PRIu64 " of %" PRIu64 " cases did not run",
+                         total->of[DG_NOT_RUN], total->planned);
 }
 
 /* Sorted and joined, since the order in which words were given changes nothing. NULL for none. */
@@ -124,6 +159,33 @@ dg_status dg_run_check_same(const dg_run *a, const dg_run *b, bool same_shard, d
   const char *key = differing_key(a->profile, b->profile);
   if (!key) key = differing_key(b->profile, a->profile);
   return key ? DG_FAIL(error, DG_BAD_INPUT, "the runs differ in the profile's \"%s\"", key) : DG_OK;
+}
+
+static dg_strings copy_of(const dg_strings *strings, dg_arena *arena) {
+  dg_strings copy = {0};
+  for (size_t i = 0; i < strings->count; i++)
+    DG_PUSH(arena, &copy, dg_arena_strdup(arena, strings->items[i]));
+  return copy;
+}
+
+dg_status dg_run_take_over(dg_run *run, const dg_run *earlier, dg_error *error) {
+  DG_TRY(dg_run_check_same(earlier, run, true, error));
+  for (size_t i = 0; i < run->labels.count; i++) {
+    const char *label = run->labels.items[i];
+    const char *was = dg_labels_get(&earlier->labels, label);
+    const char *now = dg_labels_get(&run->labels, label);
+    if (dg_equal(was, now)) continue;
+    return DG_FAIL(error, DG_BAD_INPUT, "the runs differ in the label \"%.*s\": \"%s\" and \"%s\"",
+                   (int)strcspn(label, "="), label, was ? was : "", now);
+  }
+  run->started = earlier->started;
+  run->seconds = earlier->seconds;
+  run->labels = copy_of(&earlier->labels, &run->arena);
+  run->mixed_labels = copy_of(&earlier->mixed_labels, &run->arena);
+  if (!run->hardware) run->hardware = dg_arena_strdup(&run->arena, earlier->hardware);
+  if (run->vendor_versions.count == 0)
+    run->vendor_versions = copy_of(&earlier->vendor_versions, &run->arena);
+  return DG_OK;
 }
 
 void dg_run_rerun_command(const dg_run *run, const dg_record *record, dg_text *command) {

@@ -11,6 +11,8 @@
 
 #define DG_RUN_VERSION 1
 #define DG_RUN_FILE "run.json"
+/* A profile may hold hundreds of thousands of rules. */
+#define DG_RUN_FILE_LIMIT ((size_t)256 << 20)
 #define DG_RESULTS_FILE "results.jsonl"
 #define DG_JUNIT_FILE "junit.xml"
 
@@ -21,6 +23,7 @@ typedef struct dg_run {
   const char *hardware, *torch_version, *devgauge_version;
   dg_strings vendor_versions; /* "module=version" */
   dg_strings labels;          /* "key=value" */
+  dg_strings mixed_labels;    /* the keys of the labels on which merged shards differed */
   const char *fallback_detection;
   dg_selection selection;
   /* The tests that pytest collected and then left out, in all shards together, and the words of
@@ -33,7 +36,12 @@ typedef struct dg_run {
   int64_t started; /* seconds since 1970 */
   double seconds;  /* wall time */
   bool complete;
-  uint64_t planned; /* in this shard */
+  /* When a later run into the folder began, which has not replaced these results; or 0. A
+   * superseded run is not complete. */
+  int64_t superseded;
+  uint64_t kept;           /* results that --resume took over from earlier attempts */
+  uint64_t planned;        /* in this shard */
+  uint64_t planned_in_all; /* of a counted run: in every shard together; 0 when not known */
   /* The sum of dg_id_hash over every shard's cases, which shows shards of unlike plans; or 0. */
   uint64_t plan_digest;
   dg_tally tally;
@@ -43,6 +51,8 @@ typedef struct dg_run {
 /* Replaces the folder's run.json atomically. Call it with `complete` false before the first case.
  */
 DG_MUST_CHECK dg_status dg_run_write(const dg_run *run, const char *folder, dg_error *error);
+/* Marks the folder's run.json as superseded at `when`, and changes nothing else in it. */
+DG_MUST_CHECK dg_status dg_run_supersede(const char *folder, int64_t when, dg_error *error);
 /* Reads run.json alone, into a zeroed `run`. Its tally holds only the totals that the file claims;
  * dg_run_load counts the records. Call dg_run_free whatever the status. */
 DG_MUST_CHECK dg_status dg_run_read(const char *folder, dg_run *run, dg_error *error);
@@ -52,16 +62,26 @@ DG_MUST_CHECK dg_status dg_run_parse(const dg_text *contents, const char *path, 
 void dg_run_free(dg_run *run);
 
 bool dg_run_allows_fallback(const dg_run *run);
+/* NULL when the run does not say. */
+const char *dg_run_device_type(const dg_run *run);
+/* How fallbacks were looked for, which on the CPU itself is not at all; or NULL. */
+const char *dg_run_fallback_detection(const dg_run *run);
+/* The value that holds for the label's key, which is the last one given; or NULL. */
+const char *dg_labels_get(const dg_strings *labels, const char *label);
 /* How many of a counted run's planned cases have no record. */
 uint64_t dg_run_unreported(const dg_run *run);
 /* Whether a counted run is incomplete in a way that its not_run records do not show. */
 bool dg_run_hides_incompleteness(const dg_run *run);
-/* Takes the count of not_run cases, and of planned ones. */
-#define DG_INCOMPLETE_FORMAT "the run is incomplete: %" PRIu64 " of %" PRIu64 " cases did not run"
+/* Why a counted run is not complete, as a clause. */
+const char *dg_run_shortfall(const dg_run *run, dg_arena *arena);
 /* DG_BAD_INPUT, naming the first difference, unless both tested the same thing. Hardware, vendor
  * versions and plan digests count where both runs know them; labels never do. */
 DG_MUST_CHECK dg_status dg_run_check_same(const dg_run *a, const dg_run *b, bool same_shard,
                                           dg_error *error);
+/* For --resume: `run` takes the start time, hardware and labels of `earlier`. DG_BAD_INPUT unless
+ * both tested the same thing, and `earlier` has each of its labels, which would else pass to old
+ * results. */
+DG_MUST_CHECK dg_status dg_run_take_over(dg_run *run, const dg_run *earlier, dg_error *error);
 /* Appends the selection as options, without the seed and the shard. */
 void dg_run_describe_selection(const dg_run *run, dg_text *text);
 /* Appends the shell command that runs one case again. */

@@ -6,8 +6,6 @@
 #include "reports/run.h"
 #include "reports/timestamp.h"
 
-/* A profile may hold hundreds of thousands of rules. */
-#define FILE_LIMIT ((size_t)256 << 20)
 #define MOST_CASES ((json_int_t)1 << 40)
 #define MOST_SHARDS 1000000
 
@@ -104,6 +102,7 @@ static dg_status read_run(const json_t *root, dg_location at, dg_run *run, dg_er
   run->devgauge_version = text_of(root, "devgauge_version", run);
   run->vendor_versions = pairs_of(root, "vendor_versions", run);
   run->labels = pairs_of(root, "labels", run);
+  run->mixed_labels = list_of(root, "mixed_labels", run);
   run->fallback_detection = text_of(root, "fallback_detection", run);
   run->selection.seed = unsigned_of(root, "seed", 10);
   const json_t *deselected = json_object_get(root, "deselected");
@@ -114,7 +113,9 @@ static dg_status read_run(const json_t *root, dg_location at, dg_run *run, dg_er
   run->rerun_options = list_of(root, "rerun_options", run);
   run->started = dg_time_parse(text_of(root, "started", run));
   run->seconds = json_number_value(json_object_get(root, "seconds"));
-  run->complete = json_is_true(json_object_get(root, "complete"));
+  run->superseded = dg_time_parse(text_of(root, "superseded", run));
+  run->complete = json_is_true(json_object_get(root, "complete")) && !run->superseded;
+  run->kept = unsigned_of(root, "kept", 10);
   run->planned = unsigned_of(root, "planned", 10);
   run->plan_digest = unsigned_of(root, "plan_digest", 16);
   run->tally.digest = unsigned_of(root, "results_digest", 16);
@@ -150,7 +151,7 @@ dg_status dg_run_read(const char *folder, dg_run *run, dg_error *error) {
     return DG_FAIL(error, DG_BAD_INPUT, "%s: not a run's folder: it has no " DG_RUN_FILE, folder);
   }
   dg_text contents = {0};
-  dg_status status = dg_file_read_text(path, FILE_LIMIT, &contents, error);
+  dg_status status = dg_file_read_text(path, DG_RUN_FILE_LIMIT, &contents, error);
   if (status == DG_OK) status = dg_run_parse(&contents, path, run, error);
   dg_text_free(&contents);
   return status;

@@ -81,9 +81,13 @@ static json_t *digest_json(uint64_t digest) {
   return digest ? json_sprintf("%016" PRIx64, digest) : json_null();
 }
 
+static json_t *time_json(int64_t when) {
+  char text[DG_TIME_SIZE];
+  dg_time_format(when, text);
+  return when ? json_string(text) : json_null();
+}
+
 static json_t *run_json(const dg_run *run) {
-  char started[DG_TIME_SIZE];
-  dg_time_format(run->started, started);
   uint64_t seed = run->selection.seed;
   dg_counts total = run->tally.total;
   dg_counts_add_unreported(&total, run->planned);
@@ -95,14 +99,17 @@ static json_t *run_json(const dg_run *run) {
     const char *key;
     json_t *value;
   } fields[] = {
-      {"started", run->started ? json_string(started) : json_null()},
+      {"superseded", time_json(run->superseded)},
+      {"kept", json_integer((json_int_t)run->kept)},
+      {"started", time_json(run->started)},
       {"seconds", json_real(run->seconds)},
       {"hardware", dg_json_string(run->hardware)},
       {"torch_version", dg_json_string(run->torch_version)},
       {"devgauge_version", dg_json_string(run->devgauge_version)},
       {"vendor_versions", pairs_json(&run->vendor_versions)},
       {"labels", pairs_json(&run->labels)},
-      {"fallback_detection", dg_json_string(run->fallback_detection)},
+      {"mixed_labels", list_json(&run->mixed_labels)},
+      {"fallback_detection", dg_json_string(dg_run_fallback_detection(run))},
       /* jansson's integers are signed. */
       {"seed", seed <= INT64_MAX ? json_integer((json_int_t)seed) : json_sprintf("%" PRIu64, seed)},
       {"selection", selection_json(&run->selection)},
@@ -124,16 +131,36 @@ static int append(const char *bytes, size_t length, void *text) {
   return 0;
 }
 
-dg_status dg_run_write(const dg_run *run, const char *folder, dg_error *error) {
+/* Takes over `root`. */
+static dg_status write_json(json_t *root, const char *folder, dg_error *error) {
   dg_text path = {0};
   dg_text contents = {0};
   dg_text_printf(&path, "%s/" DG_RUN_FILE, folder);
-  json_t *root = run_json(run);
   bool encoded = json_dump_callback(root, append, &contents, JSON_INDENT(2)) == 0;
   json_decref(root);
   dg_text_add(&contents, "\n");
   dg_status status = encoded ? dg_file_write(path.data, contents.data, contents.length, error)
                              : DG_FAIL(error, DG_SYSTEM, "%s: cannot encode the run", path.data);
+  dg_text_free(&path);
+  dg_text_free(&contents);
+  return status;
+}
+
+dg_status dg_run_write(const dg_run *run, const char *folder, dg_error *error) {
+  return write_json(run_json(run), folder, error);
+}
+
+dg_status dg_run_supersede(const char *folder, int64_t when, dg_error *error) {
+  dg_text path = {0};
+  dg_text contents = {0};
+  dg_text_printf(&path, "%s/" DG_RUN_FILE, folder);
+  dg_status status = dg_file_read_text(path.data, DG_RUN_FILE_LIMIT, &contents, error);
+  if (status == DG_OK) {
+    json_t *root = dg_json_load(dg_text_string(&contents), contents.length, NULL);
+    json_object_set_new(root, "complete", json_false());
+    json_object_set_new(root, "superseded", time_json(when));
+    status = write_json(root, folder, error);
+  }
   dg_text_free(&path);
   dg_text_free(&contents);
   return status;

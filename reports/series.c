@@ -7,6 +7,10 @@ static const char *selection_of(const dg_run *run, dg_arena *arena) {
   dg_run_describe_selection(run, &text);
   if (run->selection.shards > 1)
     dg_text_printf(&text, " --shard %d/%d", run->selection.shard, run->selection.shards);
+  for (size_t i = 0; run->deselected && i < run->deselected_by.count; i++) {
+    dg_text_add(&text, " ");
+    dg_text_add_shell_word(&text, run->deselected_by.items[i]);
+  }
   const char *selection = dg_arena_strdup(arena, dg_text_string(&text));
   dg_text_free(&text);
   return selection;

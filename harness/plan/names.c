@@ -3,9 +3,6 @@
 #include "base/map.h"
 #include "harness/plan/walk.h"
 
-static const char *shipped[] = {"core", "modules", "dynamo", "distributed", "trace"};
-const dg_strings dg_shipped_suites = {shipped, DG_COUNT(shipped), DG_COUNT(shipped)};
-
 typedef struct collector {
   dg_arena *arena;
   dg_strings *names;

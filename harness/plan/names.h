@@ -4,9 +4,6 @@
 
 #include "harness/source.h"
 
-/* The suites that devgauge ships; the first is the default. */
-extern const dg_strings dg_shipped_suites;
-
 /* Appends the other suites that the users' test libraries declare. */
 DG_MUST_CHECK dg_status dg_library_suites(const dg_environment *environment, dg_arena *arena,
                                           dg_strings *suites, dg_error *error);

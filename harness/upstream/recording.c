@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "harness/upstream/session.h"
+#include "reports/caveats.h"
 #include "reports/gate.h"
 
 static const char *kept_string(dg_upstream *self, const json_t *request, const char *key) {
@@ -86,7 +87,7 @@ dg_status dg_upstream_finish(dg_upstream *self, const json_t *request, json_t *r
   if (self->has_baseline) gate = (dg_gate){.baseline = &self->baseline, .use_profile = true};
   dg_text findings = {0}, summary = {0};
   dg_status verdict = dg_gate_judge(&gate, run, self->folder, &findings, &self->error);
-  dg_tally_describe(&run->tally, &summary);
+  dg_run_summarise(run, &summary);
   json_object_set_new(reply, "code", json_integer(verdict));
   json_object_set_new(reply, "findings", json_string(dg_text_string(&findings)));
   json_object_set_new(reply, "summary", json_string(dg_text_string(&summary)));

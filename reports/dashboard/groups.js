@@ -19,8 +19,7 @@ const sumOfCounts = (groups) => groups.reduce((sum, { count }) => sum + count, 0
 
 function incompleteNote({ latest }) {
   if (latest.complete) return null;
-  const unrun = latest.counts[statuses.findIndex(({ name }) => name === "not_run")];
-  return h("p.warning", sign("?"), `The run is incomplete: ${number(unrun)} of ${number(latest.planned)} cases did not run.`);
+  return h("p.warning", sign("?"), `${latest.shortfall[0].toUpperCase()}${latest.shortfall.slice(1)}.`);
 }
 
 function failuresView(device, { q }) {

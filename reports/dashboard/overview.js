@@ -47,6 +47,7 @@ function deviceCard(device) {
     h("dl.figures", measures.map(figure)),
     statusBar(run),
     statusCounts(device),
+    h("ul.caveats", run.caveats.map((text) => h("li", text))),
     changeLine(device),
   );
 }

@@ -47,6 +47,7 @@ def assert_same_results(new, old):
         ("gate run --baseline folded.baseline", 0, "gate met"),
         ("gate later --baseline acme.baseline", 1, "2 cases are worse than the baseline"),
         ("gate later --baseline folded.baseline", 1, "core/abs/float32/self=offset"),
+        ("gate shard2 --baseline acme.baseline", 0, "gate met, by shard 2/3 alone ("),
         ("gate shard1", 4, "no case was attempted"),
         ("gate killed --min-pass 0 --min-coverage 0", 1, "14 of 30"),
         ("gate pytest", 0, "pass 83.33%, coverage 75.00%, score 62.50%"),

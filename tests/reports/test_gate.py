@@ -228,6 +228,83 @@ def test_a_case_is_gone_only_within_the_selection(gate, baseline, selection):
     )
 
 
+def standing(name):
+    status, _, kind = name.partition(":")
+    return [record(ADD), record(MM, status, **({"failure": kind} if kind else {}))]
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "code", "heading"),
+    [
+        ("xfail:fail", "xfail:crash", 1, "now crash or hang"),
+        ("xfail:missing", "xfail:timeout", 1, "now crash or hang"),
+        ("fail", "xfail:crash", 1, "now crash or hang"),
+        ("fallback", "xfail:fail", 1, "New failures"),
+        ("xfail:crash", "xfail:fail", 0, "another status"),
+        ("xfail:crash", "crash", 0, "another status"),
+        ("crash", "xfail:crash", 0, "another status"),
+        ("skip", "xfail:crash", 0, "another status"),
+    ],
+)
+def test_the_kind_of_failure_under_an_xfail_is_compared(
+    gate, baseline, devgauge, before, now, code, heading
+):
+    known = baseline(standing(before))
+    judged = gate(standing(now), *known, expect=code)
+    for shown in (judged, devgauge("diff", "before", "out", expect=code).stdout):
+        assert heading in shown
+        assert f"{MM}: {before} -> {now}\n" in shown
+
+
+@pytest.mark.parametrize("before", ["xfail", "xfail:crash"])
+def test_a_baseline_may_lack_an_xfails_kind(gate, baseline, before):
+    shown = gate(standing("xfail:crash"), *baseline(standing(before)), expect=0)
+    assert MM not in shown
+    assert ("a new crash there is not seen" in shown) == (before == "xfail")
+
+
+def test_a_baseline_with_no_case_in_common_is_refused(gate, baseline, devgauge):
+    known = baseline({COND: "pass"})
+    shown = gate({ADD: "pass"}, *known, expect=2, selection={"suites": ["core"]})
+    assert "no case in common" in shown
+    assert "gate met" not in shown
+    assert "no case in common" in devgauge("diff", "before", "out", expect=2).stderr
+
+
+def test_the_gate_says_what_it_judged(gate, baseline):
+    known = baseline({ADD: "fail", COND: "pass"}, device="bolt")
+    shown = gate({ADD: "fail", MM: "pass"}, *known, expect=0, selection={"suites": ["core"]})
+    assert shown.splitlines()[-2:] == [
+        "judged: 1 of the baseline's 2 cases, and 1 that it lacks",
+        "gate met, against the baseline of another device (bolt), allowing 1 unexpected result",
+    ]
+
+
+def test_a_coverage_minimum_alone_says_that_it_allows_failures(gate):
+    shown = gate(many("fail", 3), "--min-coverage", "80", expect=0)
+    assert shown.endswith("minimums: coverage 80%\ngate met, allowing 3 unexpected results\n")
+
+
+def test_a_minimum_that_looks_like_a_fraction_gets_a_warning(gate):
+    results = many("pass", 1) | many("fail", 9)
+    assert "for 99%, write 99\n" in gate(results, "--min-pass", "0.99", expect=0)
+    assert "warning" not in gate(results, "--min-pass", "10", expect=0)
+
+
+@pytest.mark.parametrize(
+    ("suite", "code", "says"),
+    [
+        ("cor", 2, "unknown suite 'cor'; did you mean 'core'?"),
+        ("Core", 2, "did you mean 'core'?"),
+        ("modules", 0, "minimums for 'modules' were not applied"),
+        ("kernels", 0, "minimums for 'kernels' were not applied"),
+    ],
+)
+def test_a_profiles_minimum_is_never_dropped_in_silence(gate, suite, code, says):
+    profile = {"gate": {"suites": {suite: {"min_coverage": 95}}}}
+    assert says in gate({ADD: "pass", MM: "skip"}, expect=code, profile=profile)
+
+
 def test_a_shallower_run_still_notices_a_dropped_backend(gate, baseline):
     eager = COND.replace("inductor", "eager")
     known = baseline({MM: "pass", COND: "pass", eager: "pass"})
@@ -254,6 +331,9 @@ def test_a_line_of_its_own_overrides_a_folded_one(gate, tmp_path):
         ("@baseline 2", "upgrade devgauge"),
         ("@baseline 1\n<<<<<<< HEAD", "known:2: an unresolved merge conflict"),
         ("@baseline 1\na/b passed", "did you mean 'pass'"),
+        ("@baseline 1\na/b xfail:crsh", "did you mean 'crash'"),
+        ("@baseline 1\na/b fail:crash", "known:2: only xfail takes a kind"),
+        ("@baseline 1\na/b xfail:pass", "known:2: only xfail takes a kind"),
         ("@baseline 1\na/b", "known:2: expected a case and its status"),
         ("@baseline 1\na/{b|c pass", "not closed"),
         ("@baseline 1\na/b pass\na/b fail", "known:3: an earlier line gives a/b another status"),

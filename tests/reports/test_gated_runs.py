@@ -58,6 +58,10 @@ def test_shards_are_gated_alone_and_merge_into_the_whole(
     assert merged.statuses == first.statuses
     assert merged.summary["results_digest"] == first.summary["results_digest"]
 
+    part = f"{read_results(shards[0]).summary['planned']} of {first.summary['planned']} cases"
+    shown = devgauge("gate", shards[0], "--baseline", baseline).stdout
+    assert f"gate met, by shard 1/2 alone ({part})" in shown
+
     devgauge("merge", shards[0], "--out", "half", expect=1)
     assert read_results(tmp_path / "half").summary["planned"] == first.summary["planned"]
 
