@@ -32,6 +32,9 @@ typedef struct dg_command {
   unsigned groups;
   int min_positional, max_positional; /* -1 for no most */
   bool passes_on; /* all words from the first positional one on are positional */
+  /* May be NULL. Comes before `run`, and also when the arguments are refused, with the sound ones.
+   */
+  void (*prepare)(const dg_arguments *arguments);
   /* The status is the exit code. main prints the error's message unless it is empty. */
   dg_status (*run)(const dg_arguments *arguments, dg_error *error);
 } dg_command;

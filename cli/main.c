@@ -67,8 +67,12 @@ static dg_status dispatch(char *const *words, int count, dg_arena *arena, dg_err
   const dg_command *command = NULL;
   DG_TRY(dg_command_find(words[help ? 1 : 0], &command, error));
   dg_arguments arguments = {.arena = arena};
-  if (!help) DG_TRY(dg_command_parse(command, words + 1, count - 1, &arguments, error));
-  if (!help && !dg_argument(&arguments, "--help")) return command->run(&arguments, error);
+  dg_status parsed =
+      help ? DG_OK : dg_command_parse(command, words + 1, count - 1, &arguments, error);
+  help |= dg_argument(&arguments, "--help") != NULL;
+  if (!help && command->prepare) command->prepare(&arguments);
+  DG_TRY(parsed);
+  if (!help) return command->run(&arguments, error);
   print_help(command, arena);
   return DG_OK;
 }

@@ -4,8 +4,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "cli/command.h"
+#include "cli/options.h"
 #include "harness/supervise/journal.h"
+#include "reports/caveats.h"
 
 enum { FLUSH_EVERY = 4096 };
 
@@ -28,6 +29,18 @@ static dg_status check_apart(const dg_strings *folders, const char *out, dg_erro
                    out);
   }
   return DG_OK;
+}
+
+/* A shard that is named as --out by mistake is an input, and stays sound. An earlier merge that a
+ * glob caught does not. */
+static void supersede(const dg_arguments *arguments) {
+  const char *out = dg_argument(arguments, "--out");
+  dg_run run = {0};
+  dg_error ignored;
+  bool is_shard = out && check_apart(&arguments->positional, out, &ignored) != DG_OK &&
+                  dg_run_read(out, &run, &ignored) == DG_OK && run.selection.shards > 1;
+  dg_run_free(&run);
+  if (!is_shard) dg_options_supersede(arguments);
 }
 
 static dg_status copy_record(void *user, const dg_record *record, dg_error *error) {
@@ -55,9 +68,10 @@ static dg_status merge_shards(const dg_arguments *arguments, merger *state, dg_e
   DG_TRY(check_apart(&arguments->positional, out, error));
   DG_TRY(dg_stored_runs_load(&arguments->positional, arguments->arena, &state->shards, error));
   DG_TRY(dg_merge_describe(&state->shards, &state->merge, error));
+  fputs(dg_text_string(&state->merge.warnings), stderr);
   DG_TRY(write_merged(state, out, error));
   dg_text summary = {0};
-  dg_tally_describe(&state->merge.run.tally, &summary);
+  dg_run_summarise(&state->merge.run, &summary);
   printf("%s: %s", state->merge.run.device, dg_text_string(&summary));
   dg_text_free(&summary);
   if (state->merge.run.complete) return DG_OK;
@@ -82,4 +96,4 @@ static const dg_option options[] = {
 DG_COMMAND(.name = "merge", .usage = "DIR... --out DIR",
            .summary = "Join the shards of a run; exits 1 if one is missing or incomplete",
            .examples = "devgauge merge shards/* --out out", .options = options, .min_positional = 1,
-           .max_positional = -1, .run = merge)
+           .max_positional = -1, .prepare = supersede, .run = merge)

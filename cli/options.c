@@ -8,6 +8,7 @@
 
 #include "harness/plan/names.h"
 #include "harness/plan/review.h"
+#include "harness/supervise/superseded.h"
 #include "model/id.h"
 
 enum { MOST_SHARDS = 4096 };
@@ -227,4 +228,14 @@ dg_status dg_options_plan(const dg_arguments *arguments, dg_context *context, dg
     (void)fprintf(stderr, "devgauge: note: %s\n", plan->notes.items[i]);
   }
   return DG_OK;
+}
+
+void dg_options_supersede(const dg_arguments *arguments) {
+  dg_strings folders = dg_argument_all(arguments, "--out");
+  for (size_t i = 0; i < folders.count; i++) {
+    dg_error error;
+    if (dg_superseded_mark(folders.items[i], &error) == DG_OK) continue;
+    (void)fprintf(stderr, "devgauge: warning: the old results are not marked as superseded: %s\n",
+                  error.message);
+  }
 }

@@ -19,6 +19,8 @@ DG_MUST_CHECK dg_status dg_options_context(const dg_arguments *arguments, dg_con
 /* As dg_options_context, but needs --device and plans the selection too. */
 DG_MUST_CHECK dg_status dg_options_plan(const dg_arguments *arguments, dg_context *context,
                                         dg_plan *plan, dg_error *error);
+/* Marks the results in --out as superseded, so that they do not stand for this command's. */
+void dg_options_supersede(const dg_arguments *arguments);
 /* As dg_argument_number, for a whole number. */
 DG_MUST_CHECK dg_status dg_argument_whole(const dg_arguments *arguments, const char *name,
                                           uint64_t least, uint64_t most, uint64_t *value,

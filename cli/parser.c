@@ -86,12 +86,12 @@ static dg_status parse_option(const dg_options *options, char *const *words, int
                    option->value);
   }
   const char *earlier = dg_argument(arguments, option->name);
+  DG_PUSH(arguments->arena, &arguments->names, option->name);
+  DG_PUSH(arguments->arena, &arguments->values, value ? value : "");
   if (earlier && value && !option->repeats && !dg_equal(earlier, value)) {
     return DG_FAIL(error, DG_BAD_INPUT, "%s is given twice: '%s' and '%s'", option->name, earlier,
                    value);
   }
-  DG_PUSH(arguments->arena, &arguments->names, option->name);
-  DG_PUSH(arguments->arena, &arguments->values, value ? value : "");
   return DG_OK;
 }
 
@@ -113,6 +113,8 @@ dg_status dg_command_parse(const dg_command *command, char *const *words, int co
                            dg_arguments *arguments, dg_error *error) {
   dg_options options = dg_command_options(command, arguments->arena);
   bool options_ended = false;
+  dg_status status = DG_OK;
+  dg_error later; /* the first error is the one reported, but the rest is still read */
   for (int at = 0; at < count; at++) {
     const char *word = words[at];
     if (options_ended || word[0] != '-' || word[1] == '\0') {
@@ -121,10 +123,13 @@ dg_status dg_command_parse(const dg_command *command, char *const *words, int co
     } else if (dg_equal(word, "--")) {
       options_ended = true;
     } else {
-      DG_TRY(parse_option(&options, words, count, &at, arguments, error));
-      if (dg_argument(arguments, "--help")) return DG_OK;
+      dg_status parsed =
+          parse_option(&options, words, count, &at, arguments, status == DG_OK ? error : &later);
+      if (status == DG_OK) status = parsed;
+      if (dg_argument(arguments, "--help")) return status;
     }
   }
+  DG_TRY(status);
   return check_positional(command, &arguments->positional, error);
 }
 

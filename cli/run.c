@@ -7,6 +7,7 @@
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "harness/supervise/resume.h"
+#include "reports/caveats.h"
 #include "reports/gate.h"
 
 static const double LONGEST_TIMEOUT = 7 * 24 * 3600;
@@ -116,7 +117,12 @@ static dg_status summarise(const session *self, dg_error *error) {
     puts("==== summary, by op and cause ====\n");
   }
   if (text.length) dg_text_add(&text, "\n");
-  dg_tally_describe(&self->run.tally, &text);
+  dg_run_summarise(&self->run, &text);
+  if (supervision->resume) {
+    const dg_counts *total = &self->run.tally.total;
+    dg_text_printf(&text, "--resume kept %" PRIu64 " results, and ran %" PRIu64 " cases\n",
+                   self->run.kept, total->planned - total->of[DG_NOT_RUN] - self->run.kept);
+  }
   fputs(dg_text_string(&text), stdout);
   printf("%s took %.1f s; ", self->run.device, self->run.seconds);
   if (self->folder_is_temporary) {
@@ -204,4 +210,5 @@ DG_COMMAND(.name = "run", .usage = "--device NAME --out DIR [OPTION...]",
                "devgauge run --device sim --depth smoke --out out\n"
                "devgauge run --device acme --registry acme.yaml --op add,mm --dtype float16\n"
                "devgauge run --device hpu --shard 2/8 --baseline hpu.baseline --out out --resume",
-           .options = options, .groups = DG_REGISTRY_OPTIONS | DG_SELECTION_OPTIONS, .run = run)
+           .options = options, .groups = DG_REGISTRY_OPTIONS | DG_SELECTION_OPTIONS,
+           .prepare = dg_options_supersede, .run = run)

@@ -13,6 +13,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/process.h"
+#include "harness/supervise/superseded.h"
 
 enum { FLUSH_BYTES = 1 << 20 };
 
@@ -20,10 +21,12 @@ struct dg_journal {
   dg_arena arena;
   const char *folder, *path;
   int results;  /* also the lock */
-  int replaced; /* the file before an amendment, still locked against a run that had opened it */
+  int replaced; /* the file that `results` replaced, still locked against a run that had opened it
+                 */
   off_t length;
   dg_text pending;
   bool has_earlier;
+  bool keeps_earlier; /* the run has no result yet, so those set aside are still wanted */
   dg_run earlier;
 
   /* A thread waits for the disk, so that the workers need not. */
@@ -46,15 +49,6 @@ static bool is_taken(const char *path) {
   return lstat(path, &facts) == 0 && !(S_ISREG(facts.st_mode) && facts.st_size == 0);
 }
 
-static bool names_devgauge(const char *path) {
-  char start[512] = {0};
-  FILE *file = fopen(path, "rb");
-  if (!file) return false;
-  bool found = fread(start, 1, sizeof start - 1, file) > 0 && strstr(start, "devgauge");
-  (void)fclose(file);
-  return found;
-}
-
 /* run.json is written first, so it vouches for the other files. */
 static dg_status check_ownership(dg_journal *journal, dg_error *error) {
   static const char *const names[] = {DG_RUN_FILE, DG_RESULTS_FILE, DG_OTHER_CASES_FILE,
@@ -65,7 +59,7 @@ static dg_status check_ownership(dg_journal *journal, dg_error *error) {
   for (size_t i = 0; i < DG_COUNT(names); i++) {
     const char *path = path_of(journal, names[i]);
     bool ours =
-        journal->has_earlier && (!dg_equal(names[i], DG_JUNIT_FILE) || names_devgauge(path));
+        journal->has_earlier && (!dg_equal(names[i], DG_JUNIT_FILE) || dg_junit_is_ours(path));
     if (ours || !is_taken(path)) continue;
     return DG_FAIL(error, DG_BAD_INPUT,
                    "%s is not from a run of this devgauge, and would be replaced; move it, or "
@@ -108,6 +102,12 @@ static dg_status cut(dg_journal *journal, dg_error *error) {
 
 dg_status dg_journal_begin(dg_journal *journal, const dg_run *run, dg_error *error) {
   /* In this order, so that a kill never leaves old results under the new description. */
+  if (is_taken(journal->path)) {
+    DG_TRY(dg_superseded_set_aside(journal->folder, error));
+    journal->replaced = journal->results;
+    DG_TRY(open_locked(journal, journal->path, &journal->results, error));
+  }
+  journal->keeps_earlier = true;
   unlink(path_of(journal, DG_JUNIT_FILE));
   DG_TRY(cut(journal, error));
   return dg_run_write(run, journal->folder, error);
@@ -124,6 +124,10 @@ static dg_status write_pending(dg_journal *journal, dg_error *error) {
   journal->unsynced |= pending->length > 0;
   journal->length += (off_t)pending->length;
   dg_text_clear(&journal->pending);
+  if (journal->keeps_earlier && journal->length > 0) {
+    journal->keeps_earlier = false;
+    dg_superseded_remove(journal->folder);
+  }
   return DG_OK;
 }
 
@@ -176,29 +180,18 @@ static dg_status keep_finished(void *user, const dg_record *record, const char *
   return self->kept ? self->kept(self->user, record, error) : DG_OK;
 }
 
-static void inherit(dg_run *run, dg_strings *own, const dg_strings *earlier) {
-  if (own->count) return;
-  for (size_t i = 0; i < earlier->count; i++) {
-    DG_PUSH(&run->arena, own, dg_arena_strdup(&run->arena, earlier->items[i]));
-  }
-}
-
 dg_status dg_journal_resume(dg_journal *journal, dg_run *run, dg_ids *done, dg_record_sink kept,
                             void *user, dg_error *error) {
   const dg_run *earlier = dg_journal_earlier(journal);
   if (!earlier) return dg_journal_begin(journal, run, error);
   dg_error difference;
-  if (dg_run_check_same(earlier, run, true, &difference) != DG_OK) {
+  if (dg_run_take_over(run, earlier, &difference) != DG_OK) {
     return DG_FAIL(error, DG_BAD_INPUT, "cannot resume the run in %s: %s", journal->folder,
                    difference.message);
   }
-  run->started = earlier->started;
-  run->seconds = earlier->seconds;
-  if (!run->hardware && earlier->hardware) {
-    run->hardware = dg_arena_strdup(&run->arena, earlier->hardware);
-  }
-  inherit(run, &run->vendor_versions, &earlier->vendor_versions);
-  inherit(run, &run->labels, &earlier->labels);
+  journal->keeps_earlier = true;
+  /* Only a complete run is marked, so this one owes no reruns. */
+  journal->earlier.complete |= earlier->superseded != 0;
   DG_TRY(dg_run_write(run, journal->folder, error));
   unlink(path_of(journal, DG_JUNIT_FILE));
   return rewrite(journal, keep_finished, &(resumption){done, kept, user}, error);
@@ -290,8 +283,9 @@ dg_status dg_journal_finish(dg_journal *journal, dg_run *run, dg_error *error) {
 void dg_journal_close(dg_journal *journal) {
   if (!journal) return;
   join_syncer(journal);
-  dg_close(&journal->results);
   dg_close(&journal->replaced);
+  if (journal->keeps_earlier) dg_superseded_restore(journal->folder);
+  dg_close(&journal->results);
   dg_text_free(&journal->pending);
   dg_run_free(&journal->earlier);
   dg_arena arena = journal->arena;

@@ -12,11 +12,12 @@ typedef struct dg_journal dg_journal;
 DG_MUST_CHECK dg_status dg_journal_open(const char *folder, dg_journal **journal, dg_error *error);
 /* The run that the folder held when it was opened, or NULL. */
 const dg_run *dg_journal_earlier(const dg_journal *journal);
-/* Drops the earlier run's results, and writes run.json. */
+/* Writes run.json. The earlier run's results go with the first flush of a record; without one,
+ * closing the journal brings them back, as superseded. */
 DG_MUST_CHECK dg_status dg_journal_begin(dg_journal *journal, const dg_run *run, dg_error *error);
-/* Goes on with the earlier run, which must have tested the same thing; `run` takes over its start
- * time and hardware. Each result that stands is put in `done` and given to `kept`, which may be
- * NULL. Torn lines and not_run records are dropped. */
+/* Goes on with the earlier run, which `run` takes over as dg_run_take_over says. Each result that
+ * stands is put in `done` and given to `kept`, which may be NULL. Torn lines and not_run records
+ * are dropped. */
 DG_MUST_CHECK dg_status dg_journal_resume(dg_journal *journal, dg_run *run, dg_ids *done,
                                           dg_record_sink kept, void *user, dg_error *error);
 

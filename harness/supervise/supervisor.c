@@ -179,7 +179,7 @@ static dg_status run_cases(supervisor *self, dg_error *error) {
   DG_TRY(dg_device_set_open(&self->pool.device_set, supervision->context->profile,
                             worker_words(supervision, self->arena), error));
   /* Even with nothing to run, an absent device is what the user must hear of. */
-  if (self->recorder.progress.total == 0)
+  if (self->recorder.progress.done == self->recorder.progress.total)
     DG_TRY(dg_pool_run(&self->pool, &(dg_assignment){0}, error));
   for (int suspects = 1; suspects >= 0; suspects--) {
     for (int placement = 0; placement < DG_PLACEMENT_COUNT; placement++) {
@@ -198,6 +198,7 @@ static dg_status open_folder(supervisor *self, dg_error *error) {
   DG_TRY(dg_other_cases_write(supervision->folder, &supervision->plan->elsewhere,
                               self->run->selection.shards > 1, error));
   DG_TRY(dg_state_recover(state, supervision->plan, adopt, &self->recorder, &self->resumed, error));
+  for (size_t i = 0; i < supervision->plan->count; i++) self->run->kept += self->recorder.done[i];
   convict(self);
   DG_TRY(dg_journal_flush(supervision->journal, true, error));
   return dg_state_begin(state, error);

@@ -16,6 +16,7 @@ _OPTIONS = (
     ("memory", "GIB", "store", "replace a worker that has grown by this much (default: 2)"),
     ("label", "KEY=VALUE", "append", "record a label in run.json"),
 )
+_RUNS_NOTHING = ("collectonly", "help", "version", "markers", "showfixtures", "cacheshow")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -25,8 +26,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_load_initial_conftests(parser: pytest.Parser, args: list[str]) -> Generator[None]:
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
+) -> Generator[None]:
     """Adds --device only when it is used, and after the project has had its chance to define it."""
+    known = vars(early_config.known_args_namespace)
+    if known.get("devgauge_out") and not any(map(known.get, _RUNS_NOTHING)):
+        from devgauge._upstream.library import supersede
+
+        supersede(known["devgauge_out"])  # before a conftest or an option can end the run
     yield
     if _names_a_device(args) and _names_a_device(parser.parse_known_and_unknown_args(args)[1]):
         parser.getgroup("devgauge").addoption(

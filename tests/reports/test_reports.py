@@ -66,19 +66,47 @@ def test_an_incomplete_run_is_not_green_in_any_format(report, planned):
     assert next(csv.DictReader(io.StringIO(report("csv", **run))))["complete"] == "false"
 
 
-def test_crcr_counts_every_case_and_lists_a_thousand(report):
+def test_crcr_counts_every_case_and_lists_what_fits(report):
     relayed = json.loads(report("crcr", ONE_OF_EACH | many("fail", 1200, op="sub")))
     assert relayed["test-results"] == {"passed": 2, "failed": 1208, "skipped": 3}
-    assert len(relayed["failed-tests-detail"]) == 1000
+    assert 300 < len(relayed["failed-tests-detail"]) <= 1000
     last = relayed["failed-tests-detail"][-1]
     assert set(last) == {"name", "classname", "message", "stacktrace", "duration"}
     assert (last["classname"], last["duration"]) == ("core.sub", 0.25)
 
 
-def test_crcr_stays_within_the_relays_payload(report):
-    long = '"é' * 3000
-    results = [record(case, "fail", reason=long) for case in many("fail", 1000)]
-    assert len(report("crcr", results).encode()) < 1_900_000
+@pytest.mark.parametrize("reason", ["short", '"é' * 3000], ids=["short", "long"])
+def test_crcr_details_fit_in_an_environment_variable(report, run_program, reason):
+    results = [record(case, "fail", reason=reason) for case in many("fail", 1000)]
+    details = json.loads(report("crcr", results))["failed-tests-detail"]
+    assert details
+    run_program("true", env={"FAILED_TESTS_DETAIL": json.dumps(details, indent=2)})
+
+
+def test_junit_names_differ_by_device_and_by_run(devgauge, tmp_path):
+    runs = {"old": ("acme", "pass"), "new": ("acme", "fail"), "other": ("bolt", "pass")}
+    for name, (device, status) in runs.items():
+        write_run(tmp_path / name, {"core/add/a": status}, device=device)
+    root = ElementTree.fromstring(devgauge("report", *runs, "--format", "junit").stdout)
+    classes = [case.get("classname") for case in root.iter("testcase")]
+    assert classes == ["acme.core.add", "acme#2.core.add", "bolt.core.add"]
+
+
+@pytest.mark.parametrize("failures", [2, 600])
+def test_junit_is_folded_to_fit_gitlab(report, failures):
+    long = "x" * 60_000
+    results = [record(case, "skip", reason=long) for case in many("skip", 600)]
+    results += [record(case, "fail", detail=long) for case in many("fail", failures)]
+    text = report("junit", results + [record(case) for case in many("pass", 5)])
+    assert len(text) < 30_000_000
+    [suite] = ElementTree.fromstring(text)
+    assert (suite.get("tests"), suite.get("failures")) == (str(605 + failures), str(failures))
+    cases = {case.get("name"): [part.tag for part in case] for case in suite.iter("testcase")}
+    assert cases.pop("5 pass, not listed one by one") == []
+    assert cases.pop("600 skip, not listed one by one") == ["skipped"]
+    assert all(tags == ["failure"] for tags in cases.values())
+    assert "core/add/float32/fail1" in cases
+    assert sum(1 if "/" in name else int(name.split()[0]) for name in cases) == failures
 
 
 def test_csv_has_a_row_for_each_case(report):
@@ -164,6 +192,28 @@ def test_merge_joins_shards_in_any_order(devgauge, tmp_path, read_results):
     assert merged.summary["score_percent"] == 100 * 5 / 15
     assert merged.summary["suites"]["dynamo"]["backends"]["eager"]["counts"]["pass"] == 1
     assert ElementTree.parse(tmp_path / "all/junit.xml").getroot().get("tests") == "15"
+
+
+@pytest.mark.parametrize(("labels", "says"), [({"commit": "b"}, "'b' in b"), ({}, "absent in b")])
+def test_merge_warns_of_labels_that_differ(devgauge, tmp_path, labels, says):
+    shard(tmp_path / "a", 1, labels={"commit": "a", "team": "x"})
+    shard(tmp_path / "b", 2, labels={**labels, "team": "x"})
+    [warning] = devgauge("merge", "a", "b", "--out", "all").stderr.splitlines()
+    assert warning.endswith(f"'commit' is dropped: it is 'a' in a, and {says}")
+    assert "shards differ in these labels: commit\n" in devgauge("gate", "all").stdout
+
+
+def test_merge_warns_of_a_shard_from_another_day(devgauge, tmp_path):
+    shard(tmp_path / "a", 1, started="2026-01-02T00:00:00Z")
+    shard(tmp_path / "b", 2, started="2026-01-01T00:00:00Z")
+    assert "b began 24 hours before a" in devgauge("merge", "a", "b", "--out", "all").stderr
+
+
+def test_shards_share_their_deselected_tests(devgauge, tmp_path):
+    for index in (1, 2):
+        shard(tmp_path / str(index), index, deselected={"count": 4, "options": ["-k", "a"]})
+    for command in (("gate", "1"), ("merge", "1", "2", "--out", "all"), ("gate", "all")):
+        assert "coverage 50.00%" in devgauge(*command).stdout
 
 
 def test_a_missing_or_incomplete_shard_is_never_a_pass(devgauge, tmp_path):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ctypes
 import json
+import os
+import sys
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -27,6 +29,14 @@ class Stop(Exception):
 def clean(text: str) -> str:
     """Spells out what a C string in UTF-8 cannot hold."""
     return text.replace("\0", "\\x00").encode(errors="backslashreplace").decode()
+
+
+def supersede(folder: str) -> None:
+    """Marks the results that the folder holds, so that they never stand for this run's."""
+    error = ctypes.create_string_buffer(4096)  # a dg_error
+    if _library.load().dg_superseded_mark(os.fsencode(folder), error):
+        cause = error.value.decode(errors="replace")
+        print(f"devgauge: the old results are not marked as superseded: {cause}", file=sys.stderr)
 
 
 class Library:
