@@ -56,11 +56,12 @@ bool dg_glob_matches(const char *pattern, const char *string) {
   return !pattern[strspn(pattern, "*")];
 }
 
-enum { SPELLING_LIMIT = 128 };
+enum { SPELLING_LIMIT = 128, SHORT_WORD = 5 };
 
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
-size_t dg_edit_distance(const char *a, const char *b) {
+/* Ignores case, counts a swap of neighbours as one edit, and reads SPELLING_LIMIT bytes at most. */
+static size_t edit_distance(const char *a, const char *b) {
   size_t a_length = strnlen(a, SPELLING_LIMIT), b_length = strnlen(b, SPELLING_LIMIT);
   size_t rows[3][SPELLING_LIMIT + 1] = {{0}};
   for (size_t j = 0; j <= b_length; j++) rows[0][j] = j;
@@ -78,11 +79,15 @@ size_t dg_edit_distance(const char *a, const char *b) {
   return rows[a_length % 3][b_length];
 }
 
+bool dg_is_misspelling(const char *word, const char *name) {
+  return edit_distance(word, name) <= (strlen(name) > SHORT_WORD ? 2 : 1);
+}
+
 const char *dg_nearest_spelling(const char *word, const char *const *candidates, size_t count) {
   const char *nearest = NULL;
   size_t best = SIZE_MAX;
   for (size_t i = 0; i < count; i++) {
-    size_t distance = candidates[i] ? dg_edit_distance(word, candidates[i]) : SIZE_MAX;
+    size_t distance = candidates[i] ? edit_distance(word, candidates[i]) : SIZE_MAX;
     if (distance < best) {
       best = distance;
       nearest = candidates[i];

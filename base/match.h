@@ -2,9 +2,9 @@
 #ifndef DG_BASE_MATCH_H
 #define DG_BASE_MATCH_H
 
-#include <stddef.h>
+#include <stdbool.h>
 
-/* Ignores case, counts a swap of neighbours as one edit, and reads only the start of long words. */
-size_t dg_edit_distance(const char *a, const char *b);
+/* Whether `word` is within one edit of a short `name`, or two of a longer one. */
+bool dg_is_misspelling(const char *word, const char *name);
 
 #endif

@@ -7,7 +7,7 @@
 #include "registry/rules.h"
 #include "registry/tolerance.h"
 
-enum { MOST_LINES = 8, SHORT_WORD = 5 };
+enum { MOST_LINES = 8 };
 
 #define WARN(review, at, ...)                   \
   DG_PUSH((review)->arena, &(review)->warnings, \
@@ -50,7 +50,7 @@ static dg_status review_suite(dg_review *review, const dg_thresholds *least, dg_
   const dg_strings *known = &review->suites;
   if (!least->suite || dg_strings_contain(known, least->suite)) return DG_OK;
   const char *nearest = dg_nearest_spelling(least->suite, known->items, known->count);
-  if (nearest && dg_edit_distance(least->suite, nearest) <= (strlen(nearest) > SHORT_WORD ? 2 : 1))
+  if (nearest && dg_is_misspelling(least->suite, nearest))
     return DG_FAIL_UNKNOWN(error, least->at, "suite", least->suite, &nearest, 1);
   WARN(review, least->at, "the gate names the suite '%s', which is not shipped or in any --tests",
        least->suite);

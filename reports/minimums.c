@@ -4,10 +4,6 @@
 
 #include "base/match.h"
 
-/* Users' own suites have any names, so one that the run lacks is refused only when it is this close
- * to one that the run holds. */
-#define MOST_EDITS 2
-
 bool dg_minimums_have(const dg_minimums *minimums, const char *suite, dg_measure measure) {
   for (size_t i = 0; i < minimums->count; i++) {
     if (minimums->items[i].measure == measure && dg_equal(minimums->items[i].suite, suite))
@@ -31,13 +27,14 @@ static void add_object(dg_minimums *minimums, const json_t *object, const char *
     dg_minimums_add(minimums, (dg_minimum){suite, DG_COVERAGE, json_number_value(coverage)}, arena);
 }
 
+/* Users' own suites have any names, so only a near miss of one that the run holds is refused. */
 static dg_status check_spelling(const char *suite, const dg_run *run, dg_error *error) {
   if (dg_strings_contain(&dg_shipped_suites, suite) ||
       dg_strings_contain(&run->selection.suites, suite))
     return DG_OK;
   for (size_t i = 0; i < run->tally.parts.count; i++) {
     const char *held = run->tally.parts.items[i].suite;
-    if (dg_edit_distance(suite, held) > MOST_EDITS) continue;
+    if (!dg_is_misspelling(suite, held)) continue;
     return DG_FAIL(error, DG_BAD_INPUT,
                    "the gate of the profile '%s' names the unknown suite '%s'; did you mean '%s'?",
                    run->device, suite, held);

@@ -22,8 +22,10 @@ const char *dg_run_device_type(const dg_run *run) {
 }
 
 const char *dg_run_fallback_detection(const dg_run *run) {
-  bool is_cpu = dg_equal(dg_run_device_type(run), "cpu");
-  return is_cpu ? "none: the device is the CPU" : run->fallback_detection;
+  /* Release 0.1.0 claims this on the CPU too, where nothing is copied. */
+  bool is_false =
+      dg_equal(dg_run_device_type(run), "cpu") && dg_equal(run->fallback_detection, "host copies");
+  return is_false ? "none: the device is the CPU" : run->fallback_detection;
 }
 
 const char *dg_labels_get(const dg_strings *labels, const char *label) {

@@ -64,7 +64,7 @@ void dg_run_free(dg_run *run);
 bool dg_run_allows_fallback(const dg_run *run);
 /* NULL when the run does not say. */
 const char *dg_run_device_type(const dg_run *run);
-/* How fallbacks were looked for, which on the CPU itself is not at all; or NULL. */
+/* How fallbacks were looked for, as reports should say it; or NULL. */
 const char *dg_run_fallback_detection(const dg_run *run);
 /* The value that holds for the label's key, which is the last one given; or NULL. */
 const char *dg_labels_get(const dg_strings *labels, const char *label);

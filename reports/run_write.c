@@ -109,7 +109,7 @@ static json_t *run_json(const dg_run *run) {
       {"vendor_versions", pairs_json(&run->vendor_versions)},
       {"labels", pairs_json(&run->labels)},
       {"mixed_labels", list_json(&run->mixed_labels)},
-      {"fallback_detection", dg_json_string(dg_run_fallback_detection(run))},
+      {"fallback_detection", dg_json_string(run->fallback_detection)},
       /* jansson's integers are signed. */
       {"seed", seed <= INT64_MAX ? json_integer((json_int_t)seed) : json_sprintf("%" PRIu64, seed)},
       {"selection", selection_json(&run->selection)},
