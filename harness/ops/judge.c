@@ -206,6 +206,8 @@ static void judge_call(dg_judge *judge, const dg_scenario *scenario, dg_observat
     lacks_reference(seen, reference->problem_kind, reference->problem);
   } else if (cpu.status != DG_CALL_OK && may_raise) {
     expect_error(judge, scenario, &cpu, seen);
+  } else if (cpu.status == DG_CALL_RAISED && scenario->spec.nudge != 0) {
+    unsound(seen, "the op admits only certain values of its scalars: ", cpu.message);
   } else if (cpu.status != DG_CALL_OK) {
     lacks_reference(seen, cpu.status, cpu.message);
   } else if (scenario->must_raise) {

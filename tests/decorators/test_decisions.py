@@ -111,6 +111,11 @@ def test_an_error_in_a_later_call_of_a_history_is_no_pass(young, run_device):
     assert results.statuses == {case: "error"}
 
 
+def test_a_history_leaves_out_scalars_that_the_op_does_not_admit(run_device):
+    case = "core/multi_margin_loss/float32/history"  # p is 1 or 2
+    assert run_device("sim", "--case", case).records[case]["checks"] == 4
+
+
 @pytest.mark.parametrize(
     ("keys", "needed"),
     [
@@ -124,10 +129,10 @@ def test_an_error_in_a_later_call_of_a_history_is_no_pass(young, run_device):
 def test_a_pass_says_what_it_needed(keys, needed, run_device, write_file):
     registry = write_file("r.yaml", json.dumps({"devices": {"sim": keys}}))
     cases = (
-        "core/tanh/float32/dense",
+        "core/gelu/float32/dense",
         "core/exp/float32/dense",
-        "modules/nn.Tanh/float32/*",
-        "modules/nn.ELU/float32/*",
+        "modules/nn.GELU/float32/*",
+        "modules/nn.LayerNorm/float32/*",
     )
     words = (
         "--registry",
@@ -136,10 +141,10 @@ def test_a_pass_says_what_it_needed(keys, needed, run_device, write_file):
         "--jobs=1",
         *(f"--case={case}" for case in cases),
     )
-    results = run_device("sim", *words, env={"SIM_FAULTS": "tf32:tanh"})
+    results = run_device("sim", *words, env={"SIM_FAULTS": "tf32:gelu"})
     said = {(record["op"], json.dumps(record.get("needed"))) for record in results.having("pass")}
-    assert {op for op, what in said if needed in what} == {"tanh", "nn.Tanh"}
-    assert {op for op, what in said if what == "null"} == {"exp", "nn.ELU"}
+    assert {op for op, what in said if needed in what} == {"gelu", "nn.GELU"}
+    assert {op for op, what in said if what == "null"} == {"exp", "nn.LayerNorm"}
 
 
 def test_only_one_file_gives_a_record_its_status(source_folder):
