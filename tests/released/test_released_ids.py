@@ -1,7 +1,6 @@
 """Every case id of a release still exists, at each depth that had it. Ids may be added."""
 
 import json
-import warnings
 from collections import Counter
 from pathlib import Path
 
@@ -15,17 +14,6 @@ def minor(version):
     return version.split(".")[:2]
 
 
-def torch_has_the_form(case):
-    """True too where the id names no ATen overload."""
-    import torch
-
-    suite, form, *rest = case.split("/")
-    name, _, overload = form.partition(".")
-    from_the_table = len(rest) == 2 if suite == "core" else "/table," in case
-    packet = getattr(torch.ops.aten, name, None)
-    return not from_the_table or hasattr(packet, overload or "default")
-
-
 def by_op(cases):
     counts = Counter("/".join(case.split("/")[:2]) for case in cases)
     return ", ".join(f"{op} ({count})" for op, count in counts.most_common(40))
@@ -34,20 +22,17 @@ def by_op(cases):
 @pytest.mark.parametrize("depth", released_ids.DEPTHS)
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_no_id_has_vanished(devgauge, release, depth):
-    """An id names an overload, so another torch than the release's is excused those it lacks."""
+    """Ids follow torch's overloads and schemas, so only the release's torch shows one to be lost."""
     from devgauge._installed import torch
 
     planned = set(devgauge(*released_ids.LISTING, depth).stdout.split())
     gone = [case for case in released_ids.read(release / "ids.xz", depth) if case not in planned]
     pinned_with = json.loads((release / "run/run.json").read_text())["torch_version"]
-    if minor(torch().version) != minor(pinned_with):
-        if excused := {case for case in gone if not torch_has_the_form(case)}:
-            warnings.warn(f"not checked, as this torch lacks them: {by_op(excused)}", stacklevel=1)
-        gone = [case for case in gone if case not in excused]
+    summary = f"{len(gone)} ids are gone, from {by_op(gone)}"
+    if gone and minor(torch().version) != minor(pinned_with):
+        pytest.skip(f"needs torch {pinned_with} to judge; with {torch().version}, {summary}")
     if gone:
-        pytest.fail(
-            "\n".join([f"{len(gone)} ids are gone, from {by_op(gone)}", *gone[:100]]), pytrace=False
-        )
+        pytest.fail("\n".join([summary, *gone[:100]]), pytrace=False)
 
 
 def test_the_pinned_ids_of_the_first_release_are_whole():
