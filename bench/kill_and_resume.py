@@ -2,8 +2,8 @@
 
     python bench/kill_and_resume.py [--runs 200] [--parallel 1]
 
-It uses the `devgauge` on PATH. Exits 1 if a result was lost, doubled or changed, or a process
-outlived its run. Linux only.
+It uses the `devgauge` on PATH, which must belong to this Python. Exits 1 if a result was lost,
+doubled or changed, or a process outlived its run. Linux only.
 """
 
 import argparse

@@ -6,8 +6,8 @@ import os
 import re
 import resource
 import sys
-from collections.abc import Iterator
-from pathlib import Path
+
+from devgauge import _resources
 
 GB = 10**9
 #: How torch, C++ and devgauge report an allocation that the limit has refused.
@@ -15,28 +15,12 @@ OUT_OF_MEMORY = re.compile("can't allocate memory|bad_alloc|out of memory")
 #: What the limit does not count: the pages of torch's libraries, and the stack.
 _UNCOUNTED = 8 * GB // 10
 _PR_SET_CHILD_SUBREAPER = 36
-#: By a cgroup's controller, which version 2 leaves empty: its files of limit and use.
-_CGROUP_FILES = {
-    "": ("memory.max", "memory.current"),
-    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes"),
-}
 
 
-def _room_in_cgroups(root: Path) -> Iterator[int]:
-    for line in (root / "proc/self/cgroup").read_text().splitlines():
-        _, controller, group = line.split(":", 2)
-        for folder in (Path(group), *Path(group).parents) if controller in _CGROUP_FILES else ():
-            files = Path(f"{root}/sys/fs/cgroup/{controller}/{folder}")
-            with contextlib.suppress(OSError, ValueError):  # not mounted here, or "max"
-                limit, used = (int((files / f).read_text()) for f in _CGROUP_FILES[controller])
-                counts = dict(map(str.split, (files / "memory.stat").read_text().splitlines()))
-                yield limit - used + int(counts.get("total_inactive_file", counts["inactive_file"]))
-
-
-def available(root: Path = Path("/")) -> int:
-    """The bytes that the host, and each cgroup round this process, can still give."""
-    sizes = dict(line.split()[:2] for line in (root / "proc/meminfo").read_text().splitlines())
-    return min([int(sizes["MemAvailable:"]) * 1024, *_room_in_cgroups(root)])
+def available() -> int:
+    """The bytes that the host, and each cgroup round this process, can still spare."""
+    memory = _resources.memory()
+    return memory.free - memory.reserve
 
 
 def jobs_that_fit(wanted: int, each: int, besides: int = 0) -> int:

@@ -67,25 +67,13 @@ def test_the_fault_benchmark_limits_its_descendants_and_prints_the_peak(run_prog
     assert "the largest process took 0.3" in done.stderr
 
 
-@pytest.mark.parametrize(
-    ("cgroup", "folder", "limit", "use"),
-    [
-        ("0::/ci/job", "ci", "memory.max", "memory.current"),
-        ("4:memory:/ci/job", "memory/ci", "memory.limit_in_bytes", "memory.usage_in_bytes"),
-    ],
-)
-def test_jobs_fit_the_tightest_cgroup(write_file, monkeypatch, cgroup, folder, limit, use):
+def test_jobs_fit_the_memory_that_can_be_spared(monkeypatch):
     import memory_limits
 
-    root = write_file("proc/meminfo", "MemAvailable: 100000000 kB\n").parent.parent
-    write_file("proc/self/cgroup", f"3:cpuset:/\n{cgroup}\n")
-    assert memory_limits.available(root) == 102_400_000_000
-    for name, text in {limit: 12 * GB, use: 3 * GB, "memory.stat": f"inactive_file {GB}"}.items():
-        write_file(f"sys/fs/cgroup/{folder}/{name}", f"{text}\n")
-    room = memory_limits.available(root)
-    assert room == 10 * GB
+    from devgauge import _resources
 
-    monkeypatch.setattr(memory_limits, "available", lambda: room)
+    memory = _resources.Memory(total=64 * GB, free=12 * GB, reserve=2 * GB)
+    monkeypatch.setattr(_resources, "memory", lambda: memory)
     assert memory_limits.jobs_that_fit(16, 3 * GB, besides=2 * GB) == 2
     assert memory_limits.jobs_that_fit(1, 3 * GB) == 1
     with pytest.raises(SystemExit, match=r"10\.0 GB of memory is available"):
