@@ -61,7 +61,8 @@ def test_the_fault_benchmark_limits_its_descendants_and_prints_the_peak(run_prog
         faults.measure, faults.JOB_MEMORY = measure, 1
         faults.main()
     """
-    done = run_program(sys.executable, "-c", script, cwd=bench)
+    # Through a shell that forks: a process's peak includes that of what it was before exec.
+    done = run_program("sh", "-c", '"$@"; exit', "sh", sys.executable, "-c", script, cwd=bench)
     assert done.stdout.split() == ["0", "1"]
     assert "Cannot allocate memory" in done.stderr
     assert "the largest process took 0.3" in done.stderr

@@ -22,7 +22,7 @@ def by_op(cases):
 @pytest.mark.parametrize("depth", released_ids.DEPTHS)
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_no_id_has_vanished(devgauge, release, depth):
-    """Ids follow torch's overloads and schemas, so only the release's torch shows one to be lost."""
+    """Ids follow torch's schemas, so only the release's torch shows one to be lost."""
     from devgauge._installed import torch
 
     planned = set(devgauge(*released_ids.LISTING, depth).stdout.split())
