@@ -104,7 +104,7 @@ make_with_pip() {
   make_venv "$own_environment"
   local pip=("$own_environment/bin/python" -m pip install)
   "${pip[@]}" --retries 1 --index-url "${TORCH_INDEX_URL:-https://download.pytorch.org/whl/cpu}" \
-    'torch>=2.10' || "${pip[@]}" 'torch>=2.10'
+    'torch>=2.8' || "${pip[@]}" 'torch>=2.8'
   "${pip[@]}" numpy
 }
 

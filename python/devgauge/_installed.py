@@ -64,7 +64,7 @@ def torch() -> Torch:
     spec = importlib.util.find_spec("torch")
     if spec is None or spec.origin is None:
         raise Unavailable(
-            f"{sys.executable} has no torch; install torch 2.10 or later, or run devgauge from "
+            f"{sys.executable} has no torch; install torch 2.8 or later, or run devgauge from "
             "the environment that has it"
         )
     folder = Path(spec.origin).parent
@@ -73,8 +73,8 @@ def torch() -> Torch:
     found = re.search(r"""^__version__\b.*?['"]((\d+)\.(\d+)[\w.+-]*)""", text, re.MULTILINE)
     if not found:
         raise Unavailable(f"{folder} is not a whole torch: {described.name} gives no version")
-    if (int(found[2]), int(found[3])) < (2, 10):
-        raise Unavailable(f"torch {found[1]} in {folder} is too old: devgauge needs 2.10 or later")
+    if (int(found[2]), int(found[3])) < (2, 8):
+        raise Unavailable(f"torch {found[1]} in {folder} is too old: devgauge needs 2.8 or later")
     digest = hashlib.sha256(text.encode())
     for name in ("libc10.so", "libtorch_cpu.so", "libtorch_python.so"):
         digest.update(_fingerprint(folder / "lib" / name))
