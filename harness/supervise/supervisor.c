@@ -119,6 +119,11 @@ static void convict(supervisor *self) {
   }
 }
 
+static bool is_due(const supervisor *self, uint32_t index) {
+  return !self->recorder.done[index] &&
+         dg_disposition_runs(self->supervision->plan->cases[index].disposition);
+}
+
 /* Suspects run first and alone, so that a second death can have no other cause. */
 static dg_status run_assignment(supervisor *self, dg_placement placement, bool suspects,
                                 dg_error *error) {
@@ -129,10 +134,7 @@ static dg_status run_assignment(supervisor *self, dg_placement placement, bool s
                               .deliver = deliver,
                               .user = &self->recorder};
   for (uint32_t i = 0; i < plan->count; i++) {
-    const dg_planned *test = &plan->cases[i];
-    if (self->recorder.done[i] || test->placement != placement ||
-        !dg_disposition_runs(test->disposition))
-      continue;
+    if (!is_due(self, i) || plan->cases[i].placement != placement) continue;
     if (!suspects || deaths_in(self, i)) self->cases[assignment.count++] = i;
   }
   if (self->resumed.machine_fell) assignment.careful_seconds = CAREFUL_SECONDS * dg_core_count();
@@ -168,6 +170,15 @@ static dg_status run_reruns(supervisor *self, double elapsed, dg_error *error) {
                           error);
 }
 
+static bool starts_with_exclusive_case(const supervisor *self) {
+  const dg_plan *plan = self->supervision->plan;
+  int first = DG_PLACEMENT_COUNT;
+  for (uint32_t i = 0; i < plan->count; i++) {
+    if (is_due(self, i) && plan->cases[i].placement < first) first = plan->cases[i].placement;
+  }
+  return first == DG_EXCLUSIVE;
+}
+
 static dg_status run_cases(supervisor *self, dg_error *error) {
   const dg_supervision *supervision = self->supervision;
   const char *cache = supervision->context->environment.cache;
@@ -178,8 +189,10 @@ static dg_status run_cases(supervisor *self, dg_error *error) {
   }
   DG_TRY(dg_device_set_open(&self->pool.device_set, supervision->context->profile,
                             worker_words(supervision, self->arena), error));
-  /* Even with nothing to run, an absent device is what the user must hear of. */
-  if (self->recorder.progress.done == self->recorder.progress.total)
+  /* Even with nothing to run, an absent device is what the user must hear of. And only a
+   * worker that opens the device can name the hardware. */
+  const dg_progress *progress = &self->recorder.progress;
+  if (progress->done == progress->total || starts_with_exclusive_case(self))
     DG_TRY(dg_pool_run(&self->pool, &(dg_assignment){0}, error));
   for (int suspects = 1; suspects >= 0; suspects--) {
     for (int placement = 0; placement < DG_PLACEMENT_COUNT; placement++) {

@@ -93,6 +93,7 @@ def test_three_ranks_pass_on_sim(run_device):
     cases = ["all_*/*/ranks=3*", "send_recv/float32/ranks=3,group=subgroup"]
     results = run_device("sim", *SUITE, "--dtype", "float32,int64", *selecting(cases))
     assert set(results.statuses.values()) == {"pass"}
+    assert results.summary["hardware"], "no worker opens the device, but the run must name it"
 
 
 @pytest.fixture
