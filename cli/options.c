@@ -26,6 +26,7 @@ const dg_option dg_selection_options[] = {
     {"--depth", "DEPTH", "smoke, standard (the default) or deep", false},
     {"--shard", "I/N", "the I-th of N parts of equal cost, from 1", false},
     {"--seed", "N", "chooses the inputs' values (default 0)", false},
+    {"--dangerous", NULL, "also run the cases that are known to fault or hang the device", false},
     {"--tests", "LIBRARY", "a shared library of your own DG_TESTs", true},
     {"--trace", "FILE", "the calls that `devgauge record` captured", false},
     {0},
@@ -131,6 +132,7 @@ static dg_status read_selection(const dg_arguments *arguments, dg_context *conte
                               .shard = 1,
                               .shards = 1,
                               .seed = DG_DEFAULT_SEED,
+                              .dangerous = dg_argument(arguments, "--dangerous"),
                               .trace = dg_argument(arguments, "--trace")};
   DG_TRY(read_names(arguments, "--suite", &context->arena, &selection->suites, error));
   DG_TRY(read_ops(arguments, context, error));

@@ -9,13 +9,14 @@ struct dg_policy {
   dg_arena arena;
   const dg_profile *profile;
   dg_rule_index *index;
+  bool allows_dangerous;
   dg_text draft;
   dg_map reasons; /* one copy of each reason that was put together here */
 };
 
 /* What a case's rules come to, the last winning field by field. */
 typedef struct ruling {
-  const dg_rule *expecting, *tolerating;
+  const dg_rule *expecting, *tolerating, *endangering;
   bool opens; /* some rule says `run`; a later xfail then applies to the opened case */
   dg_disposition disposition;
 } ruling;
@@ -38,6 +39,8 @@ void dg_policy_free(dg_policy *policy) {
   dg_arena_free(&arena);
 }
 
+void dg_policy_allow_dangerous(dg_policy *policy) { policy->allows_dangerous = true; }
+
 /* Turns the draft into a string that outlives the case. */
 static const char *keep_draft(dg_policy *policy) {
   char *reason = dg_map_get(&policy->reasons, dg_text_string(&policy->draft));
@@ -57,6 +60,7 @@ static ruling apply_rules(dg_policy *policy, const dg_case *test) {
     if (rule->expect != DG_RULE_SILENT) result.expecting = rule;
     if (rule->expect == DG_RULE_RUN) result.opens = true;
     if (rule->error) result.disposition.error = rule->error;
+    if (rule->sets_dangerous) result.endangering = rule->dangerous ? rule : NULL;
     if (rule->sets_strict) result.disposition.strict = rule->strict;
     if (rule->rtol >= 0) result.disposition.tolerance.rtol = rule->rtol;
     if (rule->atol >= 0) result.disposition.tolerance.atol = rule->atol;
@@ -135,6 +139,17 @@ static void cite(const dg_rule *rule, dg_disposition *disposition) {
   disposition->expires = rule->expires;
 }
 
+static dg_disposition withhold(dg_policy *policy, const dg_rule *rule) {
+  dg_disposition disposition = {.action = DG_DO_SKIP};
+  cite(rule, &disposition);
+  dg_text_printf(
+      &policy->draft,
+      "known to fault or hang the device, so only `devgauge run --dangerous` runs it: %s",
+      rule->reason);
+  disposition.reason = keep_draft(policy);
+  return disposition;
+}
+
 dg_disposition dg_disposition_of(dg_policy *policy, const dg_case *test) {
   static const dg_action actions[] = {
       [DG_RULE_RUN] = DG_RUN, [DG_RULE_XFAIL] = DG_RUN_XFAIL, [DG_RULE_SKIP] = DG_DO_SKIP};
@@ -154,6 +169,8 @@ dg_disposition dg_disposition_of(dg_policy *policy, const dg_case *test) {
     if (!rules.opens) return (dg_disposition){.action = closed, .reason = reason};
     disposition.unlocked = true;
   }
+  if (rules.endangering && !policy->allows_dangerous) return withhold(policy, rules.endangering);
+  disposition.dangerous = rules.endangering != NULL;
   if (rules.expecting) return disposition;
   if (is_among(policy->profile, &test->xfail_on)) {
     const char *why = test->why_xfail ? test->why_xfail : test->why;

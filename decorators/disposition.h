@@ -15,7 +15,8 @@ typedef struct dg_disposition {
   const char *error;  /* what an expected failure's message must contain, or NULL */
   const char *link, *expires;
   bool strict;
-  bool unlocked; /* a rule with `expect: run` opened a restricted case */
+  bool unlocked;  /* a rule with `expect: run` opened a restricted case */
+  bool dangerous; /* it runs on request, though a rule says that it faults or hangs the device */
   dg_rule_tolerance tolerance;
 } dg_disposition;
 
@@ -25,6 +26,8 @@ typedef struct dg_policy dg_policy;
 /* With a NULL version, every `torch` range holds. */
 dg_policy *dg_policy_new(const dg_profile *profile, const char *torch_version);
 void dg_policy_free(dg_policy *policy);
+/* Without this, a case that a rule calls dangerous is skipped. */
+void dg_policy_allow_dangerous(dg_policy *policy);
 dg_disposition dg_disposition_of(dg_policy *policy, const dg_case *test);
 /* The profile's list for the case's suite, after the rules that add to it and take from it.
  * `test->id` names no backend yet; each backend's case has the id "ID/backend=NAME". */

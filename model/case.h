@@ -32,6 +32,9 @@ typedef struct dg_case {
   /* It starts processes of its own on the devices. It runs with no other worker alive, in one that
    * sees every device and has opened none. */
   bool exclusive;
+  /* Its call is invalid, or may be, in a way that a kernel can answer with a device-side assertion
+   * or a stray access. Either may end the device's context. */
+  bool risky;
 } dg_case;
 
 /* A rule's tolerance: |got - expected| <= atol + rtol * |expected| also passes. Zero for none. */

@@ -17,6 +17,7 @@ typedef struct dg_selection {
   dg_depth depth;
   int shard, shards; /* from 1; both 1 when not sharded */
   uint64_t seed;
+  bool dangerous;    /* the cases that a rule calls so run too */
   const char *trace; /* a trace to replay, or NULL */
 } dg_selection;
 

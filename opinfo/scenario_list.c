@@ -102,6 +102,23 @@ static dg_dtype named_dtype(const dg_input_spec *spec, int index) {
   return expr && expr->kind == DG_EXPR_NAME ? dg_dtype_parse(expr->name) : DG_NO_DTYPE;
 }
 
+/* A mistake, a call that torch does not promise, a probability that is NaN, an index into nothing.
+ */
+static bool is_risky(const dg_scenario *scenario) {
+  const dg_input_spec *spec = &scenario->spec;
+  if (scenario->must_raise || scenario->may_refuse) return true;
+  if (!scenario->may_raise) return false;
+  bool empty = false;
+  for (size_t i = 0; i < spec->rank; i++) empty |= spec->batch[i] == 0;
+  for (size_t i = 0; i < spec->row->dims.count; i++) empty |= spec->dims[i] == 0;
+  for (int i = 0; i < (int)spec->row->schema->parameters.count; i++) {
+    const dg_expr *generator = dg_input_spec_generator(spec, i);
+    if (spec->operand_specs[i].set && dg_input_spec_is_ranged(spec, i)) return true;
+    if (empty && generator && dg_equal(generator->name, "indices")) return true;
+  }
+  return false;
+}
+
 /* False when the scenario would write to an operand whose elements overlap or are too few. */
 static bool describe(const dg_scenario *scenario, dg_listed_scenario *item) {
   dg_input_spec spec = scenario->spec;
@@ -118,6 +135,7 @@ static bool describe(const dg_scenario *scenario, dg_listed_scenario *item) {
   }
   if (scenario->out_dtype) item->other_dtypes |= DG_DTYPE_BIT(scenario->out_dtype);
   item->backward = spec.backward;
+  item->risky = is_risky(scenario);
   item->needs = spec.gigantic ? "large_memory" : scenario->strides ? "strides" : NULL;
   if (scenario->stream) item->needs = "streams";
   item->elements = dg_input_spec_elements(&spec);

@@ -47,13 +47,15 @@ devices:
         dtypes: [reduced, float32]
         expect: xfail
         strict: false
+        dangerous: true
         reason: A fused attention kernel is chosen for operands that are not aligned for it, and faults, raises or gives NaN.
       - ops: [_transform_bias_rescale_qkv, _native_multi_head_attention, _transformer_encoder_layer_fwd]
         match: ["*/qkv=transposed*", "*/qkv=offset", "*/qkv=sliced", "*/qkv=padded", "*/qkv=permuted",
                 "*/qkv_bias=offset", "*/qkv_bias=sliced", "*/qkv_bias=expanded", "*all=transposed*", "*=offset*", "*history"]
         expect: xfail
         strict: false
-        reason: The kernel that adds the bias reads its operands as if contiguous and aligned.
+        dangerous: true
+        reason: The kernel that adds the bias reads its operands as if contiguous and aligned, and may fault.
       - match: ["core/_transformer_encoder_layer_fwd/*/use_gelu=true"]
         dtypes: [float32, float64]
         expect: xfail
@@ -118,6 +120,7 @@ devices:
       - match: "core/embedding_renorm_/*/indices=out_of_range"
         expect: xfail
         strict: false
+        dangerous: true
         reason: Indices are not checked, so the kernel reads and may write past the weight.
       - match: "core/_addmm_activation*/k=0"
         expect: xfail
@@ -157,6 +160,7 @@ devices:
       - match: ["core/split_with_sizes_copy.out/*=transposed*", "core/split_with_sizes_copy.out/*=channels_last*"]
         expect: xfail
         strict: false
+        dangerous: true
         reason: The kernel takes its input and destinations for contiguous, and may leave their memory.
       - ops: [avg_pool2d, avg_pool2d_backward, avg_pool3d, _chunk_cat, adaptive_avg_pool2d, adaptive_avg_pool3d, max_pool2d_with_indices,
               max_pool2d_with_indices_backward, max_pool3d_with_indices, max_pool3d_with_indices_backward,
@@ -178,6 +182,7 @@ devices:
         expect: xfail
         strict: false
         error: illegal memory access
+        dangerous: true
         reason: The gradient's kernel reads from embeddings that have no elements.
       - match: "core/embedding_renorm_/*/k=0"
         expect: xfail
@@ -192,6 +197,7 @@ devices:
       - match: ["core/batch_norm_backward/float16/*=offset"]
         expect: xfail
         strict: false
+        dangerous: true
         reason: cuDNN is given operands that are not aligned for it, and faults.
       - match:
           - core/fractional_max_pool?d/*n=65603*
@@ -376,10 +382,13 @@ devices:
         error: values differ
         reason: The kernel adds atomically, and the GPU's atomic float32 addition flushes denormals to zero.
 
-      # Last, so that no other rule opens these cases.
       - match: "core/linalg_matrix_exp/*/self=spreading_inf"
-        expect: skip
-        reason: The call does not return, and each case would wait out its timeout.
+        expect: xfail
+        strict: false
+        dangerous: true
+        reason: The call does not return.
+
+      # Last, so that no other rule opens these cases.
       - match: "core/_batch_norm_with_update.out/*"
         expect: skip
         reason: The cuDNN path corrupts the host's heap, which kills the worker during a later case.

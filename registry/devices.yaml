@@ -382,7 +382,8 @@ devices:
     present_if: torch.version:cuda
     autoload: false
     start: fork
-    workers_per_device: 8
+    # Each worker holds a context and a cache of the GPU's memory, and others may need the GPU too.
+    workers_per_device: 4
     visible_devices_env: CUDA_VISIBLE_DEVICES
     capabilities:
       [inherited, multi_device, large_memory, inductor, inductor_triton, uneven_collectives,

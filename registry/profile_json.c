@@ -64,6 +64,7 @@ static json_t *rule_json(const dg_rule *rule) {
   if (rule->expect != DG_RULE_SILENT) set_text(object, "expect", dg_expect_names[rule->expect]);
   set_text(object, "error", rule->error);
   if (rule->sets_strict) json_object_set_new(object, "strict", json_boolean(rule->strict));
+  if (rule->sets_dangerous) json_object_set_new(object, "dangerous", json_boolean(rule->dangerous));
   if (rule->rtol >= 0 || rule->atol >= 0) {
     json_t *tolerance = json_object();
     set_number(tolerance, "rtol", rule->rtol);

@@ -13,8 +13,9 @@
 const char *const dg_expect_names[DG_RULE_SILENT] = {"run", "xfail", "skip"};
 
 static const char *const rule_keys[] = {
-    "match", "tests",  "ops",          "dtypes",          "torch",  "expect", "tolerance",
-    "error", "strict", "add_backends", "remove_backends", "reason", "link",   "expires",
+    "match",           "tests",     "ops",   "dtypes",  "torch",
+    "expect",          "tolerance", "error", "strict",  "add_backends",
+    "remove_backends", "reason",    "link",  "expires", "dangerous",
 };
 
 bool dg_pattern_needs_run(const char *pattern) {
@@ -115,17 +116,21 @@ static dg_status read_expectation(const dg_yaml *map, dg_rule *rule, dg_error *e
 
 static dg_status read_effects(const dg_reading *reading, const dg_yaml *map, dg_rule *rule) {
   DG_TRY(read_expectation(map, rule, reading->error));
+  const dg_yaml *dangerous = dg_yaml_get(map, "dangerous");
+  rule->sets_dangerous = dangerous != NULL;
+  if (dangerous) DG_TRY(dg_yaml_bool(dangerous, &rule->dangerous, reading->error));
   const dg_yaml *tolerance = dg_yaml_get(map, "tolerance");
   if (tolerance) DG_TRY(read_tolerance(tolerance, rule, reading->error));
   DG_TRY(dg_read_backends(reading, dg_yaml_get(map, "add_backends"), &rule->add_backends));
   DG_TRY(dg_read_backends(reading, dg_yaml_get(map, "remove_backends"), &rule->remove_backends));
-  if (rule->expect != DG_RULE_SILENT || tolerance || rule->sets_strict || rule->error ||
-      rule->add_backends.count || rule->remove_backends.count) {
+  if (rule->expect != DG_RULE_SILENT || tolerance || dangerous || rule->sets_strict ||
+      rule->error || rule->add_backends.count || rule->remove_backends.count) {
     return DG_OK;
   }
-  return DG_FAIL_AT(reading->error, rule->at,
-                    "this rule does nothing; give it 'expect', 'tolerance', 'add_backends' or "
-                    "'remove_backends'");
+  return DG_FAIL_AT(
+      reading->error, rule->at,
+      "this rule does nothing; give it 'expect', 'tolerance', 'dangerous', 'add_backends' or "
+      "'remove_backends'");
 }
 
 static bool is_date(const char *text) {

@@ -17,6 +17,7 @@ typedef struct dg_rule {
   const char *torch;
   const char *reason, *link, *expires, *error;
   bool sets_strict, strict;
+  bool sets_dangerous, dangerous;
   double rtol, atol;
   dg_backends add_backends, remove_backends;
 } dg_rule;

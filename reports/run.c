@@ -100,6 +100,7 @@ void dg_run_describe_selection(const dg_run *run, dg_text *text) {
   for (size_t i = 0; i < selection->cases.count; i++)
     add_option(text, "--case", selection->cases.items[i]);
   add_option(text, "--trace", selection->trace);
+  if (selection->dangerous) dg_text_add(text, " --dangerous");
   dg_arena_free(&arena);
 }
 
@@ -204,5 +205,6 @@ void dg_run_rerun_command(const dg_run *run, const dg_record *record, dg_text *c
   }
   if (!run->selection.trace && !dg_equal(record->suite, "core"))
     add_option(command, "--suite", record->suite);
+  if (run->selection.dangerous) dg_text_add(command, " --dangerous");
   add_option(command, "--case", record->id);
 }

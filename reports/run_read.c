@@ -47,6 +47,7 @@ static dg_status read_selection(const json_t *object, dg_location at, dg_run *ru
   selection->ops = list_of(object, "ops", run);
   selection->cases = list_of(object, "cases", run);
   selection->trace = text_of(object, "trace", run);
+  selection->dangerous = json_is_true(json_object_get(object, "dangerous"));
   dg_strings dtypes = list_of(object, "dtypes", run);
   for (size_t i = 0; i < dtypes.count; i++) {
     dg_dtype dtype = dg_dtype_parse(dtypes.items[i]);

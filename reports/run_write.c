@@ -36,11 +36,13 @@ static json_t *selection_json(const dg_selection *selection) {
     json_array_append_new(dtypes, json_string(dg_dtype_table[dtype].name));
   }
   bool sharded = selection->shards > 1;
-  return json_pack("{so so so so ss si si so}", "suites", list_json(&selection->suites), "ops",
-                   list_json(&selection->ops), "dtypes", dtypes, "cases",
-                   list_json(&selection->cases), "depth", dg_depth_name(selection->depth), "shard",
-                   sharded ? selection->shard : 1, "shards", sharded ? selection->shards : 1,
-                   "trace", dg_json_string(selection->trace));
+  json_t *object = json_pack(
+      "{so so so so ss si si so}", "suites", list_json(&selection->suites), "ops",
+      list_json(&selection->ops), "dtypes", dtypes, "cases", list_json(&selection->cases), "depth",
+      dg_depth_name(selection->depth), "shard", sharded ? selection->shard : 1, "shards",
+      sharded ? selection->shards : 1, "trace", dg_json_string(selection->trace));
+  if (selection->dangerous) json_object_set_new(object, "dangerous", json_true());
+  return object;
 }
 
 static json_t *counts_json(const dg_counts *counts) {

@@ -80,6 +80,7 @@ static dg_case describe(const dg_row *row, const dg_listed_scenario *item, dg_fo
       .dtype = dtype,
       .other_dtypes = item->other_dtypes,
       .backward = item->backward,
+      .risky = item->risky,
       .needs = row->needs,
       .group = identity ^ item->spec,
       .shape = item->shape,

@@ -34,8 +34,8 @@ static bool dispositions_equal(const dg_disposition *a, const dg_disposition *b)
   return a->action == b->action && a->reason == b->reason && a->at.file == b->at.file &&
          a->at.line == b->at.line && a->at.column == b->at.column && a->error == b->error &&
          a->link == b->link && a->expires == b->expires && a->strict == b->strict &&
-         a->unlocked == b->unlocked && a->tolerance.rtol == b->tolerance.rtol &&
-         a->tolerance.atol == b->tolerance.atol;
+         a->unlocked == b->unlocked && a->dangerous == b->dangerous &&
+         a->tolerance.rtol == b->tolerance.rtol && a->tolerance.atol == b->tolerance.atol;
 }
 
 /* Most cases share one of a few dispositions. */
@@ -72,9 +72,11 @@ static const dg_backend *keep_backend(planner *self, const char *name) {
   return backend;
 }
 
-static dg_placement placement_of(const dg_case *test) {
+static dg_placement placement_of(const dg_case *test, const dg_disposition *disposition) {
   if (test->exclusive) return DG_EXCLUSIVE;
-  return dg_strings_contain(&test->needs, "multi_device") ? DG_ALL_DEVICES : DG_ONE_DEVICE;
+  if (dg_strings_contain(&test->needs, "multi_device")) return DG_ALL_DEVICES;
+  bool fills_device = dg_strings_contain(&test->needs, "large_memory");
+  return test->risky || disposition->dangerous || fills_device ? DG_ALONE_ON_DEVICE : DG_ONE_DEVICE;
 }
 
 /* The cases are not in the arena, where each growth would leave a copy behind. */
@@ -120,7 +122,7 @@ static dg_status add_case(void *user, const dg_case *test, dg_error *error) {
                        .dtype = (uint8_t)test->dtype,
                        .source = self->walk.source,
                        .joined = test->group && test->group == self->group,
-                       .placement = (uint8_t)placement_of(test)});
+                       .placement = (uint8_t)placement_of(test, &disposition)});
   self->group = test->group;
   return DG_OK;
 }
@@ -169,6 +171,7 @@ dg_status dg_plan_make(const dg_environment *environment, const dg_profile *prof
   const dg_selection *selection = environment->selection;
   DG_TRY(dg_plan_check_profile(environment, profile, error));
   plan->policy = dg_policy_new(profile, environment->schemas->torch_version);
+  if (selection->dangerous) dg_policy_allow_dangerous(plan->policy);
   planner self = {.plan = plan, .op_was_seen = DG_NEW(&plan->arena, bool, selection->ops.count)};
   self.walk = (dg_walk){
       .environment = environment, .policy = plan->policy, .sink = add_case, .user = &self};

@@ -5,11 +5,12 @@
 #include "harness/source.h"
 #include "reports/ids.h"
 
-/* What a case needs of its worker. */
+/* What a case needs of its worker. They run in this order. */
 typedef enum dg_placement {
   DG_ONE_DEVICE,
   DG_ALL_DEVICES,
   DG_EXCLUSIVE,
+  DG_ALONE_ON_DEVICE, /* one device, with no other worker on it */
   DG_PLACEMENT_COUNT
 } dg_placement;
 

@@ -35,7 +35,8 @@ dg_status dg_recorder_open(dg_recorder *recorder, const dg_supervision *supervis
                                                              count_earlier, recorder, error)
                                          : dg_journal_begin(supervision->journal, run, error);
   /* An earlier attempt's order is not kept; the plan's is the best guess at it. */
-  uint32_t last[DG_PLACEMENT_COUNT] = {DG_NO_CASE, DG_NO_CASE, DG_NO_CASE};
+  uint32_t last[DG_PLACEMENT_COUNT];
+  for (size_t i = 0; i < DG_COUNT(last); i++) last[i] = DG_NO_CASE;
   for (uint32_t i = 0; i < plan->count; i++) {
     const dg_planned *test = &plan->cases[i];
     recorder->done[i] = done.count && dg_ids_get(&done, dg_id_hash(test->id)) >= 0;

@@ -10,17 +10,22 @@ enum { MOST_RESTARTS = 3, MOST_THREADS = 8, RESTART_PAUSE_MILLISECONDS = 500 };
  * as long as the first start did. */
 static const uint64_t WORTHWHILE_COST = 3000000;
 
+static bool needs_every_device(const dg_pool *pool) {
+  return pool->assignment.placement == DG_ALL_DEVICES || pool->assignment.placement == DG_EXCLUSIVE;
+}
+
 int dg_pool_size(const dg_pool *pool) {
-  if (pool->assignment.alone || pool->assignment.placement != DG_ONE_DEVICE) return 1;
-  long room = (long)dg_device_set_device_count(&pool->device_set) *
-              pool->device_set.profile->workers_per_device;
+  if (pool->assignment.alone || needs_every_device(pool)) return 1;
+  long room = dg_device_set_device_count(&pool->device_set);
+  if (pool->assignment.placement == DG_ONE_DEVICE)
+    room *= pool->device_set.profile->workers_per_device;
   int wanted = pool->jobs ? pool->jobs : pool->cores;
   if (wanted > pool->most_workers) wanted = pool->most_workers;
   return room < wanted ? (int)room : wanted;
 }
 
 static int device_of(const dg_pool *pool, const dg_queue *queue) {
-  if (pool->assignment.placement != DG_ONE_DEVICE) return DG_EVERY_DEVICE;
+  if (needs_every_device(pool)) return DG_EVERY_DEVICE;
   return queue->slot.number % dg_device_set_device_count(&pool->device_set);
 }
 

@@ -270,6 +270,49 @@ def test_workers_spread_over_the_inherited_devices_only(start, words, write_file
     assert wide[2] == "5,3"
 
 
+def test_a_dangerous_case_runs_on_request_only_and_then_last_and_alone(
+    devgauge, words, read_results, write_file, tmp_path
+):
+    rule = "{ops: [a_sound], dangerous: true, reason: It hangs the card.}"
+    profile = write_file("rules.yaml", f"devices:\n  cpu:\n    rules: [{rule}]")
+    run = words("trouble", "--registry", profile, "--op", "a_sound,z_sound", "--jobs", 4)
+    devgauge(*run)
+    results = read_results(tmp_path / "out")
+    assert {case.partition("/")[0] for case, _, _ in log_of(tmp_path)} == {"z_sound"}
+    assert len(results.having("skip")) == 10
+    assert results.summary["coverage_percent"] == 50
+    reason = results.records["trouble/a_sound/0"]["reason"]
+    assert "--dangerous" in reason
+    assert "It hangs the card." in reason
+    assert "cannot resume" in devgauge(*run, "--dangerous", "--resume", expect=2).stderr
+
+    devgauge(*run, "--dangerous")
+    assert len(read_results(tmp_path / "out").having("pass")) == 20
+    last = log_of(tmp_path)[-10:]
+    assert all(case.startswith("a_sound") for case, _, _ in last)
+    assert len({pid for _, pid, _ in last}) == 1
+
+
+COUNTING_CARD = """
+import os
+def setup():
+    with open("workers.log", "a") as log:
+        print(os.getpid(), file=log)
+"""
+
+
+def test_invalid_calls_run_last_with_one_worker_on_the_device(run_device, write_file, tmp_path):
+    write_file("card.py", COUNTING_CARD)
+    profile = write_file("card.yaml", 'devices:\n  card: {extends: cpu, setup: "card:setup"}')
+    risky = ["core/gather/*=out_of_range", "core/binary_cross_entropy/*/target=nan"]
+    options = ["--registry", profile, "--jobs", 4, *(f"--case={case}" for case in risky)]
+    alone = run_device("card", *options).records
+    assert len(alone) >= 8
+    assert len((tmp_path / "workers.log").read_text().split()) == 1
+    mixed = list(run_device("card", *options, "--case", "core/take/*/dense").records)
+    assert set(mixed[-len(alone) :]) == set(alone) != set(mixed)
+
+
 WEDGING_CARD = """
 import os
 def setup():
