@@ -46,7 +46,8 @@ static dg_observation observation_of(const json_t *json, const dg_disposition *d
   if (json_is_object(exception)) {
     facts->saw |= DG_SAW_TRACEBACK;
     dg_observe_exception(&seen, type_of(exception), text_of(exception, "message"));
-  } else if (json_is_object(swallowed) && !(facts->saw & ~(unsigned)DG_SAW_XFAIL_MARK)) {
+  } else if (json_is_object(swallowed) &&
+             !(facts->saw & ~(unsigned)(DG_SAW_XFAIL_MARK | DG_SAW_DEVICE_LOST))) {
     dg_observe_exception(&seen, type_of(swallowed), text_of(swallowed, "message"));
     dg_observe_detail(&seen, "the test took this for the error that it expects");
   }

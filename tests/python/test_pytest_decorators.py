@@ -168,3 +168,15 @@ def test_a_decorator_without_parentheses_is_refused(name):
 
     with pytest.raises((TypeError, ValueError), match=name):
         getattr(testing, name)(lambda device: None)
+
+
+def test_no_test_passes_by_accident(plugin, source_folder):
+    sample = source_folder / "tests/python/samples/accidents.py"
+    run = plugin(sample, device="sim", env={"SIM_FAULTS": f"{FAULTS},poison:tan"}, expect=1)
+    wrong = {
+        case: (record["status"], record.get("reason"))
+        for case, record in run.records.items()
+        if record["status"] != record["op"].split("_")[1]
+    }
+    assert not wrong
+    assert len(run.records) == 19

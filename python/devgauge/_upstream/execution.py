@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 import time
+import traceback
 from collections.abc import Generator
 from typing import Any
 
@@ -24,15 +26,19 @@ class Execution:
     def __init__(self) -> None:
         self.reports: list[pytest.TestReport] = []
         self.observed: dict[str, Any] = {}
+        self.in_fixtures: dict[str, Any] = {}
+        self.raised_in_thread: dict[str, Any] | None = None
+        self.is_observing = False
 
     def run(self, item: pytest.Item, following: pytest.Item | None) -> dict[str, Any]:
-        self.reports, self.observed = [], {}
+        self.reports, self.observed, self.in_fixtures, self.raised_in_thread = [], {}, {}, None
         observer.forget_ranks()
         started = time.monotonic()
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
         seconds = time.monotonic() - started
         if self.observed:
             observer.add_ranks(self.observed)
+        self.observed.update(self.in_fixtures)
         seen = {**self.observed, **self._outcome(), "seconds": seconds}
         last = self.reports[-1]
         sections = [] if seen["facts"] in ([], ["test_decline"]) else last.sections
@@ -50,10 +56,39 @@ class Execution:
             pytest.skip("closed by the profile")
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_call(self) -> Generator[None]:
-        observer.begin()
+    def pytest_fixture_setup(self, request: pytest.FixtureRequest) -> Generator[None]:
+        """A fixture that several tests share is no one test's fault."""
+        if self.is_observing or request.scope != "function":
+            yield
+            return
+        self._begin()
         yield
-        self.observed = observer.end()
+        seen = self._end()
+        del seen["device_ops"]  # the test itself must use the device
+        self.in_fixtures.update({key: value for key, value in seen.items() if value})
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self) -> Generator[None]:
+        usual = threading.excepthook
+
+        def note(arguments: threading.ExceptHookArgs) -> None:
+            if isinstance(arguments.exc_value, Exception) and not self.raised_in_thread:
+                self.raised_in_thread = _failure_in_thread(arguments.exc_value)
+            usual(arguments)
+
+        threading.excepthook = note
+        self._begin()
+        yield
+        threading.excepthook = usual
+        self.observed = self._end()
+
+    def _begin(self) -> None:
+        self.is_observing = True
+        observer.begin()
+
+    def _end(self) -> dict[str, Any]:
+        self.is_observing = False
+        return observer.end()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any]:
@@ -66,31 +101,64 @@ class Execution:
         self.reports.append(report)
 
     def _outcome(self) -> dict[str, Any]:
-        """The facts are named as in model/observation.h."""
+        """The worst that happened. The facts are named as in model/observation.h."""
         for report in self.reports:
-            if report.failed:
+            if report.failed and not _is_unexpected_success(report):
                 return _failure(report)
         if deferred := self.observed.pop("deferred", None):
             return {"facts": ["mismatch"], "reason": deferred, "exception": {"message": deferred}}
-        for report in (each for each in self.reports if not hasattr(each, "context")):  # subtests
+        return self._excuse() or self.raised_in_thread or self._success()
+
+    def _excuse(self) -> dict[str, Any] | None:
+        """pytest passes a test whatever its subtests skip, or are expected to fail."""
+        for report in self.reports:
             if report.skipped and hasattr(report, "wasxfail"):
                 reason = clean(report.wasxfail) or "the test expects to fail"
                 return {"facts": ["mismatch", "xfail_mark"], "reason": reason}
-            if report.skipped and isinstance(report.longrepr, tuple):
-                reason = report.longrepr[2].removeprefix("Skipped: ")
-                return {"facts": ["test_decline"], "reason": _cut(reason)}
+        some_subtest_ran = any(_is_subtest(each) and each.passed for each in self.reports)
+        for report in self.reports:
+            if report.skipped and not (_is_subtest(report) and some_subtest_ran):
+                reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""
+                return {"facts": ["test_decline"], "reason": _cut(reason.removeprefix("Skipped: "))}
+        return None
+
+    def _success(self) -> dict[str, Any]:
+        if any(report.failed for report in self.reports):
+            return {"facts": ["xfail_mark"], "reason": "the test says so"}
         if any(str(report.outcome) == "rerun" for report in self.reports):
             return {"facts": ["mismatch", "rerun_pass"], "reason": "pytest's own rerun"}
-        return {"facts": []}
+        return {"facts": ["device_lost"] if self.observed.get("poisoned") else []}
+
+
+def _is_subtest(report: pytest.TestReport) -> bool:
+    return hasattr(report, "context")
+
+
+def _message(report: pytest.TestReport) -> str:
+    crash = getattr(report.longrepr, "reprcrash", None)
+    return _cut(getattr(crash, "message", None) or report.longreprtext)
+
+
+def _is_unexpected_success(report: pytest.TestReport) -> bool:
+    """In pytest's exact words, since a test may fail with words that start alike."""
+    message = _message(report)
+    return message.removeprefix("Failed: ") == "Unexpected success" or (
+        isinstance(report.longrepr, str) and message.startswith("[XPASS(strict)]")
+    )
 
 
 def _failure(report: pytest.TestReport) -> dict[str, Any]:
-    detail = _cut(report.longreprtext)
-    message = _cut(getattr(getattr(report.longrepr, "reprcrash", None), "message", None) or detail)
-    if message.startswith(("Failed: Unexpected success", "Unexpected success", "[XPASS(strict)]")):
-        return {"facts": ["xfail_mark"], "reason": "the test says so"}
+    detail, message = _cut(report.longreprtext), _message(report)
     if hasattr(report.longrepr, "errorstring"):  # a fixture that does not exist
         cause = str(vars(report.longrepr)["errorstring"]).splitlines()[0]
         return {"facts": ["harness_fail"], "reason": clean(cause), "detail": detail}
     exception = {"message": message, "not_implemented": getattr(report, "not_implemented", False)}
+    return {"facts": ["mismatch"], "reason": message, "detail": detail, "exception": exception}
+
+
+def _failure_in_thread(error: Exception) -> dict[str, Any]:
+    """pytest would only warn of it."""
+    message = _cut(f"in a thread: {type(error).__name__}: {error}")
+    detail = _cut("".join(traceback.format_exception(error)))
+    exception = {"message": message, "not_implemented": isinstance(error, NotImplementedError)}
     return {"facts": ["mismatch"], "reason": message, "detail": detail, "exception": exception}

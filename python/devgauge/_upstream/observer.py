@@ -72,7 +72,7 @@ def _note(error: BaseException | None, kinds: Any, expected: Any) -> None:
     if state.swallowed or not isinstance(error, RuntimeError):
         return
     message = clean(str(error))
-    if getattr(expected, "pattern", expected) and re.search(expected, message):
+    if expected and re.search(expected, message) and not re.search(expected, ""):
         return
     backend = re.search(r"with arguments from the '(?:Autograd)?(\w+)' backend", message)
     if backend and backend[1].lower() not in (state.device_type, "privateuse1"):
