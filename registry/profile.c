@@ -207,6 +207,7 @@ static const profile_key profile_keys[] = {
     {"distributed_backends", read_backends, AT(distributed_backends), false},
     {"start", read_start, AT(fork), false},
     {"synchronize", read_callable, AT(synchronize), true},
+    {"seed", read_callable, AT(seed), true},
     {"workers_per_device", read_workers, AT(workers_per_device), false},
     {"timeout", read_seconds, AT(timeout), false},
     {"startup_timeout", read_seconds, AT(startup_timeout), false},

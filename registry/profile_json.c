@@ -171,6 +171,7 @@ json_t *dg_profile_json(const dg_profile *profile) {
                       backends_json(&profile->distributed_backends));
   set_text(object, "start", profile->fork ? "fork" : "spawn");
   set_text(object, "synchronize", profile->synchronize);
+  set_text(object, "seed", profile->seed);
   json_object_set_new(object, "workers_per_device", json_integer(profile->workers_per_device));
   set_number(object, "timeout", profile->timeout);
   set_number(object, "startup_timeout", profile->startup_timeout);

@@ -42,6 +42,7 @@ typedef struct dg_profile {
   const char *setup;            /* a callable, called once after the imports */
   const char *present_if;       /* an attribute or callable that must be true */
   const char *synchronize;      /* a callable; NULL uses the device's own guard interface */
+  const char *seed;             /* a callable that seeds the device, beside torch.manual_seed */
   const char *fallback_counter; /* a callable whose result grows with each fallback */
   dg_strings missing_messages;  /* globs; an error whose text has one is a missing kernel */
   const char *recover_command;

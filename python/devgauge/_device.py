@@ -52,7 +52,16 @@ class Device:
     hardware: str | None = None
     # Needed only where torch's own device guard cannot wait for the device.
     synchronize_hook: Callable[[], object] | None = None
+    seed_hook: Callable[[int], object] | None = None
     fallback_count: Callable[[], int] | None = None
+
+    def seed(self, seed: int) -> None:
+        """Seeds the CPU and the device, as a user of the device would."""
+        import torch
+
+        torch.manual_seed(seed)
+        if self.seed_hook:
+            self.seed_hook(seed)
 
     def synchronize(self) -> None:
         """Waits for the device's work, and raises its deferred errors."""
@@ -197,6 +206,9 @@ def start(profile: Profile, index: int = 0, *, opens: bool = True) -> Device:
     if spec := profile.get("synchronize"):
         with starting(f"synchronize ({spec})"):
             device.synchronize_hook = resolve(spec)
+    if spec := profile.get("seed"):
+        with starting(f"seed ({spec})"):
+            device.seed_hook = resolve(spec)
     if spec := profile.get("fallback_counter"):
         with starting(f"fallback_counter ({spec})"):
             device.fallback_count = resolve(spec)

@@ -14,6 +14,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from devgauge import _device
+
 _LIBRARY = torch.library.Library("devgauge", "FRAGMENT")  # type: ignore[no-untyped-call]
 
 
@@ -51,7 +53,7 @@ def printed(tensor: Tensor) -> str:
 
 @_op("(int seed) -> ()")
 def manual_seed(seed: int) -> None:
-    torch.manual_seed(seed)
+    _device.current().seed(seed)
 
 
 @_op("(Device device, int count) -> Tensor")

@@ -85,12 +85,13 @@ def load_bridge(cache: os.PathLike[str]) -> None:
 def start_bridge(device: _device.Device) -> None:
     """Makes this the bridge's device under test."""
     counter = device.fallback_count
+    seed = device.seed if device.seed_hook else getattr(device.module, "manual_seed_all", None)
     _call(
         "dg_worker_start",
         device.name.encode(),
         _hook(_SYNCHRONIZE, _ignoring_result(device.synchronize_hook)),
         _hook(_FALLBACK_COUNT, (lambda: int(counter())) if counter else None),
-        _hook(_SEED, _ignoring_result(getattr(device.module, "manual_seed_all", None))),
+        _hook(_SEED, _ignoring_result(seed)),
     )
 
 

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from devgauge import _device
 from devgauge.suites.dynamo.compiler import Stage
 from devgauge.suites.dynamo.program import Programs
 
@@ -22,9 +23,9 @@ def _draw(stage: Stage, function: Callable[[Tensor], Tensor]) -> Tensor:
     """One draw, after checking that calls differ and that a seed repeats them."""
     compiled, x = stage.compile(function), stage.put(torch.ones(SHAPE))
     compiled(x)  # compiling may itself draw
-    torch.manual_seed(stage.seed)
+    _device.current().seed(stage.seed)
     first, second = (stage.read(compiled(x)) for _ in range(2))
-    torch.manual_seed(stage.seed)
+    _device.current().seed(stage.seed)
     stage.require("a seed repeats the draw", torch.equal(first, stage.read(compiled(x))))
     stage.require("two calls draw different numbers", not torch.equal(first, second))
     return first.double()

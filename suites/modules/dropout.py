@@ -13,6 +13,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
+from devgauge import _device
 from devgauge._suite import oracle
 from devgauge._suite.case import FLOATS, Case, expect
 from devgauge._suite.job import Job
@@ -53,7 +54,7 @@ def _run(each: Row, shape: tuple[int, ...], layout: str, job: Job) -> None:
     module = each.build()
     probe = Place(job.seed, job.dtype, job.device, reading=job.unobserved)
     with job.observed():
-        torch.manual_seed(job.seed)
+        _device.current().seed(job.seed)
         first, second = (
             probe.read(module(probe.put(torch.full(shape, -1.0), layout))).double()
             for _ in range(2)
@@ -66,7 +67,7 @@ def _run(each: Row, shape: tuple[int, ...], layout: str, job: Job) -> None:
         if place.reference:
             output = x * place.put(scale) + place.put(shift)
         else:
-            torch.manual_seed(job.seed)
+            _device.current().seed(job.seed)
             output = module(x)
         place.keep("output, with the same seed,", output)
         place.backward(output, layout)

@@ -25,6 +25,7 @@ json_t *dg_start_keys(const dg_profile *profile) {
                                      "timeout",
                                      "startup_timeout",
                                      "synchronize",
+                                     "seed",
                                      "recover_command",
                                      "workers_per_device",
                                      "fallback_counter"};

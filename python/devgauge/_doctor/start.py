@@ -10,7 +10,7 @@ from devgauge import _device, _installed
 from devgauge._doctor.finding import Finding, brief, examine
 from devgauge._doctor.vendor import Profile
 
-_HOOK = re.compile(r"(setup|present_if|synchronize|fallback_counter) \((\S+)\) raised (\w+)")
+_HOOK = re.compile(r"(setup|present_if|synchronize|seed|fallback_counter) \((\S+)\) raised (\w+)")
 _NO_ACCESS = re.compile(
     r"\bdriver\b|/dev/|\bno \w* ?devices?\b|invalid device ordinal", re.IGNORECASE
 )
