@@ -90,13 +90,17 @@ static bool read_some(int *from, int milliseconds, dg_text *output) {
   return true;
 }
 
+void dg_process_signal(pid_t pid, int number) {
+  if (pid > 1) kill(pid, number);
+}
+
 void dg_process_kill_group(pid_t leader) {
   if (leader > 1) kill(-leader, SIGKILL);
 }
 
 void dg_process_kill(pid_t pid) {
   dg_process_kill_group(pid);
-  if (pid > 1) kill(pid, SIGKILL); /* a new child has no group of its own yet */
+  dg_process_signal(pid, SIGKILL); /* a new child has no group of its own yet */
 }
 
 /* A process that is stuck in a driver outlives SIGKILL, and must not hold its parent too. */

@@ -34,8 +34,10 @@ DG_MUST_CHECK dg_status dg_process_start(const dg_launch *launch, pid_t *pid, dg
  * none. A detached command leaves no descendant behind. */
 DG_MUST_CHECK dg_status dg_process_run(dg_launch launch, bool merge, double timeout,
                                        dg_text *output, int *ending, dg_error *error);
-/* Sends SIGKILL to a process and to the group that it leads. Does nothing for 0, with which kill()
- * would end the caller's own group, or for any other number that is no child's. */
+/* These three do nothing for 0, with which kill() would reach the caller's own group, or for any
+ * other number that is no child's. */
+void dg_process_signal(pid_t pid, int number);
+/* Sends SIGKILL to a process and to the group that it leads. */
 void dg_process_kill(pid_t pid);
 /* Only what is left of the group, for a leader that has been waited for. */
 void dg_process_kill_group(pid_t leader);

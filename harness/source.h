@@ -19,8 +19,16 @@ typedef struct dg_environment {
   dg_strings test_libraries; /* users' shared libraries of DG_TESTs */
 } dg_environment;
 
-/* Whose code is running. A worker that dies in DG_PHASE_HOST gives `error`, not `crash`. */
-typedef enum dg_phase { DG_PHASE_DEVICE, DG_PHASE_HOST, DG_PHASE_DIAGNOSIS } dg_phase;
+/* Whose code is running. A new worker that dies in DG_PHASE_HOST gives `error`, not `crash`. */
+typedef enum dg_phase {
+  DG_PHASE_DEVICE,
+  DG_PHASE_HOST,
+  DG_PHASE_DIAGNOSIS,
+  /* DG_PHASE_DEVICE, from a source that can tell more. */
+  DG_PHASE_PLACING,
+  DG_PHASE_CALLING,
+  DG_PHASE_READING_BACK,
+} dg_phase;
 
 /* A worker's started device. */
 typedef struct dg_device {

@@ -104,7 +104,7 @@ static dg_call invoke(call *self, const dg_arg *arguments, dg_value *results, dg
   const char **names = DG_NEW(&t->arena, const char *, (size_t)list.count);
   for (int i = 0; i < list.count; i++) names[i] = arguments[i].name;
   if (!dg_running(t)) return DG_CALL_BAD_ARGUMENT;
-  *t->device->phase = is_reference(self) ? DG_PHASE_HOST : DG_PHASE_DEVICE;
+  *t->device->phase = is_reference(self) ? DG_PHASE_HOST : DG_PHASE_CALLING;
   dg_call status =
       t->torch->call_any(t->scope, self->op, values.items, names, list.count, results, error);
   *t->device->phase = DG_PHASE_DEVICE;

@@ -55,14 +55,19 @@ dg_tensor *dg_to_host(dg_test *t, dg_tensor *tensor) {
   if (!dg_test_has(t, NULL, tensor)) return NULL;
   dg_tensor *host = NULL;
   dg_error error;
+  if (!dg_info(t, tensor).on_host) *t->device->phase = DG_PHASE_READING_BACK;
   dg_test_accept(t, NULL, t->torch->download(t->scope, tensor, &host, &error), &error);
+  *t->device->phase = DG_PHASE_DEVICE;
   return host;
 }
 
 dg_tensor *dg_to_device(dg_test *t, dg_tensor *tensor) {
   dg_tensor *dense = dg_to_host(t, tensor), *moved = NULL;
   dg_error error;
-  if (dense) dg_test_accept(t, NULL, t->torch->upload(t->scope, dense, &moved, &error), &error);
+  if (!dense) return NULL;
+  *t->device->phase = DG_PHASE_PLACING;
+  dg_test_accept(t, NULL, t->torch->upload(t->scope, dense, &moved, &error), &error);
+  *t->device->phase = DG_PHASE_DEVICE;
   return moved;
 }
 

@@ -315,7 +315,17 @@ static dg_value invoke(call *c, dg_value incoming) {
   return returned;
 }
 
+static void begin_step(call *c, dg_step step) {
+  static const dg_phase PHASES[] = {[DG_PLACING] = DG_PHASE_PLACING,
+                                    [DG_CALLING] = DG_PHASE_CALLING,
+                                    [DG_READING_BACK] = DG_PHASE_READING_BACK};
+  c->done.step = step;
+  if (c->target == DG_ON_DEVICE && *c->device->phase != DG_PHASE_DIAGNOSIS)
+    *c->device->phase = PHASES[step];
+}
+
 static void run(call *c) {
+  begin_step(c, DG_PLACING);
   dg_scope *scope = c->space->scope;
   if (c->operand_scope) c->space->scope = c->operand_scope;
   place_arguments(c);
@@ -327,12 +337,12 @@ static void run(call *c) {
   bool on_streams = c->unordered && c->scenario->stream;
   if (on_streams) use_new_stream(c);
   if (c->space->status != DG_CALL_OK) return;
-  c->done.step = DG_CALLING;
+  begin_step(c, DG_CALLING);
   dg_value returned = invoke(c, incoming);
   if (on_streams) use_new_stream(c);
   if (c->operand_scope) reuse_operands_memory(c);
   if (c->space->status != DG_CALL_OK) return;
-  c->done.step = DG_READING_BACK;
+  begin_step(c, DG_READING_BACK);
   read_back(c, returned);
   if (c->unordered) synchronize(c);
 }
@@ -356,10 +366,8 @@ dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_s
             .row = scenario->spec.row,
             .inputs = inputs,
             .target = target,
-            .done.step = DG_PLACING,
             .form = target == DG_ON_REFERENCE ? DG_FORM_OWN : scenario->form};
   dg_phase outer = *device->phase;
-  if (target == DG_ON_DEVICE && outer != DG_PHASE_DIAGNOSIS) *device->phase = DG_PHASE_DEVICE;
   c.unordered = target == DG_ON_DEVICE && (scenario->stream || scenario->freed);
   if (c.unordered && scenario->freed) c.operand_scope = space->torch->scope_new();
   run_in_poisoned_memory(&c);

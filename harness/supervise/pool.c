@@ -17,7 +17,9 @@ static const double EXIT_SECONDS = 10, DEATH_SECONDS = 60, MOST_CAREFUL_CREDIT =
 static void deliver(dg_pool *pool, dg_queue *queue) {
   dg_result *result = &pool->result;
   pool->assignment.careful_seconds -= fmin(result->seconds, MOST_CAREFUL_CREDIT);
-  pool->assignment.deliver(pool->assignment.user, result, queue->previous);
+  uint32_t previous = queue->previous;
+  dg_second_try_end(&queue->second_try, pool->device_set.profile, &result->seen, &previous);
+  pool->assignment.deliver(pool->assignment.user, result, previous);
   queue->previous = pool->assignment.cases[queue->next++];
   queue->slot.taken++;
 }
@@ -54,7 +56,9 @@ static void account_for_end(dg_pool *pool, dg_queue *queue) {
   if (slot->state == DG_SLOT_BUSY && !ended_with_the_job(pool, slot)) {
     if (dg_slot_was_in_case(slot)) {
       dg_slot_explain_end(slot, pool->assignment.cases[queue->next], &pool->result);
-      deliver(pool, queue);
+      bool stands = pool->assignment.rerun || slot->memory.ran_away;
+      if (stands || !dg_second_try_begin(&queue->second_try, &pool->result.seen, queue->previous))
+        deliver(pool, queue);
     }
     queue->singly = true;
   }
@@ -186,6 +190,7 @@ dg_status dg_pool_run(dg_pool *pool, const dg_assignment *assignment, dg_error *
   }
   dg_status status = work(pool, error);
   if (has_worker(pool)) disband(pool);
+  for (int i = 0; i < pool->queues_used; i++) dg_second_try_drop(&pool->queues[i].second_try);
   return status;
 }
 

@@ -7,6 +7,7 @@
 #include "base/resources.h"
 #include "harness/plan/plan.h"
 #include "harness/supervise/device_set.h"
+#include "harness/supervise/second_try.h"
 #include "harness/supervise/slot.h"
 
 /* Starts with new workers and ends with none. Each case gets one result, unless the assignment
@@ -35,6 +36,7 @@ typedef struct dg_queue {
   bool has_worked;
   bool lost_to_hang; /* its last worker had to be killed inside a case */
   int failed_starts;
+  dg_second_try second_try; /* of the case at `next` */
 } dg_queue;
 
 /* Zero-initialise, set the first group of fields and open the device set, to use. */

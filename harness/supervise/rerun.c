@@ -40,8 +40,9 @@ void dg_reruns_consider(dg_reruns *reruns, const dg_record *record) {
 }
 
 static void note_verdict(void *user, dg_result *result, uint32_t previous) {
-  (void)previous;
   trial *self = user;
+  /* The case has passed alone, so its reference is sound. */
+  if (previous != DG_NO_CASE) result->seen.facts.saw &= ~(unsigned)DG_SAW_END_IN_REFERENCE;
   if (result->index == self->index)
     self->verdict = dg_verdict_of(&result->seen, self->pool->device_set.profile);
 }

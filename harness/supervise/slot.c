@@ -12,7 +12,7 @@
 #include "base/file.h"
 #include "harness/worker/loop.h"
 
-static const double MOST_EXTRA_SECONDS = 7200, LONGEST_GAP_SECONDS = 1;
+static const double MOST_EXTRA_SECONDS = 7200, LONGEST_GAP_SECONDS = 1, STACK_SECONDS = 1;
 
 /* Writes the file through, since a mapped hole on a full disk would kill whoever touched it. */
 static dg_channel *map_new(int file) {
@@ -82,6 +82,7 @@ void dg_slot_listen(dg_slot *slot, void (*echo)(const char *bytes, size_t length
   if (slot->wakeup && recv(slot->wakeup, rings, sizeof rings, MSG_DONTWAIT) == 0)
     dg_close(&slot->wakeup);
   dg_tail_read(&slot->output, echo);
+  if (slot->printing_stack && dg_now() - slot->since > STACK_SECONDS) dg_slot_kill(slot);
 }
 
 void dg_slot_open_batch(dg_slot *slot) {
@@ -104,6 +105,14 @@ void dg_slot_send(dg_slot *slot, bool durable) {
   if (slot->wakeup) dg_wake_up(slot->wakeup);
 }
 
+static void ask_for_stack(dg_slot *slot) {
+  slot->earlier_output = slot->output;
+  slot->output.length = 0;
+  slot->output.keeps_start = slot->printing_stack = slot->killed = true;
+  slot->since = dg_now();
+  dg_process_signal(slot->child.pid, DG_STACK_SIGNAL);
+}
+
 void dg_slot_watch_clock(dg_slot *slot, double timeout) {
   if (slot->killed) return;
   uint32_t step = slot->channel->step;
@@ -120,7 +129,7 @@ void dg_slot_watch_clock(dg_slot *slot, double timeout) {
   if (extra > 0) timeout += extra < MOST_EXTRA_SECONDS ? extra : MOST_EXTRA_SECONDS;
   if (dg_now() - slot->since <= timeout) return;
   slot->overran = timeout;
-  dg_slot_kill(slot);
+  ask_for_stack(slot);
 }
 
 uint64_t dg_slot_case_number(const dg_slot *slot) {
@@ -136,9 +145,19 @@ bool dg_slot_was_in_case(const dg_slot *slot) {
   return slot->posted == 1 || slot->channel->begun == slot->taken + 1;
 }
 
+static const char *activity(dg_phase phase) {
+  switch (phase) {
+    case DG_PHASE_PLACING: return " (while its operands were put on the device)";
+    case DG_PHASE_CALLING: return " (while the op was called)";
+    case DG_PHASE_READING_BACK: return " (while its results were read back)";
+    default: return "";
+  }
+}
+
 static void describe_end(const dg_slot *slot, dg_text *text) {
   if (slot->overran > 0) {
-    dg_text_printf(text, "did not finish within %g s", slot->overran);
+    dg_text_printf(text, "did not finish within %g s%s", slot->overran,
+                   activity(slot->channel->phase));
   } else if (slot->memory.ran_away) {
     dg_text_add(text, "was ended before it used up the machine's memory");
   } else if (slot->killed) {
@@ -170,11 +189,13 @@ void dg_slot_explain_end(const dg_slot *slot, uint32_t index, dg_result *result)
     dg_text_printf(&seen->detail, "it and its children took %.0f MiB in this case",
                    ldexp((double)slot->memory.ran_away, -20));
   }
+  dg_tail_describe(&slot->earlier_output, &seen->detail);
   dg_tail_describe(&slot->output, &seen->detail);
 }
 
 void dg_slot_kill(dg_slot *slot) {
-  if (slot->killed) return;
+  if (slot->killed && !slot->printing_stack) return;
+  slot->printing_stack = false;
   dg_fork_server_kill_child(slot->server, &slot->child);
   slot->killed = true;
   slot->since = dg_now();

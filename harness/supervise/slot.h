@@ -35,6 +35,9 @@ typedef struct dg_slot {
   int wakeup;
   dg_tail output;
   bool killed;
+  bool printing_stack; /* it has been killed by DG_STACK_SIGNAL alone, and `output` holds the answer
+                        */
+  dg_tail earlier_output; /* from before that signal */
 
   dg_channel *channel;
   uint64_t nonce;
@@ -56,7 +59,7 @@ void dg_slot_listen(dg_slot *slot, void (*echo)(const char *bytes, size_t length
 void dg_slot_open_batch(dg_slot *slot);
 bool dg_slot_add(dg_slot *slot, const dg_job_message *message);
 void dg_slot_send(dg_slot *slot, bool durable);
-/* Kills a busy worker that has made no progress within the limit. */
+/* Kills a busy worker that has made no progress within the limit, once it has printed its stack. */
 void dg_slot_watch_clock(dg_slot *slot, double timeout);
 
 /* Differs for each case that the worker begins. */

@@ -22,6 +22,8 @@ dg_status dg_tail_open(dg_tail *tail, int *writer, dg_error *error) {
 }
 
 static void keep(dg_tail *tail, const char *bytes, size_t length) {
+  size_t room = sizeof tail->bytes - tail->length;
+  if (tail->keeps_start && length > room) length = room;
   size_t added = length < sizeof tail->bytes ? length : sizeof tail->bytes;
   size_t kept = sizeof tail->bytes - added;
   if (kept > tail->length) kept = tail->length;
@@ -45,11 +47,15 @@ void dg_tail_describe(const dg_tail *tail, dg_text *text) {
   size_t end = tail->length;
   while (end > 0 && isspace_l((unsigned char)tail->bytes[end - 1], dg_c_locale())) end--;
   if (end == 0) return;
+  for (size_t at = 0, lines = 0; tail->keeps_start && at < end; at++) {
+    if (tail->bytes[at] == '\n' && ++lines == MOST_LINES) end = at;
+  }
   size_t start = end;
   for (int lines = 0; start > 0; start--) {
     if (tail->bytes[start - 1] == '\n' && ++lines == MOST_LINES) break;
   }
-  dg_text_add(text, text->length ? "\nits last output:" : "its last output:");
+  dg_text_printf(text, "%sits %s:", text->length ? "\n" : "",
+                 tail->keeps_start ? "stack" : "last output");
   while (start < end) {
     const char *line = tail->bytes + start;
     const char *newline = memchr(line, '\n', end - start);

@@ -8,6 +8,7 @@
 #ifndef DG_HARNESS_WORKER_CHANNEL_H
 #define DG_HARNESS_WORKER_CHANNEL_H
 
+#include <signal.h>
 #include <stdatomic.h>
 
 #include "harness/source.h"
@@ -16,6 +17,7 @@ enum {
   DG_TEXT_LIMIT = 16 << 10, /* of each of an observation's texts */
   DG_FRAME_LIMIT = 3 * DG_TEXT_LIMIT + 512,
   DG_NO_CASE = INT32_MAX,
+  DG_STACK_SIGNAL = SIGUSR2, /* makes a worker print its stacks and die */
 };
 
 /* What holds for a worker's whole life. */

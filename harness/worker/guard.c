@@ -69,8 +69,19 @@ static void catch_crashes(void) {
   }
 }
 #else
+static void print_stack(void) {}
 static void catch_crashes(void) {}
 #endif
+
+static void (*print_python_stack)(int);
+
+static void die_with_stacks(int number) {
+  print_stack();
+  if (print_python_stack != SIG_DFL && print_python_stack != SIG_IGN) print_python_stack(number);
+  raise(SIGKILL);
+}
+
+void dg_worker_catch_hangs(void) { print_python_stack = signal(DG_STACK_SIGNAL, die_with_stacks); }
 
 static void *watch_lifeline(void *lifeline) {
   char byte = 0;

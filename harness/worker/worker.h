@@ -19,6 +19,8 @@ DG_API const char *dg_worker_prepare(void);
 
 /* From here on in the process that runs the cases. */
 DG_API const char *dg_worker_attach(int channel_file);
+/* Answers DG_STACK_SIGNAL. The handler that Python has set for it prints the second stack. */
+DG_API void dg_worker_catch_hangs(void);
 DG_API int dg_worker_threads(void);
 DG_API bool dg_worker_is_exclusive(void);
 /* The hooks are those of dg_device_hooks, and may be NULL. */

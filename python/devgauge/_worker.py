@@ -9,8 +9,10 @@ from __future__ import annotations
 import atexit
 import contextlib
 import ctypes
+import faulthandler
 import json
 import os
+import signal
 import socket
 import sys
 import traceback
@@ -137,6 +139,8 @@ def _work(prepared: _device.Profile | _device.Unavailable, request: _forks.Reque
     os.close(request.output)
     _call("dg_worker_attach", request.channel)
     os.close(request.channel)
+    faulthandler.register(signal.SIGUSR2, file=2, all_threads=False)
+    library.dg_worker_catch_hangs()
     try:
         if isinstance(prepared, _device.Unavailable):
             raise prepared

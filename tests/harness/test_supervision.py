@@ -128,6 +128,58 @@ def test_planted_faults_land_on_their_own_cases(devgauge, words, read_results, t
     assert "unusable afterwards" in results.records["device/op/sin"]["detail"]
 
 
+HANGING_CARD = """
+import time
+import torch
+torch.library.impl("aten::cos", "PrivateUse1")(lambda x: wait_for_the_card())
+def wait_for_the_card():
+    time.sleep(1000)
+"""
+
+
+def test_a_timeout_names_its_step_and_shows_both_stacks(run_device, write_file):
+    write_file("card.py", HANGING_CARD)
+    profile = write_file(
+        "card.yaml",
+        "devices:\n  card:\n    extends: sim\n    import: [devgauge.sim, card]\n"
+        "    rules: [{ops: [cos, exp], expect: xfail, reason: it hangs}]",
+    )
+    cases = ["core/cos/float32/dense", "core/exp/float32/dense"]
+    options = ["--registry", profile, "--timeout", 3, *(f"--case={case}" for case in cases)]
+    records = run_device("card", *options, env={"SIM_FAULTS": "hang:exp"}).records
+    in_python, in_kernel = (records[case]["detail"] for case in cases)
+    for detail in (in_python, in_kernel):
+        assert "did not finish within 3 s (while the op was called)" in detail
+    assert "in wait_for_the_card" in in_python
+    assert "its stack:\nat sim-" in in_kernel
+
+
+CORRUPTING_CARD = """
+import os
+import torch
+damage = []
+torch.library.impl("aten::cosh", "PrivateUse1")(lambda x: damage.append(1) or x.clone())
+torch.library.impl("aten::sinh", "CPU")(lambda x: os.abort() if damage else x.clone())
+torch.library.impl("aten::tanh", "CPU")(lambda x: os.abort())
+"""
+
+
+def test_a_death_in_the_reference_is_an_error_only_in_a_new_worker(
+    devgauge, words, read_results, write_file, tmp_path
+):
+    write_file("card.py", CORRUPTING_CARD)
+    profile = write_file(
+        "card.yaml", "devices:\n  card: {extends: sim, import: [devgauge.sim, card]}"
+    )
+    devgauge(*words("heap", "--registry", profile, "--jobs", 1, device="card"), expect=1)
+    results = read_results(tmp_path / "out")
+    assert not_passing(results) == {"heap/c_victim": "fail", "heap/d_bad_reference": "error"}
+    assert results.records["heap/c_victim"]["reason"] == (
+        "only after heap/a_corrupts has run: "
+        "while computing the reference, the worker was killed by SIGABRT"
+    )
+
+
 def test_a_crash_during_diagnosis_keeps_the_failure(run_device):
     # Diagnosis asks whether float32 fails too.
     env = {"SIM_FAULTS": "wrong_value:add:float16,segfault:add:float32"}

@@ -93,6 +93,18 @@ DG_TEST(history, f_crashes_once) {
   pass(t);
 }
 
+/* The test gives these three ops kernels that corrupt the heap, die of that, and always die. */
+DG_TEST(heap, a_corrupts) {
+  DG_OP(t, "cosh", dg_to_device(t, dg_random(t, DG_SHAPE(3))));
+  pass(t);
+}
+DG_TEST(heap, b_innocent, TEN) { pass(t); }
+DG_TEST(heap, c_victim) {
+  DG_OP(t, "sinh", dg_random(t, DG_SHAPE(3)));
+  pass(t);
+}
+DG_TEST(heap, d_bad_reference) { DG_OP(t, "tanh", dg_random(t, DG_SHAPE(3))); }
+
 DG_TEST(stall, a_sound, TEN) {
   log_run("a_sound", t);
   pass(t);
