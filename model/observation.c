@@ -46,6 +46,7 @@ dg_fact dg_fact_named(const char *name) {
       {"reference_fail", DG_SAW_REFERENCE_FAIL},
       {"death", DG_SAW_DEATH},
       {"hang", DG_SAW_HANG},
+      {"device_lost", DG_SAW_DEVICE_LOST},
       {"run_stop", DG_SAW_RUN_STOP},
       {"rerun_pass", DG_SAW_RERUN_PASS},
       {"xfail_mark", DG_SAW_XFAIL_MARK},

@@ -170,9 +170,16 @@ def test_a_decorator_without_parentheses_is_refused(name):
         getattr(testing, name)(lambda device: None)
 
 
-def test_no_test_passes_by_accident(plugin, source_folder):
+def test_no_test_passes_by_accident(plugin, source_folder, write_file):
+    write_file("layer.yaml", "devices: {sim: {synchronize: 'time:time'}}")  # reports no error
     sample = source_folder / "tests/python/samples/accidents.py"
-    run = plugin(sample, device="sim", env={"SIM_FAULTS": f"{FAULTS},poison:tan"}, expect=1)
+    run = plugin(
+        sample,
+        "--devgauge-registry=layer.yaml",
+        device="sim",
+        env={"SIM_FAULTS": f"{FAULTS},poison:tan"},
+        expect=1,
+    )
     wrong = {
         case: (record["status"], record.get("reason"))
         for case, record in run.records.items()
