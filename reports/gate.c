@@ -30,10 +30,8 @@ static dg_status gather_minimums(judge *state, dg_error *error) {
   if (gate->use_profile) {
     DG_TRY(
         dg_minimums_add_profile(&state->minimums, state->run, &state->arena, &state->terms, error));
-  } else if (json_object_size(json_object_get(state->run->profile, "gate"))) {
-    dg_text_add(&state->terms,
-                "note: the minimums of the profile's gate were not applied; "
-                "`devgauge gate DIR` applies them\n");
+  } else {
+    dg_minimums_note_unapplied(state->run, &state->terms);
   }
   dg_minimums_describe(&state->minimums, &state->terms);
   return DG_OK;

@@ -11,7 +11,7 @@
  * results, up to LISTING_LIMIT, and has one test case for the rest of each suite and status. */
 #define FILE_LIMIT ((size_t)29000000)
 #define LISTING_LIMIT ((size_t)20000000)
-#define SMALLEST_CASE 60
+#define SMALLEST_CASE 50 /* beside its id */
 
 typedef struct writer {
   dg_text *xml;
@@ -209,12 +209,14 @@ dg_status dg_report_junit(const dg_stored_runs *runs, dg_output *output, dg_erro
   uint64_t tests = 0;
   uint64_t failures = 0;
   uint64_t errors = 0;
+  uint64_t id_bytes = 0;
   for (size_t i = 0; i < runs->count; i++) {
     const dg_run *run = runs->items[i].run;
     bool extra = dg_run_hides_incompleteness(run);
     uint64_t unreported = dg_run_unreported(run);
     tests += run->tally.total.planned - unreported + extra;
     errors += errors_of(&run->tally.total) - unreported + extra;
+    id_bytes += run->tally.id_bytes;
     failures += run->tally.total.unexpected - errors_of(&run->tally.total);
   }
   dg_text_printf(&output->text,
@@ -223,7 +225,7 @@ dg_status dg_report_junit(const dg_stored_runs *runs, dg_output *output, dg_erro
                  tests, failures, errors);
   dg_text *xml = &output->text;
   size_t start = xml->length;
-  bool may_fit = tests < FILE_LIMIT / SMALLEST_CASE;
+  bool may_fit = tests * SMALLEST_CASE + id_bytes < FILE_LIMIT;
   if (may_fit) DG_TRY(add_runs(runs, false, xml, error));
   if (!may_fit || xml->length > FILE_LIMIT) {
     dg_text_truncate(xml, start);

@@ -61,6 +61,13 @@ dg_status dg_minimums_add_profile(dg_minimums *minimums, const dg_run *run, dg_a
   return DG_OK;
 }
 
+void dg_minimums_note_unapplied(const dg_run *run, dg_text *text) {
+  if (json_object_size(json_object_get(run->profile, "gate")) == 0) return;
+  dg_text_add(text,
+              "note: the minimums of the profile's gate were not applied; "
+              "`devgauge gate DIR` applies them\n");
+}
+
 void dg_minimums_describe(const dg_minimums *minimums, dg_text *text) {
   for (size_t i = 0; i < minimums->count; i++) {
     const dg_minimum *minimum = &minimums->items[i];

@@ -19,6 +19,8 @@ void dg_minimums_add(dg_minimums *minimums, dg_minimum minimum, dg_arena *arena)
  */
 DG_MUST_CHECK dg_status dg_minimums_add_profile(dg_minimums *minimums, const dg_run *run,
                                                 dg_arena *arena, dg_text *notes, dg_error *error);
+/* Appends a line if the profile has minimums, for a verdict that did not use them. */
+void dg_minimums_note_unapplied(const dg_run *run, dg_text *text);
 /* Appends a line that lists them, and one for each that looks like a fraction. */
 void dg_minimums_describe(const dg_minimums *minimums, dg_text *text);
 

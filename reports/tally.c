@@ -52,7 +52,9 @@ void dg_tally_add(dg_tally *tally, const dg_record *record) {
   }
   const char *status = dg_verdict_name(record->status);
   uint64_t seed = dg_hash(record->status == DG_XPASS && record->lenient, status, strlen(status));
-  tally->digest += dg_hash(seed, record->id, strlen(record->id));
+  size_t length = strlen(record->id);
+  tally->digest += dg_hash(seed, record->id, length);
+  tally->id_bytes += length;
 }
 
 void dg_tally_deselect(dg_tally *tally, uint64_t count) {

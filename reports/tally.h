@@ -24,6 +24,7 @@ typedef struct dg_tally {
   dg_counts total;
   DG_LIST_OF(dg_part) parts; /* sorted: each suite, then its backends */
   uint64_t digest;           /* of ids and statuses, whatever their order */
+  uint64_t id_bytes;
   dg_arena arena;
 } dg_tally;
 

@@ -88,6 +88,7 @@ dg_status dg_upstream_finish(dg_upstream *self, const json_t *request, json_t *r
   dg_text findings = {0}, summary = {0};
   dg_status verdict = dg_gate_judge(&gate, run, self->folder, &findings, &self->error);
   dg_run_summarise(run, &summary);
+  if (!self->has_baseline && verdict == DG_OK) dg_minimums_note_unapplied(run, &summary);
   json_object_set_new(reply, "code", json_integer(verdict));
   json_object_set_new(reply, "findings", json_string(dg_text_string(&findings)));
   json_object_set_new(reply, "summary", json_string(dg_text_string(&summary)));

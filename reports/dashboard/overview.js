@@ -42,12 +42,12 @@ function deviceCard(device) {
   const figure = ({ key, title, meaning }) => h("div", { title: meaning }, h("dt", title), h("dd", run[key]));
   return h(
     "article.card",
-    h("div.card-head", h("h2", deviceLabel(device)), verdictLink(device)),
+    h("div.card-head", h("h2", { title: device.name }, deviceLabel(device)), verdictLink(device)),
     h("p.facts", [run.hardware, run.torch && `torch ${run.torch}`].filter(Boolean).join(" · ")),
     h("dl.figures", measures.map(figure)),
+    h("ul.caveats", run.caveats.map((text) => h("li", text))),
     statusBar(run),
     statusCounts(device),
-    h("ul.caveats", run.caveats.map((text) => h("li", text))),
     changeLine(device),
   );
 }

@@ -85,6 +85,13 @@ def test_a_refused_pytest_supersedes(run_program, devgauge, tmp_path, assert_sup
         assert_superseded()
 
 
+def test_pytest_with_no_device_keeps_the_old_results(run_program, tmp_path, assert_superseded):
+    (tmp_path / "test_one.py").write_text("def test_one(): assert True\n")
+    words = ("--devgauge-device=cpu", "--devgauge-registry=cpu.yaml", "--devgauge-out=out")
+    run_program(sys.executable, "-m", "pytest", *words, cwd=tmp_path, env={"NO_CARD": 1}, expect=3)
+    assert_superseded()
+
+
 def test_nothing_takes_superseded_results_for_good(devgauge, good_run, out):
     devgauge("run", "--out", out, expect=2)
     assert "superseded" in devgauge("baseline", out, expect=1).stderr

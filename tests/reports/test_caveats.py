@@ -3,12 +3,18 @@
 import csv
 import io
 import json
+import sys
 from xml.etree import ElementTree
 
 import pytest
 from stored_runs import HOSTILE, record, write_run
 
 PLAIN = {"profile": {"device_type": "acme"}, "fallback_detection": "host copies"}
+TWO_TESTS = """
+import torch
+def test_good(device): assert torch.ones(2, device=device).sum() == 2
+def test_bad(device): assert torch.ones(2, device=device).sum() == 3
+"""
 NARROWED = {"device_type": "acme", "precision": {"narrowed": {"float32": "bfloat16"}}}
 
 
@@ -117,4 +123,13 @@ def test_a_runs_summary_shows_them_and_the_minimums_that_it_left(devgauge, write
     summary = devgauge("run", *words, "--jobs", 1).stdout
     assert "note: the device type is cpu" in summary
     assert "note: only a selection was run" in summary
+    assert "the profile's gate were not applied" in summary
+
+
+def test_pytests_summary_shows_them_too(run_program, write_file, tmp_path):
+    write_file("acme.yaml", "devices: {acme: {extends: cpu, gate: {min_coverage: 95}}}")
+    write_file("test_two.py", TWO_TESTS)
+    words = ("--devgauge-device=acme", "--devgauge-registry=acme.yaml", "-k", "not bad")
+    summary = run_program(sys.executable, "-m", "pytest", *words, cwd=tmp_path).stdout
+    assert "note: pytest deselected 1 test: -k 'not bad'" in summary
     assert "the profile's gate were not applied" in summary

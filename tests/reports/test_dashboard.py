@@ -112,6 +112,7 @@ def page(browser, site):
 def test_the_overview_puts_devices_side_by_side(page):
     page.open()
     assert page.texts(".card dd")[:6] == ["98.05%", "99.35%", "97.41%", *["100.00%"] * 3]
+    assert page.texts(".card .caveats")[1].startswith("no fallback detection")
     assert page.texts(".card .chip") == ["✕ 3 unexpected", "✓ nothing unexpected", "? incomplete"]
     assert page.texts(".since")[0] == "▼ 3 worse ▲ 1 fixed since the last run"
     assert "dynamo · inductor" in page.texts("tbody th")
