@@ -138,6 +138,8 @@ static void explain(const dg_observation *seen, finding found, dg_arena *arena, 
   } else if (found.verdict == DG_FALLBACK) {
     record->reason = *op ? dg_arena_printf(arena, "%s ran on the CPU", op)
                          : "the profile's fallback_counter grew";
+    if (seen->facts.saw & DG_SAW_FOUNDATION)
+      record->reason = dg_arena_printf(arena, "%s%s", record->reason, seen->reason.data);
   } else if (found.reason || seen->reason.length) {
     record->reason = found.reason ? found.reason : seen->reason.data;
   } else {

@@ -40,8 +40,30 @@ dg_geometry dg_geometry_of(dg_layout layout, const dg_array *shape);
 void dg_geometry_fit(dg_geometry *geometry, const dg_array *shape);
 /* Moves it to an odd storage offset. */
 void dg_geometry_shift(dg_geometry *geometry, const dg_array *shape);
-/* dg_geometry_of for Python. Returns the offset, or -1 for an unknown word or too high a rank. */
-DG_API int64_t dg_layout_strides(const char *word, int rank, const int64_t *sizes,
-                                 int64_t *strides);
+
+/* `view`, `permute` and `expand` take one list. A slice has a dimension, start, end and step. */
+typedef enum dg_view_kind { DG_SLICE, DG_VIEW, DG_PERMUTE, DG_EXPAND } dg_view_kind;
+extern const char *const dg_view_ops[DG_EXPAND + 1]; /* ATen's names, by kind */
+
+typedef struct dg_view {
+  dg_view_kind kind;
+  int count;
+  int64_t numbers[DG_MAX_RANK];
+} dg_view;
+
+typedef struct dg_views {
+  int count;
+  dg_view items[3 * DG_MAX_RANK + 4];
+} dg_views;
+
+/* The ordinary views that, taken in turn of a vector of `extent` elements, give exactly the
+ * geometry. A device without storage has these, and may have no sound as_strided. False where there
+ * are none, as for windows that overlap; every layout word has them. */
+bool dg_views_of(const dg_geometry *geometry, const dg_array *shape, dg_views *views);
+
+/* For Python: calls `take` with each view of a layout word. Returns the vector's length, or -1 for
+ * a word that is no strided layout, or too high a rank. */
+DG_API int64_t dg_layout_views(const char *word, int rank, const int64_t *sizes,
+                               void (*take)(const char *op, int count, const int64_t *numbers));
 
 #endif

@@ -50,16 +50,26 @@ dg_value dg_workspace_call(dg_workspace *space, const char *op, const dg_value *
                            const char *const *names, int count) {
   dg_value results = dg_none();
   if (!is_ready(space)) return results;
+  space->attempted = op;
   space->status =
       space->torch->call_any(space->scope, op, arguments, names, count, &results, &space->error);
   if (space->status != DG_CALL_OK) return dg_none();
   return results.count == 1 ? results.items[0] : results;
 }
 
+dg_value dg_workspace_upload(dg_workspace *space, dg_value host) {
+  dg_tensor *tensor = NULL;
+  if (!is_ready(space)) return dg_none();
+  space->attempted = "the upload";
+  space->status = space->torch->upload(space->scope, host.tensor, &tensor, &space->error);
+  return tensor_or_none(space, tensor);
+}
+
 dg_value dg_workspace_download(dg_workspace *space, dg_value tensor) {
   dg_tensor *host = NULL;
   if (!is_ready(space)) return dg_none();
   if (tensor.kind != DG_VALUE_TENSOR) return dg_workspace_fail(space, "expected a tensor");
+  space->attempted = "the download";
   space->status = space->torch->download(space->scope, tensor.tensor, &host, &space->error);
   return tensor_or_none(space, host);
 }
@@ -75,6 +85,12 @@ dg_value dg_workspace_dense(dg_workspace *space, dg_value value) {
   bool plain = info.on_host && info.array.data && dg_array_is_dense(&info.array) &&
                !info.conjugated && !info.negated && !info.requires_grad;
   return plain ? value : dg_workspace_download(space, value);
+}
+
+void dg_workspace_synchronize(dg_workspace *space) {
+  if (!is_ready(space)) return;
+  space->attempted = "the wait for its transfers and views";
+  space->status = space->torch->synchronize(&space->error);
 }
 
 dg_tensor_info dg_workspace_info(const dg_workspace *space, dg_value tensor) {

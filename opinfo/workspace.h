@@ -12,6 +12,7 @@ typedef struct dg_workspace {
   dg_arena arena;
   dg_call status;
   dg_error error;
+  const char *attempted; /* the last op or transfer begun: after a failure, the one that failed */
 } dg_workspace;
 
 /* Frees what a zeroed or used workspace holds, and makes it ready. */
@@ -28,10 +29,13 @@ dg_value dg_workspace_call(dg_workspace *space, const char *op, const dg_value *
 #define DG_CALL(space, op, ...)                                           \
   dg_workspace_call((space), (op), (const dg_value[]){__VA_ARGS__}, NULL, \
                     (int)DG_COUNT(((const dg_value[]){__VA_ARGS__})))
+/* A new device tensor with the values of a dense CPU tensor. */
+dg_value dg_workspace_upload(dg_workspace *space, dg_value host);
 /* A new dense CPU tensor with the values of any tensor. */
 dg_value dg_workspace_download(dg_workspace *space, dg_value tensor);
 /* Any value with its tensors dense and on the CPU; those that already are, are not copied. */
 dg_value dg_workspace_dense(dg_workspace *space, dg_value value);
+void dg_workspace_synchronize(dg_workspace *space);
 /* Zeroed for a value that is no tensor. */
 dg_tensor_info dg_workspace_info(const dg_workspace *space, dg_value tensor);
 

@@ -22,6 +22,7 @@ typedef struct call {
   dg_strings written_names;
   values leaves;
   bool unordered; /* only the device's own ordering stands between the op and the reading */
+  bool computes_views;
   dg_scope *operand_scope; /* when they are freed early */
 } call;
 
@@ -90,6 +91,7 @@ static dg_value as_leaves(call *c, dg_value value, const char *name) {
   if (space->status != DG_CALL_OK ||
       !dg_dtype_is_inexact(dg_workspace_info(space, value).array.dtype))
     return value;
+  space->attempted = "detach";
   space->status = space->torch->leaf(space->scope, value.tensor, &value.tensor, &space->error);
   DG_PUSH(&space->arena, &c->leaves, value);
   DG_PUSH(&space->arena, &c->done.names,
@@ -146,9 +148,7 @@ static void place_arguments(call *c) {
 }
 
 static void synchronize(call *c) {
-  dg_workspace *space = c->space;
-  if (c->target == DG_ON_DEVICE && space->status == DG_CALL_OK)
-    space->status = space->torch->synchronize(&space->error);
+  if (c->target == DG_ON_DEVICE) dg_workspace_synchronize(c->space);
 }
 
 static dg_value draw_incoming(call *c, dg_value results) {
@@ -322,6 +322,15 @@ static void begin_step(call *c, dg_step step) {
   c->done.step = step;
   if (c->target == DG_ON_DEVICE && *c->device->phase != DG_PHASE_DIAGNOSIS)
     *c->device->phase = PHASES[step];
+  if (c->computes_views && step != DG_CALLING) c->space->torch->observe_begin();
+}
+
+static void end_step(call *c) {
+  dg_fallback_report report = {0};
+  if (c->computes_views) c->space->torch->observe_end(&report);
+  if (!report.fell_back || c->done.aside.fell_back) return;
+  c->done.aside = report;
+  c->done.aside_step = c->done.step;
 }
 
 static void run(call *c) {
@@ -333,6 +342,7 @@ static void run(call *c) {
   dg_value incoming = place(c, c->inputs->incoming, DG_INCOMING_OPERAND,
                             (dg_operand){.name = "the incoming gradient"}, 0);
   synchronize(c);
+  end_step(c);
   if (c->space->status != DG_CALL_OK) return;
   bool on_streams = c->unordered && c->scenario->stream;
   if (on_streams) use_new_stream(c);
@@ -345,6 +355,7 @@ static void run(call *c) {
   begin_step(c, DG_READING_BACK);
   read_back(c, returned);
   if (c->unordered) synchronize(c);
+  end_step(c);
 }
 
 /* A device that computes in host memory may be handed a freed block that still holds the right
@@ -358,6 +369,8 @@ static void run_in_poisoned_memory(call *c) {
   if (poisons) mallopt(M_PERTURB, 0);
 }
 
+bool dg_computes_views(const dg_profile *profile) { return !dg_profile_has(profile, "storage"); }
+
 dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_scenario *scenario,
                         dg_inputs *inputs, dg_target target) {
   call c = {.space = space,
@@ -366,12 +379,14 @@ dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_s
             .row = scenario->spec.row,
             .inputs = inputs,
             .target = target,
+            .computes_views = target == DG_ON_DEVICE && dg_computes_views(device->profile),
             .form = target == DG_ON_REFERENCE ? DG_FORM_OWN : scenario->form};
   dg_phase outer = *device->phase;
   c.unordered = target == DG_ON_DEVICE && (scenario->stream || scenario->freed);
   if (c.unordered && scenario->freed) c.operand_scope = space->torch->scope_new();
   run_in_poisoned_memory(&c);
   c.done.status = space->status;
+  c.done.attempted = space->attempted;
   if (space->status != DG_CALL_OK)
     c.done.message = dg_arena_strdup(&space->arena, space->error.message);
   space->status = DG_CALL_OK;

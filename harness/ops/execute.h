@@ -24,16 +24,23 @@ typedef enum dg_target {
 
 typedef struct dg_execution {
   dg_call status;
-  const char *message; /* of a failure */
-  dg_step step;        /* the last one begun */
+  const char *message;   /* of a failure */
+  dg_step step;          /* the last one begun */
+  const char *attempted; /* the view or transfer that failed, in a step other than the call */
   /* A list of the schema's results and then the other operands written, or of the gradients. */
   dg_value results;
   dg_strings names;                    /* one for each of `results` */
   DG_LIST_OF(dg_tensor_info) returned; /* the tensors that the op returned, before any copy */
   DG_LIST_OF(dg_operand) operands;
-  const char *damage; /* an input changed, a guard band written, a wrong device; or NULL */
-  dg_fallback_report fallback;
+  const char *damage;          /* an input changed, a guard band written, a wrong device; or NULL */
+  dg_fallback_report fallback; /* during the call */
+  dg_fallback_report aside;    /* the first one before or after it */
+  dg_step aside_step;
 } dg_execution;
+
+/* Without storage a view is a computation, which may fail or fall back as any op may. A write
+ * through one is replayed on its base, within the op that wrote or at the next read. */
+bool dg_computes_views(const dg_profile *profile);
 
 /* Everything made belongs to `space`, whose own status is left clear. */
 dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_scenario *scenario,

@@ -1,7 +1,5 @@
 #include "harness/ops/judge.h"
 
-#include <string.h>
-
 #include "decorators/cause.h"
 #include "decorators/decide.h"
 #include "opinfo/scenario_list.h"
@@ -40,6 +38,7 @@ static dg_execution call_device(dg_judge *judge, const dg_scenario *scenario, dg
   if (done.status != DG_CALL_OK) dg_observe_exception(seen, done.status, done.message);
   if (dg_scenario_has_foreign_dtype(scenario)) seen->facts.saw |= DG_SAW_INVALID_DTYPE;
   dg_observe_fallback(seen, &done.fallback);
+  dg_observe_fallback(seen, &done.aside);
   return done;
 }
 
@@ -66,10 +65,12 @@ static void expect_error(dg_judge *judge, const dg_scenario *scenario, const dg_
   if (cause == DG_CAUSE_UNIMPLEMENTED) seen->facts.saw |= DG_SAW_INVALID_DTYPE;
   /* First, since the mistake may end the device's context. */
   const dg_observation *plain = dg_plain_call(&judge->plain, judge->device, scenario);
-  if (call_device(judge, scenario, DG_EXPECT_ERROR, seen).status == DG_CALL_OK) {
+  dg_execution done = call_device(judge, scenario, DG_EXPECT_ERROR, seen);
+  if (done.status == DG_CALL_OK) {
     dg_observe(seen, 0, "no error was raised, though the CPU raises one: %s", cpu->message);
   } else {
     question_refusal(judge, plain, seen);
+    dg_blame_foundations(judge, scenario, &done, seen);
   }
 }
 
@@ -78,35 +79,6 @@ static dg_agreement inspect(dg_judge *judge, const dg_scenario *scenario, const 
   dg_agreement agreement = dg_inspect(judge, scenario, done, seen);
   if (agreement != DG_AGREES || scenario->spec.row->oracle != DG_ORACLE_RANDOM) return agreement;
   return dg_inspect_random(judge, scenario, target, seen);
-}
-
-/* Whether values survive the trip that the op's operands and results took. */
-static bool copies_are_sound(dg_judge *judge, const dg_execution *done) {
-  dg_workspace *space = &judge->space;
-  const dg_dtype *computed_as = judge->device->profile->computed_as;
-  bool sound = true;
-  for (size_t i = 0; i < done->operands.count && sound; i++) {
-    dg_operand operand = done->operands.items[i];
-    operand.written = false;
-    dg_operand_place(space, &operand, true);
-    dg_operand_read_back(space, &operand, computed_as, &sound);
-  }
-  dg_value expected = dg_flattened(space, judge->reference.cpu.results);
-  for (size_t i = 0; i < done->returned.count && (int)i < expected.count && sound; i++) {
-    const dg_tensor_info *info = &done->returned.items[i];
-    dg_array shape = dg_workspace_info(space, expected.items[i]).array;
-    if (expected.items[i].kind != DG_VALUE_TENSOR || !dg_array_same_shape(&shape, &info->array))
-      continue;
-    dg_geometry geometry = {.offset = info->offset};
-    memcpy(geometry.strides, info->array.strides, sizeof geometry.strides);
-    if (info->offset || !dg_array_is_dense(&info->array)) dg_geometry_fit(&geometry, &shape);
-    dg_operand operand = {.values = expected.items[i], .exact_geometry = &geometry};
-    dg_operand_place(space, &operand, true);
-    dg_value back = dg_workspace_download(space, operand.tensor);
-    sound = space->status != DG_CALL_OK || dg_same_values(space, back, operand.values, computed_as);
-  }
-  space->status = DG_CALL_OK;
-  return sound;
 }
 
 /* Before the device is blamed, the CPU must get the very same call right, unless the device has
@@ -130,18 +102,18 @@ static bool cpu_succeeds(dg_judge *judge, const dg_scenario *scenario, dg_observ
 
 /* Vectorised and scalar kernels often part ways at special values, so the CPU's other path must
  * agree with the reference too. */
-static bool cpu_is_consistent(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen) {
+static void check_cpu_consistency(dg_judge *judge, const dg_scenario *scenario,
+                                  dg_observation *seen) {
   const dg_input_spec *spec = &scenario->spec;
   dg_scenario other = {.spec = *spec};
   dg_error error;
-  if (!dg_input_spec_has_special_values(spec)) return true;
+  if (!dg_input_spec_has_special_values(spec)) return;
   if (dg_row_excludes(spec->row, DG_FORM_OWN, spec->dtype, "all=sliced") ||
       dg_row_excludes(spec->row, DG_FORM_OWN, spec->dtype, "all=transposed") ||
       dg_scenario_apply(&other, "all=sliced", &error) != DG_OK) {
-    return true;
+    return;
   }
-  return execute(judge, &other, DG_ON_MIRROR).status != DG_CALL_OK ||
-         cpu_succeeds(judge, &other, seen);
+  if (execute(judge, &other, DG_ON_MIRROR).status == DG_CALL_OK) cpu_succeeds(judge, &other, seen);
 }
 
 static void check_strides(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
@@ -178,14 +150,11 @@ static void expect_results(dg_judge *judge, const dg_scenario *scenario, dg_obse
               dg_text_string(&seen->reason));
   }
   dg_verdict verdict = verdict_of(judge, seen);
-  if (verdict == DG_FAILED && cpu_succeeds(judge, scenario, seen) && done.status == DG_CALL_OK &&
-      cpu_is_consistent(judge, scenario, seen) && !copies_are_sound(judge, &done)) {
-    dg_observe(seen, 0,
-               "copies to or from the device change values, so the op cannot be judged: %s",
-               dg_text_string(&seen->reason));
-  }
+  if (verdict == DG_FAILED && cpu_succeeds(judge, scenario, seen) && done.status == DG_CALL_OK)
+    check_cpu_consistency(judge, scenario, seen);
   if (scenario->strides && (verdict == DG_PASS || verdict == DG_FALLBACK))
     check_strides(judge, scenario, &done, seen);
+  dg_blame_foundations(judge, scenario, &done, seen);
 }
 
 static void judge_call(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen) {

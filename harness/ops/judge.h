@@ -37,6 +37,11 @@ dg_expectation dg_expectation_for(const dg_judge *judge, const dg_scenario *scen
 dg_agreement dg_inspect_random(dg_judge *judge, const dg_scenario *scenario, dg_target target,
                                dg_observation *seen);
 
+/* foundations.c: when a call did not pass because of a transfer or a view, and not of the op, says
+ * so in the reason. That never makes it a pass. */
+void dg_blame_foundations(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
+                          dg_observation *seen);
+
 /* diagnose.c: adds to a failure's detail what triggers it, and the smallest scenario that fails. */
 void dg_diagnose(dg_judge *judge, const dg_scenario *failed, const char *text,
                  dg_observation *seen);

@@ -58,11 +58,23 @@ static dg_value buffer_for(dg_workspace *space, const dg_operand *operand, const
   return buffer;
 }
 
-static dg_value upload(dg_workspace *space, dg_value host) {
-  dg_value tensor = {.kind = DG_VALUE_TENSOR};
-  if (space->status != DG_CALL_OK) return dg_none();
-  space->status = space->torch->upload(space->scope, host.tensor, &tensor.tensor, &space->error);
-  return space->status == DG_CALL_OK ? tensor : dg_none();
+static dg_value view_of(dg_workspace *space, dg_value tensor, const dg_geometry *geometry,
+                        const dg_array *shape) {
+  dg_views views;
+  /* Only a trace has such strides, which its program too must have asked for outright. */
+  if (!dg_views_of(geometry, shape, &views)) {
+    return DG_CALL(
+        space, "as_strided", tensor, dg_workspace_integers(space, shape->sizes, shape->rank),
+        dg_workspace_integers(space, geometry->strides, shape->rank), dg_integer(geometry->offset));
+  }
+  for (const dg_view *view = views.items; view < views.items + views.count; view++) {
+    const char *op = dg_view_ops[view->kind];
+    dg_value list = dg_workspace_integers(space, view->numbers, view->count);
+    tensor = view->kind == DG_SLICE ? DG_CALL(space, op, tensor, list.items[0], list.items[1],
+                                              list.items[2], list.items[3])
+                                    : DG_CALL(space, op, tensor, list);
+  }
+  return tensor;
 }
 
 void dg_operand_place(dg_workspace *space, dg_operand *operand, bool on_device) {
@@ -78,14 +90,24 @@ void dg_operand_place(dg_workspace *space, dg_operand *operand, bool on_device) 
   operand->before = buffer_for(space, operand, &values);
   if (lazy_bit)
     operand->before = dg_workspace_download(space, DG_CALL(space, lazy_bit, operand->before));
-  operand->buffer =
-      on_device ? upload(space, operand->before) : dg_workspace_download(space, operand->before);
+  operand->buffer = on_device ? dg_workspace_upload(space, operand->before)
+                              : dg_workspace_download(space, operand->before);
   operand->tensor = lazy_bit ? DG_CALL(space, lazy_bit, operand->buffer) : operand->buffer;
-  if (operand->geometry.extent == 0) return;
-  operand->tensor = DG_CALL(space, "as_strided", operand->buffer,
-                            dg_workspace_integers(space, values.sizes, values.rank),
-                            dg_workspace_integers(space, operand->geometry.strides, values.rank),
-                            dg_integer(operand->geometry.offset));
+  operand->lazy_bit = lazy_bit;
+  operand->on_device = on_device;
+  if (operand->geometry.extent)
+    operand->tensor = view_of(space, operand->tensor, &operand->geometry, &values);
+}
+
+const char *dg_operand_views(dg_workspace *space, const dg_operand *operand) {
+  dg_array shape = dg_workspace_info(space, operand->values).array;
+  dg_views views;
+  if (operand->geometry.extent == 0) return operand->lazy_bit;
+  if (!dg_views_of(&operand->geometry, &shape, &views)) return "as_strided";
+  const char *names = dg_view_ops[views.items[0].kind];
+  for (int i = 1; i < views.count; i++)
+    names = dg_arena_printf(&space->arena, "%s, %s", names, dg_view_ops[views.items[i].kind]);
+  return names;
 }
 
 dg_value dg_operand_read_back(dg_workspace *space, const dg_operand *operand,

@@ -16,12 +16,16 @@ typedef struct dg_operand {
   bool written;
 
   dg_geometry geometry;
+  const char *lazy_bit; /* the op that sets it, or NULL */
+  bool on_device;
   dg_value before; /* the buffer's contents, on the CPU */
   dg_value buffer; /* its copy on the target */
   dg_value tensor; /* what the op is given: the buffer, or a view of it */
 } dg_operand;
 
 void dg_operand_place(dg_workspace *space, dg_operand *operand, bool on_device);
+/* The names of the views that make a placed operand of its buffer, or NULL when it is no view. */
+const char *dg_operand_views(dg_workspace *space, const dg_operand *operand);
 /* Returns a written operand's new values. `*intact` tells whether all else in the buffer is as it
  * was: the guard bands, or the whole of an operand that is only read. */
 dg_value dg_operand_read_back(dg_workspace *space, const dg_operand *operand,

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "opinfo/layout.h"
-
 /* A payload's rare values end here, where a view at an odd offset has them too. */
 enum { RARE_END = 38 };
 
@@ -53,14 +51,23 @@ dg_arrangement dg_arrange(dg_test *t, const char *word, dg_arg shape) {
   for (int dim = 0; dim < shape.count; dim++) array.sizes[dim] = dg_item(shape, dim).integer;
   dg_geometry *geometry = DG_NEW(&t->arena, dg_geometry, 1);
   *geometry = dg_geometry_of(layout, &array);
+  dg_views *views = DG_NEW(&t->arena, dg_views, 1);
+  if (!dg_views_of(geometry, &array, views)) dg_fail(t, "no ordinary views give %s", word);
   return (dg_arrangement){list_of(&geometry->extent, 1), shape,
-                          list_of(geometry->strides, shape.count), geometry->offset};
+                          list_of(geometry->strides, shape.count), views};
 }
 
 dg_tensor *dg_view_in(dg_test *t, dg_tensor *buffer, const dg_arrangement *arrangement) {
-  if (arrangement->strides.kind != DG_ARG_INTS) return buffer;
-  return DG_OP(t, "as_strided", buffer, arrangement->sizes, arrangement->strides,
-               arrangement->offset);
+  dg_tensor *tensor = buffer;
+  for (int i = 0; arrangement->views && i < arrangement->views->count; i++) {
+    const dg_view *view = &arrangement->views->items[i];
+    const char *op = dg_view_ops[view->kind];
+    const int64_t *numbers = view->numbers;
+    tensor = view->kind == DG_SLICE
+                 ? DG_OP(t, op, tensor, numbers[0], numbers[1], numbers[2], numbers[3])
+                 : DG_OP(t, op, tensor, list_of(numbers, view->count));
+  }
+  return tensor;
 }
 
 bool dg_share_storage(const dg_test *t, const dg_tensor *a, const dg_tensor *b) {

@@ -3,6 +3,7 @@
 #define DG_SUITES_CORE_OPERANDS_H
 
 #include "harness/c_tests/running.h"
+#include "opinfo/layout.h"
 
 #define DG_EVERY_DTYPE DG_DTYPES("all", "wide_unsigned", "complex32", "float8")
 /* The device after the one under test. */
@@ -20,7 +21,7 @@ dg_tensor *dg_put(dg_test *t, dg_tensor *host, dg_arg side);
 /* Where a view lies in a buffer. Every layout but the dense one has guard elements round it. */
 typedef struct dg_arrangement {
   dg_arg buffer, sizes, strides; /* lists; no strides when the buffer is the tensor itself */
-  int64_t offset;
+  const dg_views *views;         /* that make the tensor of the buffer, or NULL */
 } dg_arrangement;
 
 /* `word` is a layout of opinfo/layout.h, or "" for dense. */

@@ -45,6 +45,70 @@ TEST(elements_never_overlap_and_a_guard_band_follows_them) {
   }
 }
 
+/* What torch makes of a view, in `at->strides`; `offset` moves. Only the innermost dimension is
+ * ever split, and a dimension of one element then gets a stride that nobody should rely on. */
+static void take_view(const dg_view *view, dg_array *at, int64_t *offset) {
+  const int64_t *numbers = view->numbers;
+  const dg_array old = *at;
+  if (view->kind == DG_SLICE) {
+    if (numbers[2] > old.sizes[numbers[0]]) ck_abort_msg("a slice past the end");
+    *offset += numbers[1] * old.strides[numbers[0]];
+    at->sizes[numbers[0]] = (numbers[2] - numbers[1] + numbers[3] - 1) / numbers[3];
+    at->strides[numbers[0]] *= numbers[3];
+    return;
+  }
+  at->rank = view->count;
+  for (int64_t dim = view->count - 1, stride = 1; dim >= 0; stride *= numbers[dim--]) {
+    at->sizes[dim] = view->kind == DG_PERMUTE ? old.sizes[numbers[dim]] : numbers[dim];
+    if (view->kind == DG_PERMUTE) at->strides[dim] = old.strides[numbers[dim]];
+    if (view->kind == DG_EXPAND && numbers[dim] != old.sizes[dim]) at->strides[dim] = 0;
+    if (view->kind == DG_VIEW && (dim >= old.rank - 1 || numbers[dim] == 1))
+      at->strides[dim] = stride;
+  }
+  if (view->kind == DG_VIEW && dg_array_count(at) != dg_array_count(&old))
+    ck_abort_msg("a view of another size");
+}
+
+static bool views_give(const dg_geometry *geometry, const dg_array *shape) {
+  dg_views views;
+  dg_array at = {.rank = 1, .sizes = {geometry->extent}, .strides = {1}};
+  int64_t offset = 0;
+  if (!dg_views_of(geometry, shape, &views)) return false;
+  for (int i = 0; i < views.count; i++) take_view(&views.items[i], &at, &offset);
+  if (offset != geometry->offset || !dg_array_same_shape(&at, shape) ||
+      memcmp(at.strides, geometry->strides, sizeof(int64_t) * (size_t)shape->rank) != 0)
+    ck_abort_msg("the views give another geometry");
+  return true;
+}
+
+TEST(ordinary_views_give_every_layout_exactly) {
+  for (int round = 0; round < 20000; round++) {
+    dg_array shape = {.rank = (int)(unit_random() % 9)};
+    for (int dim = 0; dim < shape.rank; dim++) shape.sizes[dim] = (int64_t)(unit_random() % 5);
+    dg_geometry geometry = dg_geometry_of(DG_TRANSPOSED + round % DG_CONSTANT, &shape);
+    if (round % 2) dg_geometry_shift(&geometry, &shape);
+    if (!views_give(&geometry, &shape)) ck_abort_msg("round %d", round);
+  }
+}
+
+static const struct {
+  dg_array shape;
+  bool ordinary;
+} traced[] = {
+    {{.rank = 4, .sizes = {2, 4, 8, 64}, .strides = {6144, 64, 768, 1}}, true}, /* heads of q */
+    {{.rank = 3, .sizes = {2, 3, 4}, .strides = {20, 8, 1}}, true},             /* x[:, ::2] of 5 */
+    {{.rank = 2, .sizes = {3, 4}, .strides = {16, 5}}, true},                   /* diagonals */
+    {{.rank = 3, .sizes = {1, 4, 1}, .strides = {100000, 3, 7}}, true},
+    {{.rank = 2, .sizes = {4, 3}, .strides = {2, 1}}, false}, /* windows that overlap */
+};
+
+TEST_EACH(ordinary_views_give_what_programs_make_with_them, DG_COUNT(traced)) {
+  dg_geometry geometry = {.offset = 5};
+  memcpy(geometry.strides, traced[_i].shape.strides, sizeof geometry.strides);
+  dg_geometry_fit(&geometry, &traced[_i].shape);
+  ck_assert_int_eq(views_give(&geometry, &traced[_i].shape), traced[_i].ordinary);
+}
+
 TEST(a_broadcast_operand_repeats_its_values) {
   uint8_t values[] = {0, 1, 2, 3, 4, 5, 6, 7}, repeated[] = {0, 1, 0, 1, 4, 5, 4, 5};
   dg_array array = {.dtype = DG_UINT8, .rank = 3, .sizes = {2, 2, 2}, .data = values};

@@ -1,0 +1,149 @@
+/* Tells the faults of transfers and views from the op's, by repeating them without the op. */
+#include <string.h>
+
+#include "decorators/decide.h"
+#include "harness/ops/judge.h"
+
+/* Ends a trial. One that raised shows nothing about values. */
+static bool went_wrong(dg_judge *judge, bool right) {
+  bool wrong = !right && judge->space.status == DG_CALL_OK;
+  judge->space.status = DG_CALL_OK;
+  return wrong;
+}
+
+static const dg_dtype *computed_as(const dg_judge *judge) {
+  return judge->device->profile->computed_as;
+}
+
+static bool copy_spoils(dg_judge *judge, dg_operand operand) {
+  bool intact = true;
+  operand.written = false;
+  dg_operand_place(&judge->space, &operand, true);
+  dg_operand_read_back(&judge->space, &operand, computed_as(judge), &intact);
+  return went_wrong(judge, intact);
+}
+
+static bool read_spoils(dg_judge *judge, dg_operand operand) {
+  dg_operand_place(&judge->space, &operand, true);
+  dg_value back = dg_workspace_download(&judge->space, operand.tensor);
+  return went_wrong(judge, dg_same_values(&judge->space, back, operand.values, computed_as(judge)));
+}
+
+static bool write_spoils(dg_judge *judge, dg_operand operand) {
+  dg_workspace *space = &judge->space;
+  dg_array shape = dg_workspace_info(space, operand.values).array;
+  dg_value values = dg_draw_tensor(space, &shape, &(dg_draw){.low = -2, .high = 2}, DG_DENSE);
+  dg_value source = dg_workspace_upload(space, values);
+  dg_operand_place(space, &operand, true);
+  DG_CALL(space, "copy_", operand.tensor, source);
+  bool intact = true;
+  dg_value back = dg_operand_read_back(space, &operand, computed_as(judge), &intact);
+  return went_wrong(judge, intact && dg_same_values(space, back, values, computed_as(judge)));
+}
+
+/* Whether the expected results survive the trip that the op's own took. */
+static bool results_survive(dg_judge *judge, const dg_execution *done) {
+  dg_workspace *space = &judge->space;
+  dg_value expected = dg_flattened(space, judge->reference.cpu.results);
+  for (size_t i = 0; i < done->returned.count && (int)i < expected.count; i++) {
+    const dg_tensor_info *info = &done->returned.items[i];
+    dg_array shape = dg_workspace_info(space, expected.items[i]).array;
+    if (expected.items[i].kind != DG_VALUE_TENSOR || !dg_array_same_shape(&shape, &info->array))
+      continue;
+    dg_geometry geometry = {.offset = info->offset};
+    memcpy(geometry.strides, info->array.strides, sizeof geometry.strides);
+    if (!dg_computes_views(judge->device->profile) &&
+        (info->offset || !dg_array_is_dense(&info->array)))
+      dg_geometry_fit(&geometry, &shape);
+    dg_operand result = {.values = expected.items[i], .exact_geometry = &geometry};
+    if (read_spoils(judge, result)) return false;
+  }
+  return true;
+}
+
+static const char *view_named(dg_judge *judge, const dg_operand *operand) {
+  const char *views = operand->on_device ? dg_operand_views(&judge->space, operand) : NULL;
+  return views ? dg_arena_printf(&judge->space.arena, "the view of %s (%s)", operand->name, views)
+               : NULL;
+}
+
+/* With storage, a write through a view is the op's own work. `probe` is the op that a trial writes
+ * with, which cannot vouch for itself. */
+static bool write_is_replayed(const dg_judge *judge, const dg_scenario *scenario,
+                              const dg_operand *operand, const char *probe) {
+  return operand->written && dg_computes_views(judge->device->profile) &&
+         !dg_equal(scenario->spec.row->schema->base, probe);
+}
+
+/* What changes values without the op, or NULL. */
+static const char *spoiler(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done) {
+  static const char COPIES[] = "copies to or from the device change values";
+  dg_arena *arena = &judge->space.arena;
+  for (size_t i = 0; i < done->operands.count; i++) {
+    if (copy_spoils(judge, done->operands.items[i])) return COPIES;
+  }
+  for (size_t i = 0; i < done->operands.count; i++) {
+    const dg_operand *operand = &done->operands.items[i];
+    const char *view = view_named(judge, operand);
+    if (view && read_spoils(judge, *operand))
+      return dg_arena_printf(arena, "%s has other values than it should", view);
+    if (view && write_is_replayed(judge, scenario, operand, "copy") &&
+        write_spoils(judge, *operand))
+      return dg_arena_printf(arena, "a write through %s goes astray", view);
+  }
+  return results_survive(judge, done) ? NULL : COPIES;
+}
+
+/* Whether a write alone raises or falls back as the call did. It is not made with copy_, within
+ * which nothing is a fallback. A counter names no op, so then the op must be seen not to make it
+ * grow by itself. */
+static bool write_repeats(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
+                          dg_operand operand) {
+  dg_workspace *space = &judge->space;
+  dg_fallback_report report;
+  dg_operand_place(space, &operand, true);
+  space->torch->observe_begin();
+  DG_CALL(space, "zero_", operand.tensor);
+  dg_workspace_synchronize(space);
+  space->torch->observe_end(&report);
+  bool raised = space->status != DG_CALL_OK;
+  space->status = DG_CALL_OK;
+  if (done->status != DG_CALL_OK) return raised && dg_equal(done->message, space->error.message);
+  if (!report.fell_back || !dg_equal(report.fallback_op, done->fallback.fallback_op)) return false;
+  return *report.fallback_op ||
+         !dg_plain_call(&judge->plain, judge->device, scenario)->facts.fallback.fell_back;
+}
+
+static void blame_writes(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
+                         dg_observation *seen) {
+  for (size_t i = 0; i < done->operands.count; i++) {
+    const dg_operand *operand = &done->operands.items[i];
+    const char *view = view_named(judge, operand);
+    if (!view || !write_is_replayed(judge, scenario, operand, "zero") ||
+        !write_repeats(judge, scenario, done, *operand))
+      continue;
+    dg_observe(seen, DG_SAW_FOUNDATION, ", in a write through %s and not in the op", view);
+    return;
+  }
+}
+
+void dg_blame_foundations(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
+                          dg_observation *seen) {
+  dg_verdict verdict = dg_verdict_of(seen, judge->device->profile);
+  if (verdict != DG_FAILED && verdict != DG_MISSING && verdict != DG_FALLBACK) return;
+  if (seen->facts.saw & DG_SAW_PLAIN_CALL_RAISE) return;
+  if (done->status != DG_CALL_OK && done->step != DG_CALLING) {
+    dg_observe(seen, done->step == DG_PLACING ? DG_SAW_FOUNDATION : 0, ", in %s", done->attempted);
+  } else if (done->status == DG_CALL_OK && verdict == DG_FAILED) {
+    const char *cause = spoiler(judge, scenario, done);
+    if (cause) {
+      dg_observe(seen, DG_SAW_FOUNDATION, "%s, so the op cannot be judged: %s", cause,
+                 dg_text_string(&seen->reason));
+    }
+  } else if (done->status != DG_CALL_OK || done->fallback.fell_back) {
+    blame_writes(judge, scenario, done, seen);
+  } else if (done->aside.fell_back) {
+    dg_observe(seen, DG_SAW_FOUNDATION, ", in a view that was %s and not in the op",
+               done->aside_step == DG_PLACING ? "made for an operand" : "read back");
+  }
+}
