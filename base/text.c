@@ -85,9 +85,14 @@ void dg_text_add_shell_word(dg_text *text, const char *word) {
     return;
   }
   dg_text_add(text, "'");
-  for (const char *quote; (quote = strchr(word, '\'')); word = quote + 1) {
-    dg_text_add_bytes(text, word, (size_t)(quote - word));
-    dg_text_add(text, "'\\''");
+  for (const char *special; (special = strpbrk(word, "'`|\t")); word = special + 1) {
+    dg_text_add_bytes(text, word, (size_t)(special - word));
+    /* The others cannot stand in the code of a Markdown table. */
+    if (*special == '\'') {
+      dg_text_add(text, "'\\''");
+    } else {
+      dg_text_printf(text, "'\"$(printf '\\%o')\"'", (unsigned)*special);
+    }
   }
   dg_text_add(text, word);
   dg_text_add(text, "'");

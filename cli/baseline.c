@@ -1,20 +1,34 @@
 /* `devgauge baseline`: a run's statuses, for later runs to be held to. */
 #include "reports/baseline.h"
 
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "cli/command.h"
+#include "reports/command.h"
 #include "reports/output.h"
 #include "reports/results.h"
+
+static dg_status refuse_incomplete(const dg_run *run, const char *folder, dg_arena *arena,
+                                   dg_error *error) {
+  dg_text hint = {0};
+  char absolute[PATH_MAX];
+  if (!run->superseded && !dg_selection_has_suite(&run->selection, "upstream")) {
+    dg_text_add(&hint, "; to finish it: ");
+    dg_command_resume(&hint, run, realpath(folder, absolute) ? absolute : folder);
+  }
+  dg_error_set(error, "%s: %s%s", folder, dg_run_shortfall(run, arena), dg_text_string(&hint));
+  dg_text_free(&hint);
+  return DG_UNEXPECTED;
+}
 
 static dg_status write_baseline(const dg_arguments *arguments, dg_run *run, dg_error *error) {
   const char *folder = arguments->positional.items[0];
   DG_TRY(dg_run_load(folder, run, error));
   const dg_counts *total = &run->tally.total;
-  if (!run->complete || total->of[DG_NOT_RUN] > 0) {
-    return DG_FAIL(error, DG_UNEXPECTED, "%s: %s; finish it with `run --resume`", folder,
-                   dg_run_shortfall(run, arguments->arena));
-  }
+  if (!run->complete || total->of[DG_NOT_RUN] > 0)
+    return refuse_incomplete(run, folder, arguments->arena, error);
   if (total->attempted == 0) return DG_FAIL(error, DG_EMPTY, "%s: no case was attempted", folder);
   if (total->of[DG_ERROR] > 0) {
     fprintf(stderr, "note: no baseline excuses an error, and this run has %" PRIu64 "\n",

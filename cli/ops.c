@@ -10,8 +10,8 @@ static dg_status take_census(const dg_arguments *arguments, const dg_context *co
   dg_trial trial;
   dg_strings narrowing = {0};
   dg_text text = {0};
-  dg_status status =
-      dg_options_trial(arguments, dg_start_keys(context->profile), &trial, &narrowing, error);
+  dg_status status = dg_options_trial(arguments, context->registry, dg_start_keys(context->profile),
+                                      &trial, &narrowing, error);
   if (status == DG_OK)
     status = dg_census(&trial, context, &narrowing, dg_argument(arguments, "--list"), &text, error);
   fputs(dg_text_string(&text), stdout);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -240,4 +241,26 @@ void dg_options_supersede(const dg_arguments *arguments) {
     (void)fprintf(stderr, "devgauge: warning: the old results are not marked as superseded: %s\n",
                   error.message);
   }
+}
+
+dg_strings dg_options_to_repeat(const dg_arguments *arguments, const dg_registry *registry) {
+  dg_arena *arena = arguments->arena;
+  dg_strings words = {0}, layers = dg_registry_given_layers(registry);
+  for (size_t i = 0; i < layers.count; i++) {
+    DG_PUSH(arena, &words, "--registry");
+    DG_PUSH(arena, &words, dg_arena_strdup(arena, layers.items[i]));
+  }
+  for (size_t i = 0; i < arguments->names.count; i++) {
+    const char *name = arguments->names.items[i], *value = arguments->values.items[i];
+    char absolute[PATH_MAX];
+    if (dg_equal(name, "--tests") || dg_equal(name, "--trace")) {
+      if (realpath(value, absolute)) value = dg_arena_strdup(arena, absolute);
+    } else if (!dg_equal(name, "--depth") && !dg_equal(name, "--seed") &&
+               !dg_equal(name, "--timeout")) {
+      continue;
+    }
+    DG_PUSH(arena, &words, name);
+    DG_PUSH(arena, &words, value);
+  }
+  return words;
 }

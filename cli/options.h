@@ -21,6 +21,9 @@ DG_MUST_CHECK dg_status dg_options_plan(const dg_arguments *arguments, dg_contex
                                         dg_plan *plan, dg_error *error);
 /* Marks the results in --out as superseded, so that they do not stand for this command's. */
 void dg_options_supersede(const dg_arguments *arguments);
+/* What a printed command must repeat to mean the same in another folder and shell: the
+ * `rerun_options` of dg_run. */
+dg_strings dg_options_to_repeat(const dg_arguments *arguments, const dg_registry *registry);
 /* As dg_argument_number, for a whole number. */
 DG_MUST_CHECK dg_status dg_argument_whole(const dg_arguments *arguments, const char *name,
                                           uint64_t least, uint64_t most, uint64_t *value,

@@ -38,8 +38,9 @@ static dg_status probe(const dg_arguments *arguments, const dg_context *context,
   dg_trial trial;
   dg_strings narrowing = {0};
   dg_findings findings = {0};
-  dg_status status = dg_options_trial(arguments, start_keys(arguments, context->profile), &trial,
-                                      &narrowing, error);
+  dg_status status =
+      dg_options_trial(arguments, context->registry, start_keys(arguments, context->profile),
+                       &trial, &narrowing, error);
   if (status == DG_OK) status = dg_probe(&trial, context->registry, &narrowing, &findings, error);
   if (status == DG_OK) {
     error->message[0] = '\0';

@@ -88,6 +88,7 @@ void dg_display_progress(void *user, const dg_progress *progress) {
 }
 
 static void add_indented(const char *lines, dg_text *text) {
+  static const char COMMAND[] = ": devgauge "; /* which would not run if it were cut short */
   for (int count = 0; lines && *lines; count++) {
     if (count == MOST_LINES) {
       dg_text_add(text, "  ...\n");
@@ -95,8 +96,9 @@ static void add_indented(const char *lines, dg_text *text) {
     }
     size_t length = strcspn(lines, "\n");
     dg_text_add(text, "  ");
-    dg_text_add_clean(text, lines, length < LONGEST_LINE ? length : LONGEST_LINE);
-    dg_text_add(text, length > LONGEST_LINE ? "...\n" : "\n");
+    bool cut = length > LONGEST_LINE && !memmem(lines, length, COMMAND, strlen(COMMAND));
+    dg_text_add_clean(text, lines, cut ? LONGEST_LINE : length);
+    dg_text_add(text, cut ? "...\n" : "\n");
     lines += length + (lines[length] != '\0');
   }
 }

@@ -4,8 +4,11 @@
 #include "cli/python.h"
 #include "harness/cache.h"
 #include "harness/ops/op_case.h"
+#include "reports/run.h"
 
-static dg_status check_id(const dg_context *context, const char *id, dg_error *error) {
+static dg_status check_id(const dg_arguments *arguments, const dg_context *context,
+                          dg_error *error) {
+  const char *id = arguments->positional.items[0];
   if (dg_starts_with(id, "trace/")) {
     if (context->selection.trace) return DG_OK;
     return DG_FAIL(error, DG_BAD_INPUT, "a traced case needs --trace FILE");
@@ -17,10 +20,14 @@ static dg_status check_id(const dg_context *context, const char *id, dg_error *e
   if (status == DG_OK) status = dg_op_case_parse(&table, id, 0, &scenario, &words, error);
   dg_table_free(&table);
   if (status == DG_OK) return DG_OK;
-  return DG_FAIL(error, status,
-                 "%s. Scripts are written for op cases and traced calls; rerun any other with "
-                 "`devgauge run --case`",
-                 error->message);
+  dg_text command = {0};
+  dg_run run = {.device = context->profile->name,
+                .rerun_options = dg_options_to_repeat(arguments, context->registry)};
+  dg_run_rerun_command(&run, &(dg_record){.id = id}, &command);
+  dg_error_set(error, "%s. Scripts are written for op cases and traced calls; to run any other: %s",
+               error->message, command.data);
+  dg_text_free(&command);
+  return status;
 }
 
 static dg_status repro(const dg_arguments *arguments, dg_error *error) {
@@ -28,7 +35,7 @@ static dg_status repro(const dg_arguments *arguments, dg_error *error) {
   dg_context context = {0};
   DG_TRY(dg_argument_required(arguments, "--device", &device, error));
   dg_status status = dg_options_context(arguments, &context, error);
-  if (status == DG_OK) status = check_id(&context, arguments->positional.items[0], error);
+  if (status == DG_OK) status = check_id(arguments, &context, error);
   dg_context_close(&context);
   DG_TRY(status);
   DG_TRY(dg_cache_fill("bridge", arguments->arena, &cache, error));

@@ -54,20 +54,6 @@ static dg_status read_labels(const dg_arguments *arguments, dg_strings *labels, 
   return DG_OK;
 }
 
-static dg_strings rerun_options(const dg_arguments *arguments) {
-  static const char *const needed[] = {"--registry", "--tests", "--trace",
-                                       "--depth",    "--seed",  "--timeout"};
-  dg_strings words = {0};
-  for (size_t i = 0; i < arguments->names.count; i++) {
-    for (size_t j = 0; j < DG_COUNT(needed); j++) {
-      if (!dg_equal(arguments->names.items[i], needed[j])) continue;
-      DG_PUSH(arguments->arena, &words, needed[j]);
-      DG_PUSH(arguments->arena, &words, arguments->values.items[i]);
-    }
-  }
-  return words;
-}
-
 static dg_status read_options(session *self, dg_error *error) {
   const dg_arguments *arguments = self->arguments;
   dg_supervision *supervision = &self->supervision;
@@ -77,7 +63,6 @@ static dg_status read_options(session *self, dg_error *error) {
   DG_TRY(dg_argument_number(arguments, "--timeout", 0.01, LONGEST_TIMEOUT, &supervision->timeout,
                             error));
   DG_TRY(read_labels(arguments, &self->run.labels, error));
-  self->run.rerun_options = rerun_options(arguments);
   supervision->folder = dg_argument(arguments, "--out");
   supervision->resume = dg_argument(arguments, "--resume");
   supervision->echo = dg_argument(arguments, "--verbose") ? echo : NULL;
@@ -153,6 +138,7 @@ static dg_status run_session(session *self, dg_error *error) {
   dg_supervision *supervision = &self->supervision;
   DG_TRY(read_options(self, error));
   DG_TRY(dg_options_plan(self->arguments, &self->context, &self->plan, error));
+  self->run.rerun_options = dg_options_to_repeat(self->arguments, self->context.registry);
   dg_run_describe(&self->run, &self->context, &self->plan);
   if (supervision->timeout == 0) supervision->timeout = self->context.profile->timeout;
   catch_signals();

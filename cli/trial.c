@@ -2,12 +2,29 @@
 
 #include <signal.h>
 
+#include "cli/options.h"
+#include "reports/command.h"
+
 /* Ctrl-C stops the child, and this process then removes its folder. */
 static void outlive_the_child(int number) { (void)number; }
 
-dg_status dg_options_trial(const dg_arguments *arguments, json_t *start, dg_trial *trial,
-                           dg_strings *narrowing, dg_error *error) {
-  *trial = (dg_trial){.arena = arguments->arena, .command = "/proc/self/exe", .start = start};
+static const char *doctor_command(const dg_arguments *arguments, const dg_registry *registry) {
+  const char *device = dg_argument(arguments, "--device");
+  dg_strings options = dg_options_to_repeat(arguments, registry);
+  dg_text text = {0};
+  dg_command_begin(&text, "doctor", device, &options);
+  if (!device) dg_command_add_option(&text, "--import", dg_argument(arguments, "--import"));
+  const char *command = dg_arena_strdup(arguments->arena, text.data);
+  dg_text_free(&text);
+  return command;
+}
+
+dg_status dg_options_trial(const dg_arguments *arguments, const dg_registry *registry,
+                           json_t *start, dg_trial *trial, dg_strings *narrowing, dg_error *error) {
+  *trial = (dg_trial){.arena = arguments->arena,
+                      .command = "/proc/self/exe",
+                      .start = start,
+                      .doctor = doctor_command(arguments, registry)};
   for (size_t i = 0; i < arguments->names.count; i++) {
     const char *name = arguments->names.items[i];
     const char *word = dg_arena_printf(trial->arena, "%s=%s", name, arguments->values.items[i]);

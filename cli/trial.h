@@ -14,7 +14,8 @@
 
 /* Opens a trial, which takes `start`, and gives the words for --op and --dtype. Close it whatever
  * the status. */
-DG_MUST_CHECK dg_status dg_options_trial(const dg_arguments *arguments, json_t *start,
-                                         dg_trial *trial, dg_strings *narrowing, dg_error *error);
+DG_MUST_CHECK dg_status dg_options_trial(const dg_arguments *arguments, const dg_registry *registry,
+                                         json_t *start, dg_trial *trial, dg_strings *narrowing,
+                                         dg_error *error);
 
 #endif

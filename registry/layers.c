@@ -99,6 +99,7 @@ dg_status dg_layers_read(const dg_strings *given, dg_arena *arena, dg_layers *la
   const char *shipped = dg_arena_printf(arena, "%s/registry", dg_data_folder());
   DG_PUSH(arena, &all, make_source(arena, shipped, "devgauge's own installation", 0));
   add_variable(arena, "DEVGAUGE_INSTALLED_REGISTRY", "an installed package's entry point", &all);
+  size_t first_given = all.count;
   add_variable(arena, "DEVGAUGE_REGISTRY", "DEVGAUGE_REGISTRY", &all);
   for (size_t i = 0; given && i < given->count; i++) {
     DG_PUSH(arena, &all, make_source(arena, given->items[i], NULL, all.count));
@@ -107,6 +108,7 @@ dg_status dg_layers_read(const dg_strings *given, dg_arena *arena, dg_layers *la
   sources files = {0};
   for (size_t i = 0; i < all.count; i++) {
     if (i > 0 && !comes_again(&all, i)) DG_PUSH(arena, &layers->paths, all.items[i].absolute);
+    if (i < first_given) layers->installed = layers->paths.count;
     DG_TRY(list_files(&all.items[i], arena, &files, error));
   }
   for (size_t i = 0; i < files.count; i++) {

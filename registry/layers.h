@@ -11,6 +11,7 @@ typedef struct dg_registry_file {
 
 typedef struct dg_layers {
   dg_strings paths; /* absolute, without the shipped registry */
+  size_t installed; /* how many of them, at the start, come from installed packages */
   DG_LIST_OF(dg_registry_file) files;
 } dg_layers;
 

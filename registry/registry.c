@@ -299,6 +299,12 @@ const dg_strings *dg_registry_layers(const dg_registry *registry) {
   return &registry->layers.paths;
 }
 
+dg_strings dg_registry_given_layers(const dg_registry *registry) {
+  const dg_layers *layers = &registry->layers;
+  size_t count = layers->paths.count - layers->installed;
+  return (dg_strings){count ? layers->paths.items + layers->installed : NULL, count, count};
+}
+
 const dg_vocabulary *dg_registry_vocabulary(const dg_registry *registry) {
   return &registry->words;
 }

@@ -66,6 +66,8 @@ DG_MUST_CHECK dg_status dg_registry_load(const dg_strings *layers, dg_registry *
 void dg_registry_free(dg_registry *registry);
 /* The absolute paths of the layers over the shipped registry, lowest first. */
 const dg_strings *dg_registry_layers(const dg_registry *registry);
+/* Those of them that come from DEVGAUGE_REGISTRY or the caller. Borrowed. */
+dg_strings dg_registry_given_layers(const dg_registry *registry);
 /* Every declared capability, in the order of declaration. */
 const dg_strings *dg_registry_capabilities(const dg_registry *registry);
 /* The profiles that can be run, sorted. */

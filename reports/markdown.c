@@ -100,7 +100,7 @@ static void add_groups(dg_text *page, const char *title, dg_groups *groups, cons
     dg_text_add(page, " | ");
     dg_text_clear(&command);
     dg_run_rerun_command(run, &group->first, &command);
-    add_cell(page, dg_text_string(&command));
+    dg_add_markdown_code(page, dg_text_string(&command)); /* cut short, it would not run */
     dg_text_add(page, " |\n");
     left -= group->count;
   }

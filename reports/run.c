@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reports/command.h"
 #include "reports/timestamp.h"
 
 void dg_run_free(dg_run *run) {
@@ -79,13 +80,7 @@ static const char *joined(const dg_strings *words, const char *separator, dg_are
   return result;
 }
 
-static void add_option(dg_text *text, const char *name, const char *value) {
-  if (!value) return;
-  dg_text_printf(text, " %s ", name);
-  dg_text_add_shell_word(text, value);
-}
-
-void dg_run_describe_selection(const dg_run *run, dg_text *text) {
+void dg_run_describe_filters(const dg_run *run, dg_text *text) {
   const dg_selection *selection = &run->selection;
   dg_arena arena = {0};
   dg_strings dtypes = {0};
@@ -93,15 +88,19 @@ void dg_run_describe_selection(const dg_run *run, dg_text *text) {
     if (selection->dtypes & DG_DTYPE_BIT(dtype))
       DG_PUSH(&arena, &dtypes, dg_dtype_table[dtype].name);
   }
-  dg_text_printf(text, "--depth %s", dg_depth_name(selection->depth));
-  add_option(text, "--suite", joined(&selection->suites, ",", &arena));
-  add_option(text, "--op", joined(&selection->ops, ",", &arena));
-  add_option(text, "--dtype", joined(&dtypes, ",", &arena));
+  dg_command_add_option(text, "--suite", joined(&selection->suites, ",", &arena));
+  dg_command_add_option(text, "--op", joined(&selection->ops, ",", &arena));
+  dg_command_add_option(text, "--dtype", joined(&dtypes, ",", &arena));
   for (size_t i = 0; i < selection->cases.count; i++)
-    add_option(text, "--case", selection->cases.items[i]);
-  add_option(text, "--trace", selection->trace);
+    dg_command_add_option(text, "--case", selection->cases.items[i]);
   if (selection->dangerous) dg_text_add(text, " --dangerous");
   dg_arena_free(&arena);
+}
+
+void dg_run_describe_selection(const dg_run *run, dg_text *text) {
+  dg_text_printf(text, "--depth %s", dg_depth_name(run->selection.depth));
+  dg_run_describe_filters(run, text);
+  dg_command_add_option(text, "--trace", run->selection.trace);
 }
 
 enum { ASPECT_COUNT = 9 };
@@ -113,7 +112,10 @@ typedef struct aspects {
 
 static aspects aspects_of(const dg_run *run, bool with_shard, dg_arena *arena) {
   dg_text text = {0};
-  dg_run_describe_selection(run, &text);
+  /* A trace may be named from any folder: the plan's digest tells whether it is the same. */
+  dg_run named = *run;
+  if (run->selection.trace) named.selection.trace = basename(run->selection.trace);
+  dg_run_describe_selection(&named, &text);
   const char *selection = dg_arena_strdup(arena, dg_text_string(&text));
   dg_text_free(&text);
   int shards = run->selection.shards > 1 ? run->selection.shards : 1;
@@ -189,22 +191,4 @@ dg_status dg_run_take_over(dg_run *run, const dg_run *earlier, dg_error *error) 
   if (run->vendor_versions.count == 0)
     run->vendor_versions = copy_of(&earlier->vendor_versions, &run->arena);
   return DG_OK;
-}
-
-void dg_run_rerun_command(const dg_run *run, const dg_record *record, dg_text *command) {
-  dg_text_add(command, record->node ? "pytest" : "devgauge run");
-  add_option(command, record->node ? "--devgauge-device" : "--device", run->device);
-  for (size_t i = 0; i < run->rerun_options.count; i++) {
-    dg_text_add(command, " ");
-    dg_text_add_shell_word(command, run->rerun_options.items[i]);
-  }
-  if (record->node) {
-    dg_text_add(command, " ");
-    dg_text_add_shell_word(command, record->node);
-    return;
-  }
-  if (!run->selection.trace && !dg_equal(record->suite, "core"))
-    add_option(command, "--suite", record->suite);
-  if (run->selection.dangerous) dg_text_add(command, " --dangerous");
-  add_option(command, "--case", record->id);
 }

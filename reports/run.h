@@ -30,8 +30,8 @@ typedef struct dg_run {
    * the options that did it: "-k", "not slow". They count against coverage and the score. */
   uint64_t deselected;
   dg_strings deselected_by;
-  /* The words that a case's rerun needs beside --device, --suite and --case: any --registry,
-   * --seed, --depth and so on that are not the default. */
+  /* The words that a case's rerun needs beside --device and --case: any --registry, --seed,
+   * --depth and so on that are not the default. Paths are absolute. */
   dg_strings rerun_options;
   int64_t started; /* seconds since 1970 */
   double seconds;  /* wall time */
@@ -82,9 +82,11 @@ DG_MUST_CHECK dg_status dg_run_check_same(const dg_run *a, const dg_run *b, bool
  * both tested the same thing, and `earlier` has each of its labels, which would else pass to old
  * results. */
 DG_MUST_CHECK dg_status dg_run_take_over(dg_run *run, const dg_run *earlier, dg_error *error);
+/* Appends --suite, --op, --dtype, --case and --dangerous, each after a space. */
+void dg_run_describe_filters(const dg_run *run, dg_text *text);
 /* Appends the selection as options, without the seed and the shard. */
 void dg_run_describe_selection(const dg_run *run, dg_text *text);
-/* Appends the shell command that runs one case again. */
+/* command.c: appends the shell command that runs one case again. */
 void dg_run_rerun_command(const dg_run *run, const dg_record *record, dg_text *command);
 
 #endif

@@ -50,7 +50,7 @@ def test_a_failure_is_shown_with_its_cause_and_rerun_command(gate):
     shown = gate(results, expect=1, rerun_options=["--seed", "7"])
     assert "2 cases of cond share this cause, in float32" in shown
     assert (
-        "devgauge run --device acme --seed 7 --suite dynamo --case dynamo/cond/float32/1" in shown
+        "devgauge run --device acme --seed 7 --case dynamo/cond/float32/1" in shown
     )
 
 

@@ -56,7 +56,7 @@ def test_scripts_pass_on_a_sound_device(devgauge):
     ("case", "message"),
     [
         ("core/add.Tensor/float32/self=sideways", "'self=sideways' is not a scenario"),
-        ("modules/Linear/float32/train", "devgauge run --case"),
+        ("modules/Linear/float32/train", "--case modules/Linear/float32/train"),
         ("trace/mm/float32/2x3-000000000000", "needs --trace FILE"),
     ],
 )

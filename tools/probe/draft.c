@@ -57,8 +57,9 @@ static void add_summary(const dg_evidence *evidence, dg_text *yaml) {
   dg_text_printf(yaml, "# Drafted by `devgauge probe` from %" PRIu64 " cases of %zu op%s.\n",
                  evidence->cases, evidence->ops.count, evidence->ops.count == 1 ? "" : "s");
   if (evidence->fallbacks)
-    dg_text_printf(yaml, "# %" PRIu64 " ran on the CPU, and stay claimed: see `devgauge ops`.\n",
-                   evidence->fallbacks);
+    dg_text_printf(
+        yaml, "# %" PRIu64 " ran on the CPU, and stay claimed: the command `ops` lists them.\n",
+        evidence->fallbacks);
   if (!evidence->failures) return;
   dg_text_printf(yaml, "# %" PRIu64 " failed, and stay claimed so that runs report them:\n#  ",
                  evidence->failures);

@@ -93,8 +93,8 @@ dg_status dg_trial_ask(const dg_trial *trial, const char *question, json_t *more
   if (!*answer) return DG_UNAVAILABLE;
   const char *cause = json_string_value(json_object_get(*answer, "unavailable"));
   if (!cause) return DG_OK;
-  return DG_FAIL(error, DG_UNAVAILABLE, "the device %s: %s; `devgauge doctor` may say more",
-                 json_string_value(json_object_get(*answer, "phrase")), cause);
+  return DG_FAIL(error, DG_UNAVAILABLE, "the device %s: %s\nthis may say more: %s",
+                 json_string_value(json_object_get(*answer, "phrase")), cause, trial->doctor);
 }
 
 static json_t *registry_for(const dg_trial *trial, const dg_claims *claims) {

@@ -13,11 +13,12 @@ typedef struct dg_claims {
   dg_dtype narrowed[DG_DTYPE_COUNT]; /* DG_NO_DTYPE where a dtype keeps its width */
 } dg_claims;
 
-/* Set the first four fields and zero the rest. */
+/* Set the first five fields and zero the rest. */
 typedef struct dg_trial {
   dg_arena *arena;
   const char *command; /* the devgauge program */
   json_t *start;       /* owned: the profile keys that say how the device is started */
+  const char *doctor;  /* the command that examines this device's start */
   dg_strings options;  /* for each run */
   const char *folder;
   int runs;
