@@ -47,6 +47,7 @@ typedef struct dg_facts {
   uint32_t checks;            /* calls compared */
   unsigned needed;            /* for the values to agree: DG_NEEDED_ flags */
   dg_rule_tolerance measured; /* after a mismatch of finite values, a tolerance that would pass */
+  int64_t wrong, total;       /* the values of an op's result, after a mismatch */
   dg_fallback_report fallback;
 } dg_facts;
 

@@ -103,6 +103,7 @@ static void widen_to_cpu(comparison *c, int64_t count) {
 
 static bool cpu_is_past_cap(const comparison *c, int64_t index, const double *expected) {
   if (c->expectation->may_overflow && !is_finite(c, expected)) return true;
+  if (c->expectation->lost && c->expectation->lost[index]) return true;
   if (!c->expectation->narrow) return false;
   double narrow[2] = {0};
   read_reference(c, c->expectation->narrow, index, 1, narrow);

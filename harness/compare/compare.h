@@ -11,10 +11,11 @@ typedef struct dg_expectation {
   const dg_array *narrow; /* the CPU's answer in the result's own dtype, or NULL */
   /* How far each value moves when the inputs move by one rounding, in float64; or NULL. */
   const dg_array *sensitivity;
-  bool exact;     /* no tolerance but the rule's; integers and bools never have one */
-  bool mixes;     /* values are sums of many terms, so small ones carry the error of large ones */
-  bool saturates; /* most values may be what is left of terms as large as the larger ones */
-  bool denormals; /* values below the smallest normal number count too */
+  const bool *lost; /* the values that `wide` has wrong, through an overflow on the way; or NULL */
+  bool exact;       /* no tolerance but the rule's; integers and bools never have one */
+  bool mixes;       /* values are sums of many terms, so small ones carry the error of large ones */
+  bool saturates;   /* most values may be what is left of terms as large as the larger ones */
+  bool denormals;   /* values below the smallest normal number count too */
   bool may_overflow; /* the reference may itself have overflowed on the way to a finite value */
   bool signed_zero;  /* -0 differs from +0 */
   double length;     /* terms in each sum; 0 or 1 for none */

@@ -138,6 +138,10 @@ static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
       agrees_unaided(&got, &expectation, &last);
     }
   }
+  if (last.agreement == DG_DIFFERS) {
+    expectation.lost = dg_reference_find_lost(reference, judge->device, index);
+    if (expectation.lost) agrees_unaided(&got, &expectation, &last);
+  }
   seen->facts.needed |= last.needed;
   if (last.agreement == DG_AGREES) return DG_AGREES;
   const char *name = name_of(judge, scenario, done, index);
@@ -153,6 +157,8 @@ static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
                  last.mismatch.total);
   dg_mismatch_describe(&last.mismatch, &got, &expectation, &seen->detail);
   seen->facts.measured = last.mismatch.measured;
+  seen->facts.wrong = last.mismatch.wrong;
+  seen->facts.total = last.mismatch.total;
   return last.agreement;
 }
 

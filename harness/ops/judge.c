@@ -146,7 +146,7 @@ static void expect_results(dg_judge *judge, const dg_scenario *scenario, dg_obse
     case DG_DIFFERS: seen->facts.saw |= DG_SAW_MISMATCH; break;
     case DG_INCOMPARABLE: seen->facts.saw |= DG_SAW_HARNESS_FAIL; break;
     case DG_UNSOUND:
-      unsound(seen, "in this dtype the CPU is itself too far from float64: ",
+      unsound(seen, "the CPU overflows, or in this dtype is too far from float64: ",
               dg_text_string(&seen->reason));
   }
   dg_verdict verdict = verdict_of(judge, seen);

@@ -77,9 +77,9 @@ static bool needs_wide(const dg_reference *reference) {
   return wanted && inexact && !spec->gigantic;
 }
 
-/* What the CPU makes of other inputs, item for item like `narrow`; None when it raises. */
-static dg_value answer(dg_workspace *space, const dg_reference *reference, const dg_device *device,
-                       dg_inputs *inputs) {
+dg_value dg_reference_answer(dg_workspace *space, const dg_reference *reference,
+                             const dg_device *device, dg_inputs *inputs) {
+  if (space->status != DG_CALL_OK) return dg_none();
   dg_scenario scenario = {.spec = reference->spec};
   dg_execution done = dg_execute(space, device, &scenario, inputs, DG_ON_REFERENCE);
   if (done.status != DG_CALL_OK) return dg_workspace_fail(space, "in float64: %s", done.message);
@@ -100,7 +100,8 @@ static void compute_wide(dg_reference *reference, const dg_device *device) {
         kept ? value : widened(space, value, dg_input_spec_has_case_dtype(spec, i));
   }
   wide->incoming = widened(space, reference->inputs.incoming, false);
-  if (space->status == DG_CALL_OK) reference->wide = answer(space, reference, device, wide);
+  if (space->status == DG_CALL_OK)
+    reference->wide = dg_reference_answer(space, reference, device, wide);
   for (int i = 0; i < reference->narrow.count && space->status == DG_CALL_OK; i++) {
     dg_array narrow = dg_workspace_info(space, reference->narrow.items[i]).array;
     dg_array wider = dg_workspace_info(space, reference->wide.items[i]).array;
@@ -253,8 +254,7 @@ void dg_reference_find_sensitivity(dg_reference *reference, const dg_device *dev
       inputs.arguments[i] = perturbed(&scratch, reference->wide_inputs.arguments[i], nudge, &key);
     }
     /* A trial that leaves the op's domain raises, and tells nothing. */
-    dg_value moved =
-        scratch.status == DG_CALL_OK ? answer(&scratch, reference, device, &inputs) : dg_none();
+    dg_value moved = dg_reference_answer(&scratch, reference, device, &inputs);
     for (int i = 0; i < largest.count && moved.kind == DG_VALUE_LIST; i++) {
       dg_array kept = dg_workspace_info(space, largest.items[i]).array;
       dg_array wide = dg_workspace_info(space, reference->wide.items[i]).array;

@@ -27,6 +27,12 @@ void dg_reference_prepare(dg_reference *reference, const dg_device *device,
 /* Estimates how far the results move when each input moves by up to `epsilon` of itself. */
 void dg_reference_find_sensitivity(dg_reference *reference, const dg_device *device,
                                    double epsilon);
+/* What the CPU makes of other inputs, item for item like `narrow`; None when it raises. */
+dg_value dg_reference_answer(dg_workspace *space, const dg_reference *reference,
+                             const dg_device *device, dg_inputs *inputs);
+/* overflow.c: for each value of the `index`th result, whether the reference lost it to an overflow
+ * or underflow on the way. NULL when it lost none. */
+const bool *dg_reference_find_lost(dg_reference *reference, const dg_device *device, int index);
 void dg_reference_free(dg_reference *reference);
 
 /* A sampler that knows the inputs by their own names, and `results` as `out`. */
