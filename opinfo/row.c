@@ -15,6 +15,18 @@ static const char *const KEYS[] = {
     "keeps_strides", "read_with",      "unwidened",      "spreads",  "may_alias", "scales",
     "usual",         "slowness"};
 
+size_t dg_row_dim_count(const dg_row *row) { return row->batch.count + row->dims.count; }
+
+const dg_dim *dg_row_dim(const dg_row *row, size_t index) {
+  return index < row->batch.count ? &row->batch.items[index]
+                                  : &row->dims.items[index - row->batch.count];
+}
+
+int dg_row_even_size(const dg_row *row) {
+  size_t count = dg_row_dim_count(row);
+  return count <= 3 ? 64 : count == 4 ? 16 : 8;
+}
+
 int dg_parameter_index(const dg_schema *schema, const char *name) {
   for (size_t i = 0; i < schema->parameters.count; i++) {
     if (dg_equal(schema->parameters.items[i].name, name)) return (int)i;

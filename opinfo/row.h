@@ -98,6 +98,11 @@ int dg_parameter_index(const dg_schema *schema, const char *name);
 bool dg_parameter_takes_tensors(const dg_parameter *parameter);
 /* The last binding of that name, or NULL. */
 const dg_expr *dg_binding_find(const dg_bindings *bindings, const char *name);
+/* The dimensions of `batch`, and then those of `dims`. */
+size_t dg_row_dim_count(const dg_row *row);
+const dg_dim *dg_row_dim(const dg_row *row, size_t index);
+/* The size at which every dimension at once still gives a small tensor. */
+int dg_row_even_size(const dg_row *row);
 /* Whether the op returns a view of an operand. */
 bool dg_row_is_view(const dg_row *row);
 

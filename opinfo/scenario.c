@@ -111,11 +111,9 @@ dg_scenario dg_scenario_plain(const dg_row *row, dg_form_kind form, dg_dtype dty
   return scenario;
 }
 
-static size_t dim_count(const dg_row *row) { return row->batch.count + row->dims.count; }
-
-static const dg_dim *dim_at(const dg_row *row, size_t index) {
-  return index < row->batch.count ? &row->batch.items[index]
-                                  : &row->dims.items[index - row->batch.count];
+int64_t dg_input_spec_size(const dg_input_spec *spec, size_t index) {
+  size_t batch = spec->row->batch.count;
+  return index < batch ? spec->batch[index] : spec->dims[index - batch];
 }
 
 static int64_t *size_at(dg_input_spec *spec, size_t index) {
@@ -124,14 +122,14 @@ static int64_t *size_at(dg_input_spec *spec, size_t index) {
 }
 
 static void set_size(dg_input_spec *spec, size_t index, int64_t size) {
-  const dg_dim *dim = dim_at(spec->row, index);
+  const dg_dim *dim = dg_row_dim(spec->row, index);
   *size_at(spec, index) = size < dim->least ? dim->least : size > dim->most ? dim->most : size;
 }
 
 static void resize_one(dg_scenario *scenario, size_t index, int64_t size) {
   dg_input_spec *spec = &scenario->spec;
   int64_t others = 2;
-  for (size_t i = dim_count(spec->row); size >= LONG && i-- > 0;) {
+  for (size_t i = dg_row_dim_count(spec->row); size >= LONG && i-- > 0;) {
     if (i == index) continue;
     set_size(spec, i, others);
     if (size >= VERY_LONG) others = 1;
@@ -144,8 +142,8 @@ static void resize_one(dg_scenario *scenario, size_t index, int64_t size) {
 /* Lengthens the first dimension that has no limit until an operand has more than `total` elements.
  */
 static bool grow_to(dg_input_spec *spec, int64_t total) {
-  for (size_t i = 0; i < dim_count(spec->row); i++) {
-    if (dim_at(spec->row, i)->most < total) continue;
+  for (size_t i = 0; i < dg_row_dim_count(spec->row); i++) {
+    if (dg_row_dim(spec->row, i)->most < total) continue;
     dg_input_spec trial = *spec;
     *size_at(&trial, i) = (int64_t)VERY_LONG * VERY_LONG;
     int64_t each = dg_input_spec_elements(&trial) / *size_at(&trial, i);
@@ -174,9 +172,9 @@ static bool apply_number(dg_scenario *scenario, const char *key, int64_t number)
   if (dg_equal(key, "rank")) return set_rank(scenario, number);
   if (dg_equal(key, "total")) return grow_to(spec, number);
   bool all = dg_equal(key, "dims");
-  for (size_t i = 0; i < dim_count(spec->row); i++) {
+  for (size_t i = 0; i < dg_row_dim_count(spec->row); i++) {
     if (all) set_size(spec, i, number);
-    if (all || !dg_equal(key, dim_at(spec->row, i)->name)) continue;
+    if (all || !dg_equal(key, dg_row_dim(spec->row, i)->name)) continue;
     resize_one(scenario, i, number);
     return true;
   }

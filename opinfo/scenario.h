@@ -87,6 +87,8 @@ bool dg_input_spec_is_ranged(const dg_input_spec *spec, int parameter);
 /* Whether it is drawn in the case's dtype. */
 bool dg_input_spec_has_case_dtype(const dg_input_spec *spec, int parameter);
 bool dg_input_spec_has_special_values(const dg_input_spec *spec);
+/* Of the dimension that dg_row_dim gives. */
+int64_t dg_input_spec_size(const dg_input_spec *spec, size_t index);
 /* The product of all its dimensions. */
 int64_t dg_input_spec_volume(const dg_input_spec *spec);
 /* The elements of the largest operand whose shape is known without torch; else the volume. */

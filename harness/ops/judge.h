@@ -44,6 +44,6 @@ void dg_blame_foundations(dg_judge *judge, const dg_scenario *scenario, const dg
 
 /* diagnose.c: adds to a failure's detail what triggers it, and the smallest scenario that fails. */
 void dg_diagnose(dg_judge *judge, const dg_scenario *failed, const char *text,
-                 dg_observation *seen);
+                 const dg_strings *rerun_options, dg_observation *seen);
 
 #endif

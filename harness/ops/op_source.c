@@ -16,6 +16,7 @@ enum { FIXED_COST = 60, ELEMENTS_PER_MICROSECOND = 50 };
 
 typedef struct op_source {
   const dg_selection *selection;
+  dg_strings rerun_options;
   dg_table table;
   dg_judge judge;
 } op_source;
@@ -61,6 +62,7 @@ static void close_source(void *state) {
 static dg_status open_source(const dg_environment *environment, void **state, dg_error *error) {
   op_source *source = dg_allocated(calloc(1, sizeof *source));
   source->selection = environment->selection;
+  source->rerun_options = environment->rerun_options;
   dg_status status = DG_OK;
   if (dg_selection_has_suite(environment->selection, "core")) {
     status = dg_op_table_open(environment->registry, environment->schemas, &source->table, error);
@@ -160,7 +162,7 @@ static void run_case(void *state, const dg_device *device, const dg_job *job,
   if (!job->diagnose || dg_verdict_of(seen, device->profile) != DG_FAILED) return;
   device->publish(seen);
   *device->phase = DG_PHASE_DIAGNOSIS;
-  dg_diagnose(&source->judge, &scenario, text, seen);
+  dg_diagnose(&source->judge, &scenario, text, &source->rerun_options, seen);
 }
 
 const dg_source dg_op_source = {open_source, list_cases, run_case, close_source};

@@ -27,11 +27,6 @@ static void sizes_of(const subject *s, const dg_dim *dim) {
            s->row->oracle == DG_ORACLE_EXACT ? ",all=ties" : ",all=positive");
 }
 
-/* The size at which every dimension at once still gives a small tensor. */
-static int even_size(const subject *s) {
-  return s->dims.count <= 3 ? 64 : s->dims.count == 4 ? 16 : 8;
-}
-
 /* The dtypes that large tensors mostly have. A row that is too slow in float16 or int32 is so in
  * their kin. Those of int32 count only where they are not first made floats. */
 static dg_dtypes huge_dtypes(const dg_row *row) {
@@ -48,10 +43,10 @@ void dg_add_sizes(const subject *s) {
   for (size_t i = 0; i < s->dims.count; i++) sizes_of(s, &s->dims.items[i]);
   ADD(s, s->few, DG_OWN_FORM, "dims=1");
   /* Aligned sizes reach the tiled and vectorised kernels, and one more gives each a ragged edge. */
-  ADD(s, EVERY, DG_OWN_FIRST, "dims=%d", even_size(s));
-  ADD(s, s->few, DG_OWN_FORM, "dims=%d", even_size(s) + 1);
+  ADD(s, EVERY, DG_OWN_FIRST, "dims=%d", dg_row_even_size(s->row));
+  ADD(s, s->few, DG_OWN_FORM, "dims=%d", dg_row_even_size(s->row) + 1);
   if (s->count && has_images(s->rank))
-    ADD(s, FLOATING, DG_OWN_FORM, "dims=%d,all=channels_last", even_size(s));
+    ADD(s, FLOATING, DG_OWN_FORM, "dims=%d,all=channels_last", dg_row_even_size(s->row));
   ADD(s, s->few | (s->row->leads ? huge_dtypes(s->row) : 0), DG_OWN_FORM, "total=%d", HUGE_TOTAL);
   if (s->list->depth != DG_DEEP || !s->row->leads) return;
   ADD(s, s->row->dtypes & BIT(INT8) ? BIT(INT8) : BIT(BFLOAT16), DG_OWN_FORM, "total=2147483648");

@@ -1,0 +1,165 @@
+/* The size from which a call fails: of one dimension, or as a count of elements in any shape. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/ops/inquiry.h"
+#include "opinfo/scenario_list.h"
+
+/* Each try is a new shape, and from this size on a large call too. So a threshold past it is only
+ * found to within an eighth. */
+enum { EXACT_BELOW = 512 };
+
+/* Two values of N in the inquiry's word "KEY=N". */
+typedef struct bracket {
+  size_t index;
+  const char *key;
+  int64_t below, failing; /* `below` is 0 when no size was found that does not fail */
+  bool passes;            /* at `below`; else it fails in another way, or cannot be judged */
+} bracket;
+
+static const char *word_at(dg_inquiry *q, const bracket *b, int64_t size) {
+  return dg_arena_printf(&q->arena, "%s=%" PRId64, b->key, size);
+}
+
+static int64_t elements_with(dg_inquiry *q, size_t index, const char *word) {
+  dg_input_spec spec = dg_inquiry_spec(q, index, word);
+  return spec.row ? dg_input_spec_elements(&spec) : 0;
+}
+
+static int64_t elements_at(dg_inquiry *q, const bracket *b, int64_t size) {
+  return elements_with(q, b->index, word_at(q, b, size));
+}
+
+/* A size that gives over `count` elements, where one less does not; 0 when there is none. */
+static int64_t size_past(dg_inquiry *q, const bracket *b, int64_t count) {
+  int64_t low = 0, high = count + 1;
+  if (elements_at(q, b, high) <= count) return 0;
+  while (high - low > 1) {
+    int64_t middle = (low + high) / 2;
+    *(elements_at(q, b, middle) > count ? &high : &low) = middle;
+  }
+  return high;
+}
+
+static bool fails_at(dg_inquiry *q, bracket *b, int64_t size) {
+  bool fails = dg_inquiry_resize(q, b->index, word_at(q, b, size));
+  *(fails ? &b->failing : &b->below) = size;
+  if (!fails) b->passes = q->last.passed;
+  return fails;
+}
+
+static void bisect(dg_inquiry *q, bracket *b) {
+  while (b->failing - b->below > (b->below < EXACT_BELOW ? 1 : b->below / 8))
+    fails_at(q, b, (b->below + b->failing) / 2);
+}
+
+/* Most thresholds are powers of two. The way down is by odd sizes, which keep a ragged tail. */
+static void search(dg_inquiry *q, bracket *b, int64_t least) {
+  int64_t power = 2;
+  while (2 * power < b->failing) power *= 2;
+  while (power > 2 && power > least && fails_at(q, b, power - 1)) power /= 2;
+  if (!b->below) return;
+  if (power < b->failing) fails_at(q, b, power);
+  bisect(q, b);
+}
+
+static void add_evidence(dg_text *text, int64_t below, int64_t failing, bool passes) {
+  if (passes) {
+    dg_text_printf(text, " (%" PRId64 " passes, %" PRId64 " fails)", below, failing);
+  } else {
+    dg_text_printf(text, " (%" PRId64 " fails in this way, %" PRId64 " does not)", failing, below);
+  }
+}
+
+static void describe_count(dg_text *text, int64_t below, int64_t failing, bool passes) {
+  dg_text_printf(text, "an operand has over %" PRId64 " elements", below);
+  add_evidence(text, below, failing, passes);
+}
+
+/* For all dimensions at once: a size that gives as many elements as the failure has, or else the
+ * largest that is affordable. A result may grow as a power of a dimension that has a limit. */
+static int64_t even_size(dg_inquiry *q, const bracket *even) {
+  dg_input_spec now = dg_inquiry_spec(q, SIZE_MAX, NULL);
+  int64_t planned = dg_row_even_size(now.row) + 1;
+  int64_t size = size_past(q, even, dg_input_spec_elements(&now) - 1);
+  bool limited = size == 0;
+  for (size_t i = 0; i < dg_row_dim_count(now.row); i++)
+    limited |= dg_row_dim(now.row, i)->most < INT32_MAX;
+  if (size && size <= planned) return size;
+  dg_input_spec then = dg_inquiry_spec(q, even->index, word_at(q, even, size));
+  return limited || dg_input_spec_volume(&then) / 2 > dg_input_spec_volume(&now) ? planned : size;
+}
+
+/* Whether the count of elements decides. The threshold that is found with all dimensions equal must
+ * then hold for a shape with one long dimension too. */
+static bool find_count(dg_inquiry *q, size_t index, dg_text *text) {
+  const dg_row *row = q->failed->spec.row;
+  bracket even = {.index = index, .key = "dims"}, one = {.index = index};
+  if (dg_row_dim_count(row) < 2) return false;
+  int64_t size = even_size(q, &even);
+  const char *words = dg_inquiry_text(q, index, word_at(q, &even, size));
+  if (dg_row_excludes(row, q->failed->form, q->failed->spec.dtype, words)) return false;
+  if (!fails_at(q, &even, size)) return false;
+  search(q, &even, 0);
+  if (!even.below) return false;
+  int64_t below = elements_at(q, &even, even.below), failing = elements_at(q, &even, even.failing);
+  size = 0;
+  for (size_t i = 0; i < dg_row_dim_count(row) && !size; i++) {
+    one.key = dg_row_dim(row, i)->name;
+    size = size_past(q, &one, failing - 1);
+  }
+  int64_t shorter = size ? size_past(q, &one, below) - 1 : 0;
+  if (shorter < even.failing || shorter >= size) return false;
+  if (fails_at(q, &one, shorter) || !fails_at(q, &one, size)) return false;
+  bisect(q, &one);
+  int64_t most = elements_at(q, &one, one.below), least = elements_at(q, &one, one.failing);
+  describe_count(text, most > below ? most : below, least < failing ? least : failing,
+                 even.passes && one.passes);
+  return true;
+}
+
+/* "total=N" lengthens one dimension, whose length may be all that matters. */
+static void name_long_dimension(dg_inquiry *q, bracket *b) {
+  dg_input_spec spec = dg_inquiry_spec(q, SIZE_MAX, NULL);
+  for (size_t i = 0; i < dg_row_dim_count(spec.row); i++) {
+    if (dg_input_spec_size(&spec, i) != spec.long_size) continue;
+    bracket one = {.index = b->index, .key = dg_row_dim(spec.row, i)->name};
+    if (fails_at(q, &one, spec.long_size)) *b = one;
+  }
+}
+
+static const dg_dim *dim_named(const dg_row *row, const char *name) {
+  for (size_t i = 0; i < dg_row_dim_count(row); i++) {
+    if (dg_equal(dg_row_dim(row, i)->name, name)) return dg_row_dim(row, i);
+  }
+  return NULL;
+}
+
+bool dg_describe_threshold(dg_inquiry *q, size_t index, dg_text *text) {
+  const dg_input_spec *failed = &q->failed->spec;
+  const char *word = q->words.items[index], *equals = strchr(word, '=');
+  if (!equals || (failed->choice && dg_equal(failed->choice->name, word))) return false;
+  bracket b = {.index = index,
+               .key = dg_arena_strndup(&q->arena, word, (size_t)(equals - word)),
+               .failing = strtoll(equals + 1, NULL, 10)};
+  const dg_dim *dim = dim_named(failed->row, b.key);
+  bool grows = elements_with(q, index, word) > elements_with(q, index, "");
+  if (!b.failing || !(grows || (dim && b.failing > dim->size))) return false;
+  double footprint = q->footprint;
+  if (grows && find_count(q, index, text)) return true;
+  q->words.items[index] = word;
+  q->footprint = footprint;
+  if (dg_equal(b.key, "rank")) return false;
+  if (dg_equal(b.key, "total")) name_long_dimension(q, &b);
+  dim = dim_named(failed->row, b.key);
+  search(q, &b, dim ? dim->least : 0);
+  if (!b.below) return false;
+  if (dg_equal(b.key, "total")) {
+    describe_count(text, elements_at(q, &b, b.below), elements_at(q, &b, b.failing), b.passes);
+  } else {
+    dg_text_printf(text, "%s is past %" PRId64, dim ? b.key : "every dimension", b.below);
+    add_evidence(text, b.below, b.failing, b.passes);
+  }
+  return true;
+}

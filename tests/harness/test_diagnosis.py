@@ -1,0 +1,68 @@
+"""A diagnosis says only what is true of the failure that it began with."""
+
+import shlex
+
+import pytest
+
+FAULTS = [
+    "large_total=100:floor",
+    "large_total=1000:atan2",
+    "large_dim=100:ceil",
+    "large_dim:trunc",
+    "wrong_value+large:scaled_dot_product_attention",
+    # Two faults in each of these ops.
+    "strided_input:sinh,wrong_value:sinh:float16",
+    "strided_out_lost:add,wrong_value:add:float16",
+    "large_dim=32768:cos,wrong_value:cos",
+    "offset_input:exp,tf32:exp",
+    "wrong_value:sin:float16,wrong_value+offset:sin:float32",
+]
+COUNT = "only when an operand has over 100 elements (100 passes, 105 fails)"
+TRIGGERS = {
+    "floor/float32/rank=4,self=channels_last": COUNT,
+    "floor/float32/d0=67": COUNT,
+    "floor/float32/dims=64": COUNT,
+    "floor/float32/d1=65603": COUNT,
+    "ceil/float32/d1=1091": "only when d1 is past 100 (100 passes, 101 fails)",
+    "trunc/float32/total=4194304": "only when d0 is past 65536 (65536 passes, 73727 fails)",
+    "sinh/float16/self=transposed": "only when self is transposed",
+    "add.out/float16/out=transposed": "only when out is transposed",
+    "cos/float32/d1=65603": "only when d1 is past 32768 (36863 fails in this way, 32768 does not)",
+    "exp/float32/self=offset": "only when self is offset",
+    "sin/float16/self=offset": "also on plain dense inputs",
+    "sin/float16/dense": "also on plain dense inputs; float32 passes",
+    "atan2/float32/d1=1091": "only when an operand has over 1000 elements (1000 passes, 1002 fails)",
+}
+DECODING = "scaled_dot_product_attention/float32/decoding"
+
+
+@pytest.fixture(scope="module")
+def details(run_program, read_results, tmp_path_factory):
+    """The lines of each case's detail."""
+    out = tmp_path_factory.mktemp("out")
+    cases = [word for case in [*TRIGGERS, DECODING] for word in ("--case", f"core/{case}")]
+    words = ["run", "--device", "sim", "--jobs", 1, "--out", out, *cases]
+    run_program("devgauge", *words, env={"SIM_FAULTS": ",".join(FAULTS)}, expect=1)
+    return {
+        case.removeprefix("core/"): record.get("detail", "").splitlines()
+        for case, record in read_results(out).records.items()
+    }
+
+
+def smallest(lines):
+    return shlex.split(lines[-1])[-1].split("/")[-1]
+
+
+@pytest.mark.parametrize("case", TRIGGERS)
+def test_the_trigger_is_that_of_the_case_s_own_failure(details, case):
+    assert details[case][1] == TRIGGERS[case]
+
+
+def test_a_second_fault_is_named_and_not_followed(details):
+    lines = details["sinh/float16/self=transposed"]
+    assert lines[2].endswith("in another way: the result is wrong: 1 of 35 values differ")
+    assert smallest(lines).startswith("self=transposed")
+
+
+def test_the_smallest_id_names_no_size_that_its_option_overrides(details):
+    assert smallest(details[DECODING]) == "decoding"
