@@ -44,11 +44,12 @@ static const char *torch_spelling(const char *word, dg_arena *arena) {
                                          {"bhalf", "bfloat16"}, {"bfloat", "bfloat16"}};
   size_t letters = strcspn(word, "0123456789");
   for (size_t i = 0; word[letters] && i < DG_COUNT(stems); i++) {
-    if (strlen(stems[i][0]) == letters && strncasecmp(word, stems[i][0], letters) == 0)
+    if (strlen(stems[i][0]) == letters &&
+        strncasecmp_l(word, stems[i][0], letters, dg_c_locale()) == 0)
       return dg_arena_printf(arena, "%s%s", stems[i][1], word + letters);
   }
   for (size_t i = 0; i < DG_COUNT(words); i++) {
-    if (strcasecmp(word, words[i][0]) == 0) return words[i][1];
+    if (strcasecmp_l(word, words[i][0], dg_c_locale()) == 0) return words[i][1];
   }
   return word;
 }
