@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=registry.schema.json
 # The shipped profiles. docs/registry.md describes the keys.
-# A profile with no `verified` key was written from its vendor's documents and has never been run.
+# A profile with no `verified` key was written from its vendor's source and has not met hardware.
 version: 1
 
 capabilities:
@@ -540,11 +540,19 @@ devices:
   hpu:
     device_type: hpu
     import: [habana_frameworks.torch]
-    env: {PT_HPU_PLACE_ON_CPU: none}
+    # Eager mode is named, since older bridges start in lazy mode.
+    env: {PT_HPU_LAZY_MODE: "0", PT_HPU_PLACE_ON_CPU: none}
     visible_devices_env: HABANA_VISIBLE_MODULES
-    precision: {narrowed: {float64: float32, int64: int32}}
+    device_env: HLS_MODULE_ID  # without it, the bridge takes any free card, listed or not
     dynamo_backends: [eager, aot_eager, hpu_backend]
     distributed_backends: [hccl]
+
+  # Gaudi's older mode, which needs Intel's own build of torch and has no torch.compile.
+  gaudi_lazy:
+    extends: hpu
+    env: {PT_HPU_LAZY_MODE: "1"}
+    precision: {narrowed: {int64: int32}}
+    dynamo_backends: []
 
   xpu:
     device_type: xpu
@@ -561,6 +569,7 @@ devices:
     import: [torch_npu]
     env: {TORCH_NPU_FALLBACK_CPU_DISABLE: "1"}
     visible_devices_env: ASCEND_RT_VISIBLE_DEVICES
+    tf32_switch: torch:npu.conv.allow_hf32
     precision: {narrowed: {float64: float32}}
     capabilities: [inherited, multi_device, large_memory, inductor]
     dynamo_backends: [eager, aot_eager, inductor, npu, npugraphs]
@@ -571,6 +580,8 @@ devices:
     device_type: musa
     import: [torch_musa]
     visible_devices_env: MUSA_VISIBLE_DEVICES
+    tf32_switch: torch:backends.mudnn.allow_tf32
+    missing_messages: [Unsupported tensor dtype]
     capabilities: [inherited, multi_device, large_memory, inductor]
     dynamo_backends: [eager, aot_eager, inductor, musagraphs]
     distributed_backends: [mccl]
@@ -579,11 +590,17 @@ devices:
     extends: privateuse1
     device_type: spyre
     import: [torch_spyre]
+    autoload: true  # the import alone registers nothing: its torch.backends entry point does
     visible_devices_env: SPYRE_DEVICES
+    missing_messages: [Spyre backend does not support]
+    precision: {narrowed: {int64: int32}}
+    capabilities: [inherited, inductor]
+    dynamo_backends: [eager, aot_eager, inductor]
     distributed_backends: [spyreccl]
 
   mps:
     device_type: mps
+    cannot_run: it needs macOS, and devgauge runs only on Linux
     autoload: false
     env: {PYTORCH_ENABLE_MPS_FALLBACK: "0"}
     capabilities: [inherited, -streams, inductor]

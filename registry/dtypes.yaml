@@ -67,7 +67,7 @@ dtypes:
       _scaled_dot_product_flash_attention_for_cpu_backward: []
 
   hpu:
-    default: [all, -complex]
+    default: [all, -complex, -float64, float8]
 
   spyre:
     default: [all, -complex, -float64]

@@ -165,6 +165,9 @@ json_t *dg_profile_json(const dg_profile *profile) {
   set_text(object, "present_if", profile->present_if);
   json_object_set_new(object, "env", env_json(profile));
   set_text(object, "visible_devices_env", profile->visible_devices_env);
+  set_text(object, "device_env", profile->device_env);
+  set_text(object, "cannot_run", profile->cannot_run);
+  set_text(object, "tf32_switch", profile->tf32_switch);
   json_object_set_new(object, "capabilities", strings_json(&profile->capabilities));
   json_object_set_new(object, "dynamo_backends", backends_json(&profile->dynamo_backends));
   json_object_set_new(object, "distributed_backends",

@@ -37,6 +37,9 @@ typedef struct dg_profile {
   dg_strings imports;
   DG_LIST_OF(dg_setting) env;
   const char *visible_devices_env;
+  const char *device_env;  /* gives a process its one device, where that list does not */
+  const char *cannot_run;  /* why the profile runs nowhere yet */
+  const char *tf32_switch; /* an attribute that is set to False unless `tf32` */
   dg_strings capabilities;
   dg_backends dynamo_backends, distributed_backends;
   const char *setup;            /* a callable, called once after the imports */

@@ -7,13 +7,17 @@
 enum { LONGEST_ACCOUNT = 500 };
 static const double EXIT_SECONDS = 5;
 
-static const char *inherited_list(const dg_profile *profile) {
-  const char *name = profile->visible_devices_env;
+static const char *value_of(const dg_profile *profile, const char *name) {
   const char *list = name ? getenv(name) : NULL;
   for (size_t i = 0; !list && i < profile->env.count; i++) {
     if (dg_equal(profile->env.items[i].name, name)) list = profile->env.items[i].value;
   }
   return list;
+}
+
+static const char *inherited_list(const dg_profile *profile) {
+  const char *one = value_of(profile, profile->device_env);
+  return one && *one ? one : value_of(profile, profile->visible_devices_env);
 }
 
 dg_status dg_device_set_open(dg_device_set *device_set, const dg_profile *profile, dg_strings words,
@@ -31,8 +35,8 @@ dg_status dg_device_set_open(dg_device_set *device_set, const dg_profile *profil
 
 void dg_device_set_learn(dg_device_set *device_set, int count) {
   const dg_profile *profile = device_set->profile;
-  if (count < 2 || device_set->devices.count || !profile->visible_devices_env) return;
-  if (inherited_list(profile)) return;
+  if (count < 2 || device_set->devices.count || inherited_list(profile)) return;
+  if (!profile->visible_devices_env && !profile->device_env) return;
   for (int i = 0; i < count && i < DG_MOST_WORKERS; i++) {
     DG_PUSH(&device_set->arena, &device_set->devices, dg_arena_printf(&device_set->arena, "%d", i));
   }

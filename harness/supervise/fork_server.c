@@ -22,7 +22,8 @@ dg_strings dg_profile_settings(const dg_profile *profile, const char *visible, d
     if (dg_equal(setting.name, list) && getenv(setting.name)) continue;
     DG_PUSH(arena, &settings, dg_arena_printf(arena, "%s=%s", setting.name, setting.value));
   }
-  if (visible) DG_PUSH(arena, &settings, dg_arena_printf(arena, "%s=%s", list, visible));
+  const char *selector = profile->device_env ? profile->device_env : list;
+  if (visible) DG_PUSH(arena, &settings, dg_arena_printf(arena, "%s=%s", selector, visible));
   return settings;
 }
 

@@ -111,6 +111,14 @@ def apply_env(profile: Profile) -> None:
             os.environ[name] = value
 
 
+def listed_devices(profile: Profile) -> list[str]:
+    """The devices that the environment leaves to this process; none if it does not say."""
+    values = (
+        os.environ.get(profile.get(key) or "") for key in ("device_env", "visible_devices_env")
+    )
+    return list(dict.fromkeys(next(filter(None, values), "").replace(",", " ").split()))
+
+
 def search_current_folder_last() -> None:
     """Undoes `python -m`, under which a checkout's torch/ folder would hide the installed one."""
     if sys.path[0] in ("", os.getcwd()):
@@ -135,6 +143,8 @@ def _import(name: str) -> None:
 
 def load(profile: Profile) -> None:
     """Applies the environment, and imports torch and the profile's modules."""
+    if reason := profile.get("cannot_run"):
+        raise Absent(f"this profile cannot run yet: {reason}")
     apply_env(profile)
     for name in ["torch", *(profile.get("import") or [])]:
         _import(name)
@@ -155,7 +165,9 @@ def _check_presence(profile: Profile, module: Any) -> int:
         count = int(module.device_count()) if hasattr(module, "device_count") else 1
     if count < 1:
         raise Absent(f"{prefix}.device_count() is 0")
-    return count
+    # A backend that needs `device_env` counts the machine's devices, whatever is listed.
+    listed = listed_devices(profile) if profile.get("device_env") else []
+    return min(count, len(listed) or count)
 
 
 def _guard_can_wait(name: str) -> bool:
@@ -168,9 +180,23 @@ def _guard_can_wait(name: str) -> bool:
     return True
 
 
+def _switch_tf32_off(profile: Profile) -> None:
+    """A vendor's switch may open the device, so it is left until that is wanted."""
+    if (spec := profile.get("tf32_switch")) and not (profile.get("precision") or {}).get("tf32"):
+        module, _, path = spec.partition(":")
+        owner, _, name = path.rpartition(".")
+        with starting(f"tf32_switch ({spec})"):
+            resolve(spec)  # setting a misspelt one would pass
+            setattr(resolve(f"{module}:{owner}"), name, False)
+
+
 def _open(device: Device, index: int) -> None:
     import torch
 
+    if variable := device.profile.get("device_env"):
+        listed = listed_devices(device.profile)
+        os.environ[variable] = listed[index] if listed else str(index)
+        device.name, index = f"{device.profile['device_type']}:0", 0
     with starting(f"allocating on {device.name}"):
         if index and hasattr(device.module, "set_device"):
             device.module.set_device(index)
@@ -214,6 +240,7 @@ def start(profile: Profile, index: int = 0, *, opens: bool = True) -> Device:
             device.fallback_count = resolve(spec)
     if opens:
         _open(device, index)
+        _switch_tf32_off(profile)
     _started.append(device)
     return device
 

@@ -23,7 +23,8 @@ class Imported:
     def rule(self, device, case, function=None):
         """The last rule, of those that name no dtype or op, to select `upstream/CASE`."""
         profile = self.devices[device]
-        inherited = self.devices[profile["extends"]]["rules"] if "extends" in profile else []
+        parent = profile.get("extends", "").replace("gaudi_lazy", "hpu")  # which that extends
+        inherited = self.devices[parent]["rules"] if parent else []
         found = [
             rule
             for rule in inherited + profile["rules"]
@@ -105,6 +106,15 @@ def test_hpu(convert):
     assert imported.selects("gaudi2_hpu", *cases) == [cases[0], cases[2]]
     assert imported.selects("gaudi2_lazy_hpu", *cases) == cases[:3]
     assert "not converted: 1" in imported.report
+
+
+@pytest.mark.parametrize(("device", "parent"), [("hpu", "gaudi_lazy"), ("sim", "sim")])
+def test_a_gaudi_mode_starts_in_that_mode(convert, device, parent):
+    modes = {mode: ["f.py::test_a"] for mode in ("lazy", "compile")}
+    devices = convert("hpu", {"gaudi3": modes}, "--device", device).devices
+    assert devices[f"gaudi3_lazy_{device}"]["env"] == {"PT_HPU_LAZY_MODE": "1"}
+    assert devices[f"gaudi3_lazy_{device}"]["extends"] == parent
+    assert devices[f"gaudi3_compile_{device}"]["env"] == {"PT_HPU_LAZY_MODE": "0"}
 
 
 def test_two_spellings_of_a_chip_are_one_profile(convert):

@@ -22,6 +22,7 @@ json_t *dg_start_keys(const dg_profile *profile) {
                                      "env",
                                      "start",
                                      "visible_devices_env",
+                                     "device_env",
                                      "timeout",
                                      "startup_timeout",
                                      "synchronize",

@@ -47,7 +47,8 @@ static dg_status write_step(dg_judge *judge, const dg_scenario *scenario, dg_tex
 
 static void write_start(const dg_profile *profile, const char *id, dg_text *text) {
   dg_text_printf(text, "# %s\n# Exits non-zero where the device gets this call wrong.\n", id);
-  if (profile->env.count) dg_text_add(text, "import os\n");
+  dg_text_printf(text, "import os\nos.environ[\"TORCH_DEVICE_BACKEND_AUTOLOAD\"] = \"%d\"\n",
+                 profile->autoload);
   for (size_t i = 0; i < profile->env.count; i++) {
     dg_text_add(text, "os.environ.setdefault(");
     dg_python_string(text, profile->env.items[i].name);
@@ -72,6 +73,11 @@ static void write_start(const dg_profile *profile, const char *id, dg_text *text
     dg_text_add(text, ")()\n");
   }
   if (!profile->tf32) dg_text_add(text, "torch.backends.cudnn.allow_tf32 = False\n");
+  if (!profile->tf32 && profile->tf32_switch) {
+    const char *path = strchr(profile->tf32_switch, ':');
+    dg_text_printf(text, "__import__(\"pkgutil\").resolve_name(\"%.*s\").%s = False\n",
+                   (int)(path - profile->tf32_switch), profile->tf32_switch, path + 1);
+  }
   dg_text_add(text, "device = ");
   dg_python_string(text, profile->device_type);
   dg_text_add(text, "\n");

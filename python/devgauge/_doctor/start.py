@@ -87,6 +87,8 @@ def finding(profile: Profile, answer: dict[str, Any]) -> Finding:
     if cause is None:
         done = f"starts on {answer['device']}" if "device" in answer else "imports"
         return Finding("ok", f"{name} {done}")
+    if profile.get("cannot_run"):
+        return Finding("problem", f"{name} is absent: {cause}", "choose another profile")
     fix = _linking_fix(cause, answer.get("cxx11_abi", True))
     if not answer.get("imported"):
         return Finding(

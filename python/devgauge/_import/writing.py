@@ -61,6 +61,14 @@ def _profiles(given: set[_Variant], device: str) -> dict[str, list[_Variant]]:
     return profiles
 
 
+def _head(device: str, variant: _Variant) -> Iterator[str]:
+    """A variant's parent, and for one of Gaudi's modes the setting that starts it."""
+    mode = variant[1] if len(variant) == 2 else ""
+    yield f"extends: {_quoted('gaudi_lazy' if (device, mode) == ('hpu', 'lazy') else device)}"
+    if mode:
+        yield f'env: {{PT_HPU_LAZY_MODE: "{int(mode == "lazy")}"}}'
+
+
 def registry_text(conversion: Conversion) -> str:
     """Return the file. Each chip or mode is a profile that extends the device's."""
     rules: list[tuple[Effect, list[str], list[str]]] = [
@@ -80,7 +88,7 @@ def registry_text(conversion: Conversion) -> str:
     for name, variants in _profiles(given, conversion.device).items():
         lines.append(f"  {_quoted(name)}:")
         if name != conversion.device:
-            lines.append(f"    extends: {_quoted(conversion.device)}")
+            lines += (f"    {line}" for line in _head(conversion.device, variants[0]))
         own = [rule for rule in rules if any(_applies(rule[0].variant, v) for v in variants)]
         lines.append("    rules:" if own else "    rules: []")
         for rule in own:

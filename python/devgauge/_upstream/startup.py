@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import os
 import shutil
 import signal
 import tempfile
@@ -12,6 +11,7 @@ from typing import Any
 
 import pytest
 
+from devgauge import _device
 from devgauge._upstream import context
 from devgauge._upstream import settings as options
 from devgauge._upstream.front import Front
@@ -25,8 +25,7 @@ class Slots:
 
     def __init__(self, config: pytest.Config, settings: Settings, profile: dict[str, Any]) -> None:
         self.settings, self.given = settings, 0
-        listed = os.environ.get(profile.get("visible_devices_env") or "", "")
-        self.devices = [name.strip() for name in listed.split(",") if name.strip()]
+        self.devices = _device.listed_devices(profile)
         self.asked = config.option.numprocesses or len(config.option.tx)
         self.most = profile["workers_per_device"] * max(len(self.devices), 1)
         if any(not spec.split("*")[-1].startswith("popen") for spec in config.option.tx):

@@ -22,7 +22,7 @@ class Supervisor:
         self._loaded: set[str] = set()  # the files whose tests the worker holds
         self._latest: Worker | None = None  # even when it has been closed
         self._was_lost = False
-        variable = profile.get("visible_devices_env", "")
+        variable = profile.get("device_env") or profile.get("visible_devices_env", "")
         visible = settings.visible or os.environ.get(variable)
         self._visible = {variable: visible} if visible else {}
         self._recovery = Recovery(settings, profile, self._visible)
