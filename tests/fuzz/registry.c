@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "decorators/disposition.h"
+#include "decorators/decide.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
@@ -13,8 +13,10 @@ static void use_profile(const dg_profile *profile, dg_arena *arena) {
   dg_case test = {.id = "core/sort/float16/ties", .suite = "core", .op = "sort"};
   test.dtype = DG_FLOAT16;
   dg_disposition disposition = dg_disposition_of(policy, &test);
-  dg_observation seen = {.verdict = DG_FAILED};
-  dg_conclude(&disposition, &seen);
+  dg_observation seen = {.facts.checks = 1};
+  dg_observe(&seen, DG_SAW_MISMATCH, "the result is wrong");
+  dg_record record = {0};
+  dg_decide(&seen, &disposition, profile, arena, &record);
   dg_backends backends = {0};
   dg_policy_backends(policy, &test, arena, &backends);
   dg_observation_free(&seen);
