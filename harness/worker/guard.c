@@ -75,13 +75,18 @@ static void catch_crashes(void) {}
 
 static void (*print_python_stack)(int);
 
+/* As in die_loudly, unwinding may wait for a lock. The supervisor kills the worker if it does. */
 static void die_with_stacks(int number) {
   print_stack();
   if (print_python_stack != SIG_DFL && print_python_stack != SIG_IGN) print_python_stack(number);
   raise(SIGKILL);
 }
 
-void dg_worker_catch_hangs(void) { print_python_stack = signal(DG_STACK_SIGNAL, die_with_stacks); }
+void dg_worker_catch_hangs(void) {
+  struct sigaction earlier;
+  sigaction(DG_STACK_SIGNAL, &(struct sigaction){.sa_handler = die_with_stacks}, &earlier);
+  print_python_stack = earlier.sa_handler;
+}
 
 static void *watch_lifeline(void *lifeline) {
   char byte = 0;
