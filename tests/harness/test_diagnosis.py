@@ -31,7 +31,9 @@ TRIGGERS = {
     "exp/float32/self=offset": "only when self is offset",
     "sin/float16/self=offset": "also on plain dense inputs",
     "sin/float16/dense": "also on plain dense inputs; float32 passes",
-    "atan2/float32/d1=1091": "only when an operand has over 1000 elements (1000 passes, 1002 fails)",
+    "atan2/float32/d1=1091": (
+        "only when an operand has over 1000 elements (1000 passes, 1002 fails)"
+    ),
 }
 DECODING = "scaled_dot_product_attention/float32/decoding"
 
