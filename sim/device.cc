@@ -73,7 +73,9 @@ class Guard final : public c10::impl::DeviceGuardImplInterface {
   c10::Device exchangeDevice(c10::Device device) const override {
     return {kDevice, std::exchange(current_index, checked_index(device))};
   }
+#if __has_include(<c10/core/DeviceCapability.h>)
   c10::DeviceCapability getDeviceCapability(c10::Device /*device*/) const override { return {}; }
+#endif
 
   c10::Stream getStream(c10::Device device) const override { return current_stream(device); }
   c10::Stream getDefaultStream(c10::Device device) const override {

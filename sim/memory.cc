@@ -2,6 +2,7 @@
 
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/CachingDeviceAllocator.h>
+#include <torch/csrc/api/include/torch/version.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -9,6 +10,8 @@
 #include <mutex>
 
 #include "sim/device.h"
+
+#define SIM_TORCH_SINCE(minor) (TORCH_VERSION_MAJOR > 2 || TORCH_VERSION_MINOR >= (minor))
 
 namespace sim {
 namespace {
@@ -53,7 +56,13 @@ c10::DataPtr allocate_block(size_t size, c10::Device device) {
 }
 
 // Being a DeviceAllocator is what makes torch.accelerator's memory statistics work.
-class DeviceMemory final : public c10::DeviceAllocator {
+#if SIM_TORCH_SINCE(9)
+using Allocator = c10::DeviceAllocator;
+#else
+using Allocator = c10::Allocator;
+#endif
+
+class DeviceMemory final : public Allocator {
  public:
   c10::DataPtr allocate(size_t size) override {
     return allocate_block(size, open_device(current_device()));
@@ -62,6 +71,7 @@ class DeviceMemory final : public c10::DeviceAllocator {
   void copy_data(void *to, const void *from, size_t size) const override {
     default_copy_data(to, from, size);
   }
+#if SIM_TORCH_SINCE(9)
   bool initialized() override { return true; }
   void emptyCache(c10::MempoolId_t /*pool*/) override {}
   void recordStream(const c10::DataPtr & /*data*/, c10::Stream /*stream*/) override {}
@@ -85,10 +95,13 @@ class DeviceMemory final : public c10::DeviceAllocator {
     allocations().usage.at(index).blocks.reset_peak();
     allocations().usage.at(index).bytes.reset_peak();
   }
+#endif
+#if SIM_TORCH_SINCE(10)
   std::pair<size_t, size_t> getMemoryInfo(c10::DeviceIndex /*index*/) override {
     const long page = sysconf(_SC_PAGE_SIZE);
     return {sysconf(_SC_AVPHYS_PAGES) * page, sysconf(_SC_PHYS_PAGES) * page};
   }
+#endif
 };
 
 class PinnedMemory final : public c10::Allocator {

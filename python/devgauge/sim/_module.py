@@ -4,27 +4,18 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import os
 import secrets
 from collections.abc import Iterator
 from typing import Any
 
 import torch
-from torch.accelerator import (
-    empty_cache,
-    max_memory_allocated,
-    max_memory_reserved,
-    memory_allocated,
-    memory_reserved,
-    memory_stats,
-    reset_accumulated_memory_stats,
-    reset_peak_memory_stats,
-    set_stream,
-)
 
 from devgauge.sim import _settings
 from devgauge.sim._native import RandomState, library
 
-__all__ = [
+# torch.accelerator's own, as far as this torch has them.
+_SHARED = {
     "empty_cache",
     "max_memory_allocated",
     "max_memory_reserved",
@@ -34,7 +25,8 @@ __all__ = [
     "reset_accumulated_memory_stats",
     "reset_peak_memory_stats",
     "set_stream",
-]
+}
+globals().update({name: each for name, each in vars(torch.accelerator).items() if name in _SHARED})
 
 NAME = _settings.backend_name()
 _MAX_DEVICES = 8
@@ -128,7 +120,9 @@ class _Properties:
 
 
 def mem_get_info(device: _Device = None) -> tuple[int, int]:
-    return torch.accelerator.get_memory_info(_index(device))
+    _index(device)
+    page = os.sysconf("SC_PAGE_SIZE")
+    return os.sysconf("SC_AVPHYS_PAGES") * page, os.sysconf("SC_PHYS_PAGES") * page
 
 
 def get_device_name(device: _Device = None) -> str:
