@@ -1,16 +1,15 @@
 /* The folder functions that file.h declares. */
 #include <dirent.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/system.h"
 
 bool dg_is_folder(const char *path) {
   struct stat about;
@@ -61,12 +60,8 @@ static char data_folder[PATH_MAX];
 /* The command is PACKAGE/bin/devgauge and the library PACKAGE/lib/libdevgauge.so, both in a build
  * tree and when installed. Found on loading, before anything can change the working directory. */
 __attribute__((constructor(101))) static void find_data_folder(void) {
-  Dl_info symbol;
-  struct link_map *object = NULL;
-  bool in_library =
-      dladdr1(data_folder, &symbol, (void **)&object, RTLD_DL_LINKMAP) && object->l_name[0];
   char binary[PATH_MAX];
-  if (!realpath(in_library ? object->l_name : "/proc/self/exe", binary)) return;
+  if (!realpath(dg_own_binary(), binary)) return;
   (void)snprintf(data_folder, sizeof data_folder, "%s/share", dirname(dirname(binary)));
 }
 

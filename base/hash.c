@@ -1,5 +1,4 @@
 /* dg_hash, which text.h declares. Changing it changes every generated value and every shard. */
-#include <endian.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -16,7 +15,7 @@ static inline uint64_t fold(uint64_t a, uint64_t b) {
 static inline uint64_t word_at(const unsigned char *bytes) {
   uint64_t word = 0;
   memcpy(&word, bytes, sizeof word);
-  return le64toh(word);
+  return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(word) : word;
 }
 
 static inline uint64_t absorb(uint64_t state, const unsigned char *sixteen) {

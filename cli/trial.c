@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "base/system.h"
 #include "cli/options.h"
 #include "reports/command.h"
 
@@ -22,7 +23,7 @@ static const char *doctor_command(const dg_arguments *arguments, const dg_regist
 dg_status dg_options_trial(const dg_arguments *arguments, const dg_registry *registry,
                            json_t *start, dg_trial *trial, dg_strings *narrowing, dg_error *error) {
   *trial = (dg_trial){.arena = arguments->arena,
-                      .command = "/proc/self/exe",
+                      .command = dg_own_program(),
                       .start = start,
                       .doctor = doctor_command(arguments, registry)};
   for (size_t i = 0; i < arguments->names.count; i++) {

@@ -47,8 +47,9 @@ dg_id dg_id_parse(const char *text) {
   if (take_dtype(&id, take_component(&rest))) {
     id.scenario = rest;
   } else if (dg_span_is(id.suite, "upstream")) {
-    const char *last = memrchr(text, '_', id.stem_end);
-    if (last) take_dtype(&id, (dg_span){last + 1, (size_t)(stem_end - last - 1)});
+    const char *last = stem_end;
+    while (last > text && last[-1] != '_') last--;
+    if (last > text) take_dtype(&id, (dg_span){last, (size_t)(stem_end - last)});
   }
   return id;
 }

@@ -11,7 +11,7 @@ enum { MAX_TEXT = 256 };
 
 /* Copies `text` up to `separator` into `word`, and returns what follows, or NULL at the end. */
 static const char *split(const char *text, char separator, char word[MAX_TEXT]) {
-  const char *end = strchrnul(text, separator);
+  const char *end = text + strcspn(text, (char[]){separator, '\0'});
   (void)snprintf(word, MAX_TEXT, "%.*s", (int)(end - text), text);
   return *end ? end + 1 : NULL;
 }

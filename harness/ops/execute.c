@@ -1,7 +1,6 @@
 #include "harness/ops/execute.h"
 
-#include <malloc.h>
-
+#include "base/system.h"
 #include "opinfo/sample.h"
 
 typedef DG_LIST_OF(dg_value) values;
@@ -364,9 +363,9 @@ static void run_in_poisoned_memory(call *c) {
   enum { FILL = 91, MOST_ELEMENTS = 1 << 16 };
   bool poisons =
       c->target == DG_ON_DEVICE && dg_input_spec_elements(&c->scenario->spec) <= MOST_ELEMENTS;
-  if (poisons) mallopt(M_PERTURB, 0xff - FILL); /* new blocks get the complement */
+  if (poisons) dg_heap_fill(FILL);
   run(c);
-  if (poisons) mallopt(M_PERTURB, 0);
+  if (poisons) dg_heap_fill(DG_HEAP_UNFILLED);
 }
 
 bool dg_computes_views(const dg_profile *profile) { return !dg_profile_has(profile, "storage"); }

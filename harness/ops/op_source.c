@@ -1,10 +1,10 @@
-#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/system.h"
 #include "decorators/decide.h"
 #include "harness/ops/judge.h"
 #include "harness/ops/op_case.h"
@@ -38,7 +38,8 @@ dg_status dg_op_case_parse(const dg_table *table, const char *id, uint64_t seed,
   *text = parts.scenario.start;
   if (!parts.scenario.length || parts.name.length >= sizeof name)
     return DG_FAIL(error, DG_BAD_INPUT, "'%s' is not of the form core/OP/DTYPE/SCENARIO", id);
-  *(char *)mempcpy(name, parts.name.start, parts.name.length) = '\0';
+  memcpy(name, parts.name.start, parts.name.length);
+  name[parts.name.length] = '\0';
   dg_form_kind form = DG_FORM_OWN;
   const dg_row *row =
       dg_span_is(parts.suite, "core") ? dg_table_find(table, name, *text, &form) : NULL;
@@ -139,8 +140,7 @@ static dg_status list_cases(void *state, dg_case_sink sink, void *user, dg_error
 /* Fresh pages for each large tensor would cost more than most kernels do. */
 static void keep_freed_memory(void) {
   enum { KEPT = 1 << 29 };
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, KEPT);
+  dg_heap_keep(KEPT);
 }
 
 static void run_case(void *state, const dg_device *device, const dg_job *job,

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/system.h"
 
 /* `deaths` has a line for each worker that was in a case when its run died: its nonce, so that
  * none is counted twice, and the hash of the case's id. `boot` names the machine's current boot. */
@@ -34,7 +35,7 @@ static void remove_all(const char *folder, const char *pattern) {
   dg_arena_free(&arena);
 }
 
-static void read_boot(dg_text *boot) { read_file("/proc/sys/kernel/random/boot_id", boot); }
+static void read_boot(dg_text *boot) { read_file(dg_boot_id_file(), boot); }
 
 static void note_death(uint64_t nonce, uint64_t hash, dg_text *deaths) {
   char line[40];

@@ -16,7 +16,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from devgauge import _device
+from devgauge import _device, _library
 
 Answer = dict[str, Any]
 
@@ -154,8 +154,10 @@ def discovery(profile: Answer, answer: Answer) -> None:
 
 
 def _openmp_runtimes() -> list[str]:
-    mapped = Path("/proc/self/maps").read_text(errors="replace")
-    return sorted(set(re.findall(r"/.*/lib(?:g|i)?omp5?[-.][^/\n]*$", mapped, re.MULTILINE)))
+    loaded: list[bytes] = []
+    _library.load().dg_libraries_visit(ctypes.CFUNCTYPE(None, ctypes.c_char_p)(loaded.append))
+    paths = {os.path.realpath(os.fsdecode(path)) for path in loaded}
+    return sorted(path for path in paths if re.search(r"/lib[gi]?omp5?[-.][^/]*$", path))
 
 
 def health(profile: Answer, answer: Answer) -> None:

@@ -76,7 +76,7 @@ static void add_element(dg_text *text, const dg_array *array, int64_t index) {
 }
 
 static void add_comma(dg_text *text) {
-  const char *line = memrchr(text->data, '\n', text->length);
+  const char *line = strrchr(text->data, '\n');
   dg_text_add(text,
               text->data + text->length - (line ? line : text->data) > LINE ? ",\n    " : ", ");
 }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import datetime
 import faulthandler
 import io
@@ -14,9 +13,7 @@ import warnings
 from multiprocessing.connection import Connection
 from typing import Any
 
-from devgauge import _device
-
-_PR_SET_PDEATHSIG = 1
+from devgauge import _device, _library
 
 
 class _Server:
@@ -104,7 +101,7 @@ def _obey(server: _Server, order: dict[str, Any]) -> bytes:
 
 
 def main(descriptor: int) -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    _library.load().dg_end_with_parent()
     faulthandler.enable()
     faulthandler.register(signal.SIGUSR1, all_threads=False)
     warnings.simplefilter("ignore")

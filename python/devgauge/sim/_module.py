@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import os
 import secrets
 from collections.abc import Iterator
 from typing import Any
 
 import torch
 
+from devgauge import _resources
 from devgauge.sim import _settings
 from devgauge.sim._native import RandomState, library
 
@@ -121,8 +121,8 @@ class _Properties:
 
 def mem_get_info(device: _Device = None) -> tuple[int, int]:
     _index(device)
-    page = os.sysconf("SC_PAGE_SIZE")
-    return os.sysconf("SC_AVPHYS_PAGES") * page, os.sysconf("SC_PHYS_PAGES") * page
+    memory = _resources.memory()
+    return memory.free, memory.total
 
 
 def get_device_name(device: _Device = None) -> str:

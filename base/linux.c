@@ -1,13 +1,19 @@
-#include "base/resources.h"
-
+/* Every call and file that only Linux or glibc has: resources.h and system.h. */
 #include <dirent.h>
+#include <dlfcn.h>
 #include <limits.h>
+#include <link.h>
+#include <malloc.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/resources.h"
+#include "base/system.h"
 #include "base/text.h"
 
 enum { FILE_SIZE = 8 << 10, RESERVED_PART = 10 };
@@ -151,4 +157,34 @@ int dg_core_count(void) {
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = CPU_COUNT(&allowed);
   visit_cgroups("cpu", limit_cores, &cores);
   return cores < 1 ? 1 : (int)cores;
+}
+
+const char *dg_own_program(void) { return "/proc/self/exe"; }
+
+const char *dg_own_binary(void) {
+  Dl_info symbol;
+  struct link_map *object = NULL;
+  bool found = dladdr1(&UNLIMITED, &symbol, (void **)&object, RTLD_DL_LINKMAP);
+  return found && object->l_name[0] ? object->l_name : dg_own_program();
+}
+
+const char *dg_boot_id_file(void) { return "/proc/sys/kernel/random/boot_id"; }
+
+void dg_libraries_visit(void (*visit)(const char *path)) {
+  void *program = dlopen(NULL, RTLD_LAZY);
+  struct link_map *object = NULL;
+  if (dlinfo(program, RTLD_DI_LINKMAP, (void *)&object) == 0) {
+    while ((object = object->l_next)) visit(object->l_name);
+  }
+  dlclose(program);
+}
+
+void dg_end_with_parent(void) { prctl(PR_SET_PDEATHSIG, SIGKILL); }
+
+/* glibc fills new blocks with the complement, and takes 0 for no filling. */
+void dg_heap_fill(unsigned char byte) { mallopt(M_PERTURB, UCHAR_MAX - byte); }
+
+void dg_heap_keep(int bytes) {
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, bytes);
 }

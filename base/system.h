@@ -1,0 +1,24 @@
+/* What POSIX has no call for. linux.c implements this and resources.h, and is all that another
+ * system would have to replace. */
+#ifndef DG_BASE_SYSTEM_H
+#define DG_BASE_SYSTEM_H
+
+#include "devgauge/export.h"
+
+/* A path that starts this program again. */
+const char *dg_own_program(void);
+/* The library that holds devgauge's code, or else dg_own_program(). */
+const char *dg_own_binary(void);
+/* A file whose text changes at each boot. */
+const char *dg_boot_id_file(void);
+DG_API void dg_libraries_visit(void (*visit)(const char *path));
+/* The kernel kills this process when its parent ends. */
+DG_API void dg_end_with_parent(void);
+
+/* malloc fills new blocks with `byte`, or with DG_HEAP_UNFILLED leaves them as they are. */
+enum { DG_HEAP_UNFILLED = 0xff };
+void dg_heap_fill(unsigned char byte);
+/* malloc keeps up to this much freed memory, and maps no block apart. */
+void dg_heap_keep(int bytes);
+
+#endif
