@@ -606,12 +606,3 @@ devices:
     capabilities: [inherited, -streams, inductor]
     dynamo_backends: [eager, aot_eager, inductor]
     distributed_backends: [gloo]
-
-  xla:
-    device_type: xla
-    import: [torch_xla]
-    synchronize: torch_xla:sync
-    visible_devices_env: TPU_VISIBLE_CHIPS
-    capabilities: [autocast]
-    dynamo_backends: [openxla]
-    distributed_backends: [xla]
