@@ -13,7 +13,7 @@ static const char *const KEYS[] = {
     "promotes",      "differentiable", "differentiated", "mutates",  "host",      "oracle",
     "compare",       "holds",          "length",         "steps",    "mixes",     "signed_zero",
     "keeps_strides", "read_with",      "unwidened",      "spreads",  "may_alias", "scales",
-    "usual",         "slowness"};
+    "usual",         "slowness",       "forward",        "saved",    "saves"};
 
 size_t dg_row_dim_count(const dg_row *row) { return row->batch.count + row->dims.count; }
 
@@ -169,6 +169,17 @@ static dg_status read_parameters(const reader *r, const char *key, dg_parameters
   return DG_OK;
 }
 
+/* Reads a list of positions as a bit for each, when the row has that key. */
+static dg_status read_positions(const reader *r, const char *key, uint32_t *set) {
+  const dg_yaml *node = dg_row_setting(r->layers, key);
+  double positions[DG_MAX_PARAMETERS] = {0};
+  DG_TRY(read_numbers(r, node, DG_COUNT(positions), positions));
+  if (node) *set = 0;
+  for (size_t i = 0; node && i < node->count; i++)
+    *set |= (uint32_t)1 << ((unsigned)positions[i] % 32);
+  return DG_OK;
+}
+
 static dg_status read_roles(const reader *r) {
   dg_row *row = r->row;
   DG_TRY(read_parameters(r, "broadcast", &row->broadcast));
@@ -181,14 +192,8 @@ static dg_status read_roles(const reader *r) {
   for (size_t i = 0; i < row->schema->parameters.count; i++) {
     if (row->schema->parameters.items[i].written) row->mutates |= DG_PARAMETER_BIT(i);
   }
-  const dg_yaml *results = dg_row_setting(r->layers, "differentiated");
-  double indices[DG_MAX_PARAMETERS] = {0};
-  DG_TRY(read_numbers(r, results, DG_COUNT(indices), indices));
-  row->differentiated = results ? 0 : ~(uint32_t)0;
-  for (size_t i = 0; results && i < results->count; i++) {
-    row->differentiated |= (uint32_t)1 << ((unsigned)indices[i] % 32);
-  }
-  return DG_OK;
+  row->differentiated = ~(uint32_t)0;
+  return read_positions(r, "differentiated", &row->differentiated);
 }
 
 static dg_status read_expr(const reader *r, const char *key, const dg_expr **expr) {
@@ -200,6 +205,21 @@ static dg_status read_expr(const reader *r, const char *key, const dg_expr **exp
     status = dg_expr_parse(dg_text_string(&text), node->at, r->arena, expr, r->error);
   dg_text_free(&text);
   return status;
+}
+
+static dg_status read_saved(const reader *r) {
+  dg_row *row = r->row;
+  const dg_yaml *node = dg_row_setting(r->layers, "saved");
+  DG_TRY(read_expr(r, "forward", &row->forward));
+  DG_TRY(read_strings(r, node, &row->saved));
+  if (!row->forward != !node || (row->forward && row->forward->kind != DG_EXPR_CALL))
+    return DG_FAIL_AT(r->error, row->at, "`forward`, a call of an op, and `saved` go together");
+  for (size_t i = 0; node && i < row->saved.count; i++) {
+    const char *name = row->saved.items[i];
+    if (!dg_equal(name, "_") && dg_parameter_index(row->schema, name) < 0)
+      return DG_FAIL_AT(r->error, node->at, "%s has no parameter %s", row->schema->name, name);
+  }
+  return read_positions(r, "saves", &row->saves);
 }
 
 static dg_status read_usual(const reader *r) {
@@ -247,6 +267,7 @@ dg_status dg_row_read(const dg_row_layers *layers, const dg_registry *registry, 
   DG_TRY(read_roles(&r));
   DG_TRY(read_all_dtypes(&r));
   DG_TRY(read_shapes(&r));
+  DG_TRY(read_saved(&r));
   DG_TRY(read_usual(&r));
   DG_TRY(read_oracle(&r));
   return dg_row_read_arguments(layers, arena, row, error);

@@ -70,7 +70,11 @@ typedef struct dg_row {
   const dg_expr *compare; /* a list of what to compare in place of the results, or NULL */
   const dg_expr *holds;   /* a list of what must be true of the results, or NULL */
   const dg_expr *length;  /* terms in each sum, or NULL to estimate it */
-  const char *read_with;  /* an op that makes a dense tensor of a sparse or quantised result */
+  /* Of a backward op: the forward op's call, and the parameter that takes each of its results. */
+  const dg_expr *forward;
+  dg_strings saved;
+  uint32_t saves; /* of a forward op: a bit for each compared value that only its backward reads */
+  const char *read_with; /* an op that makes a dense tensor of a sparse or quantised result */
   double steps;
   double slowness; /* time for each element, against a usual op's; 0 for the same */
   bool mixes, signed_zero, keeps_strides;

@@ -186,6 +186,42 @@ static dg_value cast_last(dg_workspace *space, dg_value value, dg_dtype dtype) {
   return list;
 }
 
+dg_value dg_sample_forward(dg_sampler *sampler, bool on_device) {
+  dg_workspace *space = sampler->space;
+  const dg_expr *call = sampler->spec->row->forward;
+  dg_value arguments = dg_workspace_list(space, (int)call->items.count);
+  const char **keywords = DG_NEW(&space->arena, const char *, call->items.count);
+  sampler->owner = "forward";
+  for (int i = 0; i < arguments.count; i++) {
+    dg_value value = dg_workspace_dense(space, dg_evaluate(sampler, call->items.items[i], NULL));
+    bool moves = on_device && value.kind == DG_VALUE_TENSOR;
+    arguments.items[i] = moves ? dg_workspace_upload(space, value) : value;
+    keywords[i] = call->items.items[i]->keyword;
+  }
+  dg_value results =
+      dg_workspace_call(space, call->name, arguments.items, keywords, arguments.count);
+  if (results.kind == DG_VALUE_LIST && (size_t)results.count >= sampler->spec->row->saved.count)
+    return results;
+  return dg_workspace_fail(space, "%s has fewer results than `saved` names", call->name);
+}
+
+static void take_from_forward(dg_sampler *sampler, dg_value *arguments) {
+  const dg_row *row = sampler->spec->row;
+  dg_value results = dg_workspace_dense(sampler->space, dg_sample_forward(sampler, false));
+  for (size_t i = 0; i < row->saved.count && results.kind == DG_VALUE_LIST; i++) {
+    int parameter = dg_parameter_index(row->schema, row->saved.items[i]);
+    if (parameter >= 0) arguments[parameter] = results.items[i];
+  }
+}
+
+static dg_value in_foreign_dtype(dg_sampler *sampler, dg_value value, dg_dtype foreign) {
+  dg_workspace *space = sampler->space;
+  dg_value last = value.kind == DG_VALUE_LIST && value.count ? value.items[value.count - 1] : value;
+  dg_value cast = cast_last(space, value, foreign);
+  if (!(sampler->spec->derived & DG_CAST_BACK)) return cast;
+  return cast_last(space, cast, dg_workspace_info(space, last).array.dtype);
+}
+
 void dg_sample_arguments(dg_sampler *sampler, dg_value *arguments) {
   const dg_schema *schema = sampler->spec->row->schema;
   for (size_t i = 0; i < schema->parameters.count; i++) {
@@ -197,8 +233,9 @@ void dg_sample_arguments(dg_sampler *sampler, dg_value *arguments) {
     arguments[i] = defaulted ? (dg_value){.kind = DG_VALUE_DEFAULT}
                              : dg_evaluate_name(sampler, parameter->name);
     dg_dtype foreign = dg_input_spec_foreign_dtype(sampler->spec, (int)i);
-    if (foreign) arguments[i] = cast_last(sampler->space, arguments[i], foreign);
+    if (foreign) arguments[i] = in_foreign_dtype(sampler, arguments[i], foreign);
   }
+  if (sampler->spec->derived & DG_FROM_FORWARD) take_from_forward(sampler, arguments);
 }
 
 bool dg_input_spec_shape(const dg_input_spec *spec, int parameter, dg_array *shape) {

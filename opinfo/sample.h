@@ -25,6 +25,8 @@ dg_value dg_evaluate(dg_sampler *sampler, const dg_expr *expr, const dg_operand_
 dg_value dg_evaluate_name(dg_sampler *sampler, const char *name);
 /* Fills in every parameter of the row's schema, with dense CPU tensors. */
 void dg_sample_arguments(dg_sampler *sampler, dg_value *arguments);
+/* The results of the row's `forward`, where it ran. */
+dg_value dg_sample_forward(dg_sampler *sampler, bool on_device);
 /* The shape of a drawn operand, or of the first in its list. False when only torch can tell. */
 bool dg_input_spec_shape(const dg_input_spec *spec, int parameter, dg_array *shape);
 

@@ -12,7 +12,7 @@ enum { LONG = 256, VERY_LONG = 16384, MAX_WORD = 128 };
 static const char *const RESHAPE_NAMES[DG_RESHAPE_COUNT] = {"kept",   "column", "row",
                                                             "scalar", "host",   "mismatched"};
 
-_Static_assert(sizeof(dg_input_spec) == offsetof(dg_input_spec, unused) + 1,
+_Static_assert(sizeof(dg_input_spec) == offsetof(dg_input_spec, derived) + 1,
                "dg_input_spec has padding");
 
 const dg_expr *dg_input_spec_binding(const dg_input_spec *spec, const char *name) {
@@ -47,6 +47,11 @@ bool dg_scenario_has_foreign_dtype(const dg_scenario *scenario) {
     if (dg_input_spec_foreign_dtype(&scenario->spec, i)) return true;
   }
   return false;
+}
+
+bool dg_scenario_may_take_dtype(const dg_scenario *scenario) {
+  return scenario->may_refuse && !scenario->must_raise &&
+         (scenario->out_dtype || dg_scenario_has_foreign_dtype(scenario));
 }
 
 bool dg_input_spec_has_operand(const dg_input_spec *spec, int parameter) {
@@ -282,6 +287,7 @@ static bool apply_word(dg_scenario *scenario, char *word) {
                {"error=dtype", &scenario->must_raise}};
   if (dg_equal(word, "dense") || dg_equal(word, row->variant)) return true;
   if (choose(spec, &row->options, word)) return true;
+  if (dg_equal(word, "saved")) return scenario->saved = row->saves != 0;
   if (choose(spec, &row->errors, word)) return scenario->must_raise = true;
   for (size_t i = 0; i < DG_COUNT(flags); i++) {
     if (dg_equal(word, flags[i].word)) return *flags[i].flag = true;

@@ -28,6 +28,12 @@ typedef struct dg_operand_spec {
 /* The operands are the row's parameters, then these. */
 enum { DG_OUT_OPERAND = DG_MAX_PARAMETERS, DG_INCOMING_OPERAND, DG_OPERAND_COUNT };
 
+/* Inputs that no word gives, which the judge asks for once it has seen the device. */
+typedef enum dg_derived {
+  DG_FROM_FORWARD = 1, /* saved operands are just what the row's `forward` returns */
+  DG_CAST_BACK = 2,    /* an operand of a foreign dtype has those values in its usual one */
+} dg_derived;
+
 /* All that decides a call's values, and so its reference. It has no padding: memcmp compares. */
 typedef struct dg_input_spec {
   const dg_row *row;
@@ -40,10 +46,10 @@ typedef struct dg_input_spec {
   uint8_t dtype, rank;
   uint8_t scalar_set; /* dg_value_set, for scalar() */
   bool backward;
-  bool scribble; /* the inputs are zeroed after the call, which shows what aliases them */
-  bool gigantic; /* too large for a float64 copy */
-  bool spreads;  /* NaN or infinity in an operand need only show somewhere in the results */
-  uint8_t unused[1];
+  bool scribble;   /* the inputs are zeroed after the call, which shows what aliases them */
+  bool gigantic;   /* too large for a float64 copy */
+  bool spreads;    /* NaN or infinity in an operand need only show somewhere in the results */
+  uint8_t derived; /* dg_derived */
 } dg_input_spec;
 
 typedef struct dg_scenario {
@@ -51,7 +57,7 @@ typedef struct dg_scenario {
   dg_form_kind form;
   uint8_t layouts[DG_OPERAND_COUNT]; /* dg_layout */
   bool shifted[DG_OPERAND_COUNT];    /* it has an odd storage offset besides its layout */
-  /* A trace's own strides: for each parameter, NULL or one geometry for each of its tensors. */
+  /* A trace's own strides: for each operand, NULL or one geometry for each of its tensors. */
   const dg_geometry *const *geometries;
   const char *substitute; /* an op of the same schema that the device is given instead, or NULL */
   dg_dtype out_dtype;     /* when it is not the result's */
@@ -59,6 +65,7 @@ typedef struct dg_scenario {
   bool may_raise;  /* the op may define this input as an error; then the device must raise too */
   bool may_refuse; /* torch does not promise this call on a device: it may raise, or be right */
   bool strides;    /* the results' strides are checked */
+  bool saved;      /* only the shapes and dtypes of what the row `saves` are checked */
   bool stream;     /* the op runs on a side stream, and is read from one that waited for it */
   bool freed;      /* the inputs are freed, and their memory reused, before the results are read */
   bool history;    /* the op is called several times, with small changes */
@@ -78,6 +85,9 @@ const dg_expr *dg_input_spec_generator(const dg_input_spec *spec, int parameter)
 dg_dtype dg_input_spec_foreign_dtype(const dg_input_spec *spec, int parameter);
 /* Whether any operand is. */
 bool dg_scenario_has_foreign_dtype(const dg_scenario *scenario);
+/* Whether the device may accept the call where the CPU refuses a dtype, provided that it is right.
+ */
+bool dg_scenario_may_take_dtype(const dg_scenario *scenario);
 /* Whether a parameter is given any tensor that goes to the device. */
 bool dg_input_spec_has_operand(const dg_input_spec *spec, int parameter);
 /* Whether it is drawn in the case's dtype over the row's domain, so that it may be made hostile. */

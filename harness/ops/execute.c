@@ -43,7 +43,7 @@ dg_value dg_flattened(dg_workspace *space, dg_value value) {
 
 static bool stays_on_host(const call *c, int operand) {
   return operand < DG_MAX_PARAMETERS &&
-         ((c->row->host & DG_PARAMETER_BIT(operand)) ||
+         (((c->row->host | c->inputs->on_host) & DG_PARAMETER_BIT(operand)) ||
           c->scenario->spec.operand_specs[operand].reshape == DG_SHAPE_HOST);
 }
 
@@ -72,8 +72,7 @@ static dg_value place(call *c, dg_value value, int operand, dg_operand like, int
   if (c->target != DG_ON_REFERENCE) {
     like.layout = layout_for(c, value, operand);
     like.shifted = scenario->shifted[operand];
-    bool traced =
-        scenario->geometries && operand < DG_MAX_PARAMETERS && scenario->geometries[operand];
+    bool traced = scenario->geometries && scenario->geometries[operand];
     like.exact_geometry = traced ? &scenario->geometries[operand][item] : NULL;
   }
   dg_operand_place(c->space, &like, c->target == DG_ON_DEVICE && !stays_on_host(c, operand));

@@ -13,7 +13,8 @@ typedef struct dg_inputs {
    * draws them, from `key`. */
   dg_value incoming;
   uint64_t key;
-  dg_value results; /* the reference's, which give out= tensors their shapes; or None */
+  dg_parameters on_host; /* operands that stay there, besides the row's */
+  dg_value results;      /* the reference's, which give out= tensors their shapes; or None */
 } dg_inputs;
 
 typedef enum dg_target {

@@ -26,7 +26,12 @@ static dg_verdict verdict_of(const dg_judge *judge, const dg_observation *seen) 
 }
 
 static dg_execution execute(dg_judge *judge, const dg_scenario *scenario, dg_target target) {
-  return dg_execute(&judge->space, judge->device, scenario, &judge->reference.inputs, target);
+  dg_inputs *inputs = &judge->reference.inputs, own;
+  if (target == DG_ON_DEVICE && judge->saved.results.kind == DG_VALUE_LIST) {
+    own = dg_saved_given(&judge->saved, scenario->spec.row, inputs);
+    inputs = &own;
+  }
+  return dg_execute(&judge->space, judge->device, scenario, inputs, target);
 }
 
 static dg_execution call_device(dg_judge *judge, const dg_scenario *scenario, dg_expected expected,
@@ -54,6 +59,27 @@ static void question_refusal(const dg_judge *judge, const dg_observation *plain,
   dg_observe_exception(seen, plain->facts.exception, dg_text_string(&plain->message));
 }
 
+/* To take a dtype that the CPU refuses is no fault, if the answer is that for the same values in
+ * the usual dtype. The result's own dtype is then the device's to choose. */
+static bool is_right_anyway(const dg_judge *judge, const dg_scenario *scenario,
+                            const dg_execution *done, dg_observation *seen) {
+  if (!dg_scenario_may_take_dtype(scenario)) return false;
+  dg_judge usual = {.device = judge->device, .tolerance = judge->tolerance};
+  dg_scenario cast = *scenario;
+  dg_observation found = {0};
+  cast.spec.derived |= DG_CAST_BACK;
+  dg_workspace_reset(&usual.space, judge->device->torch);
+  dg_reference_prepare(&usual.reference, judge->device, &cast);
+  bool answered = !usual.reference.problem && usual.reference.cpu.status == DG_CALL_OK;
+  bool right = answered && dg_inspect(&usual, &cast, done, &found) == DG_AGREES;
+  if (right) seen->facts.needed |= found.facts.needed;
+  if (answered && !right)
+    dg_observe_detail(seen, "nor is its answer right: %s", dg_text_string(&found.reason));
+  dg_observation_free(&found);
+  dg_judge_free(&usual);
+  return right;
+}
+
 /* The CPU raises, so the device must too; one that defers its work may do so when it is read. */
 static void expect_error(dg_judge *judge, const dg_scenario *scenario, const dg_execution *cpu,
                          dg_observation *seen) {
@@ -66,7 +92,9 @@ static void expect_error(dg_judge *judge, const dg_scenario *scenario, const dg_
   /* First, since the mistake may end the device's context. */
   const dg_observation *plain = dg_plain_call(&judge->plain, judge->device, scenario);
   dg_execution done = call_device(judge, scenario, DG_EXPECT_ERROR, seen);
-  if (done.status == DG_CALL_OK) {
+  if (done.status == DG_CALL_OK && is_right_anyway(judge, scenario, &done, seen)) {
+    seen->facts.expected = DG_EXPECT_EITHER;
+  } else if (done.status == DG_CALL_OK) {
     dg_observe(seen, 0, "no error was raised, though the CPU raises one: %s", cpu->message);
   } else {
     question_refusal(judge, plain, seen);
@@ -132,6 +160,22 @@ static void check_strides(dg_judge *judge, const dg_scenario *scenario, const dg
   }
 }
 
+/* A backward kernel that is right with the CPU's saved values was given wrong ones. */
+static void blame_forward(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen) {
+  const char *forward = scenario->spec.row->forward->name;
+  if (verdict_of(judge, seen) != DG_FAILED || (seen->facts.saw & DG_SAW_FOUNDATION)) return;
+  dg_observe_detail(seen, "it was given what the device's own %s saved", forward);
+  if (!judge->saved.alike || !(seen->facts.saw & DG_SAW_MISMATCH)) return;
+  dg_execution done =
+      dg_execute(&judge->space, judge->device, scenario, &judge->reference.inputs, DG_ON_DEVICE);
+  dg_observation other = {0};
+  if (done.status == DG_CALL_OK && dg_inspect(judge, scenario, &done, &other) == DG_AGREES) {
+    dg_observe(seen, DG_SAW_FOUNDATION, "%s saves wrong values, so the op cannot be judged: %s",
+               forward, dg_text_string(&seen->reason));
+  }
+  dg_observation_free(&other);
+}
+
 static void expect_results(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen) {
   dg_execution done = call_device(judge, scenario,
                                   scenario->may_refuse ? DG_EXPECT_EITHER : DG_EXPECT_RESULT, seen);
@@ -155,12 +199,19 @@ static void expect_results(dg_judge *judge, const dg_scenario *scenario, dg_obse
   if (scenario->strides && (verdict == DG_PASS || verdict == DG_FALLBACK))
     check_strides(judge, scenario, &done, seen);
   dg_blame_foundations(judge, scenario, &done, seen);
+  if (judge->saved.results.kind == DG_VALUE_LIST) blame_forward(judge, scenario, seen);
 }
 
-static void judge_call(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen) {
+static void judge_call(dg_judge *judge, const dg_scenario *asked, dg_observation *seen) {
   const dg_reference *reference = &judge->reference;
+  dg_scenario adapted = *asked;
+  const dg_scenario *scenario = &adapted;
   dg_workspace_reset(&judge->space, judge->device->torch);
   dg_reference_prepare(&judge->reference, judge->device, scenario);
+  judge->saved = (dg_saved){0};
+  if (!reference->problem) judge->saved = dg_saved_find(&judge->space, judge->device, &adapted);
+  if (judge->saved.results.kind == DG_VALUE_LIST)
+    dg_reference_prepare(&judge->reference, judge->device, scenario);
   dg_execution cpu = reference->cpu;
   bool may_raise = scenario->may_raise || scenario->must_raise;
   if (!reference->problem && may_raise && scenario->form != DG_FORM_OWN) {

@@ -4,6 +4,7 @@
 
 #include "harness/compare/compare.h"
 #include "harness/ops/plain_call.h"
+#include "harness/ops/saved.h"
 
 /* Zero-initialise, then set `device` and `tolerance`. It keeps the last reference for reuse. */
 typedef struct dg_judge {
@@ -13,6 +14,7 @@ typedef struct dg_judge {
   dg_reference reference;
   dg_workspace space;
   dg_plain_calls plain;
+  dg_saved saved; /* for the call being judged */
 } dg_judge;
 
 /* `seen` arrives empty. Call it in DG_PHASE_HOST or DG_PHASE_DIAGNOSIS. */

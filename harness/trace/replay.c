@@ -160,7 +160,7 @@ dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table, 
   rows[0] = rows[1] = entry ? *entry : row_without_entry(call);
   const builder b = {call, space, &rows[0],
                      dg_scenario_plain(&rows[1], form, call->dtype, seed).spec};
-  const dg_geometry **geometries = DG_NEW(&space->arena, const dg_geometry *, DG_MAX_PARAMETERS);
+  const dg_geometry **geometries = DG_NEW(&space->arena, const dg_geometry *, DG_OPERAND_COUNT);
   DG_TRY(bind_arguments(&b, geometries, error));
   b.row->length = NULL;
   *scenario = dg_scenario_plain(b.row, form, call->dtype, seed);
@@ -169,4 +169,53 @@ dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table, 
   for (size_t i = 0; i < b.row->schema->parameters.count; i++)
     prefer_computed(&b, &scenario->spec, (int)i, recorded(&b, i));
   return DG_OK;
+}
+
+static bool is_tensor(const json_t *value) { return json_object_get(value, "shape") != NULL; }
+
+/* Whether they agree in every argument that has one name in both. */
+static bool belong_together(const dg_traced_call *forward, const dg_traced_call *backward) {
+  const char *name = NULL;
+  json_t *value = NULL;
+  json_object_foreach((json_t *)forward->arguments, name, value) {
+    const json_t *other = json_object_get(backward->arguments, name);
+    if (!other || json_equal(value, other)) continue;
+    dg_array a = dg_traced_tensor(value), b = dg_traced_tensor(other);
+    if (!is_tensor(value) || a.dtype != b.dtype || !dg_array_same_shape(&a, &b)) return false;
+  }
+  return true;
+}
+
+const dg_traced_call *dg_traced_forward(const dg_trace *trace, const dg_traced_call *call) {
+  const char *end = call->obstacle ? NULL : strstr(call->op, "_backward");
+  const size_t length = end ? (size_t)(end - call->op) : 0;
+  for (size_t i = 0; end && i < trace->calls.count; i++) {
+    const dg_traced_call *other = trace->calls.items[i];
+    if (strncmp(other->op, call->op, length) != 0 || !other->schema || other->obstacle) continue;
+    bool named = !other->op[length] || dg_equal(other->op + length, "_forward");
+    if (named && other->dtype == call->dtype && belong_together(other, call)) return other;
+  }
+  return NULL;
+}
+
+bool dg_traced_gradient(const dg_traced_call *backward, dg_workspace *space,
+                        dg_scenario *scenario) {
+  const dg_row *row = scenario->spec.row;
+  if (scenario->form != DG_FORM_OWN || !(row->backward_dtypes & DG_DTYPE_BIT(scenario->spec.dtype)))
+    return false;
+  scenario->spec.backward = true;
+  /* The incoming gradient is the first operand of a backward op, and belongs to the first result.
+   */
+  const char *name = backward->schema->parameters.items[0].name;
+  const json_t *incoming = json_object_get(backward->arguments, name);
+  if (!is_tensor(incoming) || row->differentiated != 1) return true;
+  dg_array array = dg_traced_tensor(incoming);
+  for (int dim = 0; dim < array.rank; dim++) {
+    if (array.strides[dim] == 0) return true; /* its values would have to repeat */
+  }
+  const dg_geometry **geometries = DG_NEW(&space->arena, const dg_geometry *, DG_OPERAND_COUNT);
+  for (int i = 0; i < DG_OPERAND_COUNT; i++) geometries[i] = scenario->geometries[i];
+  geometries[DG_INCOMING_OPERAND] = geometries_of(&space->arena, incoming);
+  scenario->geometries = geometries;
+  return true;
 }

@@ -42,5 +42,9 @@ dg_array dg_traced_tensor(const json_t *tensor);
 DG_MUST_CHECK dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table,
                                            uint64_t seed, dg_workspace *space,
                                            dg_scenario *scenario, dg_error *error);
+/* The call of the trace whose gradient a backward op's call takes, or NULL. */
+const dg_traced_call *dg_traced_forward(const dg_trace *trace, const dg_traced_call *call);
+/* Turns that forward call's scenario into its gradient, by autograd. False if its row has none. */
+bool dg_traced_gradient(const dg_traced_call *backward, dg_workspace *space, dg_scenario *scenario);
 
 #endif

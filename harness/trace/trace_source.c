@@ -53,12 +53,32 @@ static dg_status list_cases(void *state, dg_case_sink sink, void *user, dg_error
   return DG_OK;
 }
 
+/* A device with an autograd kernel of its own for the forward op need never call the backward op.
+ * Its program would ask for the forward op's gradient, which reaches whatever that kernel calls. */
+static void prefer_own_gradient(const trace_source *source, const dg_traced_call *call,
+                                dg_workspace *space, dg_scenario *scenario) {
+  const dg_traced_call *forward = dg_traced_forward(&source->trace, call);
+  if (!forward) return;
+  dg_value own = DG_CALL(space, "devgauge::has_own_gradient",
+                         {.kind = DG_VALUE_STRING, .string = forward->schema->name},
+                         {.kind = DG_VALUE_DEVICE, .integer = 1});
+  space->status = DG_CALL_OK;
+  dg_scenario gradient;
+  dg_error unfit;
+  if (own.integer &&
+      dg_traced_scenario(forward, &source->table, source->seed, space, &gradient, &unfit) ==
+          DG_OK &&
+      dg_traced_gradient(call, space, &gradient))
+    *scenario = gradient;
+}
+
 /* A trace tells how large a call's results are, so all of its memory is claimed before any is used.
  */
 static dg_status prepare(const trace_source *source, const dg_traced_call *call,
                          const dg_device *device, dg_workspace *space, dg_scenario *scenario,
                          dg_error *error) {
   DG_TRY(dg_traced_scenario(call, &source->table, source->seed, space, scenario, error));
+  prefer_own_gradient(source, call, space, scenario);
   double bytes = dg_footprint((double)call->elements, call->dtype, scenario->spec.gigantic);
   if (dg_footprint_claim(space, device, bytes)) return DG_OK;
   return DG_FAIL(error, DG_BAD_INPUT, "the host has too little memory for the reference: %.200s",
@@ -81,6 +101,9 @@ static void run_case(void *state, const dg_device *device, const dg_job *job,
     dg_observe(seen, DG_SAW_NO_REFERENCE, "cannot be replayed: %s", error.message);
   } else {
     dg_judge_scenario(&judge, &scenario, seen);
+    if (scenario.spec.backward)
+      dg_observe_detail(seen, "replayed as the gradient of %s, which the device takes its own way",
+                        scenario.spec.row->schema->name);
     /* The program's own data is not in the trace, and some ops accept nothing else. */
     seen->facts.saw |= DG_SAW_SYNTHETIC_INPUTS;
     if (seen->facts.saw & DG_SAW_REFERENCE_FAIL)

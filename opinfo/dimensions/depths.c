@@ -34,6 +34,7 @@ static void smoke(const subject *s) {
   dg_dtypes primary = s->list->primary;
   ADD(s, EVERY, DG_OWN_FIRST, "dense");
   ADD(s, primary, DG_OWN_FORM, "backward");
+  if (s->row->saves) ADD(s, EVERY, DG_OWN_FORM, "saved");
   if (s->rank > 0) ADD(s, primary, DG_OUT_FORM, "out=transposed");
   if (s->count == 0) return;
   if (s->operands[0].rank >= 2) ADD(s, primary, DG_OWN_FIRST, "%s=transposed", s->operands[0].name);

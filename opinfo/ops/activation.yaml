@@ -40,7 +40,13 @@ ops:
   # Only the CPU fills the buffer; other backends resize it, so the out= form is the public op's.
   log_sigmoid_forward: {family: activation, compare: ["out[0]"], differentiated: [0], keeps_strides: false, without: ["*.output/*/*"]}
   log_sigmoid: {family: activation, keeps_strides: false}
-  log_sigmoid_backward: {family: activation_backward, args: {buffer: "log_sigmoid_forward(self)[1]"}, keeps_strides: false, without: ["buffer=float64"]}
+  log_sigmoid_backward:
+    family: activation_backward
+    args: {buffer: "log_sigmoid_forward(self)[1]"}
+    forward: log_sigmoid_forward(self)
+    saved: [_, buffer]
+    keeps_strides: false
+    without: ["buffer=float64"]
   logit_backward:
     family: activation_backward
     signed_zero: true

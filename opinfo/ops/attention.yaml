@@ -120,12 +120,14 @@ ops:
         options: {is_causal: [], bias: ~, infinite_bias: ~, boolean_mask: ~, tiled_mask: ~, causal_square: ~, unbatched: ~}
         differentiable: true
         without: ["attn_mask=nan"]
-  _scaled_dot_product_flash_attention_for_cpu: {family: cpu_flash}
+  _scaled_dot_product_flash_attention_for_cpu: {family: cpu_flash, saves: [1]}
   _scaled_dot_product_flash_attention_for_cpu_backward:
     family: cpu_flash
     differentiable: false
-    let: {forward: "_scaled_dot_product_flash_attention_for_cpu(query, key, value, 0.0, is_causal, attn_mask=attn_mask, scale=scale)"}
+    let: {forward: &flash "_scaled_dot_product_flash_attention_for_cpu(query, key, value, 0.0, is_causal, attn_mask=attn_mask, scale=scale)"}
     args: {grad_out: [n, heads, l, e], out: "forward[0]", logsumexp: "forward[1]"}
+    forward: *flash
+    saved: [_, logsumexp]
     length: "shape(query)[-2] + shape(key)[-2] + shape(key)[-1]"
     without: ["*=nan", "*=far"]
   # Which kernel it names is the backend's choice, but it must name one.

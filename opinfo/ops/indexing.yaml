@@ -213,7 +213,10 @@ ops:
   embedding_bag.padding_idx: {family: bag, args: {scale_grad_by_freq: false, mode: 0, sparse: false, include_last_offset: false}, without: ["!indices=*", "!offsets=*", "!all=*", "all=large", "all=denormal"]}
   _embedding_bag: {family: bag}
   _embedding_bag_forward_only: {family: bag, differentiable: false}
-  _embedding_bag_backward: {family: bag_backward}
+  _embedding_bag_backward:
+    family: bag_backward
+    forward: "_embedding_bag(distinct([num_weights, shape(grad)[1]]), indices, offsets, False, mode, False, per_sample_weights, False, padding_idx)"
+    saved: [_, offset2bag, bag_size, maximum_indices]
   _embedding_bag_dense_backward: {family: bag_backward}
   _embedding_bag_per_sample_weights_backward: {family: bag_backward, options: {mode: ~}, errors: {shape: {grad: [3, n + 1]}}}
 

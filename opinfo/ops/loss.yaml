@@ -122,7 +122,8 @@ ops:
     family: likelihood_loss
     options: {single: {scores: [c], labels: []}}
     compare: &with_total ["out[0]", "pick(reduction, out[1], None)"]
-  nll_loss2d_forward: {family: image_likelihood_loss, compare: *with_total}
+    saves: [1]
+  nll_loss2d_forward: {family: image_likelihood_loss, compare: *with_total, saves: [1]}
   nll_loss_backward:
     family: likelihood_loss
     differentiable: false
@@ -131,8 +132,16 @@ ops:
       self: "values(scores, -4, 4)"
       total_weight: "values([], 5, 9)"
     options: {single: {scores: [c], labels: []}}
+    forward: nll_loss_forward(self, target, weight, reduction, ignore_index)
+    saved: [_, total_weight]
     length: 1
-  nll_loss2d_backward: {family: image_likelihood_loss, differentiable: false, args: *likelihood_gradient, length: 1}
+  nll_loss2d_backward:
+    family: image_likelihood_loss
+    differentiable: false
+    args: *likelihood_gradient
+    forward: nll_loss2d_forward(self, target, weight, reduction, ignore_index)
+    saved: [_, total_weight]
+    length: 1
 
   multi_margin_loss: {family: margin_loss, dtypes: [float32, float64], errors: {p: {p: 3}}, without: ["out=float64"]} # a backend may convert its sum
   multi_margin_loss_backward:
@@ -142,12 +151,14 @@ ops:
     args: &reduced_gradient {grad_output: "values(pick(reduction, [], labels))"}
     length: shape(self)[-1]
     without: ["target=out_of_range"] # the forward op has checked it
-  multilabel_margin_loss_forward: {family: multilabel_loss, dtypes: [float32, float64]}
+  multilabel_margin_loss_forward: {family: multilabel_loss, dtypes: [float32, float64], saves: [1]}
   multilabel_margin_loss_backward:
     family: multilabel_loss
     dtypes: [float32, float64]
     differentiable: false
     args: {<<: *reduced_gradient, is_target: "multilabel_margin_loss_forward(self, target, reduction)[1]"}
+    forward: multilabel_margin_loss_forward(self, target, reduction)
+    saved: [_, is_target]
     errors: {batch: ~, label: {target: "full([n, c], c, dtype=int64)", is_target: "zeros([n, c], dtype=T)"}}
     length: shape(self)[-1]
 
@@ -167,6 +178,8 @@ ops:
     differentiable: false
     let: {forward: "_ctc_loss(log_probs, targets, [frames] * n, [s] * n, blank)"}
     args: &ctc_saved {grad: [n], neg_log_likelihood: "forward[0]", log_alpha: "forward[1]"}
+    forward: "_ctc_loss(log_probs, targets, input_lengths, target_lengths, blank, zero_infinity)"
+    saved: [neg_log_likelihood, log_alpha]
     # A label that no alignment has may get zero, or a product with zero.
     # The likelihoods are dense, as the forward op left them.
     without: ["*=inf", "*=nan", "t=579", "t=1091", "neg_log_likelihood=sliced", "all=transposed", "history"]

@@ -39,12 +39,14 @@ families:
     args: {training: false}
     options: {momentum: ~}
     compare: ["out[0]"]
+    saves: ~
     length: 1
   updating_batch_norm:
     family: batch_norm
     mutates: [running_mean, running_var]
     without: &written_lazily ["running_*=neg"] # torch cannot write through a lazy negation here
     compare: ["out[0]", "type_as(out[1], out[0])", "type_as(out[2], out[0])", "out[-2]", "out[-1]"]
+    saves: [1, 2]
   # The statistics of 16-bit inputs are float32 on every backend only when the parameters are too.
   batch_norm_gradient:
     family: batch_norm
@@ -119,6 +121,7 @@ ops:
   _native_batch_norm_legit.no_stats:
     family: batch_norm
     compare: &with_statistics ["out[0]", "type_as(out[1], out[0])", "type_as(out[2], out[0])"]
+    saves: [1, 2]
     without: ["total=*"]
   _native_batch_norm_legit_no_training: {family: frozen_batch_norm, without: ["total=*"]}
   _batch_norm_with_update: {family: updating_batch_norm, options: {weight: ~, bias: ~, plain: ~}, variants: {deep: *deep}}
@@ -137,7 +140,14 @@ ops:
     without: *written_lazily
     options: {untracked: {running_mean: None, running_var: None}}
     compare: ["type_as(out[0], input)", "type_as(out[1], input)", "out[2]", "out[3]"]
-  native_batch_norm_backward: {family: batch_norm_gradient, let: {learning: train}, args: {train: true}, options: {weight: [None]}}
+  native_batch_norm_backward:
+    family: batch_norm_gradient
+    let: {learning: train}
+    args: {train: true}
+    options: {weight: [None]}
+    # In training, the forward op would write to the running statistics.
+    forward: "native_batch_norm(input, pick(weight != None, weight, ones_like(running_var)), None, pick(train, None, running_mean), pick(train, None, running_var), train, 0.1, eps)"
+    saved: [_, save_mean, save_invstd]
   # `reserve` is private to a vendor's library, which may need it for channels-last float16.
   batch_norm_backward:
     family: batch_norm_gradient
@@ -145,7 +155,7 @@ ops:
     args: {update: true, save_var: "saved[2]", reserve: "empty([0], dtype=uint8)"}
     without: ["reserve=*", "total=*", "*/float16/*=channels_last"]
 
-  native_layer_norm: {family: layer_norm, compare: *with_statistics, without: ["*.out/*float16/*"]} # as for batch norm
+  native_layer_norm: {family: layer_norm, compare: *with_statistics, saves: [1, 2], without: ["*.out/*float16/*"]} # as for batch norm
   # Backends want the statistics of 16-bit inputs in different dtypes; native_layer_norm's gradients cover those.
   native_layer_norm_backward:
     family: layer_norm
@@ -155,6 +165,8 @@ ops:
     args: {grad_out: values(sizes), input: "values(sizes, -4, 4)", mean: "saved[1]", rstd: "saved[2]", output_mask: [true, weight != None, bias != None]}
     options: {input_only: {output_mask: [true, false, false]}, parameters_only: {output_mask: [false, true, true]}}
     errors: {shape: ~}
+    forward: "native_layer_norm(input, normalized_shape, weight, bias, 1e-5)"
+    saved: [_, mean, rstd]
     compare: *asked_for
     length: "most(product(normalized_shape), product(shape(mean)))"
   rms_norm: {family: layer_norm, options: {plain: ~, default_eps: {eps: None}}}
@@ -163,6 +175,7 @@ ops:
   native_group_norm:
     family: group_norm
     compare: *with_statistics
+    saves: [1, 2]
     errors: {weight: {weight: [group * c + 1]}}
     length: "C * HxW // group"
     without: ["backward,weight=None"] # torch 2.11's CPU raises for the gradient of a bias that has no weight
@@ -173,15 +186,19 @@ ops:
     let: {saved: "native_group_norm(input, None, None, N, C, HxW, group, 1e-5)"}
     args: {grad_out: values(sizes), input: "values(sizes, -4, 4)", mean: "saved[1]", rstd: "saved[2]", output_mask: [true, weight != None, weight != None]}
     options: {plain: ~, input_only: {output_mask: [true, false, false]}, parameters_only: {output_mask: [false, true, true]}}
+    forward: "native_group_norm(input, weight, None, N, C, HxW, group, 1e-5)"
+    saved: [_, mean, rstd]
     compare: *asked_for
     length: "most(N, C // group) * HxW"
     without: ["parameters_only,*=channels_last"] # torch 2.11's CPU crashes when the input takes no gradient
 
-  _weight_norm_interface: {family: weight_norm, args: {v: divisors(sizes), g: values(gains)}, compare: ["out[0]", "type_as(out[1], out[0])"]}
+  _weight_norm_interface: {family: weight_norm, args: {v: divisors(sizes), g: values(gains)}, compare: ["out[0]", "type_as(out[1], out[0])"], saves: [1]}
   _weight_norm_interface_backward:
     family: weight_norm
     differentiable: false
     args: {grad_w: values(sizes), saved_v: "divisors(sizes, -4, 4)", saved_g: values(gains), saved_norms: "_weight_norm_interface(saved_v, saved_g, dim)[1]"}
+    forward: _weight_norm_interface(saved_v, saved_g, dim)
+    saved: [_, saved_norms]
 
 left_out:
   _batch_norm_no_update: torch calls the CPU kernel for it on every device

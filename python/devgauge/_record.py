@@ -19,6 +19,8 @@ try:
     from torch.nn.attention import SDPBackend, sdpa_kernel
     from torch.utils._python_dispatch import TorchDispatchMode
     from torch.utils._pytree import tree_leaves
+
+    from devgauge._host_calls import HostCalls
 except ImportError as missing:
     print(f"devgauge: torch is not available to {sys.executable}: {missing}", file=sys.stderr)
     sys.exit(3)
@@ -112,6 +114,7 @@ class _Recorder(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call, unused-ignore]
         self.calls: dict[str, dict[str, Any]] = {}
+        self.host = HostCalls()
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -119,7 +122,9 @@ class _Recorder(TorchDispatchMode):
         result = func(*args, **kwargs)
         if call:
             call["results"] = sum(tensor.numel() for tensor in _tensors_in(result))
-            self.calls.setdefault(json.dumps([call["op"], call["arguments"]]), call)
+            key = json.dumps([call["op"], call["arguments"]])
+            self.calls.setdefault(key, call)
+            self.host.note(key, _tensors_in([args, kwargs]), _tensors_in(result))
         return result
 
 
@@ -137,7 +142,7 @@ def _run(command: list[str], recorder: _Recorder) -> bool:
     sys.argv = command
     sys.path[0] = os.path.dirname(os.path.abspath(command[0]))
     try:
-        with _portable_ops(), recorder:
+        with _portable_ops(), recorder.host, recorder:
             runpy.run_path(command[0], run_name="__main__")
     except SystemExit as stop:
         if isinstance(stop.code, str):
@@ -174,18 +179,21 @@ def main() -> int:
 
     recorder = _Recorder()
     ended_well = _run(command, recorder)
-    if not recorder.calls:
+    calls = [call for key, call in recorder.calls.items() if recorder.host.reaches_device(key)]
+    if not calls:
         print(f"devgauge: {command[0]} called no op, so no trace was written", file=sys.stderr)
         return 4 if ended_well else 1
-    header = {**_HEADER, "torch": str(torch.__version__), "calls": len(recorder.calls)}
-    lines = (json.dumps(line, separators=(",", ":")) for line in (header, *recorder.calls.values()))
+    header = {**_HEADER, "torch": str(torch.__version__), "calls": len(calls)}
+    lines = (json.dumps(line, separators=(",", ":")) for line in (header, *calls))
     try:
         trace.write_text("".join(f"{line}\n" for line in lines))
     except OSError as error:
         print(f"devgauge: {trace}: {error.strerror}", file=sys.stderr)
         return 2
     extent = "" if ended_well else ", up to the program's failure"
-    print(f"devgauge: {len(recorder.calls)} distinct calls are in {trace}{extent}", file=sys.stderr)
+    print(f"devgauge: {len(calls)} distinct calls are in {trace}{extent}", file=sys.stderr)
+    if left_out := len(recorder.calls) - len(calls):
+        print(f"devgauge: {left_out} more ran only on the host, and are left out", file=sys.stderr)
     return 0 if ended_well else 1
 
 

@@ -1,4 +1,4 @@
-"""The parts of the runtime that only Python reaches, as ops that suites/core can call.
+"""The parts of the runtime that only Python reaches, as ops that C can call.
 
 The bridge imports this module when a test first names a "devgauge::" op.
 """
@@ -81,3 +81,11 @@ def autocast(op: str, operands: list[Tensor], enabled: bool) -> Any:
     kind = operands[0].device.type
     with torch.autocast(kind), torch.autocast(kind, enabled=enabled):
         return getattr(torch.ops.aten, op)(*operands)
+
+
+@_op("(str op, Device device) -> bool")
+def has_own_gradient(op: str, device: torch.device) -> bool:
+    """Whether the backend has replaced torch's autograd kernel for an ATen overload."""
+    key = f"Autograd{torch._C._dispatch_key_for_device(device.type)}"
+    known = torch._C._parse_dispatch_key(key) is not None
+    return known and torch._C._dispatch_has_kernel_for_dispatch_key(f"aten::{op}", key)
