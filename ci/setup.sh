@@ -53,6 +53,11 @@ as_root() {
   fi
 }
 
+apt_install() {
+  as_root apt-get -q update || true # one unreachable source does not stop the others
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -q install -y --no-install-recommends "$@"
+}
+
 # Installs those of the needs that are missing. Where it cannot, names them and fails.
 system_packages() {
   local need kind name apt dnf for_apt=() for_dnf=()
@@ -63,9 +68,7 @@ system_packages() {
   ((${#for_apt[@]})) || return 0
   say "Installing ${for_apt[*]}"
   if is_there program apt-get; then
-    as_root apt-get -q update || true # one unreachable source does not stop the others
-    as_root env DEBIAN_FRONTEND=noninteractive \
-      apt-get -q install -y --no-install-recommends "${for_apt[@]}" && return
+    apt_install "${for_apt[@]}" && return
   elif is_there program dnf; then
     as_root dnf install -y "${for_dnf[@]}" && return
   fi
