@@ -65,7 +65,7 @@ typedef struct dg_scenario {
   bool may_raise;  /* the op may define this input as an error; then the device must raise too */
   bool may_refuse; /* torch does not promise this call on a device: it may raise, or be right */
   bool strides;    /* the results' strides are checked */
-  bool saved;      /* only the shapes and dtypes of what the row `saves` are checked */
+  bool saved;      /* only what the row `saves` is checked */
   bool stream;     /* the op runs on a side stream, and is read from one that waited for it */
   bool freed;      /* the inputs are freed, and their memory reused, before the results are read */
   bool history;    /* the op is called several times, with small changes */

@@ -181,6 +181,7 @@ static bool has_right_kind(dg_judge *judge, const dg_scenario *scenario, const d
   dg_dtype dtype = expected_dtype(judge, scenario, index, expected.dtype);
   if (value.kind == DG_VALUE_TENSOR && got.dtype == dtype && dg_array_same_shape(&got, &expected))
     return true;
+  dg_text_clear(reason);
   dg_text_add(reason, name_of(judge, scenario, done, index));
   if (value.kind != DG_VALUE_TENSOR) {
     dg_text_add(reason, " is missing");
@@ -202,20 +203,6 @@ static bool is_saved(const dg_scenario *scenario, int index) {
          (scenario->spec.row->saves & DG_PARAMETER_BIT(index));
 }
 
-/* Whether the op's `saved` case finds a shape or dtype of the device's own, and so reports it. */
-static bool saves_its_own_way(const dg_judge *judge, const dg_scenario *scenario) {
-  const dg_input_spec *spec = &scenario->spec;
-  dg_judge other = {.device = judge->device};
-  dg_scenario plain = dg_scenario_plain(spec->row, DG_FORM_OWN, spec->dtype, spec->seed);
-  dg_observation seen = {0};
-  plain.saved = true;
-  dg_judge_scenario(&other, &plain, &seen);
-  bool differs = seen.facts.saw & DG_SAW_MISMATCH;
-  dg_observation_free(&seen);
-  dg_judge_free(&other);
-  return differs;
-}
-
 /* Where the CPU has no answer of its own, nothing says which real or complex dtype is right. */
 static dg_value in_usual_dtype(dg_judge *judge, const dg_scenario *scenario, int index,
                                dg_value value) {
@@ -227,6 +214,38 @@ static dg_value in_usual_dtype(dg_judge *judge, const dg_scenario *scenario, int
   if (!got || !dg_dtype_is_inexact(usual) || dg_dtype_table[got].kind > dg_dtype_table[usual].kind)
     return value;
   return DG_CALL(space, "to.dtype", value, dg_dtype_value(usual));
+}
+
+static dg_agreement inspect_value(dg_judge *judge, const dg_scenario *scenario,
+                                  const dg_execution *done, int index, dg_value value,
+                                  dg_observation *seen) {
+  if (scenario->spec.derived & DG_CAST_BACK) value = in_usual_dtype(judge, scenario, index, value);
+  if (!has_right_kind(judge, scenario, done, index, value, &seen->reason)) return DG_DIFFERS;
+  if (scenario->spec.row->oracle >= DG_ORACLE_RANDOM || scenario->spec.spreads) return DG_AGREES;
+  return compare_values(judge, scenario, done, index, value, seen);
+}
+
+/* Whether the device saves something of its own there, which the op's `saved` case reports. */
+static bool is_private(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
+                       int index, dg_value value) {
+  if (scenario->saved || !is_saved(scenario, index)) return false;
+  const dg_input_spec *spec = &scenario->spec;
+  dg_observation seen = {0};
+  bool differs = inspect_value(judge, scenario, done, index, value, &seen) == DG_DIFFERS &&
+                 !dg_saved_means_same(&judge->space, judge->device->profile, value,
+                                      judge->reference.narrow.items[index]);
+  dg_observation_clear(&seen);
+  judge->unwritten = false;
+  if (differs) {
+    dg_judge other = {.device = judge->device, .tolerance = judge->tolerance};
+    dg_scenario plain = dg_scenario_plain(spec->row, DG_FORM_OWN, spec->dtype, spec->seed);
+    plain.saved = true;
+    dg_judge_scenario(&other, &plain, &seen);
+    dg_judge_free(&other);
+  }
+  bool reported = seen.facts.saw & DG_SAW_MISMATCH;
+  dg_observation_free(&seen);
+  return reported;
 }
 
 static bool properties_hold(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
@@ -276,22 +295,12 @@ dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_e
   for (int i = 0; i < got.count; i++) {
     if (reference->narrow.items[i].kind != DG_VALUE_TENSOR) continue;
     if (scenario->saved && !is_saved(scenario, i)) continue;
-    if (scenario->spec.derived & DG_CAST_BACK)
-      got.items[i] = in_usual_dtype(judge, scenario, i, got.items[i]);
-    dg_text kind = {0};
-    bool has_kind = has_right_kind(judge, scenario, done, i, got.items[i], &kind);
-    bool excused = !has_kind && !scenario->saved && is_saved(scenario, i) &&
-                   saves_its_own_way(judge, scenario);
-    if (!has_kind && !excused) dg_observe(seen, 0, "%s", dg_text_string(&kind));
-    dg_text_free(&kind);
-    if (!has_kind && !excused) return DG_DIFFERS;
-    if (excused || scenario->saved) continue;
-    if (scenario->spec.row->oracle >= DG_ORACLE_RANDOM || scenario->spec.spreads) continue;
-    dg_agreement agreement = compare_values(judge, scenario, done, i, got.items[i], seen);
+    if (is_private(judge, scenario, done, i, got.items[i])) continue;
+    dg_agreement agreement = inspect_value(judge, scenario, done, i, got.items[i], seen);
     if (agreement == DG_DIFFERS || agreement == DG_INCOMPARABLE) return agreement;
     if (agreement == DG_UNSOUND) worst = agreement;
   }
-  if (scenario->saved) return DG_AGREES;
+  if (scenario->saved) return worst;
   if (scenario->spec.spreads && all_finite(space, got) && !all_finite(space, reference->narrow)) {
     dg_text_add(&seen->reason, "every result is finite, though an operand is not");
     return DG_DIFFERS;

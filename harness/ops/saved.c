@@ -17,7 +17,7 @@ static bool same_kind(const dg_workspace *space, dg_value a, dg_value b) {
   return first.dtype == second.dtype && dg_array_same_shape(&first, &second);
 }
 
-static bool same_meaning(dg_workspace *space, const dg_profile *profile, dg_value a, dg_value b) {
+bool dg_saved_means_same(dg_workspace *space, const dg_profile *profile, dg_value a, dg_value b) {
   if (!same_kind(space, a, b)) return false;
   if (a.kind != DG_VALUE_TENSOR) return true;
   dg_dtype dtype = profile->computed_as[dg_workspace_info(space, a).array.dtype];
@@ -43,7 +43,7 @@ static bool differs(dg_workspace *space, const dg_device *device, const dg_input
     if (dg_workspace_info(space, *own).on_host) saved->on_host |= DG_PARAMETER_BIT(taker(row, i));
     *own = dg_workspace_dense(space, *own);
     saved->alike &= same_kind(space, *own, cpu.items[i]);
-    same = same && same_meaning(space, device->profile, *own, cpu.items[i]);
+    same = same && dg_saved_means_same(space, device->profile, *own, cpu.items[i]);
   }
   *device->phase = outer;
   bool ran = space->status == DG_CALL_OK;

@@ -17,5 +17,7 @@ typedef struct dg_saved {
 dg_saved dg_saved_find(dg_workspace *space, const dg_device *device, dg_scenario *scenario);
 /* The reference's inputs, with the device's saved values in place of the CPU's. */
 dg_inputs dg_saved_given(const dg_saved *saved, const dg_row *row, const dg_inputs *inputs);
+/* Whether two dense CPU values have one shape and dtype, and differ by no more than errors do. */
+bool dg_saved_means_same(dg_workspace *space, const dg_profile *profile, dg_value a, dg_value b);
 
 #endif
