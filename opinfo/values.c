@@ -3,9 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Long tensors repeat after a prime number of values, which no block size or index width divides.
- */
-enum { BLOCK = 512, PERIOD = 16381 };
+enum { BLOCK = 512, PERIOD = DG_VALUE_PERIOD };
 
 const char *const dg_value_set_names[DG_VALUE_SET_COUNT] = {
     "ordinary", "nan",   "inf",  "zeros", "denormal", "tiny",         "far",

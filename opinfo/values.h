@@ -34,6 +34,10 @@ typedef enum dg_draw_kind {
 /* The last elements of a long dimension, which lie past the threshold that it probes. */
 enum { DG_FAR_END = 67 };
 
+/* Long tensors repeat after a prime number of values, which no block size or index width divides.
+ */
+enum { DG_VALUE_PERIOD = 16381 };
+
 typedef struct dg_draw {
   uint64_t key;
   dg_draw_kind kind;

@@ -167,6 +167,24 @@ static bool plainly_close(const dg_tolerance *tolerance, const double *got, cons
   return far == 0;
 }
 
+dg_widened dg_compare_widened(dg_dtype dtype, const dg_expectation *expectation) {
+  comparison c = {.got = &(dg_array){.dtype = dtype},
+                  .expectation = expectation,
+                  .tolerance = dg_tolerance_for(dtype, expectation),
+                  .parts = parts_of(dtype),
+                  .highest = dg_dtype_table[dtype].highest};
+  int64_t count = dg_array_count(expectation->wide);
+  if (expectation->narrow && c.tolerance.cap > 0) widen_to_cpu(&c, count);
+  dg_widened found = {.widening = c.tolerance.widening, .drifts = c.drifts, .finite = true};
+  for (int64_t i = 0; i < count; i++) {
+    double expected[2] = {0};
+    read_reference(&c, expectation->wide, i, 1, expected);
+    found.past_cap |= cpu_is_past_cap(&c, i, expected);
+    found.finite &= is_finite(&c, expected) && magnitude_of(&c, expected) < c.highest / 2;
+  }
+  return found;
+}
+
 dg_agreement dg_compare(const dg_array *got, const dg_expectation *expectation,
                         dg_mismatch *mismatch) {
   int64_t count = dg_array_count(got);

@@ -42,6 +42,16 @@ typedef struct dg_mismatch {
 /* The caller has checked the dtype and the shape. `mismatch` is set unless they agree. */
 dg_agreement dg_compare(const dg_array *got, const dg_expectation *expectation,
                         dg_mismatch *mismatch);
+
+/* What dg_compare makes of the reference alone, whatever the result. */
+typedef struct dg_widened {
+  double widening; /* as in dg_tolerance */
+  bool past_cap;   /* at some value, a difference is DG_UNSOUND */
+  bool drifts;     /* so is every finite difference */
+  bool finite;     /* no value is NaN, or near the dtype's largest or past it */
+} dg_widened;
+dg_widened dg_compare_widened(dg_dtype dtype, const dg_expectation *expectation);
+
 /* What an expectation would be with no rule, and with no `precision` in the profile. */
 typedef struct dg_unaided {
   bool exact;

@@ -56,8 +56,8 @@ static dg_expectation expectation_under(const dg_profile *profile, const dg_judg
   };
 }
 
-dg_expectation dg_expectation_for(const dg_judge *judge, const dg_scenario *scenario, int index,
-                                  dg_dtype dtype) {
+static dg_expectation expectation_for(const dg_judge *judge, const dg_scenario *scenario, int index,
+                                      dg_dtype dtype) {
   return expectation_under(judge->device->profile, judge, scenario, index, dtype);
 }
 
@@ -108,6 +108,38 @@ static bool agrees_unaided(const dg_array *got, const dg_expectation *expectatio
   return last->agreement == DG_AGREES && !last->needed;
 }
 
+static bool can_widen(const dg_reference *reference, const dg_array *narrow) {
+  return reference->widened && dg_dtype_is_inexact(narrow->dtype);
+}
+
+/* False when conditioning excuses nothing. Of an exact op, only a gradient that gathers very many
+ * terms can be ill-conditioned. */
+static bool find_sensitivity(dg_judge *judge, int index, double epsilon, dg_array *sensitivity) {
+  dg_reference *reference = &judge->reference;
+  const dg_input_spec *spec = &reference->spec;
+  if (spec->row->oracle == DG_ORACLE_EXACT && !(spec->backward && reference->length > LONG_SUM))
+    return false;
+  dg_reference_find_sensitivity(reference, judge->device, epsilon);
+  if (reference->sensitivity.kind != DG_VALUE_LIST) return false;
+  *sensitivity = dg_workspace_info(&judge->space, reference->sensitivity.items[index]).array;
+  return true;
+}
+
+dg_expectation dg_widest_expectation(dg_judge *judge, const dg_scenario *scenario, int index,
+                                     dg_dtype dtype) {
+  dg_expectation expectation = expectation_for(judge, scenario, index, dtype);
+  dg_array *arrays = DG_NEW(&judge->space.arena, dg_array, 3);
+  arrays[0] = dg_workspace_info(&judge->space, judge->reference.wide.items[index]).array;
+  arrays[1] = dg_workspace_info(&judge->space, judge->reference.narrow.items[index]).array;
+  expectation.wide = &arrays[0];
+  expectation.lost = dg_reference_find_lost(&judge->reference, judge->device, index);
+  if (!can_widen(&judge->reference, &arrays[1])) return expectation;
+  expectation.narrow = &arrays[1];
+  if (find_sensitivity(judge, index, expectation.epsilon, &arrays[2]))
+    expectation.sensitivity = &arrays[2];
+  return expectation;
+}
+
 /* Tries the cheapest tolerance first: most results need no more. */
 static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
                                    const dg_execution *done, int index, dg_value value,
@@ -117,23 +149,15 @@ static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
   dg_array got = dg_workspace_info(space, value).array, sensitivity;
   dg_array wide = dg_workspace_info(space, reference->wide.items[index]).array;
   dg_array narrow = dg_workspace_info(space, reference->narrow.items[index]).array;
-  dg_expectation expectation = dg_expectation_for(judge, scenario, index, got.dtype);
+  dg_expectation expectation = expectation_for(judge, scenario, index, got.dtype);
   expectation.wide = &wide;
   dg_expectation full = expectation_under(NULL, judge, scenario, index, got.dtype);
   attempt last = {.unaided = {.exact = full.exact, .epsilon = full.epsilon}};
   bool settled = agrees_unaided(&got, &expectation, &last);
-  bool can_widen = reference->widened && dg_dtype_is_inexact(narrow.dtype);
-  if (!settled && can_widen) {
+  if (!settled && can_widen(reference, &narrow)) {
     expectation.narrow = &narrow;
-    settled = agrees_unaided(&got, &expectation, &last);
-  }
-  /* Of an exact op, only a gradient that gathers very many terms can be ill-conditioned. */
-  bool may_cancel = scenario->spec.row->oracle != DG_ORACLE_EXACT ||
-                    (scenario->spec.backward && reference->length > LONG_SUM);
-  if (!settled && can_widen && may_cancel) {
-    dg_reference_find_sensitivity(reference, judge->device, expectation.epsilon);
-    if (reference->sensitivity.kind == DG_VALUE_LIST) {
-      sensitivity = dg_workspace_info(space, reference->sensitivity.items[index]).array;
+    if (!agrees_unaided(&got, &expectation, &last) &&
+        find_sensitivity(judge, index, expectation.epsilon, &sensitivity)) {
       expectation.sensitivity = &sensitivity;
       agrees_unaided(&got, &expectation, &last);
     }
@@ -163,8 +187,8 @@ static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
 }
 
 /* A destination keeps its own dtype. */
-static dg_dtype expected_dtype(const dg_judge *judge, const dg_scenario *scenario, int index,
-                               dg_dtype computed) {
+dg_dtype dg_expected_dtype(const dg_judge *judge, const dg_scenario *scenario, int index,
+                           dg_dtype computed) {
   if (scenario->spec.row->compare) return computed;
   if (scenario->out_dtype) return scenario->out_dtype;
   dg_value self = judge->reference.inputs.arguments[0];
@@ -178,7 +202,7 @@ static bool has_right_kind(dg_judge *judge, const dg_scenario *scenario, const d
                            int index, dg_value value, dg_text *reason) {
   dg_array got = dg_workspace_info(&judge->space, value).array;
   dg_array expected = dg_workspace_info(&judge->space, judge->reference.narrow.items[index]).array;
-  dg_dtype dtype = expected_dtype(judge, scenario, index, expected.dtype);
+  dg_dtype dtype = dg_expected_dtype(judge, scenario, index, expected.dtype);
   if (value.kind == DG_VALUE_TENSOR && got.dtype == dtype && dg_array_same_shape(&got, &expected))
     return true;
   dg_text_clear(reason);
@@ -209,8 +233,8 @@ static dg_value in_usual_dtype(dg_judge *judge, const dg_scenario *scenario, int
   dg_workspace *space = &judge->space;
   dg_dtype got = dg_workspace_info(space, value).array.dtype;
   dg_dtype usual =
-      expected_dtype(judge, scenario, index,
-                     dg_workspace_info(space, judge->reference.narrow.items[index]).array.dtype);
+      dg_expected_dtype(judge, scenario, index,
+                        dg_workspace_info(space, judge->reference.narrow.items[index]).array.dtype);
   if (!got || !dg_dtype_is_inexact(usual) || dg_dtype_table[got].kind > dg_dtype_table[usual].kind)
     return value;
   return DG_CALL(space, "to.dtype", value, dg_dtype_value(usual));

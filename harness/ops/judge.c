@@ -144,6 +144,15 @@ static void check_cpu_consistency(dg_judge *judge, const dg_scenario *scenario,
   if (execute(judge, &other, DG_ON_MIRROR).status == DG_CALL_OK) cpu_succeeds(judge, &other, seen);
 }
 
+bool dg_cpu_is_sound(dg_judge *judge, const dg_scenario *scenario) {
+  dg_observation seen = {0};
+  judge->unwritten = false;
+  if (cpu_succeeds(judge, scenario, &seen)) check_cpu_consistency(judge, scenario, &seen);
+  bool sound = !(seen.facts.saw & DG_SAW_NO_REFERENCE);
+  dg_observation_free(&seen);
+  return sound;
+}
+
 static void check_strides(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
                           dg_observation *seen) {
   dg_execution mirror = execute(judge, scenario, DG_ON_MIRROR);

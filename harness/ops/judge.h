@@ -19,6 +19,8 @@ typedef struct dg_judge {
 
 /* `seen` arrives empty. Call it in DG_PHASE_HOST or DG_PHASE_DIAGNOSIS. */
 void dg_judge_scenario(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen);
+/* After that: whether the CPU gets the call right, so that a wrong result is the device's fault. */
+bool dg_cpu_is_sound(dg_judge *judge, const dg_scenario *scenario);
 void dg_judge_free(dg_judge *judge);
 
 /* The calls of a `history` scenario, each of which a cache keyed too coarsely would take for the
@@ -31,9 +33,12 @@ bool dg_history_step(const dg_scenario *first, size_t index, dg_scenario *step,
  * the observation's texts, and adds no fact. */
 dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
                         dg_observation *seen);
-/* What `judge` allows the `index`th compared value, whose dtype is `dtype`; without its arrays. */
-dg_expectation dg_expectation_for(const dg_judge *judge, const dg_scenario *scenario, int index,
-                                  dg_dtype dtype);
+/* The dtype that the `index`th compared value must have, where the reference's is `computed`. */
+dg_dtype dg_expected_dtype(const dg_judge *judge, const dg_scenario *scenario, int index,
+                           dg_dtype computed);
+/* The most that dg_inspect allows that value. Its arrays belong to the judge's workspace. */
+dg_expectation dg_widest_expectation(dg_judge *judge, const dg_scenario *scenario, int index,
+                                     dg_dtype dtype);
 
 /* random.c: as dg_inspect, for the values of a random op. It repeats the call on `target`. */
 dg_agreement dg_inspect_random(dg_judge *judge, const dg_scenario *scenario, dg_target target,

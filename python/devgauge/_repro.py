@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import argparse
+import ast
 import ctypes
 import importlib
 import os
+import re
 import sys
+from pathlib import Path
 
 from devgauge import _cache, _library, _worker
+
+_OWN_HOOK = re.compile(rb'pkgutil\.resolve_name\("devgauge\._vendors\.(\w+):(\w+)"\)')
 
 
 class Refusal(Exception):
@@ -38,8 +43,19 @@ def start(device: str, layers: list[str], trace: str | None) -> None:
     _answer(status)
 
 
+def _with_own_hooks(text: bytes) -> bytes:
+    """Copies in the hooks that devgauge ships for a profile, so that the script stands alone."""
+    for module in dict.fromkeys(found[1] for found in _OWN_HOOK.finditer(text)):
+        source = Path(__file__).with_name("_vendors") / f"{module.decode()}.py"
+        code = ast.unparse(ast.Module(ast.parse(source.read_bytes()).body[1:], []))  # no docstring
+        line = text.rindex(b"\n", 0, text.index(b'"devgauge._vendors.' + module + b":")) + 1
+        text = text[:line] + code.encode() + b"\n\n" + text[line:]
+    return _OWN_HOOK.sub(rb"\2", text)
+
+
 def script(case: str, seed: int = 0) -> bytes:
-    return _answer(_library.load().dg_repro_write(os.fsencode(case), ctypes.c_uint64(seed)))
+    status = _library.load().dg_repro_write(os.fsencode(case), ctypes.c_uint64(seed))
+    return _with_own_hooks(_answer(status))
 
 
 def main() -> int:

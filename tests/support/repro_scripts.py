@@ -1,7 +1,10 @@
 """Writes and runs many `devgauge repro` scripts in one process, which sim_process starts."""
 
 import contextlib
+import ctypes
+import faulthandler
 import io
+from unittest import mock
 
 import torch
 
@@ -13,23 +16,27 @@ def _outcome(case):
         script = _repro.script(case)
     except _repro.Refusal as refusal:
         return f"refused: {refusal.args[1]}"
+    names = {}
     try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            exec(compile(script, case, "exec"), {})
-    except (Exception, SystemExit) as error:
-        if b"The CPU itself gets this call wrong" in script:
-            return "no reference"
-        return f"{type(error).__name__}: {error}"
+        # Only the script's child is run.
+        with contextlib.redirect_stdout(io.StringIO()), mock.patch("os.fork", return_value=0):
+            exec(compile(script, case, "exec"), names)
+    except Exception as error:
+        unknown = names["status"][0] == 125
+        return f"{'unknown: ' * unknown}{type(error).__name__}: {error}"
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+        ctypes.CDLL(None).mallopt(-6, 0)
     return "ok"
 
 
-def outcomes(cases, trace=None):
+def outcomes(cases, trace=None, device="sim", layers=()):
     """For each case "ok", or how its script ended."""
     torch.set_num_threads(1)
-    _repro.start("sim", [], trace)
+    _repro.start(device, list(layers), trace)
     return {case: _outcome(case) for case in cases}
 
 
-def text_of(case, trace):
-    _repro.start("sim", [], trace)
+def text_of(case, trace, device="sim", layers=()):
+    _repro.start(device, list(layers), trace)
     return _repro.script(case).decode()

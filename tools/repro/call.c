@@ -1,81 +1,12 @@
-/* The functions in which a script places its operands and calls the op. */
+/* The functions in which a script calls the op: on the CPU, and on the device. */
 #include <inttypes.h>
 
 #include "tools/repro/writer.h"
 
-static void say_integers(dg_writer *w, const int64_t *integers, int count) {
-  dg_python_value(w->text, w->space, dg_workspace_integers(w->space, integers, count));
-}
-
-/* Writes the next of the mirror's operands, whose values `source` gives. */
-static void say_put(dg_writer *w, const char *source, bool on_host) {
-  if (w->placed == w->mirror.operands.count) return;
-  const dg_operand *operand = &w->mirror.operands.items[w->placed++];
-  dg_tensor_info placed = dg_workspace_info(w->space, operand->tensor);
-  const char *bit = operand->layout == DG_CONJUGATED                  ? "_conj"
-                    : operand->layout == DG_NEGATED && placed.negated ? "_neg_view"
-                                                                      : NULL;
-  if (on_host) {
-    SAY(w, "%s", source);
-    return;
-  }
-  if (bit) SAY(w, "aten.%s(put(aten.%s(%s).clone()", bit, bit, source);
-  if (!bit) SAY(w, "put(%s", source);
-  if (operand->geometry.extent) {
-    SAY(w, ", ");
-    say_integers(w, operand->geometry.strides,
-                 dg_workspace_info(w->space, operand->values).array.rank);
-    SAY(w, ", %" PRId64 ", %" PRId64, operand->geometry.offset, operand->geometry.extent);
-  }
-  SAY(w, "%s%s", operand->written ? ", written=True)" : ")", bit ? ")" : "");
-}
-
-/* `source` names the value in the script; NULL asks for a destination like the value. */
-static void say_placed(dg_writer *w, dg_value value, const char *source, bool on_host) {
-  dg_arena *arena = &w->space->arena;
-  if (value.kind == DG_VALUE_LIST) {
-    SAY(w, "[");
-    for (int i = 0; i < value.count; i++) {
-      SAY(w, "%s", i ? ", " : "");
-      say_placed(w, value.items[i], source ? dg_arena_printf(arena, "%s[%d]", source, i) : NULL,
-                 on_host);
-    }
-    SAY(w, "]");
-  } else if (!source && w->placed < w->mirror.operands.count) {
-    dg_array array = dg_workspace_info(w->space, w->mirror.operands.items[w->placed].values).array;
-    dg_text sizes = {0};
-    dg_python_value(&sizes, w->space, dg_workspace_integers(w->space, array.sizes, array.rank));
-    say_put(w,
-            dg_arena_printf(arena, "torch.full(%s, %s).to(torch.%s)", dg_text_string(&sizes),
-                            dg_dtype_is_inexact(array.dtype) ? "nan" : "91",
-                            dg_dtype_table[array.dtype].name),
-            false);
-    dg_text_free(&sizes);
-  } else if (value.kind == DG_VALUE_TENSOR) {
-    say_put(w, source, on_host);
-  } else {
-    SAY(w, "None");
-  }
-}
-
-static int own_index(const dg_writer *w, const dg_schema *form, int index) {
-  int own = dg_parameter_index(w->row->schema, form->parameters.items[index].name);
-  return own < 0 ? index : own;
-}
-
-static bool is_out(const dg_writer *w, const dg_schema *form, int index) {
-  return form != w->row->schema && form->parameters.items[index].out;
-}
-
-static void say_argument(dg_writer *w, const dg_schema *form, int index, bool on_device) {
-  const dg_parameter *parameter = &form->parameters.items[index];
-  dg_value value = is_out(w, form, index)
-                       ? dg_none()
-                       : w->reference->inputs.arguments[own_index(w, form, index)];
-  if (is_out(w, form, index) || dg_holds_tensors(value)) {
-    SAY(w, "args[\"%s\"]", parameter->name);
-  } else if (value.kind == DG_VALUE_DEVICE) {
-    SAY(w, "%s", on_device ? "device" : "None");
+static void say_argument(dg_writer *w, const dg_parameter *parameter, dg_value value,
+                         bool on_device) {
+  if (value.kind == DG_VALUE_DEVICE) {
+    SAY(w, "%s", on_device && value.integer ? "device" : "torch.device(\"cpu\")");
   } else if (value.kind == DG_VALUE_STRING && !dg_starts_with(parameter->type, "str")) {
     SAY(w, "torch.%s", value.string);
   } else {
@@ -86,114 +17,200 @@ static void say_argument(dg_writer *w, const dg_schema *form, int index, bool on
   }
 }
 
-static void say_call(dg_writer *w, const dg_schema *form, bool on_device) {
+/* `given` spells the arguments that hold tensors. */
+static void say_call(dg_writer *w, const dg_schema *form, const char *const *given,
+                     bool on_device) {
   bool by_keyword = false;
-  SAY(w, "    result = ");
+  SAY(w, "returned = ");
   dg_python_overload(w->text, form->name);
   SAY(w, "(");
   for (int i = 0, written = 0; i < (int)form->parameters.count; i++) {
-    bool defaulted = !is_out(w, form, i) &&
-                     w->reference->inputs.arguments[own_index(w, form, i)].kind == DG_VALUE_DEFAULT;
-    by_keyword |= defaulted || form->parameters.items[i].keyword_only;
-    if (defaulted) continue;
-    SAY(w, "%s%s%s", written++ ? ", " : "", by_keyword ? form->parameters.items[i].name : "",
+    const dg_parameter *parameter = &form->parameters.items[i];
+    dg_value value = given[i] ? dg_none() : w->reference->inputs.arguments[own_index(w, form, i)];
+    by_keyword |= value.kind == DG_VALUE_DEFAULT || parameter->keyword_only;
+    if (value.kind == DG_VALUE_DEFAULT) continue;
+    SAY(w, "%s%s%s", written++ ? ", " : "", by_keyword ? parameter->name : "",
         by_keyword ? "=" : "");
-    say_argument(w, form, i, on_device);
+    if (given[i]) SAY(w, "%s", given[i]);
+    if (!given[i]) say_argument(w, parameter, value, on_device);
   }
   SAY(w, ")\n");
 }
 
-/* In the order of dg_execution.results. */
-static void say_results(dg_writer *w, const dg_schema *form) {
-  SAY(w, "    return [");
-  for (size_t i = 0; i < form->results.count; i++) {
-    if (form->results.items[i].written) continue;
-    if (w->row->read_with) SAY(w, "aten.%s(", w->row->read_with);
-    SAY(w, form->results.count == 1 ? "result" : "result[%zu]", i);
-    SAY(w, "%s, ", w->row->read_with ? ")" : "");
+static const char *appended(dg_writer *w, const char *items, const char *item) {
+  return SPELL(w, "%s%s%s", items, *items && *item ? ", " : "", item);
+}
+
+/* The items of a list, in the order of dg_execution.results. What the CPU leaves undefined is not
+ * read. */
+static const char *results_of(dg_writer *w, const dg_schema *form, int leaves) {
+  const dg_value expected = w->reference->inputs.results;
+  const bool backward = w->scenario->spec.backward;
+  const int count = backward ? leaves : (int)form->results.count;
+  const char *items = "";
+  for (int i = 0, place = 0; i < count; i++) {
+    if (!backward && form->results.items[i].written) continue;
+    const char *item = count == 1 && !backward ? "returned" : SPELL(w, "returned[%d]", i);
+    if (w->row->read_with) item = SPELL(w, "aten.%s(%s)", w->row->read_with, item);
+    if (place < expected.count && expected.items[place++].kind == DG_VALUE_NONE) item = "None";
+    items = appended(w, items, item);
   }
-  for (int outs = 1; outs >= 0; outs--) {
-    for (int i = 0; i < (int)form->parameters.count; i++) {
-      if (is_out(w, form, i) != outs) continue;
-      bool written = form->parameters.items[i].written ||
-                     (w->row->mutates & DG_PARAMETER_BIT(own_index(w, form, i)));
-      if (written) SAY(w, "args.get(\"%s\"), ", form->parameters.items[i].name);
+  return items;
+}
+
+static int leaf_count(const dg_writer *w) {
+  int count = 0;
+  for (size_t i = 0; i < w->uses.count; i++) count += w->uses.items[i].leaf;
+  return count;
+}
+
+/* Starts a block, which end_block indents. */
+static dg_text *begin_block(dg_writer *w, dg_text *block) {
+  dg_text *outer = w->text;
+  w->text = block;
+  return outer;
+}
+
+static void end_block(dg_writer *w, dg_text *outer) {
+  dg_script_indent(outer, w->text);
+  dg_text_free(w->text);
+  w->text = outer;
+}
+
+static const char *cast_operand(dg_writer *w, int index) {
+  const char *name = parameter_name(w, index);
+  const dg_input_spec *spec = &w->scenario->spec;
+  if (w->row->unwidened & DG_PARAMETER_BIT(index)) return SPELL(w, "same(%s)", name);
+  dg_value first = dg_flattened(w->space, w->reference->inputs.arguments[index]).items[0];
+  bool whole = !dg_dtype_is_inexact(dg_workspace_info(w->space, first).array.dtype);
+  bool is_data = w->reference->widened && whole && dg_input_spec_has_case_dtype(spec, index);
+  return SPELL(w, "cast(%s%s)", name, is_data ? ", whole=True" : "");
+}
+
+void dg_script_on_cpu(dg_writer *w) {
+  const dg_input_spec *spec = &w->scenario->spec;
+  const dg_schema *form = w->row->schema;
+  const char *given[DG_MAX_PARAMETERS] = {0}, *written = "", *leaves = "", *inputs = "";
+  SAY(w, "\ndef on_cpu(cast):\n");
+  dg_text block = {0}, *outer = begin_block(w, &block);
+  for (int i = 0; i < parameter_count(w); i++) {
+    dg_value value = w->reference->inputs.arguments[i];
+    bool writes = is_written(w, form, i), leaf = takes_gradient(w, form, i);
+    if (!dg_holds_tensors(value)) {
+      if (writes) written = appended(w, written, value.kind == DG_VALUE_LIST ? "[]" : "None");
+      continue;
+    }
+    given[i] = cast_operand(w, i);
+    if (!writes && !leaf && !spec->scribble) continue;
+    SAY(w, "%s_ = %s\n", parameter_name(w, i), leaf ? SPELL(w, "leaf(%s)", given[i]) : given[i]);
+    given[i] = SPELL(w, "%s_", parameter_name(w, i));
+    const char **list = writes ? &written : leaf ? &leaves : &inputs;
+    *list = appended(w, *list, given[i]);
+  }
+  say_call(w, form, given, false);
+  if (spec->scribble) SAY(w, "for x in flat([%s]):\n    x is None or x.zero_()\n", inputs);
+  if (spec->backward) SAY(w, "returned = gradients(returned, [%s], cast(incoming))\n", leaves);
+  SAY(w, "return [%s]\n",
+      appended(w, results_of(w, form, leaf_count(w)), spec->backward ? "" : written));
+  end_block(w, outer);
+}
+
+static void say_device_call(dg_writer *w, const dg_schema *form) {
+  if (!w->scenario->spec.backward) {
+    say_call(w, form, w->given, true);
+    return;
+  }
+  SAY(w, "with torch._C.DisableTorchFunction():  # a mode that serves aten passes autograd by\n");
+  dg_text block = {0}, *outer = begin_block(w, &block);
+  say_call(w, form, w->given, true);
+  SAY(w, "returned = gradients(returned, given, %s)\n", w->incoming);
+  end_block(w, outer);
+}
+
+/* What is known of the results before they are copied. */
+static void say_placement_facts(dg_writer *w) {
+  bool fresh = !dg_row_is_view(w->row) && !w->row->may_alias && !w->scenario->spec.backward &&
+               w->uses.count && !w->scenario->freed;
+  SAY(w, "check_placed(returned%s)\n", fresh ? ", apart_from=held" : "");
+  for (size_t i = 0; i < w->mirror.returned.count && w->scenario->strides; i++) {
+    const dg_array *array = &w->mirror.returned.items[i].array;
+    for (int dim = 0; dim < array->rank && dg_array_count(array); dim++) {
+      if (array->sizes[dim] == 1) continue;
+      SAY(w, "assert tensors_in(returned)[%zu].stride(%d) == %" PRId64 ", \"wrong strides\"\n", i,
+          dim, array->strides[dim]);
     }
   }
-  SAY(w, "]\n");
 }
 
-static void say_leaves(dg_writer *w) {
-  SAY(w, "    leaves = [x.requires_grad_() for x in flat([");
-  for (int i = 0; i < parameter_count(w); i++) {
-    bool wanted = w->row->differentiable & ~w->row->mutates & DG_PARAMETER_BIT(i);
-    if (wanted && dg_holds_tensors(w->reference->inputs.arguments[i]))
-      SAY(w, "args[\"%s\"], ", parameter_name(w, i));
-  }
-  SAY(w, "])\n              if x is not None and (x.is_floating_point() or x.is_complex())]\n");
-}
-
-static void say_gradients(dg_writer *w, bool on_device) {
-  SAY(w, "    given = ");
-  if (on_device) say_placed(w, w->reference->inputs.incoming, "incoming", false);
-  SAY(w, "%s\n    pairs = [pair for pair in zip(flat(result), given) if pair[1] is not None]\n",
-      on_device ? "" : "cast(incoming)");
-  SAY(w,
-      "    return torch.autograd.grad([x for x, _ in pairs], leaves, [x for _, x in pairs], "
-      "allow_unused=True)\n");
-}
-
-/* In the order in which dg_execute places them. */
-static void say_operands(dg_writer *w, const dg_schema *form, bool on_device) {
-  const dg_inputs *inputs = &w->reference->inputs;
-  SAY(w, "    args = {}\n");
-  for (int i = 0, outs = 0; i < (int)form->parameters.count; i++) {
-    if (!is_out(w, form, i)) continue;
-    SAY(w, "    args[\"%s\"] = ", form->parameters.items[i].name);
-    say_placed(w, outs < inputs->results.count ? inputs->results.items[outs++] : dg_none(), NULL,
-               false);
-    SAY(w, "\n");
-  }
-  for (int i = 0; i < (int)form->parameters.count; i++) {
-    int own = own_index(w, form, i);
-    if (is_out(w, form, i) || !dg_holds_tensors(inputs->arguments[own])) continue;
-    const char *name = parameter_name(w, own);
-    bool on_host = (w->row->host & DG_PARAMETER_BIT(own)) ||
-                   w->scenario->spec.operand_specs[own].reshape == DG_SHAPE_HOST;
-    SAY(w, "    args[\"%s\"] = ", form->parameters.items[i].name);
-    if (on_device) say_placed(w, inputs->arguments[own], name, on_host);
-    if (!on_device)
-      SAY(w, "%s(%s)", w->row->unwidened & DG_PARAMETER_BIT(own) ? "same" : "cast", name);
-    SAY(w, "\n");
+/* A written operand is read through its buffer, unless the buffer cannot show its values. */
+static void say_reads(dg_writer *w) {
+  for (size_t i = 0; i < w->uses.count && !w->scenario->freed; i++) {
+    const dg_operand *operand = &w->mirror.operands.items[i];
+    dg_array array = dg_workspace_info(w->space, operand->values).array;
+    if (!operand->written && w->scenario->spec.scribble) {
+      SAY(w, "aten.copy_(held[%zu], zeros[%zu])\n", i, i);
+    } else if (operand->written && operand->geometry.extent) {
+      SAY(w, "if list(given[%zu].shape) != ", i);
+      dg_python_value(w->text, w->space, dg_workspace_integers(w->space, array.sizes, array.rank));
+      if (dg_dtype_table[array.dtype].kind == DG_KIND_COMPLEX)
+        SAY(w, " or given[%zu].is_conj()", i);
+      SAY(w, ":\n    held[%zu] = given[%zu]\n", i, i);
+    } else if (operand->written && operand->lazy_bit) {
+      SAY(w, "held[%zu] = given[%zu]\n", i, i);
+    }
   }
 }
 
-void dg_script_call(dg_writer *w, bool on_device) {
-  const dg_input_spec *spec = &w->scenario->spec;
-  const dg_schema *form = w->row->forms[on_device ? w->scenario->form : DG_FORM_OWN];
-  SAY(w, "\ndef %s:\n", on_device ? "on_device()" : "call(cast)");
-  say_operands(w, form, on_device);
-  if (spec->backward) say_leaves(w);
-  bool on_stream = on_device && w->scenario->stream;
-  if (on_stream)
-    SAY(w,
-        "    torch.accelerator.synchronize()\n    side, reader = torch.Stream(device), "
-        "torch.Stream(device)\n    torch.accelerator.set_stream(side)\n");
-  say_call(w, form, on_device);
-  if (on_stream) SAY(w, "    reader.wait_stream(side)\n    torch.accelerator.set_stream(reader)\n");
-  if (on_device && w->scenario->freed) {
-    SAY(w,
-        "    befores = [before for _, before, _, _ in buffers]\n    args.clear(), "
-        "buffers.clear()\n");
-    SAY(w, "    reused = [before.zero_().to(device) for before in befores]\n");
+static bool returns_views(const dg_writer *w) {
+  if (!dg_profile_has(w->profile, "strides") || !dg_profile_has(w->profile, "storage"))
+    return false;
+  for (size_t i = 0; i < w->mirror.returned.count; i++) {
+    const dg_tensor_info *info = &w->mirror.returned.items[i];
+    if (info->strided && (info->offset || !dg_array_is_dense(&info->array))) return true;
   }
-  if (spec->scribble && on_device)
-    SAY(w, "    for buffer, before, _, _ in buffers:\n        buffer.copy_(before.zero_())\n");
-  if (spec->scribble && !on_device)
-    SAY(w, "    for x in flat(list(args.values())):\n        x is None or x.zero_()\n");
-  if (spec->backward) {
-    say_gradients(w, on_device);
+  return false;
+}
+
+static void say_call_and_reads(dg_writer *w) {
+  const dg_scenario *scenario = w->scenario;
+  const dg_schema *form = w->row->forms[scenario->form];
+  if (scenario->stream) {
+    SAY(w, "side, reader = torch.Stream(device), torch.Stream(device)\n");
+    SAY(w, "torch.accelerator.set_stream(side)\n");
+  }
+  say_device_call(w, form);
+  if (scenario->stream) SAY(w, "reader.wait_stream(side)\ntorch.accelerator.set_stream(reader)\n");
+  if (scenario->freed)
+    SAY(w, "held.clear(), given.clear()\nreused = [x.to(device, copy=True) for x in zeros]\n");
+  if (!scenario->stream && !scenario->freed) SAY(w, "wait()\n");
+  say_reads(w);
+  bool failed = w->reference->cpu.status != DG_CALL_OK;
+  SAY(w, "returned = [%s]\n", failed ? "returned" : results_of(w, form, leaf_count(w)));
+  SAY(w, "seen = host(returned%s), host(held)\n", returns_views(w) ? ", by_storage=True" : "");
+}
+
+void dg_script_on_device(dg_writer *w) {
+  if (w->scenario->freed || w->scenario->spec.scribble)
+    SAY(w, "zeros = [torch.zeros_like(x) for x in buffers]\n");
+  SAY(w, "\ndef on_device():\n");
+  dg_text block = {0}, *outer = begin_block(w, &block);
+  dg_script_placing(w);
+  SAY(w, "wait()\n");
+  if (w->expected == DG_EXPECT_RESULT) {
+    say_call_and_reads(w);
   } else {
-    say_results(w, form);
+    SAY(w, "try:\n");
+    dg_text inner = {0}, *function = begin_block(w, &inner);
+    say_call_and_reads(w);
+    end_block(w, function);
+    SAY(w, "except Exception as error:\n");
+    begin_block(w, &inner);
+    dg_script_refusal(w);
+    SAY(w, "return print(\"refused:\", error)\n");
+    end_block(w, function);
   }
+  if (w->expected != DG_EXPECT_ERROR && !w->unchecked && w->mirror.returned.count)
+    say_placement_facts(w);
+  SAY(w, "return seen\n");
+  end_block(w, outer);
 }

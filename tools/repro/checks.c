@@ -1,142 +1,133 @@
-/* A script's assertions. */
+/* A script's assertions about what was read back, and the CPU's answers that they need. */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
-#include "decorators/cause.h"
-#include "harness/compare/tolerance.h"
 #include "tools/repro/writer.h"
 
-static void define_compared(dg_writer *w) {
-  bool has_numbers = w->row->compare != NULL;
-  dg_value results = dg_flattened(w->space, w->mirror.results);
-  for (int i = 0; i < results.count; i++) has_numbers |= dg_is_number(results.items[i]);
-  SAY(w, "\ndef compared(out, cast=same):\n    return %sflat(", has_numbers ? "as_tensors(" : "");
-  if (w->row->compare && !w->scenario->spec.backward) {
+static bool is_random(const dg_writer *w) {
+  const dg_value narrow = w->reference->narrow;
+  dg_array first = dg_workspace_info(w->space, narrow.count ? narrow.items[0] : dg_none()).array;
+  return w->row->oracle == DG_ORACLE_RANDOM && first.dtype && dg_array_count(&first);
+}
+
+/* The reference's; the judge's further draws take the next three. */
+static uint64_t first_seed(const dg_writer *w) { return w->reference->inputs.key >> 33U; }
+
+static bool has_property(const dg_writer *w) {
+  return w->row->compare && !w->scenario->spec.backward;
+}
+
+static bool needs_dense(const dg_writer *w) {
+  bool odd = w->row->compare || w->row->holds;
+  for (size_t i = 0; i < w->mirror.returned.count; i++) odd |= !w->mirror.returned.items[i].strided;
+  return odd;
+}
+
+/* As dg_comparable, for a Python list of results. */
+static const char *comparable(dg_writer *w, const char *results, const char *cast) {
+  const dg_value cpu = w->reference->cpu.results, flat = dg_flattened(w->space, cpu);
+  bool nests = has_property(w), has_numbers = has_property(w);
+  for (int i = 0; i < cpu.count; i++) nests |= cpu.items[i].kind == DG_VALUE_LIST;
+  for (int i = 0; i < flat.count; i++) has_numbers |= dg_is_number(flat.items[i]);
+  if (needs_dense(w)) results = SPELL(w, "densely(%s)", results);
+  if (has_property(w)) results = SPELL(w, "compared(%s, %s)", results, cast);
+  if (nests) results = SPELL(w, "flat(%s)", results);
+  return has_numbers ? SPELL(w, "as_tensors(%s)", results) : results;
+}
+
+void dg_script_reference(dg_writer *w, const char *checks) {
+  dg_script_on_cpu(w);
+  if (has_property(w)) {
+    SAY(w, "\ndef compared(out, cast):\n    return ");
     dg_python_property(w->text, w->reference, w->row->compare);
-  } else {
-    SAY(w, "out");
+    SAY(w, "\n");
   }
-  SAY(w, ")%s\n", has_numbers ? ")" : "");
+  SAY(w, "\n");
+  const char *usual = comparable(w, "on_cpu(same)", "same");
+  if (is_random(w)) {
+    SAY(w, "torch.manual_seed(%" PRIu64 ")\ncpu_draw = %s[0]\n", first_seed(w) + 3, usual);
+    SAY(w, "torch.manual_seed(%" PRIu64 ")\n", first_seed(w));
+  }
+  if (strstr(checks, "usual")) SAY(w, "usual = %s\n", usual);
+  if (strstr(checks, "exact[")) SAY(w, "exact = %s\n", comparable(w, "on_cpu(wide)", "wide"));
 }
 
-static double cpu_error(dg_writer *w, int index) {
-  dg_value error = DG_CALL(w->space, "sub.Tensor", w->reference->narrow.items[index],
-                           w->reference->wide.items[index]);
-  error =
-      DG_CALL(w->space, "nan_to_num", DG_CALL(w->space, "abs", error), dg_number(0), dg_number(0));
-  return dg_real(DG_CALL(w->space, "_local_scalar_dense", DG_CALL(w->space, "max", error)));
+void dg_script_draws(dg_writer *w) {
+  uint64_t seed = first_seed(w) + 1;
+  if (!is_random(w)) return;
+  SAY(w, "draws = []\nfor number in (%" PRIu64 ", None, %" PRIu64 ", %" PRIu64 "):\n", seed, seed,
+      seed + 1);
+  SAY(w, "    number is None or reseed(number)\n    draws.append(on_device())\n");
 }
 
-/* One rtol and atol for all values, about twice the judge's tolerance. */
-static dg_rule_tolerance tolerance_of(dg_writer *w, int index, dg_dtype dtype,
-                                      const dg_expectation *expected) {
-  dg_array wide = dg_workspace_info(w->space, w->reference->wide.items[index]).array;
-  dg_expectation expectation = *expected;
-  expectation.wide = &wide;
-  dg_tolerance tolerance = dg_tolerance_for(dtype, &expectation);
-  dg_rule_tolerance carried = {2 * tolerance.relative, 2 * tolerance.absolute};
-  if (!w->reference->widened || !expectation.mixes || tolerance.cap == 0 ||
-      w->row->oracle == DG_ORACLE_EXACT)
-    return carried;
-  dg_reference_find_sensitivity(w->reference, w->judge->device, expectation.epsilon);
-  if (w->reference->sensitivity.kind != DG_VALUE_LIST || dg_array_count(&wide) == 0) return carried;
-  /* As the judge widens to what the CPU achieves, but never by more than a typical value's cap. */
-  carried.atol += fmin(3 * cpu_error(w, index), tolerance.cap * tolerance.typical);
-  dg_value mean = DG_CALL(w->space, "mean", w->reference->sensitivity.items[index]);
-  carried.atol +=
-      2 * tolerance.per_sensitivity * dg_real(DG_CALL(w->space, "_local_scalar_dense", mean));
-  return carried;
-}
-
-static void check_value(dg_writer *w, int index, dg_dtype dtype) {
-  dg_expectation expectation = dg_expectation_for(w->judge, w->scenario, index, dtype);
-  dg_rule_tolerance carried = tolerance_of(w, index, dtype, &expectation);
-  SAY(w, "assert got[%d].dtype == torch.%s, got[%d].dtype\n", index, dg_dtype_table[dtype].name,
-      index);
+static void check_value(dg_writer *w, int index) {
+  dg_dtype computed = dg_workspace_info(w->space, w->reference->narrow.items[index]).array.dtype;
+  dg_dtype dtype = dg_expected_dtype(w->judge, w->scenario, index, computed);
+  const char *got = SPELL(w, "got[%d]", index), *usual = SPELL(w, "usual[%d]", index);
   if (w->row->oracle >= DG_ORACLE_RANDOM || w->scenario->spec.spreads) {
-    SAY(w, "assert got[%d].shape == usual[%d].shape, got[%d].shape\n", index, index, index);
+    SAY(w, "check_kind(%s, torch.%s, %s.shape)\n", got, dg_dtype_table[dtype].name, usual);
     return;
   }
-  bool widens = w->reference->widened && dg_dtype_is_inexact(dtype);
-  SAY(w, "check(got[%d], %s[%d], usual[%d], rtol=%.1e, atol=%.1e)\n", index,
-      widens ? "exact" : "usual", index, index, carried.rtol, carried.atol);
-  if (expectation.signed_zero && dg_dtype_table[dtype].kind == DG_KIND_FLOAT) {
-    SAY(w, "zero = usual[%d] == 0\n", index);
-    SAY(w, "assert got[%d].signbit()[zero].equal(usual[%d].signbit()[zero]), \"wrong zero\"\n",
-        index, index);
-  }
+  dg_expectation expectation = dg_widest_expectation(w->judge, w->scenario, index, dtype);
+  dg_script_compare(w, got, dtype, expectation.narrow ? SPELL(w, "exact[%d]", index) : usual, usual,
+                    &expectation);
 }
 
-static void check_placement(dg_writer *w) {
-  bool is_fresh = w->mirror.operands.count && !w->mirror.damage && !dg_row_is_view(w->row) &&
-                  !w->row->may_alias && !w->scenario->spec.backward;
-  dg_value results = dg_flattened(w->space, w->mirror.results);
-  for (size_t i = 0; i < w->mirror.returned.count; i++) {
-    const dg_array *array = &w->mirror.returned.items[i].array;
-    if (dg_array_count(array) == 0 || results.items[i].kind != DG_VALUE_TENSOR) continue;
-    if (is_fresh && i == 0) SAY(w, "check_unshared(flat(results)[0])\n");
-    for (int dim = 0; dim < array->rank && w->scenario->strides; dim++) {
-      if (array->sizes[dim] > 1)
-        SAY(w, "assert flat(results)[%zu].stride(%d) == %" PRId64 "\n", i, dim,
-            array->strides[dim]);
-    }
+static bool has_negative_zero(const dg_array *array) {
+  if (dg_dtype_table[array->dtype].kind != DG_KIND_FLOAT || !array->data) return false;
+  for (int64_t i = 0; i < dg_array_count(array) && i < DG_VALUE_PERIOD; i++) {
+    double value = 0;
+    dg_numbers_read(array->dtype, array->data, i, 1, &value);
+    if (value == 0 && signbit(value)) return true;
   }
+  return false;
 }
 
-void dg_script_except_refusal(dg_writer *w) {
-  SAY(w, "except (RuntimeError, IndexError, ValueError, TypeError) as error:\n");
-  bool invalid_dtype =
-      dg_scenario_has_foreign_dtype(w->scenario) || w->mirror.status == DG_CALL_NOT_IMPLEMENTED;
-  const dg_strings *messages = &w->judge->device->profile->missing_messages;
-  if (!invalid_dtype) SAY(w, "    if isinstance(error, NotImplementedError):\n        raise\n");
-  SAY(w, "    for words in [  # a lack of a kernel or of memory is no refusal\n");
-  for (size_t i = 0; i < messages->count; i++) {
-    SAY(w, "        ");
-    dg_python_string(w->text, messages->items[i]);
-    SAY(w, ".replace(\"?\", \"*\").split(\"*\"),\n");
+/* As dg_same_values. */
+static void check_inputs(dg_writer *w) {
+  for (size_t i = 0; i < w->uses.count && !w->scenario->freed && !w->scenario->spec.scribble; i++) {
+    const dg_operand *operand = &w->mirror.operands.items[i];
+    if (operand->written) continue;
+    dg_array before = dg_workspace_info(w->space, operand->before).array;
+    dg_dtype held = w->profile->computed_as[before.dtype];
+    dg_expectation kept = {.wide = &before,
+                           .exact = held == before.dtype,
+                           .signed_zero = has_negative_zero(&before),
+                           .epsilon = dg_dtype_table[held].epsilon};
+    dg_script_compare(w, SPELL(w, "after[%zu]", i), before.dtype, SPELL(w, "buffers[%zu]", i), NULL,
+                      &kept);
+    dg_text_truncate(w->text, w->text->length - 1);
+    SAY(w, "  # %s must not change\n", operand->name);
   }
-  for (const dg_sign *sign = dg_signs; sign->phrase; sign++) {
-    if (dg_cause_is_refusal(sign->cause, invalid_dtype)) continue;
-    SAY(w, "        (");
-    dg_python_string(w->text, sign->phrase);
-    SAY(w, ", ");
-    dg_python_string(w->text, sign->then);
-    SAY(w, "),\n");
-  }
-  SAY(w, "    ]:\n        if all(word in str(error) for word in words):\n            raise\n");
 }
 
 void dg_script_checks(dg_writer *w) {
   const dg_input_spec *spec = &w->scenario->spec;
-  dg_script_call(w, false);
-  define_compared(w);
-  if (w->scenario->may_refuse) {
-    SAY(w, "\ntry:\n    host(results := on_device())\n");
-    dg_script_except_refusal(w);
-    SAY(w, "    raise SystemExit(print(\"refused, as a device may:\", error))\n");
-  } else {
-    SAY(w, "\nresults = on_device()\n");
-  }
-  SAY(w, "got, usual = compared(host(results)), compared(call(same))\n");
-  if (w->reference->widened) SAY(w, "exact = compared(call(wide), wide)\n");
-  dg_value mirrored = dg_comparable(w->space, spec, &w->reference->inputs, w->mirror.results);
-  for (int i = 0; i < mirrored.count && i < w->reference->narrow.count; i++) {
-    if (w->reference->narrow.items[i].kind == DG_VALUE_TENSOR)
-      check_value(w, i, dg_workspace_info(w->space, mirrored.items[i]).array.dtype);
+  const dg_value narrow = w->reference->narrow;
+  bool holds = w->row->holds && !spec->backward && !spec->scribble;
+  const char *out =
+      *w->written && !spec->backward ? SPELL(w, "returned + [%s]", w->written) : "returned";
+  if (holds) SAY(w, "out, cast = densely(%s), same\n", out);
+  const char *got = comparable(w, holds ? "out" : out, "same");
+  SAY(w, "got = %s\n", got);
+  if (strstr(got, "flat("))
+    SAY(w, "assert len(got) == %d, \"too many or too few\"\n", narrow.count);
+  for (int i = 0; i < narrow.count; i++) {
+    if (narrow.items[i].kind == DG_VALUE_TENSOR) check_value(w, i);
   }
   if (spec->spreads) {
-    SAY(w, "finite = [all(x is None or x.isfinite().all() for x in xs) for xs in (got, usual)]\n");
+    SAY(w, "finite = [all(x.isfinite().all() for x in tensors_in(xs)) for xs in (got, usual)]\n");
     SAY(w,
         "assert finite != [True, False], \"every result is finite, though an operand is not\"\n");
   }
-  if (w->mirror.operands.count) SAY(w, "check_buffers()\n");
-  check_placement(w);
-  if (w->row->holds && !spec->backward && !spec->scribble) {
-    SAY(w, "out, cast = host(results), same\nassert all(torch.as_tensor(x).all() for x in flat(");
+  if (holds) {
+    SAY(w, "assert all(torch.as_tensor(x).all() for x in flat(");
     dg_python_property(w->text, w->reference, w->row->holds);
     SAY(w, ")), \"the result lacks a property\"\n");
   }
-  if (w->row->oracle == DG_ORACLE_RANDOM)
-    SAY(w,
-        "check_random(lambda: compared(host(on_device()))[0], lambda: compared(call(same))[0])\n");
+  check_inputs(w);
+  if (!is_random(w)) return;
+  SAY(w, "check_random(*[%s[0] for returned, after in draws], cpu_draw, usual[0], slack=%.4g)\n",
+      comparable(w, out, "same"), 2 * dg_dtype_table[spec->dtype].epsilon);
 }

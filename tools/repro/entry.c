@@ -1,4 +1,5 @@
 /* What python/devgauge/_repro.py calls, once torch and the bridge are loaded. */
+#include "decorators/disposition.h"
 #include "harness/ops/op_case.h"
 #include "harness/plan/context.h"
 #include "harness/trace/trace.h"
@@ -10,6 +11,7 @@ static struct {
   dg_context context;
   dg_table table;
   dg_trace trace;
+  dg_policy *policy;
   dg_text answer; /* the last script, or the reason for a failure */
 } session;
 
@@ -26,6 +28,8 @@ static dg_status open_session(const char *cache, const dg_strings *layers, const
   DG_TRY(dg_context_open_registry(context, layers, device, error));
   context->environment.cache = dg_arena_strdup(&session.table.arena, cache);
   DG_TRY(dg_context_open_schemas(context, error));
+  session.policy = dg_policy_new(context->profile, context->schemas->torch_version);
+  dg_policy_allow_dangerous(session.policy);
   if (trace) DG_TRY(dg_trace_load(trace, context->schemas, &session.trace, error));
   return dg_op_table_open(context->registry, context->schemas, &session.table, error);
 }
@@ -38,6 +42,16 @@ static dg_status find_scenario(const char *id, uint64_t seed, dg_workspace *spac
   const dg_traced_call *call = dg_map_get(&session.trace.by_id, id);
   if (!call) return DG_FAIL(error, DG_BAD_INPUT, "the trace has no case '%s'", id);
   return dg_traced_scenario(call, &session.table, seed, space, scenario, error);
+}
+
+static dg_rule_tolerance ruled_tolerance(const char *id, const dg_scenario *scenario) {
+  const dg_traced_call *call = dg_map_get(&session.trace.by_id, id);
+  dg_case test = {.id = id,
+                  .suite = call ? "trace" : "core",
+                  .op = call ? call->op : scenario->spec.row->schema->base,
+                  .dtype = scenario->spec.dtype,
+                  .backward = scenario->spec.backward};
+  return dg_disposition_of(session.policy, &test).tolerance;
 }
 
 /* Call it once, first. `trace` may be NULL. */
@@ -59,7 +73,10 @@ DG_API dg_status dg_repro_write(const char *id, uint64_t seed) {
   dg_text_clear(&session.answer);
   dg_workspace_reset(&space, device.torch);
   dg_status status = find_scenario(id, seed, &space, &scenario, &error);
-  if (status == DG_OK) status = dg_script_write(&judge, id, &scenario, &session.answer, &error);
+  if (status == DG_OK) {
+    judge.tolerance = ruled_tolerance(id, &scenario);
+    status = dg_script_write(&judge, id, &scenario, &session.answer, &error);
+  }
   dg_judge_free(&judge);
   dg_workspace_free(&space);
   return answered(status, &error);

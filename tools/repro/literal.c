@@ -6,8 +6,10 @@
 #include <string.h>
 
 #include "base/locale/c_locale.h"
+#include "tools/repro/packed.h"
 
-/* Up to MOST_LISTED values are written out. Of more, a POOL is sampled and a few are kept. */
+/* Up to MOST_LISTED values are written out, and more are packed. Of those that are too many for
+ * that, a POOL is sampled and a few are kept. */
 enum { MOST_LISTED = 512, POOL = 31, MOST_KEPT = 8, LINE = 88 };
 
 void dg_python_string(dg_text *text, const char *string) {
@@ -129,6 +131,12 @@ static void add_array(dg_text *text, dg_workspace *space, const dg_array *array)
   int64_t count = dg_array_count(array);
   if (!array->data) count = 0;
   bool sampled = count > MOST_LISTED;
+  if (sampled && dg_can_pack(array)) {
+    open_call(text, space, "packed", array);
+    dg_pack(text, array);
+    dg_text_add(text, ")");
+    return;
+  }
   int64_t pool[POOL] = {0};
   if (sampled) choose_pool(array, pool);
   open_call(text, space, sampled ? "sampled" : "listed", array);
@@ -160,7 +168,8 @@ static void add_tensor(dg_text *text, dg_workspace *space, dg_value tensor) {
 /* Ties would give an op that selects several right answers. */
 static bool add_distinct(dg_text *text, dg_workspace *space, dg_value tensor) {
   dg_array array = dg_workspace_info(space, tensor).array;
-  if (dg_array_count(&array) <= MOST_LISTED || dg_dtype_table[array.dtype].kind == DG_KIND_COMPLEX)
+  if (dg_python_is_exact(space, tensor) || tensor.kind != DG_VALUE_TENSOR ||
+      dg_dtype_table[array.dtype].kind == DG_KIND_COMPLEX)
     return false;
   open_call(text, space, "distinct", &array);
   for (int end = 0; end < 2; end++) {
@@ -278,15 +287,18 @@ static translator translator_for(dg_text *text, dg_reference *reference, const c
                       operand};
 }
 
-void dg_python_operand(dg_text *text, dg_reference *reference, int parameter) {
+bool dg_python_is_exact(dg_workspace *space, dg_value value) {
+  dg_value flat = dg_flattened(space, value);
+  for (int i = 0; i < flat.count; i++) {
+    dg_array array = dg_workspace_info(space, flat.items[i]).array;
+    if (flat.items[i].kind == DG_VALUE_TENSOR && array.data && !dg_can_pack(&array)) return false;
+  }
+  return true;
+}
+
+void dg_python_like_operand(dg_text *text, dg_reference *reference, int parameter) {
   const dg_input_spec *spec = &reference->spec;
   dg_value value = reference->inputs.arguments[parameter];
-  dg_value flat = dg_flattened(&reference->space, value);
-  bool large = false;
-  for (int i = 0; i < flat.count; i++) {
-    dg_array array = dg_workspace_info(&reference->space, flat.items[i]).array;
-    large |= dg_array_count(&array) > MOST_LISTED;
-  }
   const dg_expr *generator = dg_input_spec_generator(spec, parameter);
   const dg_operand_spec *operand_spec = &spec->operand_specs[parameter];
   if (generator && dg_equal(generator->name, "distinct") && !operand_spec->set &&
@@ -294,7 +306,7 @@ void dg_python_operand(dg_text *text, dg_reference *reference, int parameter) {
     return;
   }
   /* What is computed from a sampled operand must be computed again, whatever its own size. */
-  if (generator || !(large || dg_input_spec_elements(spec) > MOST_LISTED)) {
+  if (generator) {
     dg_python_value(text, &reference->space, value);
     return;
   }

@@ -5,10 +5,12 @@
 #include "harness/ops/reference.h"
 
 void dg_python_string(dg_text *text, const char *string);
-/* A large tensor becomes a call of the script's sampled(): the same shape and like values. */
 void dg_python_value(dg_text *text, dg_workspace *space, dg_value value);
-/* An operand's value, or for a large one that is computed from others, that computation. */
-void dg_python_operand(dg_text *text, dg_reference *reference, int parameter);
+/* False when a tensor is so large that dg_python_value gives only its shape and like values. */
+bool dg_python_is_exact(dg_workspace *space, dg_value value);
+/* For a call that has such an operand: values like the operand's, or the computation that makes it
+ * of others. */
+void dg_python_like_operand(dg_text *text, dg_reference *reference, int parameter);
 /* An expression over `out` and the operands, each of which is written as cast(NAME). */
 void dg_python_property(dg_text *text, dg_reference *reference, const dg_expr *expr);
 /* "aten.add.Tensor". */

@@ -1,4 +1,6 @@
-/* A script's inputs. */
+/* A script's inputs, and the buffers and views that put them on the device as the run does. */
+#include <inttypes.h>
+
 #include "tools/repro/writer.h"
 
 static bool mentions(const dg_writer *w, const dg_expr *expr, const char *name) {
@@ -21,19 +23,157 @@ static void define_operand(dg_writer *w, int index, dg_parameters *defined) {
     return;
   *defined |= DG_PARAMETER_BIT(index);
   const dg_expr *expr = dg_input_spec_binding(&w->scenario->spec, parameter_name(w, index));
-  for (int i = 0; i < parameter_count(w); i++) {
+  for (int i = 0; i < parameter_count(w) && !w->exact; i++) {
     if (mentions(w, expr, parameter_name(w, i))) define_operand(w, i, defined);
   }
   SAY(w, "%s = ", parameter_name(w, index));
-  dg_python_operand(w->text, w->reference, index);
+  if (w->exact) dg_python_value(w->text, w->space, w->reference->inputs.arguments[index]);
+  if (!w->exact) dg_python_like_operand(w->text, w->reference, index);
   SAY(w, "\n");
 }
 
-void dg_script_operands(dg_writer *w) {
+static void define_operands(dg_writer *w) {
+  const dg_inputs *inputs = &w->reference->inputs;
   dg_parameters defined = 0;
+  w->exact = dg_python_is_exact(w->space, inputs->incoming);
+  for (int i = 0; i < parameter_count(w); i++)
+    w->exact &= dg_python_is_exact(w->space, inputs->arguments[i]);
+  if (!w->exact) SAY(w, "# The run's values are too many to write out, so these are like them.\n");
   for (int i = 0; i < parameter_count(w); i++) define_operand(w, i, &defined);
-  if (w->reference->inputs.incoming.kind != DG_VALUE_LIST) return;
+  if (inputs->incoming.kind != DG_VALUE_LIST) return;
   SAY(w, "incoming = ");
-  dg_python_value(w->text, w->space, w->reference->inputs.incoming);
+  dg_python_value(w->text, w->space, inputs->incoming);
   SAY(w, "\n");
+}
+
+static const char *integers(dg_writer *w, const int64_t *numbers, int count) {
+  const char *items = "";
+  for (int i = 0; i < count; i++)
+    items = SPELL(w, "%s%s%" PRId64, items, i ? ", " : "", numbers[i]);
+  return items;
+}
+
+/* As dg_poisoned_tensor. */
+static const char *poison(dg_writer *w, dg_value like) {
+  dg_array array = dg_workspace_info(w->space, like).array;
+  const dg_dtype_info *info = &dg_dtype_table[array.dtype];
+  const char *sizes = integers(w, array.sizes, array.rank);
+  if (array.dtype == DG_BOOL)
+    return SPELL(w, "(torch.arange(%" PRId64 ") %% 3 != 1).view([%s])", dg_array_count(&array),
+                 sizes);
+  const char *value = info->kind == DG_KIND_COMPLEX ? "complex(nan, nan)"
+                      : info->kind == DG_KIND_FLOAT ? "nan"
+                                                    : "91";
+  return SPELL(w, "torch.full([%s], %s, dtype=torch.%s)", sizes, value, info->name);
+}
+
+static void define_view(dg_writer *w, const dg_operand *operand, size_t number) {
+  dg_array shape = dg_workspace_info(w->space, operand->values).array;
+  const dg_geometry *geometry = &operand->geometry;
+  const char *view = "x";
+  dg_views views;
+  if (!dg_views_of(geometry, &shape, &views)) {
+    views.count = 0;
+    view = SPELL(w, "aten.as_strided(x, [%s], [%s], %" PRId64 ")",
+                 integers(w, shape.sizes, shape.rank), integers(w, geometry->strides, shape.rank),
+                 geometry->offset);
+  }
+  for (const dg_view *step = views.items; step < views.items + views.count; step++) {
+    const char *op = dg_view_ops[step->kind], *numbers = integers(w, step->numbers, step->count);
+    view = SPELL(w, "aten.%s(%s, %s)", op, view,
+                 step->kind == DG_SLICE ? numbers : SPELL(w, "[%s]", numbers));
+  }
+  SAY(w, "view%zu = lambda x: %s\n", number, view);
+}
+
+/* An argument as on_device() passes it, and as it is read back afterwards. */
+typedef struct spelling {
+  const char *given, *read;
+} spelling;
+
+/* Takes the mirror's next operands. `source` names the value; NULL asks for a destination. */
+static spelling add_buffers(dg_writer *w, dg_text *buffers, dg_value value, const char *source,
+                            dg_operand_use use) {
+  if (value.kind == DG_VALUE_LIST) {
+    spelling list = {"", ""};
+    for (int i = 0; i < value.count; i++) {
+      const char *name = source ? SPELL(w, "%s[%d]", source, i) : NULL, *comma = i ? ", " : "";
+      spelling item = add_buffers(w, buffers, value.items[i], name, use);
+      list = (spelling){SPELL(w, "%s%s%s", list.given, comma, item.given),
+                        SPELL(w, "%s%s%s", list.read, comma, item.read)};
+    }
+    return (spelling){SPELL(w, "[%s]", list.given), SPELL(w, "[%s]", list.read)};
+  }
+  size_t number = w->uses.count;
+  if ((source && value.kind != DG_VALUE_TENSOR) || number == w->mirror.operands.count)
+    return (spelling){"None", "None"};
+  const dg_operand *operand = &w->mirror.operands.items[number];
+  use.leaf &= dg_dtype_is_inexact(dg_workspace_info(w->space, operand->values).array.dtype);
+  DG_PUSH(&w->space->arena, &w->uses, use);
+  spelling one = {SPELL(w, "given[%zu]", number), SPELL(w, "after[%zu]", number)};
+  const char *buffer = source ? source : poison(w, operand->values);
+  if (operand->geometry.extent) {
+    define_view(w, operand, number);
+    const char *around = poison(w, operand->before);
+    buffer = source ? SPELL(w, "laid_out(%s, view%zu, %s)", around, number, source) : around;
+    one.read = SPELL(w, "taken(after[%zu], buffers[%zu], view%zu)", number, number, number);
+  }
+  if (operand->lazy_bit) buffer = SPELL(w, "aten.%s(%s).clone()", operand->lazy_bit, buffer);
+  dg_text_printf(buffers, "%s%s", number ? ", " : "", buffer);
+  return one;
+}
+
+/* In the order in which dg_execute places them: destinations, arguments, incoming gradients. */
+void dg_script_operands(dg_writer *w) {
+  const dg_inputs *inputs = &w->reference->inputs;
+  const dg_schema *form = w->row->forms[w->scenario->form];
+  dg_text buffers = {0};
+  define_operands(w);
+  w->written = "";
+  for (int outs = 1, result = 0; outs >= 0; outs--) {
+    for (int i = 0; i < (int)form->parameters.count; i++) {
+      if (is_out(w, form, i) != outs) continue;
+      int own = own_index(w, form, i);
+      spelling placed = {NULL, "None"};
+      if (outs) {
+        dg_value like =
+            result < inputs->results.count ? inputs->results.items[result++] : dg_none();
+        placed = add_buffers(w, &buffers, like, NULL, (dg_operand_use){0});
+      } else if (dg_holds_tensors(inputs->arguments[own])) {
+        dg_operand_use use = {
+            .on_host = (w->row->host & DG_PARAMETER_BIT(own)) ||
+                       w->scenario->spec.operand_specs[own].reshape == DG_SHAPE_HOST,
+            .leaf = takes_gradient(w, form, i)};
+        placed = add_buffers(w, &buffers, inputs->arguments[own], parameter_name(w, own), use);
+      } else if (inputs->arguments[own].kind == DG_VALUE_LIST) {
+        placed.read = "[]";
+      }
+      w->given[i] = placed.given;
+      if (is_written(w, form, i)) w->written = SPELL(w, "%s, %s", w->written, placed.read);
+    }
+  }
+  if (*w->written) w->written += 2;
+  w->incoming = add_buffers(w, &buffers, inputs->incoming, "incoming", (dg_operand_use){0}).given;
+  SAY(w, "buffers = [%s]\n", dg_text_string(&buffers));
+  dg_text_free(&buffers);
+}
+
+void dg_script_placing(dg_writer *w) {
+  const char *hosts = "", *given = "";
+  bool plain = true;
+  for (size_t i = 0; i < w->uses.count; i++) {
+    const dg_operand *operand = &w->mirror.operands.items[i];
+    const char *held = SPELL(w, "held[%zu]", i), *item = held;
+    if (w->uses.items[i].on_host) hosts = SPELL(w, "%s%s%zu", hosts, *hosts ? ", " : "", i);
+    if (operand->lazy_bit) item = SPELL(w, "aten.%s(%s)", operand->lazy_bit, item);
+    if (operand->geometry.extent) item = SPELL(w, "view%zu(%s)", i, item);
+    if (w->uses.items[i].leaf) item = SPELL(w, "leaf(%s)", item);
+    plain &= item == held;
+    given = SPELL(w, "%s%s%s", given, i ? ", " : "", item);
+  }
+  SAY(w, "%sheld = [", plain ? "given = " : "");
+  if (*hosts) SAY(w, "x.clone() if i in [%s] else ", hosts);
+  SAY(w, "x.to(device, copy=True) for %s]\n",
+      *hosts ? "i, x in enumerate(buffers)" : "x in buffers");
+  if (!plain) SAY(w, "given = [%s]\n", given);
 }
