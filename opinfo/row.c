@@ -13,7 +13,7 @@ static const char *const KEYS[] = {
     "promotes",      "differentiable", "differentiated", "mutates",  "host",      "oracle",
     "compare",       "holds",          "length",         "steps",    "mixes",     "signed_zero",
     "keeps_strides", "read_with",      "unwidened",      "spreads",  "may_alias", "scales",
-    "usual",         "slowness",       "forward",        "saved",    "saves"};
+    "usual",         "slowness",       "forward",        "saved",    "saves",     "only_torch"};
 
 size_t dg_row_dim_count(const dg_row *row) { return row->batch.count + row->dims.count; }
 

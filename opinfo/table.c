@@ -121,6 +121,9 @@ static dg_status add_overload(loader *l, const dg_row_layers *layers, const char
   bool promised = range || l->complete_torch;
   DG_TRY(read_torch_range(l, range, &promised));
   if (!schema) return promised ? unknown_overload(l, name, at) : DG_OK;
+  bool fits = true;
+  DG_TRY(read_torch_range(l, dg_row_setting(layers, "only_torch"), &fits));
+  if (!fits) return DG_OK;
   DG_TRY(add_row(l, layers, (dg_row){.schema = schema, .leads = leads}));
   const dg_yaml *variants = dg_row_setting(layers, "variants");
   if (variants && variants->kind != DG_YAML_MAP)

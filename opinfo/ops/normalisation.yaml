@@ -170,7 +170,8 @@ ops:
     compare: *asked_for
     length: "most(product(normalized_shape), product(shape(mean)))"
   rms_norm: {family: layer_norm, options: {plain: ~, default_eps: {eps: None}}}
-  _fused_rms_norm: {family: layer_norm, options: {plain: ~}, errors: {shape: ~, weight: ~}, compare: ["out[0]"], without: ["total=*"]}
+  # In torch 2.8 this name is an op of MPS alone, with other arguments.
+  _fused_rms_norm: {family: layer_norm, only_torch: ">=2.9", options: {plain: ~}, errors: {shape: ~, weight: ~}, compare: ["out[0]"], without: ["total=*"]}
 
   native_group_norm:
     family: group_norm

@@ -95,6 +95,8 @@ def _forms(name: str) -> list[str]:
 
 def cases() -> Iterator[Case]:
     for name, (common, variants) in _TABLE.items():
+        if name == "Muon" and not hasattr(torch.optim, name):  # it came with torch 2.9
+            continue
         for variant, options in {"plain": {}, **variants}.items():
             for form in _forms(name):
                 yield from _cases(_Setting(name, {**common, **options}, form), variant)

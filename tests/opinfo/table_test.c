@@ -21,6 +21,12 @@ TEST_EACH(an_older_or_newer_torch_may_lack_an_op, 2) {
   ck_assert_uint_eq(table.rows.count, 1);
 }
 
+TEST_EACH(a_row_is_left_out_on_a_torch_that_it_does_not_fit, 2) {
+  const char *form = "ops: {add.Tensor: {only_torch: '%s2.10', " SOUND_ROW "}}";
+  ASSERT_OK(load_table(dg_arena_printf(&arena, form, _i ? ">=" : "<")), error);
+  ck_assert_uint_eq(table.rows.count, _i);
+}
+
 TEST(a_row_may_be_for_other_releases_than_its_table) {
   ASSERT_OK(load_table("ops: {other: {torch: '<2.9', " SOUND_ROW "}}"), error);
 }
