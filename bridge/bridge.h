@@ -59,11 +59,14 @@ typedef struct dg_tensor_info {
   const void *identity; /* equal for handles of one tensor, as Python's `is` */
 } dg_tensor_info;
 
-/* The profile's Python callables, or NULL. They return -1 after writing an error. */
+/* The functions are the profile's Python callables, or NULL. They return -1 after writing an error.
+ */
 typedef struct dg_device_hooks {
   int (*synchronize)(dg_error *error);
   int64_t (*fallback_count)(dg_error *error);
   int (*seed)(uint64_t seed, dg_error *error);
+  bool in_python;  /* it is a tensor subclass or a function mode, which only Python's calls reach */
+  bool has_memory; /* its tensors are strided views of a storage, which as_strided can read */
 } dg_device_hooks;
 
 typedef struct dg_bridge {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "bridge/values.h"
+#include "bridge/reach.h"
 
 namespace dg {
 namespace {
@@ -120,7 +120,7 @@ dg_value invoke(dg_scope &scope, const Overloads &overloads, const Arguments &gi
   Stack stack;
   const Operator &op = choose(overloads, given, stack);
   if (op.handle) {
-    op.handle->callBoxed(stack);
+    call_op(*op.handle, stack);
   } else {
     stack = {op.builtin->run(stack)};
     stack.resize(op.schema.returns().size());

@@ -57,6 +57,7 @@ dg_call start(const char *device, const dg_device_hooks *hooks, dg_error *error)
     started = Started{c10::Device(device), hooks != nullptr ? *hooks : dg_device_hooks{}};
     if (started.device.is_cpu()) started.device = c10::kCPU;
     open_device();
+    meet_device();
   });
   if (status != DG_CALL_OK || started.hooks.fallback_count == nullptr) return status;
   return started.hooks.fallback_count(error) < 0 ? DG_CALL_RAISED : DG_CALL_OK;

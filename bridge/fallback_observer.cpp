@@ -44,6 +44,8 @@ struct Frame : at::ObserverContext {
   bool uploads = false, used_to_cpu = false;
   bool followed = false;  // its sources and results matter to an op in progress
   Operand largest;
+  std::optional<Read>
+      whole_to;  // what this `to` reads, if it serves as the copy and goes to the host
   size_t next_concurrent = 0;
   Step step;
   std::unique_ptr<HostTraffic> traffic;  // null until data moves, as it stays in most ops
@@ -178,6 +180,9 @@ std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction &op) {
   if ((frame->role == Role::copy || frame->role == Role::scalar_read) && !inside_exempt &&
       op.inputs().size() == op.num_inputs() && op.operator_name())
     note_transfer(*frame, op.inputs());
+  // Inside a mode or a subclass, `to` reaches the device whole, and not as a copy.
+  if (frame->name == "to" && device_hooks().in_python && !inside_exempt && op.operator_name())
+    frame->whole_to = read_of(op.inputs()[0].toTensor());
   frame->next_concurrent = concurrent.next;
   if (parent != nullptr) {
     add_concurrent_steps(*parent);
@@ -202,6 +207,10 @@ bool is_lone_transfer(const Frame &copy) {
 void finish_step(Frame &frame, const at::RecordFunction &op) {
   Step &step = frame.step;
   if (frame.traffic) frame.traffic->summarize(step, frame.has_host_operand);
+  if (frame.whole_to && !moves_data(step) && !op.outputs().empty()) {
+    if (is_on_host(op.outputs()[0].toTensor())) step.read = *frame.whole_to;
+    frame.uploads = frame.has_host_operand && frame.whole_to->count == 0;
+  }
   if (frame.uploads) {
     if (is_lone_transfer(frame)) return;
     std::vector<Data> written;

@@ -54,6 +54,9 @@ bool is_tested(c10::Device device);
 c10::Device numbered_device(int64_t number);
 const dg_device_hooks &device_hooks();
 
+// reach.cpp: learns what the device's tensors look like from C++.
+void meet_device();
+
 // runtime.cpp
 void seed_generators(uint64_t seed, bool device_too);
 

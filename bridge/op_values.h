@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include "bridge/host_traffic.h"
-#include "bridge/internal.h"
+#include "bridge/reach.h"
 
 namespace dg {
 
@@ -25,17 +25,18 @@ inline bool contains(std::string_view op, std::string_view part) {
   return op.find(part) != std::string_view::npos;
 }
 
-// Tensor subclasses, a tracer's among them, only stand for data. The ops inside them are seen.
+// Subclasses other than the device's own, a tracer's among them, only stand for data. The ops
+// inside them are seen.
 inline bool is_real(const at::Tensor &tensor) {
-  return tensor.defined() && !tensor.key_set().has(c10::DispatchKey::Python) &&
-         !tensor.unsafeGetTensorImpl()->has_symbolic_sizes_strides();
+  return tensor.defined() && !tensor.unsafeGetTensorImpl()->has_symbolic_sizes_strides() &&
+         (!tensor.key_set().has(c10::DispatchKey::Python) || is_wrapper(tensor));
 }
 
 inline bool is_on_device(const at::Tensor &tensor) {
-  return is_real(tensor) && tensor.device().type() == tested_device().type();
+  return is_real(tensor) && device_of(tensor).type() == tested_device().type();
 }
 
-inline bool is_on_host(const at::Tensor &tensor) { return is_real(tensor) && tensor.is_cpu(); }
+inline bool is_on_host(const at::Tensor &tensor) { return is_real(tensor) && is_host(tensor); }
 
 template <typename Visit>
 void for_tensors(Values values, Visit visit) {

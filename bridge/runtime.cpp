@@ -6,7 +6,7 @@
 
 #include <mutex>
 
-#include "bridge/values.h"
+#include "bridge/reach.h"
 
 namespace dg {
 namespace {
@@ -89,7 +89,7 @@ c10::ArrayRef<Builtin> builtins() {
       {"runtime::is_current(Device device) -> bool",
        DG_RETURNS(guard().getDevice() == given[0].toDevice())},
       {"runtime::is_on(Tensor self, Device device) -> bool",
-       DG_RETURNS(given[0].toTensor().device() == given[1].toDevice())},
+       DG_RETURNS(device_of(given[0].toTensor()) == given[1].toDevice())},
 
       {"runtime::new_stream(Device device) -> Stream",
        DG_RETURNS(guard().getNewStream(given[0].toDevice()))},

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "bridge/values.h"
+#include "bridge/reach.h"
 
 namespace dg {
 namespace {
@@ -28,10 +28,6 @@ void describe_layout(const at::Tensor &tensor, dg_tensor_info &info) {
   if (info.on_host && has_memory(tensor)) info.array.data = tensor.mutable_data_ptr();
 }
 
-at::Tensor copied_to(const at::Tensor &tensor, c10::Device device) {
-  return tensor.to(tensor.options().device(device), /*non_blocking=*/false, /*copy=*/true);
-}
-
 // One past the last element that the view reaches in its storage.
 int64_t reach(const at::Tensor &tensor) {
   int64_t last = tensor.storage_offset();
@@ -45,20 +41,21 @@ at::Tensor fetch_block(const at::Tensor &tensor) {
   constexpr int64_t kSpareElements = 1 << 20;
   const bool plain = tensor.is_contiguous() && tensor.storage_offset() == 0;
   if (plain || tensor.numel() == 0 || reach(tensor) > 4 * tensor.numel() + kSpareElements)
-    return copied_to(tensor, c10::kCPU);
+    return get(tensor);
   at::Tensor block;
   try {
     block = tensor.as_strided({reach(tensor)}, {1}, 0);
   } catch (const c10::Error &) {
-    return copied_to(tensor, c10::kCPU);
+    return get(tensor);
   }
-  return copied_to(block, c10::kCPU)
-      .as_strided(tensor.sizes(), tensor.strides(), tensor.storage_offset());
+  const at::Tensor host = get(block);
+  const Shield shield;
+  return host.as_strided(tensor.sizes(), tensor.strides(), tensor.storage_offset());
 }
 
 // A CPU tensor of any layout, which may still have lazy bits.
 at::Tensor fetch(const at::Tensor &tensor) {
-  if (!has_memory(tensor)) return copied_to(tensor, c10::kCPU);
+  if (!device_hooks().has_memory || !has_memory(tensor)) return get(tensor);
   at::Tensor stored = tensor.is_conj() ? tensor._conj() : tensor;
   if (tensor.is_neg()) stored = stored._neg_view();
   at::Tensor host = fetch_block(stored);
@@ -69,10 +66,12 @@ at::Tensor fetch(const at::Tensor &tensor) {
 
 at::Tensor dense_copy(const at::Tensor &tensor) {
   const c10::NoGradGuard untracked;
-  at::Tensor host = tensor.is_cpu() ? tensor : fetch(tensor);
+  at::Tensor host = is_host(tensor) ? tensor : fetch(tensor);
+  const Shield shield;
+  const c10::NoGradGuard still_untracked;
   if (!is_strided(host)) host = host.is_quantized() ? host.dequantize() : host.to_dense();
   const bool ready = host.is_contiguous() && !host.is_conj() && !host.is_neg() && has_memory(host);
-  if (ready && !tensor.is_cpu()) return host;
+  if (ready && !is_host(tensor)) return host;
   at::Tensor dense = at::detail::empty_cpu(host.sizes(), host.scalar_type());
   if (!ready || host.numel() == 0) return dense.copy_(host);
   std::memcpy(dense.mutable_data_ptr(), host.const_data_ptr(), host.nbytes());
@@ -90,9 +89,10 @@ std::vector<at::Tensor> tensors_of(const dg_value &list) {
 }  // namespace
 
 bool has_memory(const at::Tensor &tensor) {
-  return is_strided(tensor) && tensor.has_storage() && !tensor._is_zerotensor() &&
-         !tensor.key_set().has(c10::DispatchKey::Functionalize) && !tensor.is_lazy() &&
-         !tensor.is_xla();
+  constexpr c10::DispatchKeySet kIndirect{c10::DispatchKey::Functionalize, c10::DispatchKey::Python,
+                                          c10::DispatchKey::ZeroTensor};
+  return is_strided(tensor) && !tensor.key_set().has_any(kIndirect) && tensor.has_storage() &&
+         (tensor.numel() == 0 || tensor.storage().data() != nullptr);
 }
 
 dg_scope *scope_new() { return new dg_scope; }
@@ -118,8 +118,8 @@ void describe(const dg_tensor *tensor, dg_tensor_info *info) {
   info->identity = value.unsafeGetTensorImpl();
   try {
     info->array.dtype = our_dtype(value.scalar_type());
-    info->on_host = value.is_cpu();
-    info->on_device = is_tested(value.device());
+    info->on_host = is_host(value);
+    info->on_device = is_tested(dg::device_of(value));
     info->conjugated = value.is_conj();
     info->negated = value.is_neg();
     info->requires_grad = value.requires_grad();
@@ -134,7 +134,7 @@ void describe(const dg_tensor *tensor, dg_tensor_info *info) {
 dg_call upload(dg_scope *scope, const dg_tensor *host, dg_tensor **tensor, dg_error *error) {
   return guarded(error, [&] {
     const c10::NoGradGuard untracked;
-    *tensor = scope->keep(copied_to(host->value, tested_device()));
+    *tensor = scope->keep(put(host->value));
   });
 }
 
@@ -143,14 +143,19 @@ dg_call download(dg_scope *scope, const dg_tensor *tensor, dg_tensor **host, dg_
 }
 
 dg_call leaf(dg_scope *scope, const dg_tensor *tensor, dg_tensor **leaf, dg_error *error) {
-  return guarded(error, [&] { *leaf = scope->keep(tensor->value.detach().requires_grad_(true)); });
+  return guarded(error, [&] {
+    const Shield shield(is_host(tensor->value));
+    *leaf = scope->keep(tensor->value.detach().requires_grad_(true));
+  });
 }
 
 dg_call gradients(dg_scope *scope, dg_value outputs, dg_value incoming, dg_value inputs,
                   dg_value *gradients, dg_error *error) {
   return guarded(error, [&] {
+    const std::vector<at::Tensor> leaves = tensors_of(inputs);
+    const Shield shield(std::all_of(leaves.begin(), leaves.end(), is_host));
     std::vector<at::Tensor> found = torch::autograd::grad(
-        tensors_of(outputs), tensors_of(inputs), tensors_of(incoming), /*retain_graph=*/true,
+        tensors_of(outputs), leaves, tensors_of(incoming), /*retain_graph=*/true,
         /*create_graph=*/false, /*allow_unused=*/true);
     *gradients = scope->new_list(found.size());
     for (size_t i = 0; i < found.size(); i++)

@@ -39,7 +39,8 @@ enum class Fit { exact, loose };
 c10::ScalarType torch_dtype(dg_dtype dtype);
 dg_dtype our_dtype(c10::ScalarType type);
 
-// False for devices that build a graph, whose views are nodes and not places in memory.
+// False for subclasses, and for devices that build a graph, whose views are nodes and not places in
+// memory.
 bool has_memory(const at::Tensor &tensor);
 
 // False when `value` does not fit the parameter.

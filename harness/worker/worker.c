@@ -113,13 +113,8 @@ int dg_worker_threads(void) { return worker.state.options.threads; }
 
 bool dg_worker_is_exclusive(void) { return worker.state.options.exclusive; }
 
-const char *dg_worker_start(const char *device, int (*synchronize)(dg_error *),
-                            int64_t (*fallback_count)(dg_error *),
-                            int (*seed)(uint64_t, dg_error *)) {
-  static dg_device_hooks hooks;
-  hooks =
-      (dg_device_hooks){.synchronize = synchronize, .fallback_count = fallback_count, .seed = seed};
-  if (worker.torch->start(device, &hooks, &worker.error) != DG_CALL_OK) return worker.error.message;
+const char *dg_worker_start(const char *device, const dg_device_hooks *hooks) {
+  if (worker.torch->start(device, hooks, &worker.error) != DG_CALL_OK) return worker.error.message;
   return reason(dg_health_start(worker.torch, &worker.state.torch, &worker.error));
 }
 

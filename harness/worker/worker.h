@@ -23,10 +23,7 @@ DG_API const char *dg_worker_attach(int channel_file);
 DG_API void dg_worker_catch_hangs(void);
 DG_API int dg_worker_threads(void);
 DG_API bool dg_worker_is_exclusive(void);
-/* The hooks are those of dg_device_hooks, and may be NULL. */
-DG_API const char *dg_worker_start(const char *device, int (*synchronize)(dg_error *),
-                                   int64_t (*fallback_count)(dg_error *),
-                                   int (*seed)(uint64_t, dg_error *));
+DG_API const char *dg_worker_start(const char *device, const dg_device_hooks *hooks);
 DG_API void dg_worker_set_error(dg_error *error, const char *message);
 /* Tells the supervisor how the start went. */
 DG_API void dg_worker_greet(int wakeup, const char *json);

@@ -50,6 +50,7 @@ class Device:
     count: int  # of the devices that this process sees
     module: Any  # torch.acme, or None
     hardware: str | None = None
+    in_python: bool = False  # a tensor subclass or a function mode, which C++ calls would miss
     # Needed only where torch's own device guard cannot wait for the device.
     synchronize_hook: Callable[[], object] | None = None
     seed_hook: Callable[[int], object] | None = None
@@ -141,13 +142,24 @@ def _import(name: str) -> None:
             raise not_installed(str(error.name)) from None
 
 
-def load(profile: Profile) -> None:
-    """Applies the environment, and imports torch and the profile's modules."""
+def _watching(profile: Profile, shielded: bool) -> contextlib.AbstractContextManager[None]:
+    from devgauge import _shield
+
+    return _shield.watching(profile["device_type"]) if shielded else contextlib.nullcontext()
+
+
+def load(profile: Profile, *, shielded: bool = False) -> None:
+    """Applies the environment, and imports torch and the profile's modules.
+
+    A process that computes references is `shielded`, here and in start().
+    """
     if reason := profile.get("cannot_run"):
         raise Absent(f"this profile cannot run yet: {reason}")
     apply_env(profile)
-    for name in ["torch", *(profile.get("import") or [])]:
-        _import(name)
+    _import("torch")
+    with _watching(profile, shielded):
+        for name in profile.get("import") or []:
+            _import(name)
 
 
 def _check_presence(profile: Profile, module: Any) -> int:
@@ -202,6 +214,7 @@ def _open(device: Device, index: int) -> None:
             device.module.set_device(index)
         first = torch.empty(1, device=device.name)  # runs the backend's lazy start-up
     device.name = str(first.device)
+    device.in_python = type(first) is not torch.Tensor or torch._C._is_torch_function_mode_enabled()
     if not (device.synchronize_hook or first.is_cpu or _guard_can_wait(device.name)):
         device.synchronize_hook = getattr(device.module, "synchronize", None)
     with contextlib.suppress(Exception):  # a name is optional
@@ -219,14 +232,20 @@ def use_declared_precision(profile: Profile) -> None:
             torch.backends.cudnn.allow_tf32 = False
 
 
-def start(profile: Profile, index: int = 0, *, opens: bool = True) -> Device:
+def start(
+    profile: Profile, index: int = 0, *, opens: bool = True, shielded: bool = False
+) -> Device:
     """Sets the device up, after load(). Unless `opens`, it is left free for other processes."""
     import torch
 
+    from devgauge import _shield
+
     if setup := profile.get("setup"):
-        with starting(f"setup ({setup})"):
+        with starting(f"setup ({setup})"), _watching(profile, shielded):
             resolve(setup)()
     kind = profile["device_type"]
+    if shielded:
+        _shield.put_up(kind)
     module = getattr(torch, kind, None)
     device = Device(profile, f"{kind}:{index}", _check_presence(profile, module), module)
     if spec := profile.get("synchronize"):

@@ -143,7 +143,15 @@ def discovery(profile: Answer, answer: Answer) -> None:
     kind = answer["device_type"] = profile["device_type"]
     import torch
 
-    answer.update(torch=str(torch.__version__), devices=_device.start(profile).count)
+    from devgauge import _survey
+
+    answer["hooks"] = hooks = {}
+    if setup := _survey.find_setup(profile):
+        hooks["setup"] = setup
+    device = _device.start(profile)
+    if _survey.ignores_seed(device) and (seed := _survey.find_seed(device)):
+        hooks["seed"] = seed
+    answer.update(torch=str(torch.__version__), devices=device.count)
     with _device.starting("listing the compile backends"):
         general = ["eager", "aot_eager", *(["inductor"] if _has_inductor(kind) else [])]
         answer["dynamo_backends"] = general + _compile_backends(profile, kind)
@@ -165,19 +173,33 @@ def health(profile: Answer, answer: Answer) -> None:
     _device.load({**profile, "import": []})
     import torch
 
+    from devgauge import _survey
+
     answer["cxx11_abi"] = torch.compiled_with_cxx11_abi()
     if bridge := profile.get("bridge"):
         try:
             ctypes.CDLL(bridge)
         except OSError as error:
             answer["bridge_error"] = str(error)
-    _device.load(profile)
+    starts = bool(profile.get("device_type"))
+    replaced = _survey.replaced_kernels() if starts else set()
+    _device.load(profile, shielded=starts)
     answer["imported"] = True
     answer["openmp"] = _openmp_runtimes()
-    if profile.get("device_type"):
-        answer["has_kernels"] = bool(_allocating_types([profile["device_type"]]))
-        device = _device.start(profile)
-        answer["device"] = f"{device.name}, one of {device.count}"
+    if not starts:
+        return
+    answer["has_kernels"] = bool(_allocating_types([profile["device_type"]]))
+    try:
+        device = _device.start(profile, shielded=True)
+    except _device.Broken:
+        answer["setup"] = _survey.find_setup(profile)
+        raise
+    answer["device"] = f"{device.name}, one of {device.count}"
+    answer["subclass"] = _survey.describe_tensors(device)
+    answer["shielded_from"] = _survey.describe_shield()
+    answer["replaced_kernels"] = sorted(_survey.replaced_kernels() - replaced)
+    if _survey.ignores_seed(device):
+        answer.update(ignores_seed=True, seed=_survey.find_seed(device))
 
 
 def main(question: str, profile: str, path: str) -> None:

@@ -6,6 +6,7 @@ The bridge imports this module when a test first names a "devgauge::" op.
 from __future__ import annotations
 
 import copy
+import functools
 import io
 import pickle
 from collections.abc import Callable
@@ -25,6 +26,24 @@ def _op(signature: str) -> Callable[[Callable[..., Any]], None]:
         _LIBRARY.impl(function.__name__, function, "CompositeImplicitAutograd")  # type: ignore[no-untyped-call]
 
     return register
+
+
+@_op("(Tensor tensor, Device device) -> Tensor")
+def moved(tensor: Tensor, device: torch.device) -> Tensor:
+    return tensor.to(device, copy=True)
+
+
+@_op("(str name, str overload) -> ()")
+def call_from_python(name: str, overload: str) -> None:
+    """Gives the op a kernel that calls it through torch.ops, for bridge/reach.cpp."""
+    namespace, _, packet = name.partition("::")
+    op = getattr(getattr(getattr(torch.ops, namespace), packet), overload or "default")
+    _library_of(namespace).impl(op, op, "PrivateUse3")
+
+
+@functools.cache
+def _library_of(namespace: str) -> Any:
+    return torch.library.Library(namespace, "IMPL")  # type: ignore[no-untyped-call]
 
 
 @_op("(Tensor[] tensors, str way, Device? onto) -> Tensor[]")

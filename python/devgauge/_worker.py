@@ -29,6 +29,18 @@ _LONGEST_REASON = 2000
 _hooks: list[object] = []  # C calls these for as long as the process lives
 
 
+class _Hooks(ctypes.Structure):
+    """dg_device_hooks."""
+
+    _fields_ = (
+        ("synchronize", _SYNCHRONIZE),
+        ("fallback_count", _FALLBACK_COUNT),
+        ("seed", _SEED),
+        ("in_python", ctypes.c_bool),
+        ("has_memory", ctypes.c_bool),
+    )
+
+
 def _call(name: str, *arguments: object) -> None:
     """Calls a C function that gives the reason for its failure."""
     function = getattr(_library.load(), name)
@@ -44,7 +56,7 @@ def _prepare(words: list[str]) -> _device.Profile:
     library.dg_worker_profile.restype = ctypes.c_char_p
     profile: _device.Profile = json.loads(library.dg_worker_profile())
     _device.search_current_folder_last()
-    _device.load(profile)
+    _device.load(profile, shielded=True)
     _device.use_declared_precision(profile)
     _suite.register()
     _call("dg_worker_prepare")
@@ -54,7 +66,7 @@ def _prepare(words: list[str]) -> _device.Profile:
 def _hook(kind: Any, function: Callable[..., int] | None) -> object:
     """A C function whose last argument takes the message of any exception."""
     if function is None:
-        return None
+        return kind()
 
     def guarded(*arguments: Any) -> int:
         try:
@@ -88,13 +100,14 @@ def start_bridge(device: _device.Device) -> None:
     """Makes this the bridge's device under test."""
     counter = device.fallback_count
     seed = device.seed if device.seed_hook else getattr(device.module, "manual_seed_all", None)
-    _call(
-        "dg_worker_start",
-        device.name.encode(),
+    hooks = _Hooks(
         _hook(_SYNCHRONIZE, _ignoring_result(device.synchronize_hook)),
         _hook(_FALLBACK_COUNT, (lambda: int(counter())) if counter else None),
         _hook(_SEED, _ignoring_result(seed)),
+        device.in_python,
+        {"strides", "storage"} <= set(device.profile["capabilities"]),
     )
+    _call("dg_worker_start", device.name.encode(), ctypes.byref(hooks))
 
 
 def _start(profile: _device.Profile) -> dict[str, object]:
@@ -106,7 +119,7 @@ def _start(profile: _device.Profile) -> dict[str, object]:
     opens = not library.dg_worker_is_exclusive()
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(library.dg_worker_threads())
-    device = _device.start(profile, opens=opens)
+    device = _device.start(profile, opens=opens, shielded=True)
     if opens:
         start_bridge(device)
     return {

@@ -17,6 +17,7 @@ static dg_status discover(dg_trial *trial, dg_findings *self, dg_error *error) {
   json_decref(more);
   DG_TRY(status);
   json_object_set(trial->start, "device_type", json_object_get(self->discovery, "device_type"));
+  json_object_update(trial->start, json_object_get(self->discovery, "hooks"));
   self->dynamo_backends = dg_discovered(self, "dynamo_backends");
   self->distributed_backends = dg_discovered(self, "distributed_backends");
   return DG_OK;

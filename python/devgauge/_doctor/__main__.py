@@ -43,6 +43,7 @@ def _findings(profiles: list[vendor.Profile], chosen: vendor.Profile | None) -> 
         yield from vendor.pins(profile)
         with_vendor = start.attempt(profile)
         yield start.finding(profile, with_vendor)
+        yield from start.hooks(profile, with_vendor)
         if with_vendor.get("openmp") != answer["openmp"]:
             yield from vendor.openmp(with_vendor)
     yield from vendor.switches(profiles, chosen)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from devgauge import _device, _installed
@@ -60,6 +61,8 @@ def _start_fix(profile: Profile, answer: dict[str, Any]) -> str:
         )
     if absent and not (answer["has_kernels"] or profile.get("import") or profile.get("setup")):
         return f"this torch was built without '{kind}': install one that has it"
+    if answer.get("setup"):
+        return f"add `setup: {answer['setup']}` to the profile, which switches it on"
     if cause.startswith("allocating") and "NotImplementedError" in cause:
         return (
             f"nothing makes tensors on '{kind}': add the module that does to the profile's "
@@ -98,3 +101,25 @@ def finding(profile: Profile, answer: dict[str, Any]) -> Finding:
     return Finding(
         "problem", f"{name} {phrase}: {brief(cause)}", fix or _start_fix(profile, answer)
     )
+
+
+def hooks(profile: Profile, answer: dict[str, Any]) -> Iterator[Finding]:
+    """How a device that started is reached, and what it does to the CPU reference."""
+    name = profile["name"]
+    if subclass := answer.get("subclass"):
+        yield Finding("ok", f"{name}'s tensors are of the class {subclass}, reached from Python")
+    if changes := answer.get("shielded_from"):
+        yield Finding("ok", f"the CPU reference is shielded from {'; '.join(changes)}")
+    if replaced := answer.get("replaced_kernels"):
+        yield Finding(
+            "warning",
+            f"{name} replaces kernels that the CPU reference runs: {brief(', '.join(replaced))}",
+            "register them for the device's own dispatch key, or their cases compare the "
+            "vendor's code with itself",
+        )
+    if answer.get("ignores_seed"):
+        yield Finding(
+            "warning",
+            f"{name} draws other numbers after the same seed",
+            f"set `seed: {answer['seed'] or 'module:callable'}` in the profile",
+        )

@@ -20,13 +20,13 @@ class _Server:
     """Each method is an order. torch is imported late, after the profile's environment is set."""
 
     def start(self, profile: dict[str, Any]) -> None:
-        _device.load(profile)
+        _device.load(profile, shielded=True)
         import torch
 
         from devgauge._suite import case
 
         torch.set_num_threads(1)
-        count = _device.start(profile, opens=False).count
+        count = _device.start(profile, opens=False, shielded=True).count
         index = int(os.environ["LOCAL_RANK"]) % count
         os.environ["LOCAL_RANK"] = str(index)
         _device.start({**profile, "setup": None}, index)

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from devgauge import _device, _library
+from devgauge import _device, _library, _shield
 from devgauge._suite.case import CaseEnded, Fact, ending_of, expect
 
 _AGREES = 0
@@ -168,7 +168,8 @@ class Job:
         """What goes wrong in here is devgauge's fault or the reference's, never the device's."""
         _on_host(self._handle, True)
         try:
-            yield
+            with _shield.lifted():
+                yield
         except Exception as error:
             ending = ending_of(error)
             reason = "the reference failed: " + ending.reason.partition("\n")[0]

@@ -10,7 +10,7 @@ from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_int64, c_void_p
 import torch
 from torch import Tensor
 
-from devgauge import _library
+from devgauge import _library, _shield
 
 _Take = CFUNCTYPE(None, c_char_p, c_int, POINTER(c_int64))
 _views_of = CFUNCTYPE(c_int64, c_char_p, c_int, c_void_p, _Take)(
@@ -41,7 +41,8 @@ def lay_out(values: Tensor, layout: str, device: torch.device) -> Tensor:
                 tensor = getattr(tensor, op)(numbers)
         return tensor
 
-    # Between the view's elements lies a float that shows when read, or a harmless index.
-    buffer = values.new_full([extent], 77 if values.is_floating_point() else 0)
-    view_in(buffer).copy_(values)
+    with _shield.lifted():
+        # Between the view's elements lies a float that shows when read, or a harmless index.
+        buffer = values.new_full([extent], 77 if values.is_floating_point() else 0)
+        view_in(buffer).copy_(values)
     return view_in(buffer.to(device))

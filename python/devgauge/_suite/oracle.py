@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from devgauge import _shield
 from devgauge._suite.case import CaseEnded, Fact, expect
 from devgauge._suite.job import Expectation, Job
 from devgauge._suite.place import Place, Result, is_inexact
@@ -41,6 +42,7 @@ class Oracle:
         self._spread: dict[str, Tensor] = {}
         self._runs = 0
 
+    @_shield.lifted()
     def judge(self, results: Mapping[str, Result]) -> None:
         """Ends the case unless each result is right."""
         for name in self._wide:

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils import _pytree as pytree
 
+from devgauge import _shield
 from devgauge._suite.case import expect
 from devgauge._suite.layouts import lay_out, of_parameter
 
@@ -54,6 +55,7 @@ class Place:
         self.generator = torch.Generator().manual_seed(self.seed)
         self.dtype = widened(self.nominal) if self.wide else self.nominal
 
+    @_shield.lifted()
     def draw(self, *shape: int, low: float = -2, high: float = 2) -> Tensor:
         """Host values, clear of the multiples of 1/2, where activations have their corners."""
         if not is_inexact(self.nominal):
@@ -74,7 +76,8 @@ class Place:
         """A copy of host values on the device, with floats in the place's dtype."""
         self.longest = max(self.longest, values.numel())
         if is_inexact(values.dtype):
-            values = values.to(self.dtype)
+            with _shield.lifted():
+                values = values.to(self.dtype)
         tensor = lay_out(values, "dense" if self.reference else layout, self.device)
         return tensor.detach().requires_grad_() if grad and is_inexact(tensor.dtype) else tensor
 
@@ -88,12 +91,14 @@ class Place:
     ) -> Tensor:
         return self.put(self.draw(*shape, low=low, high=high), layout, grad)
 
+    @_shield.lifted()
     def draw_integers(self, limit: int, *shape: int) -> Tensor:
         return torch.randint(limit, shape, generator=self.generator)
 
     def integers(self, limit: int, *shape: int) -> Tensor:
         return self.put(self.draw_integers(limit, *shape))
 
+    @_shield.lifted()
     def draw_distinct(self, *shape: int) -> Tensor:
         """Values that tie, in any float dtype, only when 256 or more places apart."""
         count = math.prod(shape)
@@ -124,7 +129,9 @@ class Place:
     def read(self, tensor: Tensor) -> Tensor:
         """A dense copy on the host. The copy is not taken for part of a fallback."""
         with self.reading():
-            return tensor.detach().to(HOST, copy=True).resolve_conj().resolve_neg().contiguous()
+            host = tensor.detach().to(HOST, copy=True)
+        with _shield.lifted():
+            return host.resolve_conj().resolve_neg().contiguous()
 
     def keep(self, name: str, results: object, exact: bool = False) -> None:
         """Notes the present value of each device tensor or Python number in `results`."""

@@ -1,0 +1,14 @@
+# yaml-language-server: $schema=registry.schema.json
+# tinygrad's torch backend: Python kernels on PrivateUse1, over tensors that have no storage.
+# Put a checkout of tinygrad on PYTHONPATH; its DEV variable chooses the hardware.
+# docs/results-backends.md lists its bugs.
+version: 1
+
+devices:
+  tinygrad:
+    extends: privateuse1
+    device_type: tiny
+    verified: x86-64 Linux, tinygrad with DEV=CPU, torch 2.10
+    import: [extra.torch_backend.backend]
+    capabilities: []
+    dynamo_backends: []
