@@ -17,13 +17,15 @@ static bool same_kind(const dg_workspace *space, dg_value a, dg_value b) {
   return first.dtype == second.dtype && dg_array_same_shape(&first, &second);
 }
 
+double dg_saved_nearness(const dg_profile *profile, dg_dtype dtype) {
+  const double epsilon = dg_dtype_table[profile->computed_as[dtype]].epsilon;
+  return dg_dtype_is_inexact(dtype) ? fmax(SAME_MEANING, ROUNDINGS * epsilon) : 0;
+}
+
 bool dg_saved_means_same(dg_workspace *space, const dg_profile *profile, dg_value a, dg_value b) {
   if (!same_kind(space, a, b)) return false;
   if (a.kind != DG_VALUE_TENSOR) return true;
-  dg_dtype dtype = profile->computed_as[dg_workspace_info(space, a).array.dtype];
-  dg_value near = dg_number(dg_dtype_is_inexact(dtype)
-                                ? fmax(SAME_MEANING, ROUNDINGS * dg_dtype_table[dtype].epsilon)
-                                : 0);
+  dg_value near = dg_number(dg_saved_nearness(profile, dg_workspace_info(space, a).array.dtype));
   return dg_real(DG_CALL(space, "allclose", a, b, near, near, dg_boolean(true))) != 0;
 }
 
@@ -52,8 +54,7 @@ static bool differs(dg_workspace *space, const dg_device *device, const dg_input
   return ran && !same;
 }
 
-/* A private value takes no treatment, and a layout only where it has the CPU's shape. */
-static void leave_as_saved(dg_workspace *space, dg_scenario *scenario, bool alike) {
+void dg_saved_adapt(dg_workspace *space, dg_scenario *scenario, bool alike) {
   const dg_row *row = scenario->spec.row;
   const dg_geometry **geometries = DG_NEW(&space->arena, const dg_geometry *, DG_OPERAND_COUNT);
   for (int i = 0; i < DG_OPERAND_COUNT && scenario->geometries; i++)
@@ -79,7 +80,7 @@ dg_saved dg_saved_find(dg_workspace *space, const dg_device *device, dg_scenario
   if (!differs(space, device, &ordinary, &saved)) return (dg_saved){0};
   if (memcmp(ordinary.operand_specs, scenario->spec.operand_specs, sizeof ordinary.operand_specs))
     differs(space, device, &scenario->spec, &saved);
-  if (saved.results.kind == DG_VALUE_LIST) leave_as_saved(space, scenario, saved.alike);
+  if (saved.results.kind == DG_VALUE_LIST) dg_saved_adapt(space, scenario, saved.alike);
   return saved;
 }
 

@@ -15,6 +15,10 @@ typedef struct dg_saved {
 /* Leaves `scenario` alone where the row has no `forward`, or the device's raises or agrees with the
  * CPU's. Otherwise turns it into the one to judge, and returns what the device saved. */
 dg_saved dg_saved_find(dg_workspace *space, const dg_device *device, dg_scenario *scenario);
+/* That turn. A private value takes no treatment, and a layout only where it is `alike`. */
+void dg_saved_adapt(dg_workspace *space, dg_scenario *scenario, bool alike);
+/* The rtol and atol within which two saved values of a dtype mean the same. */
+double dg_saved_nearness(const dg_profile *profile, dg_dtype dtype);
 /* The reference's inputs, with the device's saved values in place of the CPU's. */
 dg_inputs dg_saved_given(const dg_saved *saved, const dg_row *row, const dg_inputs *inputs);
 /* Whether two dense CPU values have one shape and dtype, and differ by no more than errors do. */

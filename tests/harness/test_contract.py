@@ -3,6 +3,8 @@
 import json
 
 import pytest
+import sim_process
+from repro_scripts import outcomes
 
 KERNELS = """
 import torch
@@ -97,12 +99,20 @@ def selecting(cases):
 
 
 @pytest.fixture
-def with_kernels(write_file):
+def with_kernels(write_file, monkeypatch):
     def words(source):
-        write_file("own_kernels.py", source)
+        monkeypatch.syspath_prepend(write_file("own_kernels.py", source).parent)
         return ["--registry", write_file("own.yaml", "devices: {sim: {import: [own_kernels]}}")]
 
     return words
+
+
+def check_scripts_agree(records, layer, trace=None, env=None):
+    scripts = sim_process.call(env or {}, outcomes, list(records), trace, "sim", [str(layer)])
+    assert {case: outcome.partition(":")[0] for case, outcome in scripts.items()} == {
+        case: "ok" if record["status"] == "pass" else "AssertionError"
+        for case, record in records.items()
+    }
 
 
 def test_private_values_and_extra_dtypes_hide_nothing_and_fail_nothing(run_device, with_kernels):
@@ -112,6 +122,7 @@ def test_private_values_and_extra_dtypes_hide_nothing_and_fail_nothing(run_devic
         record = records[f"core/{case}"]
         assert (case, record["status"]) == (case, status)
         assert phrase in record.get("reason", "")
+    check_scripts_agree(records, words[1])
 
 
 def test_faults_in_backward_kernels_are_caught_and_are_theirs(run_device):
@@ -180,3 +191,4 @@ def test_a_trace_asks_for_the_gradient_that_the_device_takes(trace, run_device, 
     records = run_device("sim", "--jobs", 1, *words, env=env, expect=1).records
     found = {case.split("/")[2]: record["status"] for case, record in records.items()}
     assert found == {"float32": "pass", "float64": "fail"}
+    check_scripts_agree(records, words[1], str(trace), env)

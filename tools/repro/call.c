@@ -184,8 +184,7 @@ static void say_call_and_reads(dg_writer *w) {
     SAY(w, "held.clear(), given.clear()\nreused = [x.to(device, copy=True) for x in zeros]\n");
   if (!scenario->stream && !scenario->freed) SAY(w, "wait()\n");
   say_reads(w);
-  bool failed = w->reference->cpu.status != DG_CALL_OK;
-  SAY(w, "returned = [%s]\n", failed ? "returned" : results_of(w, form, leaf_count(w)));
+  SAY(w, "returned = [%s]\n", results_of(w, form, leaf_count(w)));
   SAY(w, "seen = host(returned%s), host(held)\n", returns_views(w) ? ", by_storage=True" : "");
 }
 
@@ -209,7 +208,8 @@ void dg_script_on_device(dg_writer *w) {
     SAY(w, "return print(\"refused:\", error)\n");
     end_block(w, function);
   }
-  if (w->expected != DG_EXPECT_ERROR && !w->unchecked && w->mirror.returned.count)
+  if (w->expected != DG_EXPECT_ERROR && w->role != DG_PLAIN && !w->scenario->saved &&
+      *results_of(w, w->row->forms[w->scenario->form], leaf_count(w)))
     say_placement_facts(w);
   SAY(w, "return seen\n");
   end_block(w, outer);

@@ -8,7 +8,8 @@
 static bool is_random(const dg_writer *w) {
   const dg_value narrow = w->reference->narrow;
   dg_array first = dg_workspace_info(w->space, narrow.count ? narrow.items[0] : dg_none()).array;
-  return w->row->oracle == DG_ORACLE_RANDOM && first.dtype && dg_array_count(&first);
+  return w->row->oracle == DG_ORACLE_RANDOM && !(w->scenario->spec.derived & DG_CAST_BACK) &&
+         first.dtype && dg_array_count(&first);
 }
 
 /* The reference's; the judge's further draws take the next three. */
@@ -65,6 +66,11 @@ static void check_value(dg_writer *w, int index) {
   dg_dtype computed = dg_workspace_info(w->space, w->reference->narrow.items[index]).array.dtype;
   dg_dtype dtype = dg_expected_dtype(w->judge, w->scenario, index, computed);
   const char *got = SPELL(w, "got[%d]", index), *usual = SPELL(w, "usual[%d]", index);
+  if ((w->scenario->spec.derived & DG_CAST_BACK) && dg_dtype_is_inexact(dtype)) {
+    if (dg_dtype_table[dtype].kind != DG_KIND_COMPLEX) SAY(w, "assert not %s.is_complex()\n", got);
+    SAY(w, "%s = %s.to(torch.%s)  # its dtype is the device's to choose\n", got, got,
+        dg_dtype_table[dtype].name);
+  }
   if (w->row->oracle >= DG_ORACLE_RANDOM || w->scenario->spec.spreads) {
     SAY(w, "check_kind(%s, torch.%s, %s.shape)\n", got, dg_dtype_table[dtype].name, usual);
     return;
@@ -72,6 +78,19 @@ static void check_value(dg_writer *w, int index) {
   dg_expectation expectation = dg_widest_expectation(w->judge, w->scenario, index, dtype);
   dg_script_compare(w, got, dtype, expectation.narrow ? SPELL(w, "exact[%d]", index) : usual, usual,
                     &expectation);
+}
+
+/* As the judge leaves a value of the device's own meaning to the op's `saved` case. */
+static void check_unless_private(dg_writer *w, int index) {
+  dg_dtype dtype = dg_workspace_info(w->space, w->reference->narrow.items[index]).array.dtype;
+  SAY(w, "if not saves_its_own or means_same(got[%d], usual[%d], %.4g):\n", index, index,
+      dg_saved_nearness(w->profile, dtype));
+  dg_text block = {0}, *outer = w->text;
+  w->text = &block;
+  check_value(w, index);
+  w->text = outer;
+  dg_script_indent(outer, &block);
+  dg_text_free(&block);
 }
 
 static bool has_negative_zero(const dg_array *array) {
@@ -114,8 +133,14 @@ void dg_script_checks(dg_writer *w) {
   if (strstr(got, "flat("))
     SAY(w, "assert len(got) == %d, \"too many or too few\"\n", narrow.count);
   for (int i = 0; i < narrow.count; i++) {
-    if (narrow.items[i].kind == DG_VALUE_TENSOR) check_value(w, i);
+    if (narrow.items[i].kind != DG_VALUE_TENSOR) continue;
+    if (is_saved(w, i) == w->scenario->saved) {
+      check_value(w, i);
+    } else if (is_saved(w, i)) {
+      check_unless_private(w, i);
+    }
   }
+  if (w->scenario->saved) return;
   if (spec->spreads) {
     SAY(w, "finite = [all(x.isfinite().all() for x in tensors_in(xs)) for xs in (got, usual)]\n");
     SAY(w,

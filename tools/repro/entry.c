@@ -34,14 +34,19 @@ static dg_status open_session(const char *cache, const dg_strings *layers, const
   return dg_op_table_open(context->registry, context->schemas, &session.table, error);
 }
 
-static dg_status find_scenario(const char *id, uint64_t seed, dg_workspace *space,
-                               dg_scenario *scenario, dg_error *error) {
+static dg_status find_case(uint64_t seed, dg_workspace *space, dg_scripted_case *test,
+                           dg_error *error) {
   const char *words = NULL;
-  if (!dg_starts_with(id, "trace/"))
-    return dg_op_case_parse(&session.table, id, seed, scenario, &words, error);
-  const dg_traced_call *call = dg_map_get(&session.trace.by_id, id);
-  if (!call) return DG_FAIL(error, DG_BAD_INPUT, "the trace has no case '%s'", id);
-  return dg_traced_scenario(call, &session.table, seed, space, scenario, error);
+  if (!dg_starts_with(test->id, "trace/"))
+    return dg_op_case_parse(&session.table, test->id, seed, &test->scenario, &words, error);
+  const dg_traced_call *call = dg_map_get(&session.trace.by_id, test->id);
+  if (!call) return DG_FAIL(error, DG_BAD_INPUT, "the trace has no case '%s'", test->id);
+  const dg_traced_call *forward = dg_traced_forward(&session.trace, call);
+  if (!forward ||
+      dg_traced_scenario(forward, &session.table, seed, space, &test->gradient, error) != DG_OK ||
+      !dg_traced_gradient(call, space, &test->gradient))
+    test->gradient.spec.row = NULL;
+  return dg_traced_scenario(call, &session.table, seed, space, &test->scenario, error);
 }
 
 static dg_rule_tolerance ruled_tolerance(const char *id, const dg_scenario *scenario) {
@@ -68,14 +73,14 @@ DG_API dg_status dg_repro_write(const char *id, uint64_t seed) {
       .torch = dg_worker_bridge(), .profile = session.context.profile, .phase = &phase};
   dg_judge judge = {.device = &device};
   dg_workspace space = {0};
-  dg_scenario scenario;
+  dg_scripted_case test = {.id = id};
   dg_error error;
   dg_text_clear(&session.answer);
   dg_workspace_reset(&space, device.torch);
-  dg_status status = find_scenario(id, seed, &space, &scenario, &error);
+  dg_status status = find_case(seed, &space, &test, &error);
   if (status == DG_OK) {
-    judge.tolerance = ruled_tolerance(id, &scenario);
-    status = dg_script_write(&judge, id, &scenario, &session.answer, &error);
+    judge.tolerance = ruled_tolerance(id, &test.scenario);
+    status = dg_script_write(&judge, &test, &session.answer, &error);
   }
   dg_judge_free(&judge);
   dg_workspace_free(&space);

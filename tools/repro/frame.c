@@ -110,7 +110,7 @@ void dg_script_frame(const dg_profile *profile, const char *id, const dg_scenari
   static const char *const USES[] = {"ctypes.", "pkgutil.", "re.search("};
   dg_text body = {0}, calls = {0};
   dg_text_printf(&calls, "%s%s", host, trial);
-  if (scenario->spec.backward && has_vendor(profile)) {
+  if (strstr(host, "gradients(") && has_vendor(profile)) {
     dg_text_add(&body,
                 "\n# Autograd starts threads only for the devices that it finds at first.\n");
     dg_text_add(&body, "torch.autograd.set_multithreading_enabled(False)");

@@ -32,7 +32,7 @@ static void define_operand(dg_writer *w, int index, dg_parameters *defined) {
   SAY(w, "\n");
 }
 
-static void define_operands(dg_writer *w) {
+void dg_script_values(dg_writer *w) {
   const dg_inputs *inputs = &w->reference->inputs;
   dg_parameters defined = 0;
   w->exact = dg_python_is_exact(w->space, inputs->incoming);
@@ -128,7 +128,7 @@ void dg_script_operands(dg_writer *w) {
   const dg_inputs *inputs = &w->reference->inputs;
   const dg_schema *form = w->row->forms[w->scenario->form];
   dg_text buffers = {0};
-  define_operands(w);
+  dg_script_values(w);
   w->written = "";
   for (int outs = 1, result = 0; outs >= 0; outs--) {
     for (int i = 0; i < (int)form->parameters.count; i++) {

@@ -4,11 +4,18 @@
 
 #include "harness/ops/judge.h"
 
-/* Adds a script that exits 0 where the judge would pass the scenario on its profile's device, 1
- * where it would not, and 125 where it could not tell. The bridge's device must be the CPU. */
-DG_MUST_CHECK dg_status dg_script_write(dg_judge *judge, const char *id,
-                                        const dg_scenario *scenario, dg_text *script,
-                                        dg_error *error);
+typedef struct dg_scripted_case {
+  const char *id;
+  dg_scenario scenario;
+  /* For a traced backward op: what a device with its own autograd kernel is asked instead. It has
+   * no row where there is no such thing. */
+  dg_scenario gradient;
+} dg_scripted_case;
+
+/* Adds a script that exits 0 where the judge would pass the case on its profile's device, 1 where
+ * it would not, and 125 where it could not tell. The bridge's device must be the CPU. */
+DG_MUST_CHECK dg_status dg_script_write(dg_judge *judge, const dg_scripted_case *test,
+                                        dg_text *script, dg_error *error);
 
 /* frame.c: the whole script, round the lines that run before the device starts and those after. */
 void dg_script_frame(const dg_profile *profile, const char *id, const dg_scenario *scenario,

@@ -91,7 +91,7 @@ void dg_script_compare(dg_writer *w, const char *got, dg_dtype dtype, const char
   bool excuses = widened.past_cap || widened.drifts;
   bool simple = widened.finite && !excuses && !ruled && !expectation->signed_zero &&
                 info->kind == DG_KIND_FLOAT;
-  bool doubts = excuses && !w->later;
+  bool doubts = excuses && w->role == DG_JUDGED;
   SAY(w, "%s%s(%s, torch.%s, %s, rtol=%.4g, atol=%.4g", doubts ? "doubts.extend(" : "",
       simple ? "check_close" : "check_values", got, info->name, wanted,
       tolerance.relative + tolerance.widening,

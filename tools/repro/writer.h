@@ -4,11 +4,20 @@
 
 #include "harness/ops/judge.h"
 #include "tools/repro/literal.h"
+#include "tools/repro/parts.h"
 
 /* What a script does with one of the mirror's operands. */
 typedef struct dg_operand_use {
   bool on_host, leaf;
 } dg_operand_use;
+
+/* How a call counts. */
+typedef enum dg_role {
+  DG_JUDGED,
+  DG_LATER, /* a history's later call, which counts only where it can be judged */
+  DG_PLAIN, /* the plain call, which only has to work */
+  DG_ASIDE, /* a call that is only asked whether its results are wrong */
+} dg_role;
 
 typedef struct dg_writer {
   dg_judge *judge;
@@ -21,8 +30,7 @@ typedef struct dg_writer {
   dg_execution mirror; /* the CPU's run of the device's call, which tells how operands are placed */
   dg_expected expected;
   bool invalid_dtype; /* as DG_SAW_INVALID_DTYPE */
-  bool later;         /* a history's later call, which counts only where it can be judged */
-  bool unchecked;     /* the plain call, which only has to work */
+  dg_role role;
 
   /* Set by dg_script_operands. */
   bool exact; /* the script has the run's very values */
@@ -34,6 +42,9 @@ typedef struct dg_writer {
 
 #define SAY(w, ...) dg_text_printf((w)->text, __VA_ARGS__)
 #define SPELL(w, ...) dg_arena_printf(&(w)->space->arena, __VA_ARGS__)
+/* Opens a block in which CPU tensors pass through none of the modes that a vendor has switched on.
+ */
+#define DG_UNMODED "with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():\n"
 
 static inline const char *parameter_name(const dg_writer *w, int index) {
   return w->row->schema->parameters.items[index].name;
@@ -62,6 +73,17 @@ static inline bool has_vendor(const dg_profile *profile) {
   return profile->imports.count || profile->setup || profile->autoload;
 }
 
+static inline bool is_saved(const dg_writer *w, int index) {
+  return !w->scenario->spec.backward && index < DG_MAX_PARAMETERS &&
+         (w->row->saves & DG_PARAMETER_BIT(index));
+}
+
+/* verdict.c: one whole call. Fails for one that the judge never makes. */
+DG_MUST_CHECK dg_status dg_script_call(dg_judge *judge, const dg_scenario *scenario, dg_role role,
+                                       dg_parts *whole, dg_error *error);
+
+/* operands.c: only the variables. */
+void dg_script_values(dg_writer *w);
 /* operands.c: a variable for each tensor argument, and `buffers`, which hold them as laid out. */
 void dg_script_operands(dg_writer *w);
 /* operands.c: the lines of on_device() that set `held`, the buffers there, and `given`, the views.
@@ -86,11 +108,14 @@ void dg_script_draws(dg_writer *w);
 void dg_script_compare(dg_writer *w, const char *got, dg_dtype dtype, const char *wanted,
                        const char *usual, const dg_expectation *expectation);
 
+/* saved.c: sets `own` to what the device's forward op saves, where that means something else than
+ * the CPU's; otherwise to None. */
+void dg_script_own_saved(dg_judge *judge, const dg_input_spec *spec, dg_parts *parts);
+/* saved.c: has on_device() pass those. */
+void dg_script_pass_own_saved(dg_writer *w);
+
 /* refusal.c: the body of an `except` clause, whose end is reached where the judge sees a refusal.
  */
 void dg_script_refusal(dg_writer *w);
-
-/* script.c: adds `lines`, one level deeper. */
-void dg_script_indent(dg_text *text, const dg_text *lines);
 
 #endif
