@@ -153,7 +153,7 @@ TEST(no_mix_of_facts_passes_with_a_fault_among_them) {
   for (int round = 0; round < 50000; round++) {
     unsigned saw = (unsigned)unit_random();
     for (int i = 0; i < 2; i++) saw &= (unsigned)unit_random();
-    dg_facts facts = {.saw = saw & (2 * DG_SAW_TRACEBACK - 1),
+    dg_facts facts = {.saw = saw & (2 * DG_SAW_FOUNDATION - 1),
                       .checks = unit_random() % 2,
                       .expected = unit_random() % 3,
                       .exception = unit_random() % 5,

@@ -75,6 +75,16 @@ TEST_EACH(one_value_is_judged, DG_COUNT(singles)) {
                    singles[_i].agreement);
 }
 
+TEST(a_dtype_that_cannot_be_read_never_agrees) {
+  const dg_array *known = LINE(DG_FLOAT32, 1, 1);
+  dg_array unknown = *known;
+  unknown.dtype = DG_NO_DTYPE;
+  ck_assert_int_eq(dg_compare(&unknown, &(dg_expectation){.wide = known}, &mismatch),
+                   DG_INCOMPARABLE);
+  ck_assert_int_eq(dg_compare(known, &(dg_expectation){.wide = &unknown}, &mismatch),
+                   DG_INCOMPARABLE);
+}
+
 TEST(integers_that_a_double_confuses_differ) {
   const dg_array *got = LINE(DG_INT64, 1, 0x1p53);
   dg_expectation expectation = {.wide = LINE(DG_INT64, 1, 0x1p53)};

@@ -113,3 +113,18 @@ def test_probe_finds_the_set_up_and_the_seed(devgauge, wrapped):
     assert 'seed: "wrapped_device:manual_seed"' in draft
     assert "storage" not in draft
     assert "default: [all" in draft
+
+
+UNSHIELDED = """
+import torch
+
+LIBRARY = torch.library.Library("aten", "IMPL")
+LIBRARY.impl("square", lambda x: x * x, "CompositeImplicitAutograd")
+"""
+
+
+def test_doctor_warns_of_a_kernel_that_the_reference_shares(devgauge, write_file):
+    write_file("unshielded.py", UNSHIELDED)
+    profile = "devices: {sharing: {extends: sim, import: [devgauge.sim, unshielded]}}"
+    said = devgauge("doctor", "--registry", write_file("p.yaml", profile), "--device=sharing")
+    assert "sharing replaces kernels that the CPU reference runs: aten::square\n" in said.stdout
