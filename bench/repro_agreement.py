@@ -62,12 +62,6 @@ def write_scripts(run: Record, cases: list[str], options: argparse.Namespace, in
             (into / f"{number}.log").write_text(refusal.args[1])
 
 
-def import_once(profile: Record) -> None:
-    os.environ.update(profile.get("env") or {})
-    for module in profile.get("import") or []:
-        importlib.import_module(module)
-
-
 def run_here(script: Path, log: int) -> None:
     os.dup2(log, 1)
     os.dup2(log, 2)
@@ -98,7 +92,8 @@ def measure(options: argparse.Namespace, folder: Path) -> bool:
     writer.start()
     writer.join()
     if not options.fresh:
-        import_once(run["profile"])
+        for module in options.preload or run["profile"].get("import") or []:
+            importlib.import_module(module)
     agreed: collections.Counter[str] = collections.Counter()
     for number, record in enumerate(records):
         code = exit_code(folder / f"{number}.py", options.fresh)
@@ -128,6 +123,12 @@ def main() -> int:
         "--fresh",
         action="store_true",
         help="start Python for each script, for a backend that cannot be forked once imported",
+    )
+    parser.add_argument(
+        "--preload",
+        action="append",
+        metavar="MODULE",
+        help="import this once in place of the profile's modules, where those open the device",
     )
     options = parser.parse_args()
     if options.keep:
