@@ -21,6 +21,8 @@ typedef struct dg_record {
   const char *link, *expires; /* that rule's */
   const char *node;           /* pytest's node id, which reruns an upstream test */
   bool lenient;               /* that rule says `strict: false`, so an xpass is not unexpected */
+  bool redirected;            /* an upstream test whose code was written for another device */
+  bool restricted;            /* one that is closed to this device, where that was set aside */
   /* Of an xfail, the status that it would have with no rule; DG_PASS when that is not known. */
   dg_verdict failure;
   unsigned needed; /* of a passing case: DG_NEEDED_ flags */

@@ -58,6 +58,16 @@ static dg_status read_start(const dg_reading *reading, const dg_yaml *node, void
   return DG_OK;
 }
 
+/* PyTorch's tests are written for one device, and the plugin knows the names of no other. */
+static dg_status read_redirect(const dg_reading *reading, const dg_yaml *node, void *field) {
+  static const char *const devices[] = {"cuda"};
+  size_t device = 0;
+  DG_TRY(dg_yaml_choice(node, "device to redirect", devices, DG_COUNT(devices), &device,
+                        reading->error));
+  *(const char **)field = devices[device];
+  return DG_OK;
+}
+
 static dg_status read_imports(const dg_reading *reading, const dg_yaml *node, void *field) {
   dg_strings *imports = field;
   *imports = (dg_strings){0};
@@ -220,6 +230,7 @@ static const profile_key profile_keys[] = {
     {"missing_messages", read_messages, AT(missing_messages), false},
     {"precision", read_precision, 0, false},
     {"like", read_text, AT(like), true},
+    {"redirect", read_redirect, AT(redirect), true},
     {"gate", read_gate, 0, false},
     {"verified", read_text, AT(verified), true},
 };

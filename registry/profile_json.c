@@ -184,6 +184,7 @@ json_t *dg_profile_json(const dg_profile *profile) {
   json_object_set_new(object, "missing_messages", strings_json(&profile->missing_messages));
   json_object_set_new(object, "precision", precision_json(profile));
   set_text(object, "like", profile->like);
+  set_text(object, "redirect", profile->redirect);
   json_object_set_new(object, "gate", gate_json(profile));
   set_text(object, "verified", profile->verified);
   set_rules(object, profile->rules);

@@ -50,6 +50,7 @@ typedef struct dg_profile {
   dg_strings missing_messages;  /* globs; an error whose text has one is a missing kernel */
   const char *recover_command;
   const char *like;
+  const char *redirect;
   bool fork, autoload, allow_fallback;
   int workers_per_device;
   double timeout, startup_timeout;      /* seconds */

@@ -84,6 +84,8 @@ void dg_record_format(const dg_record *record, dg_text *line) {
     add_optional(line, ",\"failure\":", dg_verdict_name(record->failure));
   if (dg_verdict_is_passing(record->status)) add_needed(line, record->needed);
   if (record->lenient && record->status == DG_XPASS) ADD(line, ",\"strict\":false");
+  if (record->redirected) ADD(line, ",\"redirected\":true");
+  if (record->restricted) ADD(line, ",\"restricted\":true");
   add_measured(line, record->measured);
   ADD(line, "}\n");
 }

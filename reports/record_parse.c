@@ -105,6 +105,8 @@ static void read_object(const json_t *object, dg_arena *arena, dg_record *record
   record->checks = checks > 0 && checks <= UINT32_MAX ? (uint32_t)checks : 0;
   record->seconds = seconds > 0 && seconds < 1e12 ? seconds : 0;
   record->lenient = json_is_false(json_object_get(object, "strict"));
+  record->redirected = json_is_true(json_object_get(object, "redirected"));
+  record->restricted = json_is_true(json_object_get(object, "restricted"));
   record->needed = needed_of(json_object_get(object, "needed"));
   record->measured.rtol = json_number_value(json_object_get(measured, "rtol"));
   record->measured.atol = json_number_value(json_object_get(measured, "atol"));

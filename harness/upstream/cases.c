@@ -40,21 +40,38 @@ static dg_status disposition_under(dg_upstream *self, dg_case test, const json_t
   return DG_OK;
 }
 
+/* A closed case on trial may pass or fail, unless a rule says what to expect of it. */
+static void put_on_trial(dg_upstream *self, dg_case test, dg_disposition *disposition) {
+  test.why = "closed by PyTorch, and tried by --devgauge-unlock";
+  DG_PUSH(&self->scratch, &test.xfail_on, self->profile->device_type);
+  const dg_disposition tried = dg_disposition_of(self->policy, &test);
+  if (disposition->action != DG_RUN || tried.action != DG_RUN_XFAIL) return;
+  *disposition = tried;
+  disposition->strict = false;
+}
+
 /* Decorators stack: the first that closes the case decides, else the first that expects failure. */
 dg_status dg_upstream_disposition(dg_upstream *self, const json_t *json, dg_case *test,
                                   dg_disposition *disposition) {
   *test = read_case(json);
   *disposition = dg_disposition_of(self->policy, test);
   const json_t *restrictions = json_object_get(json, "restrictions");
+  const bool trial = json_is_true(json_object_get(json, "trial"));
   bool unlocked = false;
   for (size_t i = 0; i < json_array_size(restrictions) && dg_disposition_runs(disposition); i++) {
     dg_disposition other = {0};
-    DG_TRY(disposition_under(self, *test, json_array_get(restrictions, i), &other));
+    const json_t *restriction = json_array_get(restrictions, i);
+    DG_TRY(disposition_under(self, *test, restriction, &other));
+    if (trial && !dg_disposition_runs(&other) &&
+        !json_is_true(json_object_get(restriction, "final")))
+      other = (dg_disposition){.action = DG_RUN, .unlocked = true};
     unlocked |= other.unlocked;
     if (!dg_disposition_runs(&other) ||
         (disposition->action == DG_RUN && other.action == DG_RUN_XFAIL))
       *disposition = other;
   }
+  if (trial && (unlocked || json_is_true(json_object_get(json, "restricted"))))
+    put_on_trial(self, *test, disposition);
   disposition->unlocked = unlocked && dg_disposition_runs(disposition);
   return DG_OK;
 }

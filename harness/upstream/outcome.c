@@ -90,6 +90,8 @@ dg_status dg_upstream_conclude(dg_upstream *self, const json_t *request, json_t 
       .dtype = test.dtype,
       .backend = test.backend,
       .node = dg_upstream_string(request, "node"),
+      .redirected = holds(json, "redirected"),
+      .restricted = holds(json, "restricted") || disposition.unlocked,
       .seconds = json_number_value(json_object_get(seen, "seconds")),
   };
   dg_decide(&observation, &disposition, self->profile, &self->scratch, &record);

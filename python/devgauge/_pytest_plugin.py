@@ -15,6 +15,12 @@ _OPTIONS = (
     ("timeout", "SECONDS", "store", "the limit for one test (default: 10 times the profile's)"),
     ("memory", "GIB", "store", "replace a worker that has grown by this much (default: 2)"),
     ("label", "KEY=VALUE", "append", "record a label in run.json"),
+    (
+        "unlock",
+        "FILE",
+        "store",
+        "also try the closed tests; write a layer that opens those that pass",
+    ),
 )
 _RUNS_NOTHING = ("collectonly", "help", "version", "markers", "showfixtures", "cacheshow")
 

@@ -78,6 +78,7 @@ static const char *const refused[][2] = {
     {"devices: {a: {device_type: 'x:0'}}", "with no index"},
     {ACME("extends: privateuse"), "did you mean 'privateuse1'?"},
     {ACME("imports: [a]"), "did you mean 'import'?"},
+    {ACME("redirect: xpu"), "unknown device to redirect 'xpu'"},
     {ACME("like: cude"), "did you mean 'cuda'?"},
     {ACME("capabilities: [stream]"), "unknown capability 'stream'; did you mean 'streams'?"},
     {ACME("capabilities: [-streams]"), "write [inherited, -streams]"},

@@ -9,7 +9,7 @@ from devgauge._import.conversion import Conversion, Effect
 _Variant = tuple[str, ...]
 
 
-def _quoted(value: str) -> str:
+def quoted(value: str) -> str:
     """Return a YAML string. It escapes what cannot be seen: YAML refuses some of that."""
     text = json.dumps(value.replace("\0", ""), ensure_ascii=False)
     text = re.sub("[\ud800-\udfff]", "\ufffd", text)
@@ -18,16 +18,16 @@ def _quoted(value: str) -> str:
 
 def _list(key: str, values: list[str]) -> Iterator[str]:
     if len(values) == 1:
-        yield f"{key}: {_quoted(values[0])}"
+        yield f"{key}: {quoted(values[0])}"
     else:
         yield f"{key}:"
-        yield from (f"  - {_quoted(value)}" for value in values)
+        yield from (f"  - {quoted(value)}" for value in values)
 
 
 def _rule(effect: Effect, patterns: list[str], functions: list[str]) -> Iterator[str]:
-    yield f"reason: {_quoted(effect.reason)}"
+    yield f"reason: {quoted(effect.reason)}"
     if effect.link:
-        yield f"link: {_quoted(effect.link)}"
+        yield f"link: {quoted(effect.link)}"
     if effect.expect:
         yield f"expect: {effect.expect}"
     if effect.expect == "xfail":
@@ -36,7 +36,7 @@ def _rule(effect: Effect, patterns: list[str], functions: list[str]) -> Iterator
         yield f"tolerance: {{{', '.join(f'{key}: {value:e}' for key, value in effect.tolerance)}}}"
     for key, names in (("ops", effect.ops), ("dtypes", effect.dtypes)):
         if names:
-            yield f"{key}: [{', '.join(map(_quoted, names))}]"
+            yield f"{key}: [{', '.join(map(quoted, names))}]"
     yield from _list("match", patterns)
     if functions:
         yield from _list("tests", functions)
@@ -64,7 +64,7 @@ def _profiles(given: set[_Variant], device: str) -> dict[str, list[_Variant]]:
 def _head(device: str, variant: _Variant) -> Iterator[str]:
     """A variant's parent, and for one of Gaudi's modes the setting that starts it."""
     mode = variant[1] if len(variant) == 2 else ""
-    yield f"extends: {_quoted('gaudi_lazy' if (device, mode) == ('hpu', 'lazy') else device)}"
+    yield f"extends: {quoted('gaudi_lazy' if (device, mode) == ('hpu', 'lazy') else device)}"
     if mode:
         yield f'env: {{PT_HPU_LAZY_MODE: "{int(mode == "lazy")}"}}'
 
@@ -83,10 +83,10 @@ def registry_text(conversion: Conversion) -> str:
         ),
     ]
     rules.sort(key=lambda rule: rule[0].stage)
-    lines = [f"# Imported from {_quoted(conversion.path.name)}.", "version: 1", "devices:"]
+    lines = [f"# Imported from {quoted(conversion.path.name)}.", "version: 1", "devices:"]
     given = {effect.variant for effect, _, _ in rules}
     for name, variants in _profiles(given, conversion.device).items():
-        lines.append(f"  {_quoted(name)}:")
+        lines.append(f"  {quoted(name)}:")
         if name != conversion.device:
             lines += (f"    {line}" for line in _head(conversion.device, variants[0]))
         own = [rule for rule in rules if any(_applies(rule[0].variant, v) for v in variants)]
@@ -95,6 +95,6 @@ def registry_text(conversion: Conversion) -> str:
             first, *rest = _rule(*rule)
             lines += [f"      - {first}", *(f"        {line}" for line in rest)]
     for cause, entries in conversion.refused.items():
-        lines += ["", f"# Not converted: {_quoted(cause)}"]
-        lines += (f"#   {_quoted(entry)}" for entry in entries)
+        lines += ["", f"# Not converted: {quoted(cause)}"]
+        lines += (f"#   {quoted(entry)}" for entry in entries)
     return "\n".join(lines) + "\n"

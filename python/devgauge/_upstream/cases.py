@@ -19,7 +19,10 @@ from devgauge._upstream.marks import (
     Restriction,
     Variant,
     marks_of,
+    unsupported,
 )
+from devgauge._upstream.redirect import nvidia
+from devgauge._upstream.redirect.usage import REWRITTEN, Usage
 from devgauge._upstream.torch_classes import parameters_of
 from devgauge._upstream.torch_infos import aten_name
 from devgauge._upstream.variants import as_tuple, dtype_name
@@ -95,17 +98,42 @@ class Reader:
         names = [dtype_name(dtype) for dtype in dtypes if type(dtype).__name__ == "dtype"]
         case = Case(case_id, op, names, module, backward, None, self.function)
         case.backend = None if self.backend == variants.NO_BACKEND else self.backend
+        state = context.current()
+        case.trial = state.unlocks
         case.restrictions = marks_of(Restriction, self.owner, self.test)
         if self.instantiated:
             case.restrictions += [mark.restriction for mark in marks_of(Replaced, self.test)]
-            if not self._is_listed(dtypes, backward):
-                why = f"PyTorch lists {', '.join(names)} only for other devices"
-                case.restrictions.append(_closed(why))
+            if not self._is_listed(dtypes, backward, state.device_type):
+                if state.redirect and self._is_listed(dtypes, backward, state.redirect):
+                    case.restricted = True
+                else:
+                    why = f"PyTorch lists {', '.join(names)} only for other devices"
+                    case.restrictions.append(_closed(why))
         case.restrictions += self._backend_restrictions(case)
+        if state.redirect:
+            self._redirect(case)
         return case
 
-    def _is_listed(self, dtypes: tuple[Any, ...], backward: bool) -> bool:
-        """Whether this device's own list has the dtypes, which come from all devices' lists."""
+    def _redirect(self, case: Case) -> None:
+        """Opens a test that is for CUDA, unless it needs more of CUDA than a device."""
+        usage = Usage(self.test, self.function, self.owner)
+        kept = [each for each in case.restrictions if not context.current().lifts(each)]
+        for_cuda = len(kept) < len(case.restrictions) or REWRITTEN in usage.gates
+        # With no `device` argument, only what was rewritten leads a test to the device.
+        case.restricted |= for_cuda or (usage.is_rewritten and not self.instantiated)
+        case.redirected |= usage.is_rewritten
+        case.restrictions = kept
+        skips = [name for name in usage.gates if nvidia.CUDA_SKIP.fullmatch(name)]
+        if any(getattr(each, "__unittest_skip__", False) for each in (self.test, self.owner)):
+            why = nvidia.reason(usage.gates.difference(() if for_cuda else skips))
+        else:
+            why = nvidia.reason(skips if for_cuda else ())
+        if why:
+            case.restricted = True
+            case.restrictions.insert(0, unsupported(why))
+
+    def _is_listed(self, dtypes: tuple[Any, ...], backward: bool, device: str) -> bool:
+        """Whether that device's own list has the dtypes, which come from all devices' lists."""
         state = context.current()
         if not dtypes:
             return True
@@ -113,9 +141,9 @@ class Reader:
             info = self.values.get("op") or self.values["module_info"]
             method = info.supported_backward_dtypes if backward else info.supported_dtypes
             with state.listing("own"):
-                return dtypes[0] in method(state.device_type)
+                return dtypes[0] in method(device)
         lists = getattr(self.test, "dtypes", {})
-        own = (lists[key] for key in (state.device_type, state.like, "all") if key in lists)
+        own = (lists[key] for key in (device, state.like, "all") if key in lists)
         return dtypes in map(as_tuple, next(own, [dtypes]))
 
     def _backend_restrictions(self, case: Case) -> list[Restriction]:
@@ -124,7 +152,9 @@ class Reader:
         found = []
         for mark in marks_of(NeedsBackend, self.owner, self.test):
             listed = context.current().backends("distributed", case)
-            if not (set(mark.names) & set(listed) if mark.names else listed):
+            if listed and "nccl" in set(mark.names) - set(listed) and context.current().redirect:
+                case.redirected = case.restricted = True
+            elif not (set(mark.names) & set(listed) if mark.names else listed):
                 wanted = " or ".join(mark.names) or "any backend"
                 found.append(_closed(f"the profile's distributed_backends lack {wanted}"))
         return found

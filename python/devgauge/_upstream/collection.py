@@ -14,6 +14,7 @@ from devgauge._upstream import context, ids, selection, variants
 from devgauge._upstream.cases import Reader
 from devgauge._upstream.library import Stop, clean
 from devgauge._upstream.plan import Plan, Test
+from devgauge._upstream.redirect import importing
 
 
 class Collection:
@@ -69,6 +70,8 @@ class Collection:
         if cause := self.deadly.get(collector.nodeid):
             return pytest.CollectReport(collector.nodeid, "failed", cause, None)
         self.announce(collector.nodeid)
+        if context.current().redirect:
+            importing.cover(collector.path)
         return None
 
     @pytest.hookimpl(hookwrapper=True, specname="pytest_make_collect_report")

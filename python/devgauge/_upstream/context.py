@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import contextlib
+import json
+import os
 import unittest
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from devgauge._upstream.marks import Restriction
+
 if TYPE_CHECKING:
     from devgauge._device import Device
     from devgauge._upstream.library import Library, Stop
-    from devgauge._upstream.marks import Restriction
+
+_CASE_VARIABLE = "DEVGAUGE_UPSTREAM_CASE"  # tells a rank which case it was started for
 
 
 @dataclass
@@ -27,9 +32,17 @@ class Case:
     backend: str | None = None
     function: str | None = None  # the name that the test is written under
     restrictions: list[Restriction] = field(default_factory=list)
+    redirected: bool = False  # some of its code was rewritten
+    restricted: bool = False  # PyTorch closes it to the device, and the redirection has opened it
+    trial: bool = False  # if it is closed it runs all the same, and may fail
 
     def as_json(self) -> dict[str, Any]:
         return {**vars(self), "restrictions": [vars(each) for each in self.restrictions]}
+
+
+def _inherited_case() -> Case | None:
+    text = os.environ.get(_CASE_VARIABLE)
+    return Case(**json.loads(text)) if text else None
 
 
 @dataclass
@@ -37,7 +50,9 @@ class Context:
     library: Library
     device: Device
     scratch: Path  # this worker's and its ranks'
-    case: Case | None = None  # None between tests, and in a rank
+    unlocks: bool = False  # the run has --devgauge-unlock
+    case: Case | None = None  # None between tests
+    inherited: Case | None = field(default_factory=_inherited_case)  # in a rank
     disposition: dict[str, Any] = field(default_factory=dict)
     swallowed: dict[str, Any] | None = (
         None  # a no-kernel error that the test took for the one it expects
@@ -55,6 +70,16 @@ class Context:
         """The device type whose lists in PyTorch's tests the profile borrows."""
         return self.library.like
 
+    @property
+    def redirect(self) -> str | None:
+        """The device type that this device stands in for."""
+        named = self.library.profile.get("redirect") or ("cuda" if self.unlocks else None)
+        return None if named == self.device_type else named
+
+    def lifts(self, restriction: Restriction) -> bool:
+        """Whether the redirection opens what the restriction closes."""
+        return self.redirect in restriction.only_on and self.device_type not in restriction.only_on
+
     @contextlib.contextmanager
     def listing(self, lists: Literal["every", "own"]) -> Iterator[None]:
         before, self.dtype_lists = self.dtype_lists, lists
@@ -65,19 +90,28 @@ class Context:
 
     def decide(self, case: Case) -> None:
         self.case, self.disposition = case, self.library.call("decide", case=case.as_json())
+        os.environ[_CASE_VARIABLE] = json.dumps({**vars(case), "restrictions": []})
 
     def require(self, restriction: Restriction) -> None:
         """Applies a condition that shows only once the test is running."""
-        if self.case is None or restriction in self.case.restrictions:
+        if self.case is None:
             return
-        self.case.restrictions.append(restriction)
-        self.decide(self.case)
+        if self.lifts(restriction):
+            self.case.restricted = True
+            return
+        if restriction not in self.case.restrictions:
+            self.case.restrictions.append(restriction)
+            self.decide(self.case)
         if not self.disposition["runs"]:
-            raise unittest.SkipTest("closed by the profile")
+            raise unittest.SkipTest(restriction.why or "closed by the profile")
+
+    def unclaimed(self, case: Case) -> list[str]:
+        """The dtypes that the dictionary does not claim for that case's op or module."""
+        return list(self.library.call("claims", case=case.as_json())["unclaimed"])
 
     def backends(self, kind: str, case: Case | None = None) -> list[str]:
         """The profile's list, after the rules for that case or else for the one in progress."""
-        about = case or self.case or Case("", "")
+        about = case or self.case or self.inherited or Case("", "")
         return list(self.library.call("backends", kind=kind, case=about.as_json())["backends"])
 
     def first_collective_backend(self) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 import time
 import traceback
@@ -14,6 +15,8 @@ from devgauge._upstream import context, observer
 from devgauge._upstream.library import clean
 
 _LONGEST_TEXT = 16_000
+# PyTorch's multi-process test classes raise an error whose text is a rank's traceback.
+_RAISED_IN_RANK = re.compile(r"\ARuntimeError: .*:\nTraceback .*\n(?: .*\n)+(.+)")
 
 
 def _cut(text: str) -> str:
@@ -153,6 +156,9 @@ def _failure(report: pytest.TestReport) -> dict[str, Any]:
         cause = str(vars(report.longrepr)["errorstring"]).splitlines()[0]
         return {"facts": ["harness_fail"], "reason": clean(cause), "detail": detail}
     exception = {"message": message, "not_implemented": getattr(report, "not_implemented", False)}
+    if raised := _RAISED_IN_RANK.search(message):
+        exception["not_implemented"] = raised[1].startswith("NotImplementedError")
+        message = f"in a rank: {raised[1]}"
     return {"facts": ["mismatch"], "reason": message, "detail": detail, "exception": exception}
 
 

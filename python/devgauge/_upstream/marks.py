@@ -24,6 +24,11 @@ class Restriction:
     final: bool = False  # closed whatever the rules say
 
 
+def unsupported(why: str) -> Restriction:
+    """For a lack that no capability names, and that no rule can make up for."""
+    return Restriction(needs=(why,), why=why, final=True)
+
+
 @dataclass(frozen=True)
 class Replaced:
     """What one of PyTorch's decorators asks. It holds only in an Instantiated class."""

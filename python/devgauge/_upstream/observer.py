@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import functools
 import json
 import re
@@ -14,6 +15,7 @@ from typing import Any
 from devgauge import _cache, _worker
 from devgauge._upstream import context
 from devgauge._upstream.library import clean
+from devgauge._upstream.marks import Restriction
 from devgauge._upstream.patching import replaces
 
 
@@ -44,12 +46,15 @@ def in_rank(rank: int) -> Iterator[None]:
     state = context.current()
     state.device.name = f"{state.device_type}:{rank % state.device.count}"
     start_bridge()
+    started_for = state.inherited or context.Case("", "")
+    case = dataclasses.replace(started_for, restrictions=[], redirected=False)
+    state.decide(case)
     begin()
     try:
         yield
     finally:
         with _notes_of_ranks().open("a") as notes:
-            notes.write(json.dumps(end()) + "\n")
+            notes.write(json.dumps({**end(), "case": case.as_json()}) + "\n")
 
 
 def forget_ranks() -> None:
@@ -62,6 +67,10 @@ def add_ranks(seen: dict[str, Any]) -> None:
     if not notes.exists():
         return
     for rank in map(json.loads, notes.read_text().splitlines()):
+        found = rank.pop("case")
+        if case := context.current().case:
+            case.restrictions += (Restriction(**each) for each in found["restrictions"])
+            case.redirected |= found["redirected"]
         seen["device_ops"] += rank.pop("device_ops")
         seen.update({key: value for key, value in rank.items() if value})
 

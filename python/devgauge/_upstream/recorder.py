@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import time
+from pathlib import Path
 from typing import Any
 
 import pytest
 
-from devgauge._upstream import selection
+from devgauge._upstream import selection, unlock
 from devgauge._upstream.context import Case
 from devgauge._upstream.library import Library, Stop
 from devgauge._upstream.plan import Plan, Test, published
@@ -24,9 +25,12 @@ class Recorder:
         self.stop: Stop | None = None
         self.summary = [f"devgauge: {line}" for line in library.call("review")["warnings"]]
         self.out = None if config.option.collectonly else config.getoption("devgauge_out")
+        self.folder = os.path.abspath(self.out or os.path.join(settings.scratch, "out"))
+        if settings.unlock:
+            unlock.check(settings.unlock, settings.layers)
         library.call(
             "lock",
-            folder=os.path.abspath(self.out or os.path.join(settings.scratch, "out")),
+            folder=self.folder,
             baseline=config.getoption("devgauge_baseline"),
             labels=config.getoption("devgauge_label") or [],
             rerun_options=selection.rerun_words(config),
@@ -90,14 +94,29 @@ class Recorder:
         ended = exitstatus in (codes.OK, codes.TESTS_FAILED, codes.NO_TESTS_COLLECTED)
         if not self.config.option.collectonly:
             try:
-                ending = self._finish(ended and not self.stop and self.awaited == {})
+                complete = ended and not self.stop and self.awaited == {}
+                ending = self._finish(complete)
                 session.exitstatus = ending["code"] or int(not ended)
                 self._summarise(ending)
+                if self.settings.unlock:
+                    self._unlock(self.settings.unlock, complete)
             except Stop as stop:
                 self.stop = self.stop or stop
         if self.stop:
             self.summary.append(f"devgauge: {self.stop}")
             session.exitstatus = self.stop.code
+
+    def _unlock(self, file: str, complete: bool) -> None:
+        if not complete:
+            self.summary.append(f"the run is incomplete, so {file} was not written")
+            return
+        plan: Plan = published(self.settings.plan_file)
+        known = [*(test.id for test in plan.tests), *plan.deselected]
+        in_part = any("::" in argument for argument in self.config.args)
+        results = Path(self.folder, "results.jsonl")
+        layer = unlock.Layer(results, self.library.profile, None if in_part else known)
+        layer.write(file, self.settings.device)
+        self.summary += layer.summary(file)
 
     def _summarise(self, ending: dict[str, Any]) -> None:
         if self.awaited is None:
@@ -106,7 +125,7 @@ class Recorder:
         if self.config.getoption("devgauge_baseline") or ending["code"] > 1:
             self.summary.append(ending["findings"].rstrip())
         self.summary.append(ending["summary"].rstrip())
-        if self.unlocked:
+        if self.unlocked and not self.settings.unlock:
             self.summary.append(f"restricted tests that rules unlocked: {self.unlocked}")
         if self.out:
             self.summary.append(f"results are in {self.out}")

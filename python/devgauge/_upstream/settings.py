@@ -27,6 +27,7 @@ class Settings:
     memory: float  # bytes
     arguments: list[str]  # pytest's
     folder: str  # where pytest was started
+    unlock: str | None = None  # the layer to write
     scratch: str = ""  # shared by all the run's processes
     slot: int = 0  # which of xdist's workers this is
     visible: str | None = None  # the one device that this slot's workers see
@@ -75,4 +76,5 @@ def read(config: pytest.Config) -> Settings:
         memory=(_positive(config, "--devgauge-memory") or 2) * 2**30,
         arguments=[str(word) for word in config.invocation_params.args],
         folder=str(config.invocation_params.dir),
+        unlock=config.getoption("devgauge_unlock"),
     )

@@ -68,6 +68,12 @@ def _install_counts(module: Any) -> None:
         return _needs_devices(lambda: int(os.environ["WORLD_SIZE"]))(test)
 
 
+def lasting_ranks(module: Any) -> Any:
+    """The test class whose ranks serve all its tests. Before torch 2.9 its name is misspelt."""
+    misspelt = getattr(module, "MultiProcContinousTest", None)
+    return misspelt or needed(module, "MultiProcContinuousTest")
+
+
 def _install_ranks(module: Any) -> None:
     """A rank is a process of its own, so it watches its ops itself."""
 
@@ -76,7 +82,7 @@ def _install_ranks(module: Any) -> None:
         with observer.in_rank(self.rank):
             original(self, *args, **kwargs)
 
-    lasting = needed(module, "MultiProcContinuousTest")
+    lasting = lasting_ranks(module)
     run_given = needed(lasting, "_run_test_given_id").__func__
 
     def run_in_lasting_rank(cls: Any, *args: Any, **kwargs: Any) -> None:

@@ -70,7 +70,7 @@ def _install_dtypes(info: Any, method: str) -> None:
         is_op = hasattr(self, "aten_name")
         name = aten_name(self) if is_op else self.name
         case = Case("", name, module=None if is_op else name, backward="backward" in method)
-        unclaimed = state.library.call("claims", case=case.as_json())["unclaimed"]
+        unclaimed = state.unclaimed(case)
         return {dtype for dtype in own if dtype_name(dtype) not in unclaimed}
 
 

@@ -33,6 +33,7 @@ from devgauge._upstream.memory import resident_bytes
 from devgauge._upstream.patching import when_imported
 from devgauge._upstream.plan import published
 from devgauge._upstream.process import SETTINGS_VARIABLE, TRACEBACK_SIGNAL
+from devgauge._upstream.redirect import changes
 from devgauge._upstream.settings import Settings
 
 _CHANGES = (
@@ -133,13 +134,16 @@ class Server:
         return "finished", (case.as_json(), seen)
 
 
-def _enter(library: Library, scratch: Path, *, opens: bool) -> None:
+def _enter(settings: Settings, scratch: Path, *, opens: bool) -> None:
     """Starts the device, and makes PyTorch's testing modules ask the profile."""
+    library = Library(settings.device, settings.layers)
     _device.search_current_folder_last()
     _device.load(library.profile)
     device = _device.start(library.profile, opens=opens)
     library.call("use_torch", version=str(sys.modules["torch"].__version__))
-    context.start(context.Context(library, device, scratch))
+    context.start(context.Context(library, device, scratch, unlocks=bool(settings.unlock)))
+    if context.current().redirect:
+        changes.install()
     for name, change in _CHANGES:
         when_imported(f"torch.testing._internal.{name}", change)
     observer.notice_swallowed_errors()
@@ -160,7 +164,7 @@ def main(channel_file: int, lifeline: int) -> None:
     try:
         _cache.fill("bridge")
         channel.send(("compiled", None))
-        _enter(Library(settings.device, settings.layers), scratch, opens=True)
+        _enter(settings, scratch, opens=True)
         observer.start_bridge()
     except _device.Unavailable as error:
         channel.send(("stop", Stop(error.describe(settings.device), UNAVAILABLE)))
@@ -178,5 +182,4 @@ if __name__ == "__main__":
     main(*map(int, sys.argv[1:]))
 elif __name__ == "__mp_main__":
     # A rank, started by multiprocessing, imports the test file again and must find the same tests.
-    _settings, _scratch = _read_settings()
-    _enter(Library(_settings.device, _settings.layers), _scratch, opens=False)
+    _enter(*_read_settings(), opens=False)

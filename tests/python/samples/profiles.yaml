@@ -23,6 +23,16 @@ devices:
     distributed_backends: []
     rules:
       - {tests: [test_opened_large], expect: run, reason: "no rule can open this"}
+  redirected:
+    extends: sim
+    redirect: cuda
+    dynamo_backends: [eager]
+    rules:
+      - {tests: [test_fail_miscompiled], add_backends: [sim_graphs], reason: "its own compiler"}
+      - tests: [test_unsupported_in_a_rank]
+        add_backends: [gloo]
+        remove_backends: [simccl]
+        reason: another backend
   fragile:
     extends: sim
     workers_per_device: 2
