@@ -12,3 +12,11 @@ devices:
     import: [extra.torch_backend.backend]
     capabilities: []
     dynamo_backends: []
+
+dtypes:
+  tinygrad:
+    # It has no complex dtype. It has bfloat16, but no such tensor can be put on it, so no op can
+    # be judged in it. The upload's own test keeps that bug in view.
+    default: [real, -bfloat16]
+    ops:
+      upload_dense: [default, bfloat16]
