@@ -13,7 +13,8 @@ static const char *const KEYS[] = {
     "promotes",      "differentiable", "differentiated", "mutates",  "host",      "oracle",
     "compare",       "holds",          "length",         "steps",    "mixes",     "signed_zero",
     "keeps_strides", "read_with",      "unwidened",      "spreads",  "may_alias", "scales",
-    "usual",         "slowness",       "forward",        "saved",    "saves",     "only_torch"};
+    "usual",         "slowness",       "forward",        "saved",    "saves",     "only_torch",
+    "makes_complex"};
 
 size_t dg_row_dim_count(const dg_row *row) { return row->batch.count + row->dims.count; }
 
@@ -247,6 +248,7 @@ static dg_status read_oracle(const reader *r) {
   DG_TRY(read_numbers(r, dg_row_setting(r->layers, "slowness"), 1, &row->slowness));
   DG_TRY(read_flag(r, "mixes", &row->mixes));
   DG_TRY(read_flag(r, "may_alias", &row->may_alias));
+  DG_TRY(read_flag(r, "makes_complex", &row->makes_complex));
   DG_TRY(read_flag(r, "spreads", &row->spreads));
   DG_TRY(read_flag(r, "signed_zero", &row->signed_zero));
   return read_flag(r, "keeps_strides", &row->keeps_strides);

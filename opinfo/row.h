@@ -80,6 +80,7 @@ typedef struct dg_row {
   bool mixes, signed_zero, keeps_strides;
   bool spreads;   /* NaN and infinity reach the results, though how far is open */
   bool may_alias; /* a result may share an operand's memory, though the schema does not say so */
+  bool makes_complex; /* of real operands */
 } dg_row;
 
 /* The maps that make up a row, nearest first: a variant, the entry, then its families. */

@@ -119,6 +119,11 @@ static bool is_risky(const dg_scenario *scenario) {
   return false;
 }
 
+dg_dtypes dg_other_dtypes(const dg_row *row, const dg_listed_scenario *item, dg_dtype dtype) {
+  dg_dtype result = dg_dtype_table[dtype].real == DG_FLOAT64 ? DG_COMPLEX128 : DG_COMPLEX64;
+  return item->other_dtypes | (row->makes_complex ? DG_DTYPE_BIT(result) : 0);
+}
+
 /* False when the scenario would write to an operand whose elements overlap or are too few. */
 static bool describe(const dg_scenario *scenario, dg_listed_scenario *item) {
   dg_input_spec spec = scenario->spec;

@@ -37,6 +37,9 @@ typedef enum dg_reach {
 /* Applies every dimension of the generator that fits the row (dimensions/). */
 dg_scenario_list dg_scenario_list_for(const dg_row *row, dg_depth depth, dg_arena *arena);
 
+/* What the device must hold to run the item, besides `dtype`. */
+dg_dtypes dg_other_dtypes(const dg_row *row, const dg_listed_scenario *item, dg_dtype dtype);
+
 /* Whether the row's `without` excludes a scenario. */
 bool dg_row_excludes(const dg_row *row, dg_form_kind form, dg_dtype dtype, const char *words);
 /* Adds a scenario, less what the row's `without` excludes and what the op cannot be given. */

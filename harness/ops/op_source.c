@@ -81,7 +81,7 @@ static dg_case describe(const dg_row *row, const dg_listed_scenario *item, dg_fo
       .suite = "core",
       .op = row->schema->base,
       .dtype = dtype,
-      .other_dtypes = item->other_dtypes,
+      .other_dtypes = dg_other_dtypes(row, item, dtype),
       .backward = item->backward,
       .risky = item->risky,
       .needs = row->needs,

@@ -34,7 +34,7 @@ static dg_status list_row(const dg_row *row, dg_depth depth, dg_arena *arena, dg
           .suite = "dynamo",
           .op = row->schema->base,
           .dtype = dtype,
-          .other_dtypes = item->other_dtypes,
+          .other_dtypes = dg_other_dtypes(row, item, dtype),
           .backward = item->backward,
           .backend = "",
           .needs = row->needs,

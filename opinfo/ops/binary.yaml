@@ -134,8 +134,8 @@ ops:
   special_xlog1py: {family: float_binary, domain: [-1, inf], signed_zero: false}
   special_zeta: {family: float_binary, dtypes: [real, -reduced, -bool], domain: [1.5, inf], differentiable: [other], steps: 2, slowness: 36, without: ["*/int32/total=*"],
                  variants: {poles: {dtypes: [bool], differentiable: false, without: ["total=*"]}}}
-  complex: {family: exact_binary, dtypes: [float32, float64], promotes: false, without: ["*=host"]}
-  polar: {family: binary, dtypes: [float32, float64], domain: [0, inf], promotes: false, without: ["*=host"]}
+  complex: {family: exact_binary, dtypes: [float32, float64], makes_complex: true, promotes: false, without: ["*=host"]}
+  polar: {family: binary, dtypes: [float32, float64], makes_complex: true, domain: [0, inf], promotes: false, without: ["*=host"]}
 
   eq: {family: comparison, dtypes: [all]}
   ne: {family: comparison, dtypes: [all]}

@@ -19,7 +19,7 @@ families:
 
 ops:
   _fft_c2c: {family: fourier, dtypes: [complex64, complex128], args: {forward: true}}
-  _fft_r2c: {family: fourier, dtypes: [float32, float64], args: {onesided: true}, options: {full_plane: {onesided: false, dim: [1, 2]}}}
+  _fft_r2c: {family: fourier, dtypes: [float32, float64], makes_complex: true, args: {onesided: true}, options: {full_plane: {onesided: false, dim: [1, 2]}}}
   # Only the spectrum of a real signal has one right answer.
   _fft_c2r:
     family: fourier

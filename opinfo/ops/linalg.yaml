@@ -233,6 +233,7 @@ ops:
   # the size of the matrix.
   linalg_eig:
     family: spectral
+    makes_complex: true
     batch: *one_at_a_time
     args: {self: "values([..., n, n], -4, 4)"}
     errors: {shape: {self: [..., n, n + 1]}}
@@ -245,6 +246,7 @@ ops:
     without: ["self=far", "self=huge"] # the comparison's offset is for a matrix of ordinary size
   _linalg_eigvals: &eigenvalues
     family: spectral
+    makes_complex: true
     batch: *one_at_a_time
     args: {self: "values([..., n, n], -4, 4)"}
     compare: ["sort(real(out[0]))[0]", "sort(imag(out[0]))[0] + 4"]

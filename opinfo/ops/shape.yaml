@@ -43,7 +43,7 @@ ops:
     options: {overlapping: {size: [3, 4], stride: [2, 1]}, offset: {storage_offset: 1}, same: {size: [m, n], stride: [n, 1]}, zero_dim: {self: [], size: [], stride: []}}
     without: ["offset,*=offset"]
   view_as_real: {family: view, dtypes: [complex], without: ["*=conj", "incoming=offset"]}
-  view_as_complex: {family: dense_only, dtypes: [float32, float64], args: {self: [..., 2]}, ranks: [0, 7], without: ["*=offset", "*=neg"]}
+  view_as_complex: {family: dense_only, dtypes: [float32, float64], makes_complex: true, args: {self: [..., 2]}, ranks: [0, 7], without: ["*=offset", "*=neg"]}
   permute: &permute {family: matrix_view, batch: ~, dims: {k: 3, m: 5, n: 7}, args: {self: [k, m, n], dims: [2, 0, 1]}, options: {dims: [[0, -1, 1]], zero_dim: {self: [], dims: []}}, errors: {repeated: {dims: [0, 0, 1]}}}
   transpose.int: &transpose_int {family: matrix_view, args: {dim0: -1, dim1: 0}, options: {zero_dim: {self: []}}}
   t: &t {family: matrix_view, batch: ~, args: {self: [m, n]}, options: {vector: {self: [n]}, zero_dim: {self: []}}}

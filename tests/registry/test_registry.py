@@ -45,6 +45,17 @@ def test_why_names_the_rule_and_the_dictionary(dispositions, write_file):
     }
 
 
+def test_an_op_that_makes_complex_numbers_needs_their_dtype(devgauge, write_file):
+    write_file("acme.yaml", ACME.replace("-complex", "-complex128"))
+    ops = "polar,complex,view_as_complex,_fft_r2c,linalg_eig,linalg_eigvals,_linalg_eigvals"
+    words = ["--registry", "acme.yaml", "--op", ops, "--dtype", "floating", "--depth", "smoke"]
+    lines = devgauge("list", "--device", "acme", "--why", *words).stdout.splitlines()
+    assert {(line.split("/")[2], *line.split("\t")[1:3]) for line in lines} == {
+        ("float32", "run"),
+        ("float64", "unsupported", "the profile does not claim complex128"),
+    }
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_reads_the_same(dispositions, tmp_path, encoding):
     text = ACME.replace("float16", "torch.Half").replace("\n", "\r\n")
