@@ -32,7 +32,7 @@ typedef enum dg_fact {
   DG_SAW_SYNTHETIC_INPUTS = 1 << 18, /* which the op may rightly reject */
   DG_SAW_INVALID_DTYPE = 1 << 19,    /* the op is not meant for it, so it may lack the kernel */
   DG_SAW_TRACEBACK = 1 << 20,        /* `detail` already has the exception's message */
-  DG_SAW_FOUNDATION = 1 << 21,       /* a transfer or view is at fault, which `reason` names */
+  DG_SAW_FOUNDATION = 1 << 21,       /* what `reason` names is at fault, and not the op */
 } dg_fact;
 
 typedef enum dg_expected { DG_EXPECT_RESULT, DG_EXPECT_ERROR, DG_EXPECT_EITHER } dg_expected;

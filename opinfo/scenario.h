@@ -59,6 +59,8 @@ typedef struct dg_scenario {
   bool shifted[DG_OPERAND_COUNT];    /* it has an odd storage offset besides its layout */
   /* A trace's own strides: for each operand, NULL or one geometry for each of its tensors. */
   const dg_geometry *const *geometries;
+  /* The ops that the CPU computes where the device's call dispatches them; NULL but in a trial. */
+  const dg_strings *diverted;
   const char *substitute; /* an op of the same schema that the device is given instead, or NULL */
   dg_dtype out_dtype;     /* when it is not the result's */
   bool must_raise;

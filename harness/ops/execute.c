@@ -299,15 +299,35 @@ static void reuse_operands_memory(call *c) {
   }
 }
 
+/* False when nothing is diverted. */
+static bool begin_diversion(call *c) {
+  const dg_strings *ops = c->scenario->diverted;
+  if (!ops || c->target != DG_ON_DEVICE) return false;
+  dg_value names = dg_workspace_list(c->space, (int)ops->count);
+  for (int i = 0; i < names.count; i++)
+    names.items[i] = (dg_value){.kind = DG_VALUE_STRING, .string = ops->items[i]};
+  DG_CALL(c->space, "devgauge::begin_diversion", names);
+  return c->space->status == DG_CALL_OK;
+}
+
+/* Also after a failure, which it leaves on record. */
+static void end_diversion(const dg_workspace *space) {
+  dg_value nothing;
+  dg_error error;
+  space->torch->call(space->scope, "devgauge::end_diversion", NULL, 0, &nothing, &error);
+}
+
 static dg_value invoke(call *c, dg_value incoming) {
   dg_workspace *space = c->space;
   dg_value returned = dg_none();
   if (c->target == DG_ON_DEVICE) space->torch->observe_begin();
   const char *op = c->row->forms[c->form]->name;
   if (c->target == DG_ON_DEVICE && c->scenario->substitute) op = c->scenario->substitute;
+  bool diverts = begin_diversion(c);
   space->status =
       space->torch->call(space->scope, op, c->arguments, c->count, &returned, &space->error);
   if (c->scenario->spec.backward) returned = differentiate(c, returned, incoming);
+  if (diverts) end_diversion(space);
   if (!c->unordered) synchronize(c);
   if (c->target == DG_ON_DEVICE) space->torch->observe_end(&c->done.fallback);
   return returned;

@@ -163,6 +163,8 @@ static void run_case(void *state, const dg_device *device, const dg_job *job,
   device->publish(seen);
   *device->phase = DG_PHASE_DIAGNOSIS;
   dg_diagnose(&source->judge, &scenario, text, &source->rerun_options, seen);
+  device->publish(seen);
+  dg_blame_inner_ops(&source->judge, &scenario, seen);
 }
 
 const dg_source dg_op_source = {open_source, list_cases, run_case, close_source};

@@ -15,9 +15,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from devgauge import _device
+from devgauge import _device, _inner_ops
 
 _LIBRARY = torch.library.Library("devgauge", "FRAGMENT")  # type: ignore[no-untyped-call]
+_DIVERSION = _inner_ops.Diversion()
 
 
 def _op(signature: str) -> Callable[[Callable[..., Any]], None]:
@@ -108,3 +109,20 @@ def has_own_gradient(op: str, device: torch.device) -> bool:
     key = f"Autograd{torch._C._dispatch_key_for_device(device.type)}"
     known = torch._C._parse_dispatch_key(key) is not None
     return known and torch._C._dispatch_has_kernel_for_dispatch_key(f"aten::{op}", key)
+
+
+@_op("(str[] ops) -> ()")
+def begin_diversion(ops: list[str]) -> None:
+    _DIVERSION.diverted = ops
+    _DIVERSION.__enter__()  # type: ignore[no-untyped-call]
+
+
+@_op("() -> ()")
+def end_diversion() -> None:
+    _DIVERSION.__exit__(None, None, None)  # type: ignore[no-untyped-call]
+
+
+@_op("() -> str[]")
+def take_ops_met() -> list[str]:
+    met, _DIVERSION.met = _DIVERSION.met, set()
+    return sorted(met)

@@ -1,0 +1,83 @@
+/* Tells the op's faults from those of the ops that its call dispatches: a gradient's formula, a
+ * composite's parts, the copies that resolve a lazy bit. Those are at fault whose replacement by
+ * the CPU's makes the case pass. */
+#include <string.h>
+
+#include "decorators/decide.h"
+#include "harness/ops/judge.h"
+
+static bool is_right_without(dg_judge *judge, const dg_scenario *failed, dg_strings ops) {
+  dg_scenario trial = *failed;
+  dg_observation seen = {0};
+  trial.diverted = &ops;
+  dg_judge_scenario(judge, &trial, &seen);
+  dg_verdict verdict = dg_verdict_of(&seen, judge->device->profile);
+  bool answered = seen.facts.exception == DG_CALL_OK; /* a refusal may pass too */
+  dg_observation_free(&seen);
+  return answered && (verdict == DG_PASS || verdict == DG_FALLBACK);
+}
+
+/* Any overload of the op, in place or not, or its backward kernel. */
+static bool is_own(const dg_scenario *scenario, const char *op) {
+  const dg_row *row = scenario->spec.row;
+  if (dg_equal(op, row->forms[scenario->form]->name)) return true;
+  if (!dg_starts_with(op, row->schema->base)) return false;
+  const char *rest = op + strlen(row->schema->base);
+  if (dg_starts_with(rest, "_backward")) return true;
+  if (*rest == '_') rest++;
+  return !*rest || *rest == '.';
+}
+
+/* Those that the trials have dispatched since this was last asked. */
+static dg_strings others_met(dg_judge *judge, const dg_scenario *scenario, dg_arena *arena) {
+  dg_value met = dg_workspace_call(&judge->space, "devgauge::take_ops_met", NULL, NULL, 0);
+  dg_strings others = {0};
+  for (int i = 0; i < met.count; i++) {
+    const char *op = met.items[i].string;
+    if (!is_own(scenario, op)) DG_PUSH(arena, &others, dg_arena_strdup(arena, op));
+  }
+  return others;
+}
+
+static dg_strings without(dg_strings ops, size_t index, dg_arena *arena) {
+  dg_strings rest = {0};
+  for (size_t i = 0; i < ops.count; i++) {
+    if (i != index) DG_PUSH(arena, &rest, ops.items[i]);
+  }
+  return rest;
+}
+
+static dg_strings ops_at_fault(dg_judge *judge, const dg_scenario *failed, dg_arena *arena) {
+  const dg_strings none = {0};
+  others_met(judge, failed, arena);
+  /* Under a mode, autograd may take another formula. */
+  if (is_right_without(judge, failed, none)) return none;
+  dg_strings ops = others_met(judge, failed, arena);
+  /* An exception hides the ops after it, which then run on the device. */
+  if (ops.count == 0 || !is_right_without(judge, failed, ops)) return none;
+  for (size_t i = ops.count; i-- > 0;) {
+    dg_strings fewer = without(ops, i, arena);
+    if (is_right_without(judge, failed, fewer)) ops = fewer;
+  }
+  return ops;
+}
+
+void dg_blame_inner_ops(dg_judge *judge, const dg_scenario *failed, dg_observation *seen) {
+  /* The CPU's checks would pass for the device's, and a download would hide a race. */
+  if (seen->facts.expected == DG_EXPECT_ERROR || failed->stream || failed->freed) return;
+  if (failed->spec.gigantic || (seen->facts.saw & (DG_SAW_FOUNDATION | DG_SAW_PLAIN_CALL_RAISE)))
+    return;
+  dg_arena arena = {0};
+  dg_strings ops = ops_at_fault(judge, failed, &arena);
+  const char *names = "";
+  for (size_t i = 0; i < ops.count; i++)
+    names = dg_arena_printf(&arena, "%s%s%s", names, i ? " and " : "", ops.items[i]);
+  if (ops.count && seen->facts.exception != DG_CALL_OK) {
+    dg_observe(seen, DG_SAW_FOUNDATION, "%s, in %s and not in the op",
+               dg_text_string(&seen->reason), names);
+  } else if (ops.count) {
+    dg_observe(seen, DG_SAW_FOUNDATION, "the fault is in %s, so the op cannot be judged: %s", names,
+               dg_text_string(&seen->reason));
+  }
+  dg_arena_free(&arena);
+}
