@@ -14,6 +14,7 @@ devices:
     seed: torchax:_env.manual_seed
     # What torchax.enable_accuracy_mode() sets. Without it, no dtype has 64 bits.
     env: {JAX_ENABLE_X64: "1", JAX_DEFAULT_MATMUL_PRECISION: highest}
+    missing_messages: ["Operator with name * has no lowering"]
     workers_per_device: 1
     capabilities: []
     dynamo_backends: []
