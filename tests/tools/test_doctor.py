@@ -1,5 +1,7 @@
 """`doctor`, on vendor packages that are really broken."""
 
+import base64
+import hashlib
 import json
 import os
 
@@ -47,15 +49,25 @@ def test_an_unresolved_library_and_no_compiler(doctor, shared_library, tmp_path)
     assert "problem  CXX names nope" in report
 
 
+def record(write_file, name, file, text):
+    digest = base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()).decode().rstrip("=")
+    write_file(f"{name}-1.dist-info/METADATA", f"Name: {name}\nVersion: 1\n")
+    write_file(f"{name}-1.dist-info/RECORD", f"{file},sha256={digest},{len(text)}\n")
+
+
 def test_warnings_do_not_fail_it(doctor, shared_library, write_file):
     runtimes = [str(shared_library(name, "int x;")) for name in ("libiomp5.so", "libgomp-1a.so.1")]
-    write_file("torch_acme.py", f"import ctypes\nfor path in {runtimes}: ctypes.CDLL(path)\n")
+    source = f"import ctypes\nfor path in {runtimes}: ctypes.CDLL(path)\n"
+    file = write_file("torch_acme/__init__.py", source)
+    record(write_file, "torch_acme", "torch_acme/__init__.py", "# as it was released\n")
+    record(write_file, "bundle", "torch_acme/__init__.py", file.read_text())
     switches = {"PYTORCH_ENABLE_MPS_FALLBACK": "1", "PYTORCH_ENABLE_XPU_FALLBACK": "0"}
     report = doctor("--import", "torch_acme", expect=0, **switches)
     assert f"{runtimes[0]}" in report
     assert "OpenMP runtimes are loaded" in report
     assert "fix: set PYTORCH_ENABLE_MPS_FALLBACK=0" in report
     assert "XPU" not in report
+    assert "bundle 1 has put its own torch_acme over torch_acme 1" in report
 
 
 def test_no_visible_device(doctor):

@@ -41,6 +41,7 @@ def _findings(profiles: list[vendor.Profile], chosen: vendor.Profile | None) -> 
     yield from vendor.openmp(answer)
     for profile in [chosen] if chosen else _installed_vendors(profiles):
         yield from vendor.pins(profile)
+        yield from vendor.overwritten(profile)
         with_vendor = start.attempt(profile)
         yield start.finding(profile, with_vendor)
         yield from start.hooks(profile, with_vendor)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import base64
+import hashlib
 import importlib.metadata
 import importlib.util
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from devgauge import _installed
@@ -45,6 +48,33 @@ def pins(profile: Profile) -> Iterator[Finding]:
                     "problem",
                     f"{name} is built for {requirement}, not for {_installed.torch().version}",
                     f"install the torch that it asks for, or the {name} made for this one",
+                )
+
+
+def _installed_as_it_is(distribution: importlib.metadata.Distribution, file: Path) -> bool | None:
+    """None unless the distribution has recorded a hash for the file."""
+    for entry in distribution.files or []:
+        if entry.hash and entry.name == file.name and Path(entry.locate()) == file:
+            digest = hashlib.new(entry.hash.mode, file.read_bytes()).digest()
+            return base64.urlsafe_b64encode(digest).decode().rstrip("=") == entry.hash.value
+    return None
+
+
+def overwritten(profile: Profile) -> Iterator[Finding]:
+    """pip lets one wheel replace another's files, as torch_xla 2.9 does torchax's."""
+    for package in filter(is_installed, packages(profile)):
+        spec = importlib.util.find_spec(package)
+        own = next(iter(importlib.metadata.distributions(name=package)), None)
+        file = Path(spec.origin) if spec and spec.origin else None
+        if not own or not file or _installed_as_it_is(own, file) is not False:
+            continue
+        for other in importlib.metadata.distributions():
+            if _installed_as_it_is(other, file):
+                yield Finding(
+                    "warning",
+                    f"{other.name} {other.version} has put its own {package} over "
+                    f"{own.name} {own.version}",
+                    f"pip install --force-reinstall --no-deps {own.name}=={own.version}",
                 )
 
 
