@@ -7,7 +7,7 @@ devices:
   torchax:
     extends: privateuse1
     device_type: jax
-    verified: x86-64 Linux, torchax 0.0.13 on JAX's CPU, torch 2.10
+    verified: x86-64 Linux, torchax 0.0.13 on JAX 0.12's CPU, torch 2.9, a quarter of core smoke
     import: [torchax]
     setup: torchax:enable_globally
     # torch.manual_seed does not reach it. This is default_env(), which the set-up makes.
