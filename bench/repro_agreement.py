@@ -74,7 +74,7 @@ def exit_code(script: Path, fresh: bool) -> int | None:
         return None
     with script.with_suffix(".log").open("w") as log:
         if fresh:
-            command = [sys.executable, script]
+            command = [sys.executable, str(script)]
             return subprocess.run(command, stdout=log, stderr=log, check=False).returncode
         process = FORKS.Process(target=run_here, args=(script, log.fileno()))
         process.start()

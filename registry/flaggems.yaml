@@ -5,6 +5,7 @@ version: 1
 devices:
   flaggems:
     extends: cuda
+    verified: FlagGems 5.0.2 on one NVIDIA H200, torch 2.11.0 with Triton 3.6; 31 of its ops
     import: [flag_gems]
     setup: flag_gems:enable
     start: spawn  # the import opens the GPU
