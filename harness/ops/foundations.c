@@ -102,6 +102,12 @@ static bool write_repeats(dg_judge *judge, const dg_scenario *scenario, const dg
   dg_workspace *space = &judge->space;
   dg_fallback_report report;
   dg_operand_place(space, &operand, true);
+  /* A device that defers its work may raise the op's error again here, which tells nothing. */
+  dg_workspace_synchronize(space);
+  if (space->status != DG_CALL_OK) {
+    space->status = DG_CALL_OK;
+    return false;
+  }
   space->torch->observe_begin();
   DG_CALL(space, "zero_", operand.tensor);
   dg_workspace_synchronize(space);

@@ -47,6 +47,13 @@ static dg_execution call_device(dg_judge *judge, const dg_scenario *scenario, dg
   return done;
 }
 
+/* A device that defers its work tries again, at each wait, to compute the tensors that are still
+ * held. So those of a call that raised must go before the device is asked anything else. */
+static void release_tensors(dg_judge *judge) {
+  dg_workspace_reset(&judge->space, judge->device->torch);
+  judge->saved = (dg_saved){0};
+}
+
 /* A kernel that raises at everything has checked nothing, and one that falls back has the CPU's
  * checks. */
 static void question_refusal(const dg_judge *judge, const dg_observation *plain,
@@ -190,6 +197,7 @@ static void expect_results(dg_judge *judge, const dg_scenario *scenario, dg_obse
                                   scenario->may_refuse ? DG_EXPECT_EITHER : DG_EXPECT_RESULT, seen);
   judge->unwritten = false;
   if (done.status != DG_CALL_OK && verdict_of(judge, seen) == DG_PASS) {
+    release_tensors(judge);
     question_refusal(judge, dg_plain_call(&judge->plain, judge->device, scenario), seen);
     return;
   }
@@ -215,12 +223,14 @@ static void judge_call(dg_judge *judge, const dg_scenario *asked, dg_observation
   const dg_reference *reference = &judge->reference;
   dg_scenario adapted = *asked;
   const dg_scenario *scenario = &adapted;
-  dg_workspace_reset(&judge->space, judge->device->torch);
+  release_tensors(judge);
   dg_reference_prepare(&judge->reference, judge->device, scenario);
-  judge->saved = (dg_saved){0};
   if (!reference->problem) judge->saved = dg_saved_find(&judge->space, judge->device, &adapted);
-  if (judge->saved.results.kind == DG_VALUE_LIST)
+  if (judge->saved.results.kind == DG_VALUE_LIST) {
     dg_reference_prepare(&judge->reference, judge->device, scenario);
+  } else {
+    release_tensors(judge);
+  }
   dg_execution cpu = reference->cpu;
   bool may_raise = scenario->may_raise || scenario->must_raise;
   if (!reference->problem && may_raise && scenario->form != DG_FORM_OWN) {
@@ -244,6 +254,7 @@ static void judge_call(dg_judge *judge, const dg_scenario *asked, dg_observation
   } else {
     expect_results(judge, scenario, seen);
   }
+  if (seen->facts.exception != DG_CALL_OK) release_tensors(judge);
 }
 
 bool dg_history_step(const dg_scenario *first, size_t index, dg_scenario *step,

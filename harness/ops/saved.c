@@ -38,6 +38,7 @@ static bool differs(dg_workspace *space, const dg_device *device, const dg_input
   dg_phase outer = *device->phase;
   if (outer != DG_PHASE_DIAGNOSIS) *device->phase = DG_PHASE_PLACING;
   *saved = (dg_saved){.results = dg_sample_forward(&sampler, true), .alike = true};
+  dg_workspace_synchronize(space);
   bool same = true;
   for (size_t i = 0; i < row->saved.count && space->status == DG_CALL_OK; i++) {
     dg_value *own = &saved->results.items[i];
@@ -78,7 +79,8 @@ dg_saved dg_saved_find(dg_workspace *space, const dg_device *device, dg_scenario
   dg_input_spec ordinary = scenario->spec;
   for (int i = 0; i < DG_OPERAND_COUNT; i++) ordinary.operand_specs[i].set = DG_ORDINARY;
   if (!differs(space, device, &ordinary, &saved)) return (dg_saved){0};
-  if (memcmp(ordinary.operand_specs, scenario->spec.operand_specs, sizeof ordinary.operand_specs))
+  const dg_operand_spec *asked = scenario->spec.operand_specs;
+  if (memcmp(ordinary.operand_specs, asked, sizeof ordinary.operand_specs) != 0)
     differs(space, device, &scenario->spec, &saved);
   if (saved.results.kind == DG_VALUE_LIST) dg_saved_adapt(space, scenario, saved.alike);
   return saved;
