@@ -33,10 +33,12 @@ def _on_the_cpu(func: Any, arguments: Any) -> Any:
         written = originals.get(id(value))
         return value.to(device) if written is None else written.copy_(value)
 
-    args, kwargs = tree_map(download, arguments)
-    with _shield.lifted():
-        results = func(*args, **kwargs)
-    return tree_map(upload, results)
+    # A dispatch mode runs with __torch_function__ off, and a subclass may serve to() from there.
+    with torch._C._EnableTorchFunction():
+        args, kwargs = tree_map(download, arguments)
+        with _shield.lifted():
+            results = func(*args, **kwargs)
+        return tree_map(upload, results)
 
 
 class Diversion(TorchDispatchMode):

@@ -62,12 +62,14 @@ def test_a_tensor_subclass_gets_each_kind_of_verdict(run_device, wrapped):
         "core/uniform_/float32/dense": "pass",
         "core/sin/float32/dense": "fail",
         "core/cos/float32/dense": "fallback",
+        "core/cos/float32/backward": "fail",
         "core/tan/float32/dense": "missing",
         "core/has_dtype/float32": "pass",
         "core/seed_repeats_the_stream/uniform_": "pass",
         "modules/nn.Tanh/float32/plain,train": "pass",
     }
-    check_statuses(run_device, "wrapped", wrapped, expected)
+    records = check_statuses(run_device, "wrapped", wrapped, expected)
+    assert records["core/cos/float32/backward"]["reason"].startswith("the fault is in sin,")
 
 
 def test_the_reference_is_shielded_from_what_a_vendor_does_to_the_cpu(run_device, wrapped):
