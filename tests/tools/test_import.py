@@ -188,6 +188,22 @@ def test_xpu_is_read_and_never_run(convert, tmp_path):
     assert not (tmp_path / "executed").exists()
 
 
+def test_xpu_takes_joined_paths_and_rare_dtypes_and_reports_files_of_one_name(convert):
+    rows = "ROOT + '/test_ops.py': ('test_a_xpu',), 'functorch/test_ops_xpu.py': None"
+    imported = convert("xpu", f"skip_dict = {{{rows}}}")
+    cases = [f"test_ops/T/test_a_{dtype}" for dtype in ("uint16", "float8_e5m2")]
+    assert imported.selects("xpu", *cases) == cases
+    assert "between /test_ops.py and functorch/test_ops_xpu.py" in imported.report
+    assert "entries converted: 1, not converted: 1" in imported.report
+
+
+def test_xla_reports_the_settings_that_it_leaves(convert):
+    settings = "TEST_PRECIIONS = {'test_pow': 0.1}\nclass Base:\n  unsupported_dtypes = {half}\n"
+    imported = convert("xla", settings + "DISABLED_TESTS = {'TXLA': {'test_a'}}")
+    assert "not converted (1): a precision" in imported.report
+    assert "not converted (1): dtypes that the device lacks" in imported.report
+
+
 XLA = """\
 DISABLED_TORCH_TESTS_ANY = {
     'TestTorchXLA': {

@@ -11,6 +11,8 @@ from devgauge._upstream import ids
 DTYPES = (
     *("bool", "uint8", "int8", "int16", "int32", "int64"),
     *("float16", "bfloat16", "float32", "float64", "complex32", "complex64", "complex128"),
+    *("uint16", "uint32", "uint64"),
+    *("float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "float8_e8m0fnu"),
 )
 _LINK = re.compile(r"https?://[^\s\"'<>(),]*[^\s\"'<>(),.;:]")
 

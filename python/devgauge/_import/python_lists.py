@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import PurePosixPath
 
 from devgauge._import.conversion import DTYPES, BadListError, Conversion, regex_as_glob
@@ -55,7 +56,9 @@ def _rows(into: Conversion, source: PythonFile, table: ast.Dict) -> dict[str, li
         match key:
             case ast.Constant(str(name)):
                 pass
-            case ast.JoinedStr([*_, ast.Constant(str(name))]) if "/" in name:
+            case ast.JoinedStr([*_, ast.Constant(str(name))]) | ast.BinOp(
+                _, ast.Add(), ast.Constant(str(name))
+            ) if "/" in name:
                 pass
             case _:
                 into.refuse(source.place(key or value), _COMPUTED)
@@ -102,8 +105,15 @@ def read_xpu(into: Conversion) -> None:
     """Read {file: None or (substring, ...)}, whose substrings are given to `pytest -k`."""
     source = PythonFile(into.path)
     for _, table in _tables(into, source, "*skip*"):
-        for file, items in _rows(into, source, table).items():
-            stem = PurePosixPath(file).stem.removesuffix(f"_{into.device_type}")
+        rows = _rows(into, source, table)
+        stems = {
+            file: PurePosixPath(file).stem.removesuffix(f"_{into.device_type}") for file in rows
+        }
+        for file, items in rows.items():
+            stem = stems[file]
+            if items and (twins := [each for each in rows if each != file and stems[each] == stem]):
+                cause = "an id holds no folder, so one file's rules also select the other's tests"
+                into.refuse(f"the difference between {file} and {', '.join(twins)}", cause)
             comment, line = "", 0
             for item in items:
                 # A comment speaks for the entries under it, up to an empty line.
@@ -138,9 +148,25 @@ def _regex_patterns(into: Conversion, regex: str) -> list[str] | None:
     return [name + ending for ending in tails if wanted.fullmatch(ending)] or None
 
 
+def _refuse_xla_settings(into: Conversion, source: PythonFile) -> None:
+    """The file's other settings, of which a profile has its own."""
+    causes = {
+        "*preci*on*": "a precision: give the tests that need one a `tolerance`",
+        "unsupported_dtypes": "dtypes that the device lacks: take them out of its `dtypes`",
+    }
+    classes = (each.body for each in source.tree.body if isinstance(each, ast.ClassDef))
+    for statement in chain(source.tree.body, *classes):
+        match statement:
+            case ast.Assign([ast.Name(name)], value) if not isinstance(value, ast.Name):
+                for pattern, cause in causes.items():
+                    if fnmatchcase(name.lower(), pattern):
+                        into.refuse(source.place(statement), cause)
+
+
 def read_xla(into: Conversion) -> None:
     """Read {Class: {function, test or regular expression, ...}}, for all chips or for one."""
     source = PythonFile(into.path)
+    _refuse_xla_settings(into, source)
     for name, table in _tables(into, source, "disabled_*"):
         if table.values and all(
             isinstance(value, ast.Call) and value.args for value in table.values
