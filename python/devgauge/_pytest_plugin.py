@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Generator
 
 import pytest
@@ -23,6 +25,7 @@ _OPTIONS = (
     ),
 )
 _RUNS_NOTHING = ("collectonly", "help", "version", "markers", "showfixtures", "cacheshow")
+_AUTOLOAD = "TORCH_DEVICE_BACKEND_AUTOLOAD"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -41,11 +44,20 @@ def pytest_load_initial_conftests(
         from devgauge._upstream.library import supersede
 
         supersede(known["devgauge_out"])  # before a conftest or an option can end the run
+    # A conftest.py that imports torch here must not load a backend, which may take the only card.
+    may_be_ours = known.get("devgauge_device") or _names_a_device(args)
+    holds_back = may_be_ours and _AUTOLOAD not in os.environ and "torch" not in sys.modules
+    if holds_back:
+        os.environ[_AUTOLOAD] = "0"
     yield
     if _names_a_device(args) and _names_a_device(parser.parse_known_and_unknown_args(args)[1]):
         parser.getgroup("devgauge").addoption(
             "--device", dest="devgauge_device", metavar="NAME", help="as --devgauge-device"
         )
+    elif holds_back and not known.get("devgauge_device"):  # --device is the project's own
+        del os.environ[_AUTOLOAD]
+        if "torch" in sys.modules:
+            sys.modules["torch"]._import_device_backends()
 
 
 def _names_a_device(words: list[str]) -> bool:

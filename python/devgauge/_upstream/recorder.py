@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from devgauge._upstream import selection, unlock
+from devgauge._upstream import checkout, selection, unlock
 from devgauge._upstream.context import Case
 from devgauge._upstream.library import Library, Stop
 from devgauge._upstream.plan import Plan, Test, published
@@ -53,7 +53,10 @@ class Recorder:
         if plan is None:
             return
         self.awaited = {test.id: test for test in plan.tests if self.settings.has_in_shard(test.id)}
-        self._write("use_torch", version=plan.facts["torch_version"])
+        version = plan.facts["torch_version"]
+        warnings = checkout.version_warnings((test.path for test in plan.tests), version)
+        self.summary += (f"devgauge: {line}" for line in warnings)
+        self._write("use_torch", version=version)
         self._write(
             "begin",
             planned=list(self.awaited),

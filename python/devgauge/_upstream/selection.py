@@ -18,6 +18,7 @@ _DESELECTING = {
     "ignore_glob": "--ignore-glob",
     "lf": "--lf",
     "stepwise": "--sw",
+    "hw_classification": "--hw-classification",  # PyTorch's own
 }
 _FOR_A_RERUN = {
     "devgauge_registry": "--devgauge-registry",

@@ -53,6 +53,9 @@ _NOT_HERE: dict[str, object] = {
     "xmlpath": None,
     "collectonly": False,
     "maxfail": 0,
+    # Those of PyTorch's conftest.py. Here, the main module is not the test file.
+    "xmlpath_reruns": None,
+    "use_main_module": False,
 }
 
 
