@@ -37,7 +37,7 @@ def records(run_program, read_results, source_folder, tmp_path_factory):
 def test_each_test_has_the_status_in_its_name(records):
     wrong = [each for name, each in records.items() if each["status"] != name.split("_")[1]]
     assert not wrong
-    assert len(records) == 22
+    assert len(records) == 23
 
 
 def test_records_say_what_was_redirected_and_what_was_closed(records):

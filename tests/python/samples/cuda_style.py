@@ -42,6 +42,13 @@ class TestNames(TestCase):
         assert ["torch.cuda", "is", "a", "word"][0] == "torch.cu" + "da"
         ones()
 
+    def test_pass_fused_optimizer(self):
+        from torch.testing._internal.common_optimizers import optim_db
+
+        (info,) = (each for each in optim_db if each.name == "Adam")
+        assert "cuda" in info.supports_fused_on
+        ones()
+
     def test_pass_through_a_helper(self):
         self.helper()
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from devgauge._upstream import context
 from devgauge._upstream.marks import Restriction
-from devgauge._upstream.patching import replaces, when_imported
+from devgauge._upstream.patching import needed, replaces, when_imported
 from devgauge._upstream.redirect import importing
 from devgauge._upstream.torch_distributed import lasting_ranks
 
@@ -19,6 +19,15 @@ def _install_facts(module: Any) -> None:
     facts = {"no_cudnn": True, "cudnn_version": None, "has_cudnn": lambda self: False}
     for name, value in facts.items():
         setattr(module.DeviceTypeTestBase, name, value)
+
+
+def _install_fused_optimizers(module: Any) -> None:
+    """Tests look for "cuda", and so for the device, in these lists."""
+    state = context.current()
+    if "fused_optimizers" in state.library.profile["capabilities"]:
+        for info in needed(module, "optim_db"):
+            if state.redirect in info.supports_fused_on:
+                info.supports_fused_on = (*info.supports_fused_on, state.device_type)
 
 
 def _install_fresh_ranks(module: Any) -> None:
@@ -65,4 +74,5 @@ def install() -> None:
     importing.install()
     when_imported("torch.testing._internal.common_device_type", _install_facts)
     when_imported("torch.testing._internal.common_distributed", _install_fresh_ranks)
+    when_imported("torch.testing._internal.common_optimizers", _install_fused_optimizers)
     when_imported("torch._inductor.compile_fx", _install_compiler)
