@@ -1,6 +1,5 @@
 """Tests written for CUDA, as PyTorch's are. Each name starts with its status under `redirect`."""
 
-import os
 import unittest
 
 import torch
@@ -117,28 +116,21 @@ class TestGeneric(TestCase):
 generic.instantiate_device_type_tests(TestGeneric, globals())
 
 
-class TestRanks(d.MultiProcessTestCase):
+class TestRanks(getattr(d, "MultiProcContinousTest", None) or d.MultiProcContinuousTest):
     world_size = 1
 
-    def setUp(self):
-        super().setUp()
-        self._spawn_processes()
+    @classmethod
+    def backend_str(cls):
+        return "nccl"
+
+    @d.requires_nccl()
+    def test_fail_with_the_backend_of_a_rule(self):
+        ones()
+        raise ValueError(f"{dist.get_backend()} for {dist.Backend.NCCL}")
 
     @d.requires_nccl()
     @d.skip_if_lt_x_gpu(1)
-    def test_unsupported_in_a_rank(self):
-        """A rule has given this test another backend."""
-        store = dist.FileStore(self.file_name, 1)
-        dist.init_process_group("nccl", store=store, rank=0, world_size=1)
-        if dist.get_backend() != "gloo" or dist.Backend.NCCL != "gloo":
-            os.abort()
-        ones(), dist.ProcessGroupNCCL.Options()
-
-
-class TestGroup(TestCase):
-    @d.requires_nccl()
-    def test_pass_collective(self):
-        dist.init_process_group("nccl", store=dist.HashStore(), rank=0, world_size=1)
-        self.addCleanup(dist.destroy_process_group)
+    def test_unsupported_after_a_failure(self):
         assert dist.get_backend() == "simccl"
         dist.all_reduce(ones())
+        dist.ProcessGroupNCCL.Options()

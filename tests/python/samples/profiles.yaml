@@ -29,7 +29,7 @@ devices:
     dynamo_backends: [eager]
     rules:
       - {tests: [test_fail_miscompiled], add_backends: [sim_graphs], reason: "its own compiler"}
-      - tests: [test_unsupported_in_a_rank]
+      - tests: [test_fail_with_the_backend_of_a_rule]
         add_backends: [gloo]
         remove_backends: [simccl]
         reason: another backend
