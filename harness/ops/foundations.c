@@ -29,13 +29,18 @@ static bool read_spoils(dg_judge *judge, dg_operand operand) {
   return went_wrong(judge, dg_same_values(&judge->space, back, operand.values, computed_as(judge)));
 }
 
-static bool write_spoils(dg_judge *judge, dg_operand operand) {
+static bool write_spoils(dg_judge *judge, dg_operand operand, bool zeroes) {
   dg_workspace *space = &judge->space;
   dg_array shape = dg_workspace_info(space, operand.values).array;
   dg_value values = dg_draw_tensor(space, &shape, &(dg_draw){.low = -2, .high = 2}, DG_DENSE);
+  if (zeroes) DG_CALL(space, "zero_", values);
   dg_value source = dg_workspace_upload(space, values);
   dg_operand_place(space, &operand, true);
-  DG_CALL(space, "copy_", operand.tensor, source);
+  if (zeroes) {
+    DG_CALL(space, "zero_", operand.tensor);
+  } else {
+    DG_CALL(space, "copy_", operand.tensor, source);
+  }
   bool intact = true;
   dg_value back = dg_operand_read_back(space, &operand, computed_as(judge), &intact);
   return went_wrong(judge, intact && dg_same_values(space, back, values, computed_as(judge)));
@@ -67,12 +72,21 @@ static const char *view_named(dg_judge *judge, const dg_operand *operand) {
                : NULL;
 }
 
-/* With storage, a write through a view is the op's own work. `probe` is the op that a trial writes
- * with, which cannot vouch for itself. */
-static bool write_is_replayed(const dg_judge *judge, const dg_scenario *scenario,
-                              const dg_operand *operand, const char *probe) {
-  return operand->written && dg_computes_views(judge->device->profile) &&
-         !dg_equal(scenario->spec.row->schema->base, probe);
+/* With storage, a write through a view is the op's own work. */
+static bool write_is_replayed(const dg_judge *judge, const dg_operand *operand) {
+  return operand->written && dg_computes_views(judge->device->profile);
+}
+
+/* An op cannot vouch for itself, so no trial writes with the case's own. */
+static bool is_case_of(const dg_scenario *scenario, const char *op) {
+  return dg_equal(scenario->spec.row->schema->base, op);
+}
+
+/* Whether a write that is right without the view is wrong with it. */
+static bool view_loses_write(dg_judge *judge, const dg_scenario *scenario, dg_operand operand) {
+  bool zeroes = is_case_of(scenario, "copy");
+  dg_operand dense = {.values = operand.values, .written = true};
+  return write_spoils(judge, operand, zeroes) && !write_spoils(judge, dense, zeroes);
 }
 
 /* What changes values without the op, or NULL. */
@@ -87,8 +101,7 @@ static const char *spoiler(dg_judge *judge, const dg_scenario *scenario, const d
     const char *view = view_named(judge, operand);
     if (view && read_spoils(judge, *operand))
       return dg_arena_printf(arena, "%s has other values than it should", view);
-    if (view && write_is_replayed(judge, scenario, operand, "copy") &&
-        write_spoils(judge, *operand))
+    if (view && write_is_replayed(judge, operand) && view_loses_write(judge, scenario, *operand))
       return dg_arena_printf(arena, "a write through %s goes astray", view);
   }
   return results_survive(judge, done) ? NULL : COPIES;
@@ -125,7 +138,7 @@ static void blame_writes(dg_judge *judge, const dg_scenario *scenario, const dg_
   for (size_t i = 0; i < done->operands.count; i++) {
     const dg_operand *operand = &done->operands.items[i];
     const char *view = view_named(judge, operand);
-    if (!view || !write_is_replayed(judge, scenario, operand, "zero") ||
+    if (!view || !write_is_replayed(judge, operand) || is_case_of(scenario, "zero") ||
         !write_repeats(judge, scenario, done, *operand))
       continue;
     dg_observe(seen, DG_SAW_FOUNDATION, ", in a write through %s and not in the op", view);
