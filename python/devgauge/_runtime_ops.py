@@ -39,7 +39,15 @@ def call_from_python(name: str, overload: str) -> None:
     """Gives the op a kernel that calls it through torch.ops, for bridge/reach.cpp."""
     namespace, _, packet = name.partition("::")
     op = getattr(getattr(getattr(torch.ops, namespace), packet), overload or "default")
-    _library_of(namespace).impl(op, op, "PrivateUse3")
+
+    def as_number(*args: Any, **kwargs: Any) -> Any:
+        """torch takes a tensor for a number, but cannot read a wrapper that says it is on meta."""
+        result = op(*args, **kwargs)
+        return result.item() if isinstance(result, Tensor) else result
+
+    returns = [str(result.type) for result in op._schema.returns]
+    gives_number = returns in (["bool"], ["int"], ["float"], ["number"])
+    _library_of(namespace).impl(op, as_number if gives_number else op, "PrivateUse3")
 
 
 @functools.cache

@@ -67,15 +67,20 @@ def test_a_tensor_subclass_gets_each_kind_of_verdict(run_device, wrapped):
         "core/has_dtype/float32": "pass",
         "core/seed_repeats_the_stream/uniform_": "pass",
         "modules/nn.Tanh/float32/plain,train": "pass",
+        "core/copy_/int16/self=transposed": "fail",
+        "core/copy_/int8/self=transposed": "fail",
     }
     records = check_statuses(run_device, "wrapped", wrapped, expected)
     assert records["core/cos/float32/backward"]["reason"].startswith("the fault is in sin,")
+    assert records["core/copy_/int16/self=transposed"]["reason"].startswith("a write through the")
+    assert records["core/copy_/int8/self=transposed"]["reason"].startswith("self was not written")
 
 
 def test_the_reference_is_shielded_from_what_a_vendor_does_to_the_cpu(run_device, wrapped):
     """Where the device shares the CPU's fault, an unshielded reference would pass it."""
     expected = {
         "core/atan/float32/dense": "pass",
+        "core/equal/float32/dense": "pass",
         "core/sin/float32/dense": "fail",
         "core/tanh/float32/dense": "pass",
         "core/tanh/float32/backward": "pass",

@@ -1,7 +1,8 @@
 """A backend that is a tensor subclass and a dispatch mode, over the CPU's memory.
 
 Its tensors tell C++ that they are on `meta`. `sin` is wrong, `cos` falls back, `tan` is missing,
-and only the function mode has `atan`. `meddle` also spoils the CPU in each way that a vendor can.
+and only the function mode has `atan`. A permuted int16 tensor is a copy, and `copy_` and `zero_` do
+nothing in int8. `meddle` also spoils the CPU in each way that a vendor can.
 """
 
 import types
@@ -46,6 +47,10 @@ def compute(op, args, kwargs):
         return args[0].cpu().cos().to(DEVICE)
     if op.overloadpacket in (aten.tan, aten.atan):
         raise NotImplementedError(f"no {op}")
+    if op is aten.permute.default and args[0].dtype == torch.int16:
+        return Wrapped(op(args[0].inner, args[1]).clone())
+    if op in (aten.copy_.default, aten.zero_.default) and args[0].dtype == torch.int8:
+        return args[0]
     if op is aten.uniform_.default:
         kwargs = {**kwargs, "generator": generator}
     leaves = tree_leaves((args, kwargs))
@@ -85,6 +90,8 @@ class Function(TorchFunctionMode):
     def __torch_function__(self, function, types, args=(), kwargs=None):
         if function is aten.atan.default and isinstance(args[0], Wrapped):
             return Wrapped(args[0].inner.atan())
+        if function is aten.equal.default and isinstance(args[0], Wrapped):
+            return Wrapped(torch.tensor(args[0].inner.equal(args[1].inner)))
         result = function(*args, **(kwargs or {}))
         return result + 1 if function is torch.sigmoid and type(result) is torch.Tensor else result
 
