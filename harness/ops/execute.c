@@ -232,7 +232,7 @@ static void check_inputs(call *c) {
   for (size_t i = 0; i < c->done.operands.count; i++) {
     const dg_operand *operand = &c->done.operands.items[i];
     bool intact = true;
-    if (operand->written) continue;
+    if (operand->written || operand->buffer.kind != DG_VALUE_TENSOR) continue;
     if (c->scenario->spec.scribble) {
       dg_operand_scribble(c->space, operand);
     } else {
@@ -284,15 +284,23 @@ static void use_new_stream(call *c) {
   DG_CALL(c->space, "runtime::use_stream", stream);
 }
 
-/* Frees the operands, which have a scope to themselves, and fills their place with other values. */
+/* They have a scope to themselves. Each keeps its values and layout, and so can be placed again. */
+static void free_operands(call *c) {
+  c->space->torch->scope_clear(c->operand_scope);
+  for (size_t i = 0; i < c->done.operands.count; i++) {
+    dg_operand *operand = &c->done.operands.items[i];
+    operand->before = operand->buffer = operand->tensor = dg_none();
+  }
+}
+
+/* Frees the operands, and fills their place with other values. */
 static void reuse_operands_memory(call *c) {
   dg_workspace *space = c->space;
   size_t count = c->done.operands.count;
   dg_array *buffers = DG_NEW(&space->arena, dg_array, count);
   for (size_t i = 0; i < count; i++)
     buffers[i] = dg_workspace_info(space, c->done.operands.items[i].before).array;
-  space->torch->scope_clear(c->operand_scope);
-  c->done.operands.count = 0;
+  free_operands(c);
   for (size_t i = 0; i < count && space->status == DG_CALL_OK; i++) {
     dg_operand other = {.values = dg_poisoned_tensor(space, buffers[i].dtype, &buffers[i])};
     dg_operand_place(space, &other, true);
@@ -410,8 +418,8 @@ dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_s
   space->status = DG_CALL_OK;
   if (c.unordered && scenario->stream) dg_workspace_call(space, "runtime::restore", NULL, NULL, 0);
   if (c.operand_scope) {
+    free_operands(&c);
     space->torch->scope_free(c.operand_scope);
-    c.done.operands.count = 0;
   }
   space->status = DG_CALL_OK;
   *device->phase = outer;

@@ -41,9 +41,16 @@ def test_the_printed_command_gives_a_smaller_script_that_fails(faulty, run_progr
     assert "AssertionError: got" in done.stderr
 
 
-@pytest.mark.parametrize("path", ["upload", "download"])
-def test_a_fault_in_copies_is_not_blamed_on_the_op(run_device, path):
-    case, env = "core/sin/float16/dense", {"SIM_FAULTS": f"wrong_value:{path}:float16"}
+@pytest.mark.parametrize(
+    ("path", "case"),
+    [
+        ("upload", "core/sin/float16/dense"),
+        ("download", "core/sin/float16/dense"),
+        ("upload", "core/eq.Scalar/float16/freed"),
+    ],
+)
+def test_a_fault_in_copies_is_not_blamed_on_the_op(run_device, path, case):
+    env = {"SIM_FAULTS": f"wrong_value:{path}:float16"}
     record = run_device("sim", "--jobs", 1, "--case", case, env=env, expect=1).records[case]
     assert record["reason"].startswith("copies to or from the device change values")
 
