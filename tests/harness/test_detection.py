@@ -63,11 +63,16 @@ def conjugate_lazily(self, *, out):
     torch._C._set_conj(out.copy_(self), True)
     return out
 
-def refuse(*arguments):
-    raise RuntimeError("expected one dtype, on one device")
+def refuse(grad, x):
+    if (grad.dtype, grad.device) != (x.dtype, x.device):
+        raise RuntimeError("expected one dtype, on one device")
+    tanh = torch.nn.functional.softplus(x).tanh()
+    return grad * (tanh + x * x.sigmoid() * (1 - tanh * tanh))
 
-def lack(*arguments):
-    raise NotImplementedError("\\"silu\\" not implemented for 'Double'")
+def lack(grad, x):
+    if (grad.dtype, grad.device) != (x.dtype, x.device):
+        raise NotImplementedError("\\"silu\\" not implemented for 'Double'")
+    return torch.ops.aten.silu_backward.grad_input(grad, x, grad_input=torch.empty_like(x))
 
 def conjugate_and_overrun(self, *, out):
     out.as_strided([1], [1], 0).fill_(7)
@@ -88,7 +93,7 @@ def test_a_lazy_destination_and_a_refused_optional_call_are_no_faults(run_device
         "core/conj_physical.out/complex64/out=offset": "pass",
         "core/mish_backward/float32/self=float64": "pass",
         "core/mish_backward/float32/self=stray": "pass",
-        "core/mish_backward/float32/dense": "fail",
+        "core/mish_backward/float32/dense": "pass",
         "core/silu_backward/float32/self=float64": "pass",
         "core/silu_backward/float32/self=stray": "missing",
         "core/sin.out/complex64/out=offset": "fail",

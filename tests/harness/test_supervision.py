@@ -159,8 +159,9 @@ import os
 import torch
 damage = []
 torch.library.impl("aten::cosh", "PrivateUse1")(lambda x: damage.append(1) or x.clone())
-torch.library.impl("aten::sinh", "CPU")(lambda x: os.abort() if damage else x.clone())
-torch.library.impl("aten::tanh", "CPU")(lambda x: os.abort())
+library = torch.library.Library("aten", "IMPL")  # through `m`, as from C++, nothing shields the CPU
+library.m.impl("sinh", "CPU", lambda x: os.abort() if damage else x.clone())
+library.m.impl("tanh", "CPU", lambda x: os.abort())
 """
 
 

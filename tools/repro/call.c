@@ -184,8 +184,13 @@ static void say_call_and_reads(dg_writer *w) {
     SAY(w, "held.clear(), given.clear()\nreused = [x.to(device, copy=True) for x in zeros]\n");
   if (!scenario->stream && !scenario->freed) SAY(w, "wait()\n");
   say_reads(w);
-  SAY(w, "returned = [%s]\n", results_of(w, form, leaf_count(w)));
-  SAY(w, "seen = host(returned%s), host(held)\n", returns_views(w) ? ", by_storage=True" : "");
+  const char *results = results_of(w, form, leaf_count(w));
+  if (*results) {
+    SAY(w, "returned = [%s]\n", results);
+    SAY(w, "seen = host(returned%s), host(held)\n", returns_views(w) ? ", by_storage=True" : "");
+  } else {
+    SAY(w, "seen = [], host(held)\n");
+  }
 }
 
 void dg_script_on_device(dg_writer *w) {
