@@ -49,7 +49,7 @@ def watching(device_type: str) -> Iterator[None]:
     """Around a vendor's imports and set-up. Its Python kernels do not replace the CPU's."""
     if not _originals:
         _originals.update({owner: dict(vars(owner)) for owner in _owners()})
-    register = torch.library.Library.impl
+    register: Any = torch.library.Library.impl
 
     @functools.wraps(register)
     def impl(self: Any, op_name: Any, fn: Any, dispatch_key: str = "", **options: Any) -> None:

@@ -13,7 +13,7 @@ from devgauge.sim._module import fallback_count
 
 __all__ = ["fallback_count"]
 
-_every_op = torch.library.Library("_", "IMPL")
+_every_op = torch.library.Library("_", "IMPL")  # type: ignore[no-untyped-call]
 
 
 def _register() -> None:
@@ -23,7 +23,8 @@ def _register() -> None:
     backend_registration.rename_privateuse1_backend(_module.NAME)
     _native.library.sim_register()
     if torch.__version__ < "2.9":  # later ones pass ops that have no derivative on by themselves
-        _every_op.fallback(torch.library.fallthrough_kernel, "AutogradPrivateUse1")
+        key = "AutogradPrivateUse1"
+        _every_op.fallback(torch.library.fallthrough_kernel, key)  # type: ignore[no-untyped-call]
     torch._register_device_module(_module.NAME, _module)
     backend_registration.generate_methods_for_privateuse1_backend(for_storage=True)
     _collectives.register()
