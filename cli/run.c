@@ -150,7 +150,7 @@ static dg_status run_session(session *self, dg_error *error) {
   supervision->plan = &self->plan;
   supervision->interrupted = &interrupted;
   supervision->show_progress = dg_display_progress;
-  supervision->show_failure = dg_display_failure;
+  supervision->show_failure = supervision->show_amended = dg_display_failure;
   supervision->user = &display;
   dg_status status = dg_supervise(supervision, &self->run, error);
   dg_display_clear(&display);

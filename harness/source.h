@@ -29,6 +29,7 @@ typedef enum dg_phase {
   DG_PHASE_PLACING,
   DG_PHASE_CALLING,
   DG_PHASE_READING_BACK,
+  DG_PHASE_COLLECTING, /* DG_PHASE_HOST, while pytest imports a file */
 } dg_phase;
 
 /* A worker's started device. */
@@ -50,6 +51,7 @@ typedef struct dg_device {
 
 typedef struct dg_job {
   const char *id;
+  const char *following; /* in a stepwise pool, the case that this worker gets next; or NULL */
   dg_rule_tolerance tolerance;
   dg_backend backend; /* no name when the case has none */
   double timeout;     /* the case's time limit in seconds */

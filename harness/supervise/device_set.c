@@ -20,10 +20,10 @@ static const char *inherited_list(const dg_profile *profile) {
   return one && *one ? one : value_of(profile, profile->visible_devices_env);
 }
 
-dg_status dg_device_set_open(dg_device_set *device_set, const dg_profile *profile, dg_strings words,
-                             dg_error *error) {
+dg_status dg_device_set_open(dg_device_set *device_set, const dg_profile *profile,
+                             dg_worker_program program, dg_error *error) {
   device_set->profile = profile;
-  device_set->words = words;
+  device_set->program = program;
   for (const char *at = inherited_list(profile); at && *(at += strspn(at, ", "));) {
     const char *name = dg_arena_strndup(&device_set->arena, at, strcspn(at, ", "));
     at += strlen(name);
@@ -70,7 +70,7 @@ dg_status dg_device_set_server(dg_device_set *device_set, int device, int slot,
   *server = &device_set->servers[device_set->profile->fork ? view : slot];
   if ((*server)->pid) return DG_OK;
   return dg_fork_server_start(*server, device_set->profile, visible_for(device_set, view),
-                              &device_set->words, device_set->lifeline[0], error);
+                              &device_set->program, device_set->lifeline[0], error);
 }
 
 void dg_device_set_recover(dg_device_set *device_set, int device,

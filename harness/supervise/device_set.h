@@ -9,7 +9,7 @@ enum { DG_EVERY_DEVICE = DG_MOST_WORKERS };
 /* Zero-initialise to use. */
 typedef struct dg_device_set {
   const dg_profile *profile;
-  dg_strings words; /* for dg_worker_open */
+  dg_worker_program program;
   /* Each device as `visible_devices_env` names it. Empty while that is unset and no worker has
    * found several devices. */
   dg_strings devices;
@@ -20,7 +20,7 @@ typedef struct dg_device_set {
 } dg_device_set;
 
 DG_MUST_CHECK dg_status dg_device_set_open(dg_device_set *device_set, const dg_profile *profile,
-                                           dg_strings words, dg_error *error);
+                                           dg_worker_program program, dg_error *error);
 /* Takes the number of devices that the first worker saw. */
 void dg_device_set_learn(dg_device_set *device_set, int count);
 int dg_device_set_device_count(const dg_device_set *device_set);

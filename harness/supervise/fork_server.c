@@ -28,13 +28,17 @@ dg_strings dg_profile_settings(const dg_profile *profile, const char *visible, d
 }
 
 static dg_status launch(dg_fork_server *server, const dg_profile *profile, const char *visible,
-                        const dg_strings *words, const int kept[2], int output, dg_error *error) {
+                        const int kept[2], int output, dg_error *error) {
+  const dg_worker_program *program = server->program;
+  const dg_strings *words = &program->words;
   dg_arena arena = {0};
   dg_strings arguments = {0};
   for (int i = 0; i < 2; i++) DG_PUSH(&arena, &arguments, dg_arena_printf(&arena, "%d", kept[i]));
   DG_PUSH(&arena, &arguments, server->forks ? "fork" : "spawn");
   for (size_t i = 0; i < words->count; i++) DG_PUSH(&arena, &arguments, words->items[i]);
-  dg_launch how = {.command = dg_python_command(&arena, "devgauge._worker", &arguments),
+  const char **command = dg_python_command(&arena, program->module, &arguments);
+  if (program->python) command[0] = program->python;
+  dg_launch how = {.command = command,
                    .settings = dg_profile_settings(profile, visible, &arena),
                    .output = output,
                    .errors = output,
@@ -50,7 +54,7 @@ static dg_status launch(dg_fork_server *server, const dg_profile *profile, const
 }
 
 dg_status dg_fork_server_start(dg_fork_server *server, const dg_profile *profile,
-                               const char *visible, const dg_strings *words, int lifeline,
+                               const char *visible, const dg_worker_program *program, int lifeline,
                                dg_error *error) {
   int ends[2];
   int output = 0;
@@ -59,9 +63,10 @@ dg_status dg_fork_server_start(dg_fork_server *server, const dg_profile *profile
   server->control = ends[0];
   server->forks = profile->fork;
   server->has_forked = false;
+  server->program = program;
   dg_status status = dg_tail_open(&server->output, &output, error);
   if (status == DG_OK) {
-    status = launch(server, profile, visible, words, (int[]){ends[1], lifeline}, output, error);
+    status = launch(server, profile, visible, (int[]){ends[1], lifeline}, output, error);
   }
   dg_close(&output);
   dg_close(&ends[1]);

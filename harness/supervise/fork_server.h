@@ -16,10 +16,19 @@ typedef struct dg_child {
   int ending;
 } dg_child;
 
+/* `python -m module CONTROL LIFELINE fork|spawn WORD...` */
+typedef struct dg_worker_program {
+  const char *python; /* NULL for that of dg_python_command */
+  const char *module;
+  dg_strings words;
+  const char *const *noise; /* in what its workers print, as in dg_tail */
+} dg_worker_program;
+
 /* Zero-initialise to use. */
 typedef struct dg_fork_server {
   pid_t pid; /* 0 when it is not running */
   bool forks, has_forked;
+  const dg_worker_program *program;
   int control;
   dg_tail output;
   dg_child *children[DG_MOST_WORKERS]; /* by slot, until they end */
@@ -29,9 +38,9 @@ typedef struct dg_fork_server {
  * one device, or is NULL. */
 dg_strings dg_profile_settings(const dg_profile *profile, const char *visible, dg_arena *arena);
 
-/* `words` are for dg_worker_open, and `lifeline` for dg_worker_guard. */
+/* `program` must outlive the server. `lifeline` is for dg_worker_guard. */
 DG_MUST_CHECK dg_status dg_fork_server_start(dg_fork_server *server, const dg_profile *profile,
-                                             const char *visible, const dg_strings *words,
+                                             const char *visible, const dg_worker_program *program,
                                              int lifeline, dg_error *error);
 /* Asks for a worker, which gets copies of the channel's, the wake-up socket's and the output's
  * descriptors. */

@@ -2,9 +2,11 @@
 
 #include <math.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/wait.h>
 
 #include "harness/supervise/memory_watch.h"
+#include "harness/supervise/recovery.h"
 #include "harness/supervise/scheduler.h"
 #include "harness/supervise/spawn.h"
 
@@ -18,6 +20,12 @@ static void deliver(dg_pool *pool, dg_queue *queue) {
   dg_result *result = &pool->result;
   pool->assignment.careful_seconds -= fmin(result->seconds, MOST_CAREFUL_CREDIT);
   uint32_t previous = queue->previous;
+  if (pool->stepwise) {
+    dg_slot *slot = &queue->slot;
+    dg_tail_read(&slot->output, pool->echo); /* a case's output comes before its result */
+    result->description =
+        dg_channel_get_description(slot->channel, slot->results, &pool->description);
+  }
   dg_second_try_end(&queue->second_try, pool->device_set.profile, &result->seen, &previous);
   pool->assignment.deliver(pool->assignment.user, result, previous);
   queue->previous = pool->assignment.cases[queue->next++];
@@ -33,7 +41,9 @@ static void take_results(dg_pool *pool, dg_queue *queue) {
     deliver(pool, queue);
     if (result->retires || (result->ends_batch && slot->killed)) {
       dg_slot_dismiss(slot);
-      if (result->seen.facts.saw & DG_SAW_DEVICE_LOST) dg_slot_kill(slot);
+      if (!(result->seen.facts.saw & DG_SAW_DEVICE_LOST)) return;
+      dg_slot_kill(slot);
+      if (pool->recovers_after_any_loss) dg_pool_ask_recovery(pool, queue);
     } else if (result->ends_batch) {
       dg_slot_enter(slot, DG_SLOT_IDLE);
     }
@@ -62,7 +72,24 @@ static void account_for_end(dg_pool *pool, dg_queue *queue) {
     }
     queue->singly = true;
   }
+  if (pool->recovers_after_any_loss) dg_pool_ask_recovery(pool, queue);
   dg_slot_enter(slot, DG_SLOT_LEAVING);
+}
+
+static double death_seconds(const dg_pool *pool) {
+  return pool->death_seconds > 0 ? pool->death_seconds : DEATH_SECONDS;
+}
+
+/* A reset may free a process that is stuck in the driver, so that is tried first. */
+static dg_status handle_survivor(dg_pool *pool, dg_queue *queue, dg_error *error) {
+  if (!queue->stuck) {
+    if (queue->slot.state != DG_SLOT_LEAVING) account_for_end(pool, queue);
+    queue->stuck = true;
+    dg_pool_ask_recovery(pool, queue);
+  }
+  if (queue->awaits_recovery) return DG_OK;
+  return DG_FAIL(error, DG_UNAVAILABLE, "%s is stuck: its worker (process %d) survives SIGKILL",
+                 pool->device_set.profile->name, (int)queue->slot.child.pid);
 }
 
 static dg_status observe(dg_pool *pool, dg_queue *queue, dg_error *error) {
@@ -74,9 +101,8 @@ static dg_status observe(dg_pool *pool, dg_queue *queue, dg_error *error) {
   take_results(pool, queue);
   if (slot->child.ended) {
     if (slot->state != DG_SLOT_LEAVING) account_for_end(pool, queue);
-  } else if (slot->killed && dg_now() - slot->since > DEATH_SECONDS) {
-    return DG_FAIL(error, DG_UNAVAILABLE, "%s is stuck: its worker (process %d) survives SIGKILL",
-                   pool->device_set.profile->name, (int)slot->child.pid);
+  } else if (slot->killed && dg_now() - slot->since > death_seconds(pool)) {
+    return handle_survivor(pool, queue, error);
   } else if (slot->state == DG_SLOT_BUSY && !finished) {
     dg_slot_watch_clock(slot, pool->timeout);
   } else if (slot->state == DG_SLOT_BUSY ||
@@ -88,16 +114,27 @@ static dg_status observe(dg_pool *pool, dg_queue *queue, dg_error *error) {
 
 static dg_status direct(dg_pool *pool, dg_queue *queue, dg_error *error) {
   dg_slot *slot = &queue->slot;
-  if (slot->state == DG_SLOT_LEAVING && slot->child.ended) dg_slot_clear(slot, false);
-  if (slot->state == DG_SLOT_EMPTY) return dg_pool_spawn(pool, queue, error);
+  if (slot->state == DG_SLOT_EMPTY) queue->device = dg_pool_device_of(pool, queue);
+  bool held_back = pool->stops || dg_pool_awaits_recovery(pool, queue);
+  if (slot->state == DG_SLOT_EMPTY && !held_back) return dg_pool_spawn(pool, queue, error);
   if (slot->state != DG_SLOT_IDLE) return DG_OK;
-  if (queue->next == queue->end) dg_pool_schedule(pool, queue);
-  if (queue->next < queue->end) {
+  bool serves = !held_back && queue->placement == pool->assignment.placement;
+  if (serves && queue->next == queue->end) dg_pool_schedule(pool, queue);
+  if (serves && queue->next < queue->end) {
     dg_pool_send(pool, queue);
-  } else {
+  } else if (!serves || !pool->assignment.keeps_workers) {
     dg_slot_dismiss(slot);
   }
   return DG_OK;
+}
+
+static void clear_ended(dg_pool *pool) {
+  for (int i = 0; i < pool->queues_used; i++) {
+    dg_queue *queue = &pool->queues[i];
+    if (queue->slot.state != DG_SLOT_LEAVING || !queue->slot.child.ended) continue;
+    dg_slot_clear(&queue->slot, false);
+    queue->stuck = false;
+  }
 }
 
 static void await_news(dg_pool *pool) {
@@ -123,39 +160,60 @@ static void await_news(dg_pool *pool) {
   }
 }
 
+/* Those that are kept do not count. */
 static bool has_worker(const dg_pool *pool) {
   for (int i = 0; i < pool->queues_used; i++) {
-    if (pool->queues[i].slot.state != DG_SLOT_EMPTY) return true;
+    dg_slot_state state = pool->queues[i].slot.state;
+    if (state != DG_SLOT_EMPTY && !(state == DG_SLOT_IDLE && pool->assignment.keeps_workers))
+      return true;
   }
   return false;
+}
+
+static const char *channel_path(dg_pool *pool, int number) {
+  return dg_arena_printf(&pool->device_set.arena, "%s/channel-%d", pool->state_folder, number);
+}
+
+void dg_pool_move_channels(dg_pool *pool) {
+  for (int i = 0; i < pool->queues_used; i++) {
+    dg_slot *slot = &pool->queues[i].slot;
+    const char *path = channel_path(pool, i);
+    if (slot->state == DG_SLOT_EMPTY || rename(slot->channel_path, path) == 0)
+      slot->channel_path = path;
+  }
 }
 
 static void open_queues(dg_pool *pool) {
   for (; pool->queues_used < dg_pool_size(pool); pool->queues_used++) {
     dg_slot *slot = &pool->queues[pool->queues_used].slot;
     slot->number = pool->queues_used;
-    slot->channel_path =
-        dg_arena_printf(&pool->device_set.arena, "%s/channel-%d", pool->state_folder, slot->number);
+    slot->channel_path = channel_path(pool, slot->number);
   }
+}
+
+static dg_status checkpoint(const dg_pool *pool, bool durable, dg_error *error) {
+  return pool->checkpoint ? pool->checkpoint(pool->user, durable, error) : DG_OK;
 }
 
 static dg_status work(dg_pool *pool, dg_error *error) {
   while (pool->assignment.deadline == 0 || dg_now() < pool->assignment.deadline) {
-    DG_TRY(pool->checkpoint(pool->user, pool->assignment.careful_seconds > 0, error));
+    DG_TRY(checkpoint(pool, pool->assignment.careful_seconds > 0, error));
     if (*pool->interrupted) return DG_FAIL(error, DG_UNEXPECTED, "interrupted");
     open_queues(pool);
+    clear_ended(pool);
+    dg_pool_recover(pool);
     for (int i = 0; i < pool->queues_used; i++) DG_TRY(direct(pool, &pool->queues[i], error));
     if (!has_worker(pool)) break;
     await_news(pool);
     for (int i = 0; i < pool->queues_used; i++) DG_TRY(observe(pool, &pool->queues[i], error));
     dg_pool_watch_memory(pool);
   }
-  return DG_OK;
+  return pool->stops ? DG_FAIL(error, DG_UNEXPECTED, "stopped") : DG_OK;
 }
 
 /* Ends whatever workers remain, and keeps what they had finished. */
 static void disband(dg_pool *pool) {
-  double deadline = dg_now() + EXIT_SECONDS;
+  double deadline = dg_now() + fmin(EXIT_SECONDS, death_seconds(pool));
   for (int i = 0; i < pool->queues_used; i++) {
     if (pool->queues[i].slot.state != DG_SLOT_EMPTY) dg_slot_kill(&pool->queues[i].slot);
   }
@@ -169,7 +227,7 @@ static void disband(dg_pool *pool) {
     take_results(pool, &pool->queues[i]);
   }
   dg_error ignored;
-  bool saved = pool->checkpoint(pool->user, false, &ignored) == DG_OK;
+  bool saved = checkpoint(pool, false, &ignored) == DG_OK;
   for (int i = 0; i < pool->queues_used; i++) {
     if (pool->queues[i].slot.state != DG_SLOT_EMPTY) dg_slot_clear(&pool->queues[i].slot, !saved);
   }
@@ -187,6 +245,7 @@ dg_status dg_pool_run(dg_pool *pool, const dg_assignment *assignment, dg_error *
   for (int i = 0; i < pool->queues_used; i++) {
     dg_queue *queue = &pool->queues[i];
     queue->next = queue->end = 0;
+    queue->previous = DG_NO_CASE;
   }
   dg_status status = work(pool, error);
   if (has_worker(pool)) disband(pool);
@@ -195,8 +254,11 @@ dg_status dg_pool_run(dg_pool *pool, const dg_assignment *assignment, dg_error *
 }
 
 void dg_pool_close(dg_pool *pool) {
-  dg_pool_tidy(pool);
+  pool->assignment.keeps_workers = false;
+  if (has_worker(pool)) disband(pool);
+  dg_pool_recover(pool);
   dg_device_set_close(&pool->device_set);
   dg_text_free(&pool->recovery);
+  dg_text_free(&pool->description);
   dg_observation_free(&pool->result.seen);
 }

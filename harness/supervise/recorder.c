@@ -15,10 +15,12 @@ static bool is_news(const dg_supervision *supervision, const dg_record *record) 
 static dg_status count_earlier(void *user, const dg_record *record, dg_error *error) {
   (void)error;
   dg_recorder *recorder = user;
-  if (!is_news(recorder->supervision, record)) return DG_OK;
+  const dg_supervision *supervision = recorder->supervision;
+  if (supervision->show_kept) supervision->show_kept(supervision->user, record);
+  if (!is_news(supervision, record)) return DG_OK;
   recorder->progress.unexpected++;
   /* Reruns come last and leave the run complete, so an unfinished run still owes them. */
-  if (!dg_journal_earlier(recorder->supervision->journal)->complete) {
+  if (!dg_journal_earlier(supervision->journal)->complete) {
     dg_reruns_consider(&recorder->reruns, record);
   }
   return DG_OK;
@@ -50,17 +52,19 @@ dg_status dg_recorder_open(dg_recorder *recorder, const dg_supervision *supervis
   return status;
 }
 
-static dg_record make_record(dg_recorder *recorder, const dg_planned *test,
-                             const dg_result *result) {
+static dg_record make_record(dg_recorder *recorder, const dg_planned *test, dg_result *result) {
+  const dg_supervision *supervision = recorder->supervision;
+  dg_arena_reset(&recorder->scratch);
+  if (supervision->conclude)
+    return supervision->conclude(supervision->user, result, &recorder->scratch);
   dg_record record = {.id = test->id,
                       .suite = test->suite,
                       .op = test->op,
                       .dtype = (dg_dtype)test->dtype,
                       .backend = test->backend ? test->backend->name : NULL,
                       .seconds = result->seconds};
-  dg_arena_reset(&recorder->scratch);
-  dg_decide(&result->seen, test->disposition, recorder->supervision->context->profile,
-            &recorder->scratch, &record);
+  dg_decide(&result->seen, test->disposition, supervision->context->profile, &recorder->scratch,
+            &record);
   return record;
 }
 
@@ -77,7 +81,7 @@ void dg_recorder_enter(dg_recorder *recorder, dg_result *result, uint32_t previo
   if (!is_news(supervision, &record)) return;
   recorder->progress.unexpected++;
   dg_reruns_consider(&recorder->reruns, &record);
-  supervision->show_failure(supervision->user, &record);
+  if (supervision->show_failure) supervision->show_failure(supervision->user, &record);
 }
 
 dg_status dg_recorder_fill(dg_recorder *recorder, const char *reason, dg_error *error) {

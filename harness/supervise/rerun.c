@@ -105,9 +105,10 @@ static dg_status blame_history(trial *self, size_t length, const dg_run *run, dg
   if (length == 1 || is_failure(self->verdict)) {
     dg_decide_after_rerun(record, dg_arena_printf(arena, "%s has", id), arena);
     dg_text_add(&detail, "; to run both: ");
-    dg_run_rerun_command(run, record, &detail);
-    dg_text_add(&detail, " --jobs 1 --case ");
-    dg_text_add_shell_word(&detail, id);
+    const char *const *nodes = self->pool->plan->nodes;
+    dg_run_rerun_command(run, nodes ? &(dg_record){.node = nodes[first]} : record, &detail);
+    dg_text_add(&detail, nodes ? " " : " --jobs 1 --case ");
+    dg_text_add_shell_word(&detail, nodes ? nodes[self->index] : id);
   } else {
     dg_decide_after_rerun(
         record, dg_arena_printf(arena, "the %zu cases from %s on have", length, id), arena);
@@ -119,14 +120,21 @@ static dg_status blame_history(trial *self, size_t length, const dg_run *run, dg
 
 static dg_status try_case(dg_reruns *reruns, trial *self, dg_record record, const dg_run *run,
                           dg_error *error) {
-  /* It has already failed as the first case of a new worker. */
-  if (self->history == 0 && record.status != DG_CRASH && record.status != DG_TIMEOUT) return DG_OK;
+  /* It has already failed as the first case of a new worker. A crash or a hang there has had no
+   * second attempt, which is worth a worker unless that has to load the case as well. */
+  bool ended = record.status == DG_CRASH || record.status == DG_TIMEOUT;
+  if (self->history == 0 && (!ended || self->pool->load_seconds > 0)) return DG_OK;
   DG_TRY(replay_after(self, 0, error));
   if (self->verdict != DG_PASS) return DG_OK;
   size_t length = 0;
   DG_TRY(find_trigger(self, &length, error));
   if (length) {
     DG_TRY(blame_history(self, length, run, &reruns->arena, &record, error));
+  } else if (self->verdict == DG_NOT_RUN) {
+    record.detail = dg_arena_printf(
+        &reruns->arena,
+        "%s%sit passes alone in a new worker; the search for a cause ran out of time",
+        record.detail ? record.detail : "", record.detail ? "\n" : "");
   } else if (record.status != DG_FLAKY) {
     dg_decide_after_rerun(&record, NULL, &reruns->arena);
   } else {
@@ -179,7 +187,8 @@ dg_status dg_reruns_run(dg_reruns *reruns, dg_pool *pool, const uint32_t *previo
       if (dg_now() + record.seconds > last_start || !is_due(reruns, i, round)) continue;
       trial self = {.pool = pool,
                     .index = index_of(pool->plan, record.id),
-                    .deadline = last_start + seconds + SEARCH_STEPS * pool->start_seconds};
+                    .deadline = last_start + seconds +
+                                SEARCH_STEPS * (pool->start_seconds + pool->load_seconds)};
       if (self.index == DG_NO_CASE) continue;
       recall_history(&self, previous, room);
       DG_TRY(try_case(reruns, &self, record, run, error));

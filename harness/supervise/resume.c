@@ -53,7 +53,8 @@ static void read_channel(const dg_channel *channel, const dg_plan *plan,
   dg_cursor jobs = dg_batch_start(channel->nonce, channel->batch);
   dg_cursor results = jobs;
   dg_text buffer = {0};
-  dg_result result = {0};
+  dg_text description = {0};
+  dg_result result = {.description = dg_channel_get_description(channel, jobs, &description)};
   dg_job_message message;
   for (uint32_t begun = 1; dg_channel_get_message(channel, &jobs, &buffer, &message); begun++) {
     if (message.index >= plan->count || !dg_equal(plan->cases[message.index].id, message.job.id))
@@ -70,6 +71,7 @@ static void read_channel(const dg_channel *channel, const dg_plan *plan,
     found(user, &result);
   }
   dg_text_free(&buffer);
+  dg_text_free(&description);
   dg_observation_free(&result.seen);
 }
 

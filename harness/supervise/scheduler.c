@@ -13,7 +13,8 @@ static const dg_planned *case_at(const dg_pool *pool, size_t position) {
 static int most_burdened(const dg_pool *pool) {
   int found = -1;
   size_t most = 1;
-  for (int i = 0; i < pool->queues_used; i++) {
+  /* A stepwise worker has been promised its next case. */
+  for (int i = 0; i < pool->queues_used && !pool->stepwise; i++) {
     const dg_queue *queue = &pool->queues[i];
     if (!queue->singly || queue->end - queue->next <= most) continue;
     most = queue->end - queue->next;
@@ -45,6 +46,8 @@ void dg_pool_schedule(dg_pool *pool, dg_queue *queue) {
   queue->singly = false;
   uint64_t fair = pool->cost_left / (4 * (uint64_t)dg_pool_size(pool));
   uint64_t budget = fair < BATCH_COST ? fair : BATCH_COST;
+  /* No fixture lasts from one share to the next. */
+  if (pool->stepwise && dg_pool_size(pool) == 1) budget = pool->cost_left;
   uint64_t cost = 0;
   queue->next = pool->given;
   while (pool->given < pool->assignment.count &&
@@ -56,7 +59,7 @@ void dg_pool_schedule(dg_pool *pool, dg_queue *queue) {
 }
 
 void dg_pool_send(dg_pool *pool, dg_queue *queue) {
-  size_t end = queue->singly ? queue->next + 1 : queue->end;
+  size_t end = queue->singly || pool->stepwise ? queue->next + 1 : queue->end;
   dg_slot_open_batch(&queue->slot);
   for (size_t at = queue->next; at < end; at++) {
     const dg_planned *test = case_at(pool, at);
@@ -64,11 +67,13 @@ void dg_pool_send(dg_pool *pool, dg_queue *queue) {
         .index = pool->assignment.cases[at],
         .source = test->source,
         .job = {.id = test->id,
+                .following = pool->stepwise && end < queue->end ? case_at(pool, end)->id : NULL,
                 .tolerance = test->disposition->tolerance,
                 .backend = test->backend ? *test->backend : (dg_backend){0},
                 .timeout = pool->timeout,
                 .diagnose = test->disposition->action == DG_RUN && !pool->assignment.rerun}};
     if (!dg_slot_add(&queue->slot, &message)) break;
+    if (pool->assignment.announce) pool->assignment.announce(pool->assignment.user, message.index);
   }
   dg_slot_send(&queue->slot, pool->assignment.careful_seconds > 0);
 }

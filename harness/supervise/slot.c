@@ -51,6 +51,7 @@ static uint64_t new_nonce(void) {
 dg_status dg_slot_start(dg_slot *slot, dg_fork_server *server, dg_worker_options options,
                         dg_error *error) {
   *slot = (dg_slot){.number = slot->number, .channel_path = slot->channel_path, .server = server};
+  slot->output.noise = server->program->noise;
   int channel = 0;
   int wakeup[2] = {0};
   int output = 0;
@@ -179,12 +180,14 @@ void dg_slot_explain_end(const dg_slot *slot, uint32_t index, dg_result *result)
   dg_observation_free(seen);
   *result = (dg_result){.index = index,
                         .seconds = slot->overran > 0 ? slot->overran : dg_now() - slot->since};
+  bool collecting = slot->channel->phase == DG_PHASE_COLLECTING;
   if (slot->channel->phase == DG_PHASE_HOST) {
     dg_observe(seen, end | DG_SAW_END_IN_REFERENCE, "while computing the reference, the worker ");
   } else {
-    dg_observe(seen, end, "the worker ");
+    dg_observe(seen, end | (collecting ? DG_SAW_END_IN_REFERENCE : 0), "the worker ");
   }
   describe_end(slot, &seen->reason);
+  if (collecting) dg_text_add(&seen->reason, " while collecting");
   if (slot->memory.ran_away) {
     dg_text_printf(&seen->detail, "it and its children took %.0f MiB in this case",
                    ldexp((double)slot->memory.ran_away, -20));

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "harness/supervise/memory_watch.h"
+#include "harness/supervise/recovery.h"
 #include "harness/supervise/scheduler.h"
 
 enum { MOST_RESTARTS = 3, MOST_THREADS = 8, RESTART_PAUSE_MILLISECONDS = 500 };
@@ -24,7 +25,7 @@ int dg_pool_size(const dg_pool *pool) {
   return room < wanted ? (int)room : wanted;
 }
 
-static int device_of(const dg_pool *pool, const dg_queue *queue) {
+int dg_pool_device_of(const dg_pool *pool, const dg_queue *queue) {
   if (needs_every_device(pool)) return DG_EVERY_DEVICE;
   return queue->slot.number % dg_device_set_device_count(&pool->device_set);
 }
@@ -34,54 +35,27 @@ static bool is_needed(const dg_pool *pool, const dg_queue *queue) {
   if (queue->next < queue->end) return true;
   if (!dg_pool_has_spare_work(pool) || queue->slot.number >= dg_pool_size(pool)) return false;
   return queue->slot.number == 0 || pool->jobs || pool->cost_left > WORTHWHILE_COST ||
-         dg_device_set_is_warm(&pool->device_set, device_of(pool, queue)) ||
-         dg_now() > pool->patience_ends;
-}
-
-static bool has_device_to_itself(const dg_pool *pool, const dg_queue *queue) {
-  for (int i = 0; i < pool->queues_used; i++) {
-    const dg_queue *other = &pool->queues[i];
-    bool alive = other->slot.state != DG_SLOT_EMPTY;
-    if (alive && device_of(pool, other) == device_of(pool, queue)) return false;
-  }
-  return true;
-}
-
-/* A reset would break the device's other workers, so with those alive it waits for a failed start.
- */
-static void recover(dg_pool *pool, dg_queue *queue) {
-  bool refused = queue->has_worked && queue->failed_starts == 1;
-  if (refused || (queue->lost_to_hang && has_device_to_itself(pool, queue))) {
-    dg_text_clear(&pool->recovery);
-    dg_device_set_recover(&pool->device_set, device_of(pool, queue), pool->interrupted,
-                          &pool->recovery);
-  } else if (queue->failed_starts) {
-    poll(NULL, 0, RESTART_PAUSE_MILLISECONDS);
-  }
-  queue->lost_to_hang = false;
-}
-
-void dg_pool_tidy(dg_pool *pool) {
-  for (int i = 0; i < pool->queues_used; i++) {
-    if (pool->queues[i].lost_to_hang && !*pool->interrupted) recover(pool, &pool->queues[i]);
-  }
+         dg_device_set_is_warm(&pool->device_set, queue->device) || dg_now() > pool->patience_ends;
 }
 
 dg_status dg_pool_spawn(dg_pool *pool, dg_queue *queue, dg_error *error) {
   if (!is_needed(pool, queue)) return DG_OK;
-  recover(pool, queue);
+  if (queue->failed_starts) poll(NULL, 0, RESTART_PAUSE_MILLISECONDS);
+  queue->lost_to_hang = false;
   int threads = pool->cores / dg_pool_size(pool);
   dg_worker_options options = {
       .threads = threads < 1              ? 1
                  : threads > MOST_THREADS ? MOST_THREADS
                                           : threads,
-      .most_growth = dg_memory_most_growth(pool->memory, dg_pool_size(pool)),
+      .most_growth = pool->most_growth ? pool->most_growth
+                                       : dg_memory_most_growth(pool->memory, dg_pool_size(pool)),
       .exclusive = pool->assignment.placement == DG_EXCLUSIVE,
       .rerun = pool->assignment.rerun};
   dg_fork_server *server = NULL;
-  DG_TRY(dg_device_set_server(&pool->device_set, device_of(pool, queue), queue->slot.number,
-                              &server, error));
+  DG_TRY(
+      dg_device_set_server(&pool->device_set, queue->device, queue->slot.number, &server, error));
   queue->previous = DG_NO_CASE;
+  queue->placement = pool->assignment.placement;
   return dg_slot_start(&queue->slot, server, options, error);
 }
 
@@ -101,7 +75,7 @@ static dg_status welcome(dg_pool *pool, dg_queue *queue, const json_t *greeting,
     device_set->first_sees_all = false;
     dg_slot_dismiss(&queue->slot);
   }
-  return pool->greeted(pool->user, greeting, error);
+  return pool->greeted ? pool->greeted(pool->user, greeting, error) : DG_OK;
 }
 
 static void explain_silence(const dg_pool *pool, const dg_slot *slot, dg_text *reason) {
@@ -146,6 +120,7 @@ static dg_status turn_away(dg_pool *pool, dg_queue *queue, const json_t *greetin
   if (!pool->has_started || ++queue->failed_starts == MOST_RESTARTS) {
     return give_up(pool, queue, greeting, error);
   }
+  if (queue->has_worked && queue->failed_starts == 1) dg_pool_ask_recovery(pool, queue);
   dg_slot_enter(&queue->slot, DG_SLOT_LEAVING);
   dg_slot_kill(&queue->slot);
   return DG_OK;

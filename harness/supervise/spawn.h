@@ -1,4 +1,4 @@
-/* The part of a pool that starts workers, and gets the device back after one is lost. */
+/* The part of a pool that starts workers. */
 #ifndef DG_HARNESS_SUPERVISE_SPAWN_H
 #define DG_HARNESS_SUPERVISE_SPAWN_H
 
@@ -6,10 +6,10 @@
 
 /* How many workers the assignment may have, as far as the devices are known. */
 int dg_pool_size(const dg_pool *pool);
+/* The device that the queue's next worker gets. */
+int dg_pool_device_of(const dg_pool *pool, const dg_queue *queue);
 /* Starts a worker in an empty queue, if there is work that is worth the wait. */
 DG_MUST_CHECK dg_status dg_pool_spawn(dg_pool *pool, dg_queue *queue, dg_error *error);
-/* Does not leave to the next job a device on which a last case hung. */
-void dg_pool_tidy(dg_pool *pool);
 /* Moves a starting worker on, once it has greeted, ended or run out of time. */
 DG_MUST_CHECK dg_status dg_pool_receive(dg_pool *pool, dg_queue *queue, dg_error *error);
 

@@ -20,7 +20,7 @@ typedef struct supervisor {
   dg_run *run;
   dg_recorder recorder;
   dg_resume_state resumed;
-  dg_pool pool;
+  dg_pool *pool;
   uint32_t *cases; /* room for any assignment's */
   dg_arena *arena;
 } supervisor;
@@ -88,12 +88,18 @@ static dg_status checkpoint(void *user, bool durable, dg_error *error) {
   const supervisor *self = user;
   const dg_supervision *supervision = self->supervision;
   DG_TRY(dg_journal_flush(supervision->journal, durable, error));
-  supervision->show_progress(supervision->user, &self->recorder.progress);
+  if (supervision->show_progress)
+    supervision->show_progress(supervision->user, &self->recorder.progress);
   return DG_OK;
 }
 
 static void deliver(void *user, dg_result *result, uint32_t previous) {
   dg_recorder_enter(user, result, previous);
+}
+
+static void announce(void *user, uint32_t index) {
+  const dg_supervision *supervision = ((const dg_recorder *)user)->supervision;
+  if (supervision->show_start) supervision->show_start(supervision->user, index);
 }
 
 static void adopt(void *user, dg_result *result) {
@@ -131,6 +137,7 @@ static dg_status run_assignment(supervisor *self, dg_placement placement, bool s
   dg_assignment assignment = {.cases = self->cases,
                               .placement = placement,
                               .alone = suspects,
+                              .announce = announce,
                               .deliver = deliver,
                               .user = &self->recorder};
   for (uint32_t i = 0; i < plan->count; i++) {
@@ -139,7 +146,7 @@ static dg_status run_assignment(supervisor *self, dg_placement placement, bool s
   }
   if (self->resumed.machine_fell) assignment.careful_seconds = CAREFUL_SECONDS * dg_core_count();
   if (suspects) assignment.careful_seconds = INFINITY;
-  return assignment.count ? dg_pool_run(&self->pool, &assignment, error) : DG_OK;
+  return assignment.count ? dg_pool_run(self->pool, &assignment, error) : DG_OK;
 }
 
 static void drop_convicts(supervisor *self) {
@@ -161,10 +168,10 @@ static dg_status run_reruns(supervisor *self, double elapsed, dg_error *error) {
   if (dg_ids_get(&self->resumed.suspects, DG_RERUNS_HASH) >= MOST_DEATHS) return DG_OK;
   DG_TRY(dg_journal_flush(supervision->journal, true, error));
   self->recorder.progress.stage = DG_RETRYING;
-  DG_TRY(dg_reruns_run(reruns, &self->pool, self->recorder.previous, self->run,
+  DG_TRY(dg_reruns_run(reruns, self->pool, self->recorder.previous, self->run,
                        fmax(RERUN_SECONDS, RERUN_SHARE * elapsed), error));
-  for (size_t i = 0; i < reruns->amended.count; i++) {
-    supervision->show_failure(supervision->user, &reruns->amended.items[i]);
+  for (size_t i = 0; supervision->show_amended && i < reruns->amended.count; i++) {
+    supervision->show_amended(supervision->user, &reruns->amended.items[i]);
   }
   return dg_journal_amend(supervision->journal, reruns->amended.items, reruns->amended.count,
                           error);
@@ -179,21 +186,27 @@ static bool starts_with_exclusive_case(const supervisor *self) {
   return first == DG_EXCLUSIVE;
 }
 
-static dg_status run_cases(supervisor *self, dg_error *error) {
+static dg_status open_device_set(supervisor *self, dg_error *error) {
   const dg_supervision *supervision = self->supervision;
   const char *cache = supervision->context->environment.cache;
-  double began = dg_now();
   /* Here and not in a worker, so that compiling is seen and counts against no time limit. */
   if (access(dg_arena_printf(self->arena, "%s/bridge.so", cache), R_OK) != 0) {
     DG_TRY(dg_cache_fill("bridge", self->arena, &cache, error));
   }
-  DG_TRY(dg_device_set_open(&self->pool.device_set, supervision->context->profile,
-                            worker_words(supervision, self->arena), error));
+  dg_worker_program program = {.module = "devgauge._worker",
+                               .words = worker_words(supervision, self->arena)};
+  return dg_device_set_open(&self->pool->device_set, supervision->context->profile, program, error);
+}
+
+static dg_status run_cases(supervisor *self, dg_error *error) {
+  double began = dg_now();
+  dg_pool_move_channels(self->pool);
+  if (!self->supervision->pool) DG_TRY(open_device_set(self, error));
   /* Even with nothing to run, an absent device is what the user must hear of. And only a
    * worker that opens the device can name the hardware. */
   const dg_progress *progress = &self->recorder.progress;
   if (progress->done == progress->total || starts_with_exclusive_case(self))
-    DG_TRY(dg_pool_run(&self->pool, &(dg_assignment){0}, error));
+    DG_TRY(dg_pool_run(self->pool, &(dg_assignment){0}, error));
   for (int suspects = 1; suspects >= 0; suspects--) {
     for (int placement = 0; placement < DG_PLACEMENT_COUNT; placement++) {
       DG_TRY(run_assignment(self, (dg_placement)placement, suspects, error));
@@ -205,7 +218,7 @@ static dg_status run_cases(supervisor *self, dg_error *error) {
 
 static dg_status open_folder(supervisor *self, dg_error *error) {
   const dg_supervision *supervision = self->supervision;
-  const char *state = self->pool.state_folder;
+  const char *state = self->pool->state_folder;
   if (!supervision->resume || !dg_journal_earlier(supervision->journal)) dg_state_remove(state);
   DG_TRY(dg_recorder_open(&self->recorder, supervision, self->run, error));
   DG_TRY(dg_other_cases_write(supervision->folder, &supervision->plan->elsewhere,
@@ -220,26 +233,28 @@ static dg_status open_folder(supervisor *self, dg_error *error) {
 static dg_status close_folder(supervisor *self, dg_status outcome, dg_error *error) {
   const dg_supervision *supervision = self->supervision;
   /* For a device that never started there is nothing to say of each case. */
-  if (outcome != DG_OK && (self->pool.has_started || self->recorder.progress.done)) {
-    const char *reason = *supervision->interrupted ? "the run was interrupted" : "the run stopped";
+  if (outcome != DG_OK && (self->pool->has_started || self->recorder.progress.done)) {
+    const char *reason = *self->pool->interrupted ? "the run was interrupted" : "the run stopped";
     DG_TRY(dg_recorder_fill(&self->recorder, reason, error));
   }
   self->run->complete = outcome == DG_OK;
   DG_TRY(dg_journal_finish(supervision->journal, self->run, error));
   if (outcome == DG_OK || self->resumed.suspects.count == 0) {
-    dg_state_remove(self->pool.state_folder);
+    dg_state_remove(self->pool->state_folder);
   } else {
-    dg_state_pause(self->pool.state_folder);
+    dg_state_pause(self->pool->state_folder);
   }
   return DG_OK;
 }
 
 static dg_status supervise(supervisor *self, dg_error *error) {
   double began = dg_now();
-  DG_TRY(open_folder(self, error));
-  dg_status outcome = run_cases(self, error);
-  dg_pool_close(&self->pool);
-  if (outcome == DG_SYSTEM) return outcome; /* the channels keep what the disk would not take */
+  dg_status outcome = open_folder(self, error);
+  bool opened = outcome == DG_OK;
+  if (opened) outcome = run_cases(self, error);
+  dg_pool_close(self->pool);
+  /* After DG_SYSTEM the channels keep what the disk would not take. */
+  if (!opened || outcome == DG_SYSTEM) return outcome;
   self->run->seconds += dg_now() - began;
   DG_TRY(close_folder(self, outcome, error));
   return outcome;
@@ -252,13 +267,15 @@ dg_status dg_supervise(const dg_supervision *supervision, dg_run *run, dg_error 
   self->run = run;
   self->arena = &arena;
   self->cases = DG_NEW(&arena, uint32_t, supervision->plan->count);
-  dg_pool *pool = &self->pool;
+  dg_pool *pool = self->pool = supervision->pool ? supervision->pool : DG_NEW(&arena, dg_pool, 1);
   pool->plan = supervision->plan;
   pool->state_folder = dg_arena_printf(&arena, "%s/" DG_STATE_FOLDER, supervision->folder);
-  pool->jobs = supervision->jobs;
-  pool->timeout = supervision->timeout;
-  pool->interrupted = supervision->interrupted;
-  pool->echo = supervision->echo;
+  if (!supervision->pool) {
+    pool->jobs = supervision->jobs;
+    pool->timeout = supervision->timeout;
+    pool->interrupted = supervision->interrupted;
+    pool->echo = supervision->echo;
+  }
   pool->greeted = greeted;
   pool->checkpoint = checkpoint;
   pool->user = self;

@@ -32,13 +32,32 @@ static void keep(dg_tail *tail, const char *bytes, size_t length) {
   tail->length = kept + added;
 }
 
+static void drop_last_line_if_noise(dg_tail *tail) {
+  size_t start = tail->length - 1;
+  while (start > 0 && tail->bytes[start - 1] != '\n') start--;
+  for (const char *const *noise = tail->noise; *noise; noise++) {
+    if (memmem(tail->bytes + start, tail->length - start, *noise, strlen(*noise)))
+      tail->length = start;
+  }
+}
+
+static void keep_without_noise(dg_tail *tail, const char *bytes, size_t length) {
+  const char *end = bytes + length;
+  for (const char *newline; tail->noise && (newline = memchr(bytes, '\n', (size_t)(end - bytes)));
+       bytes = newline + 1) {
+    keep(tail, bytes, (size_t)(newline + 1 - bytes));
+    drop_last_line_if_noise(tail);
+  }
+  keep(tail, bytes, (size_t)(end - bytes));
+}
+
 void dg_tail_read(dg_tail *tail, void (*echo)(const char *bytes, size_t length)) {
   char bytes[64 << 10];
   for (int i = 0; tail->pipe && i < MOST_READS; i++) {
     ssize_t length = read(tail->pipe, bytes, sizeof bytes);
     if (length == 0) dg_close(&tail->pipe);
     if (length <= 0) return;
-    keep(tail, bytes, (size_t)length);
+    keep_without_noise(tail, bytes, (size_t)length);
     if (echo) echo(bytes, (size_t)length);
   }
 }

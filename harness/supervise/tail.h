@@ -9,6 +9,7 @@
 typedef struct dg_tail {
   int pipe;
   bool keeps_start; /* in place of the end, as for a stack, whose first frames matter most */
+  const char *const *noise; /* a line with one of these is dropped; ends with NULL, or is NULL */
   size_t length;
   char bytes[6 << 10];
 } dg_tail;

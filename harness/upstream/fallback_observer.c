@@ -1,4 +1,5 @@
-/* The fallback observer round one pytest test. */
+/* The fallback observer round one pytest test. A worker that leaves the device to a test's ranks
+ * has nothing to observe. */
 #include <string.h>
 
 #include "harness/upstream/session.h"
@@ -7,12 +8,16 @@
 
 dg_status dg_upstream_observe_begin(dg_upstream *self, const json_t *request, json_t *reply) {
   (void)self, (void)request, (void)reply;
-  dg_worker_bridge()->observe_begin();
+  if (!dg_worker_is_exclusive()) dg_worker_bridge()->observe_begin();
   return DG_OK;
 }
 
 dg_status dg_upstream_observe_end(dg_upstream *self, const json_t *request, json_t *reply) {
   (void)request;
+  if (dg_worker_is_exclusive()) {
+    json_object_set_new(reply, "device_ops", json_integer(0));
+    return DG_OK;
+  }
   const dg_bridge *torch = dg_worker_bridge();
   if (torch->synchronize(&self->error) != DG_CALL_OK) {
     dg_text message = {0};

@@ -27,7 +27,7 @@ dg_status dg_upstream_lacks_kernel(dg_upstream *self, const json_t *request, jso
   return DG_OK;
 }
 
-static dg_observation observation_of(const json_t *json, const dg_disposition *disposition) {
+dg_observation dg_upstream_observation(const json_t *json, const dg_disposition *disposition) {
   enum { LONGEST_REASON = 240 };
   dg_observation seen = {0};
   dg_facts *facts = &seen.facts;
@@ -46,12 +46,12 @@ static dg_observation observation_of(const json_t *json, const dg_disposition *d
   if (json_is_object(exception)) {
     facts->saw |= DG_SAW_TRACEBACK;
     dg_observe_exception(&seen, type_of(exception), text_of(exception, "message"));
-  } else if (json_is_object(swallowed) &&
-             !(facts->saw & ~(unsigned)(DG_SAW_XFAIL_MARK | DG_SAW_DEVICE_LOST))) {
+  } else if (json_is_object(swallowed) && !(facts->saw & ~(unsigned)DG_SAW_XFAIL_MARK)) {
     dg_observe_exception(&seen, type_of(swallowed), text_of(swallowed, "message"));
     dg_observe_detail(&seen, "the test took this for the error that it expects");
   }
 
+  if (holds(json, "poisoned")) facts->saw |= DG_SAW_DEVICE_LOST;
   facts->fallback.fell_back = holds(json, "fell_back");
   facts->fallback.counter_failed = holds(json, "counter_failed");
   (void)snprintf(facts->fallback.fallback_op, sizeof facts->fallback.fallback_op, "%s",
@@ -65,38 +65,57 @@ static dg_observation observation_of(const json_t *json, const dg_disposition *d
   return seen;
 }
 
-static void reply_with(dg_upstream *self, const dg_record *record, json_t *reply) {
+void dg_upstream_verdict(const dg_upstream *self, const dg_record *record, json_t *verdict) {
   dg_text line = {0};
   dg_record_format(record, &line);
-  json_object_set_new(reply, "line", json_string(dg_text_string(&line)));
+  json_object_set_new(verdict, "line", json_string(dg_text_string(&line)));
   dg_text_free(&line);
   bool unexpected = dg_record_is_unexpected(record, self->profile->allow_fallback);
-  json_object_set_new(reply, "unexpected", json_boolean(unexpected));
-  json_object_set_new(reply, "attempted", json_boolean(dg_verdict_is_attempted(record->status)));
+  json_object_set_new(verdict, "unexpected", json_boolean(unexpected));
+  json_object_set_new(verdict, "attempted", json_boolean(dg_verdict_is_attempted(record->status)));
 }
 
-dg_status dg_upstream_conclude(dg_upstream *self, const json_t *request, json_t *reply) {
-  const json_t *json = json_object_get(request, "case");
-  const json_t *seen = json_object_get(request, "seen");
+/* A new reference. A case that no worker has described is known only by its id and op, which is too
+ * little to pass it on. */
+static json_t *case_of(const dg_planned *planned, dg_result *result) {
+  const unsigned no_pass = DG_SAW_DEATH | DG_SAW_HANG | DG_SAW_HARNESS_FAIL | DG_SAW_RUN_STOP;
+  json_t *description = result->description ? json_loads(result->description, 0, NULL) : NULL;
+  json_t *json = json_incref(json_object_get(description, "case"));
+  json_decref(description);
+  if (json) return json;
+  if (!(result->seen.facts.saw & no_pass))
+    dg_observe(&result->seen, DG_SAW_HARNESS_FAIL, "the worker did not say which test it ran");
+  return json_pack("{ss ss}", "id", planned->id, "op", planned->op);
+}
+
+dg_record dg_upstream_conclude(dg_upstream *self, dg_result *result, dg_arena *arena,
+                               json_t *verdict) {
+  dg_observation *seen = &result->seen;
+  json_t *json = case_of(&self->plan.cases[result->index], result);
   dg_case test;
   dg_disposition disposition;
-  DG_TRY(dg_upstream_disposition(self, json, &test, &disposition));
-  dg_observation observation = observation_of(seen, &disposition);
-  if (observation.facts.saw & DG_SAW_RUN_STOP) disposition = (dg_disposition){0};
+  dg_arena_reset(&self->scratch);
+  if (dg_upstream_disposition(self, json, &test, &disposition) != DG_OK)
+    dg_observe(seen, DG_SAW_HARNESS_FAIL, "%s", self->error.message);
+  if (seen->facts.saw & DG_SAW_RUN_STOP) {
+    dg_observe(seen, 0, "pytest stopped before this test");
+    disposition = (dg_disposition){0};
+  }
   dg_record record = {
       .id = test.id,
       .suite = test.suite,
       .op = test.op,
       .dtype = test.dtype,
       .backend = test.backend,
-      .node = dg_upstream_string(request, "node"),
+      .node = self->plan.nodes[result->index],
       .redirected = holds(json, "redirected"),
       .restricted = holds(json, "restricted") || disposition.unlocked,
-      .seconds = json_number_value(json_object_get(seen, "seconds")),
+      .seconds = result->seconds,
   };
-  dg_decide(&observation, &disposition, self->profile, &self->scratch, &record);
-  reply_with(self, &record, reply);
-  json_object_set_new(reply, "unlocked", json_boolean(disposition.unlocked));
-  dg_observation_free(&observation);
-  return DG_OK;
+  dg_decide(seen, &disposition, self->profile, &self->scratch, &record);
+  dg_upstream_verdict(self, &record, verdict);
+  json_object_set_new(verdict, "unlocked", json_boolean(disposition.unlocked));
+  record = dg_record_copy(&record, arena);
+  json_decref(json);
+  return record;
 }

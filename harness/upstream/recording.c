@@ -1,5 +1,4 @@
 /* The output folder of a pytest run, and its exit code. */
-#include <string.h>
 #include <time.h>
 
 #include "harness/upstream/session.h"
@@ -30,8 +29,11 @@ dg_status dg_upstream_lock(dg_upstream *self, const json_t *request, json_t *rep
   };
   DG_PUSH(&self->arena, &self->run.selection.suites, DG_UPSTREAM_SUITE);
   self->folder = kept_string(self, request, "folder");
+  self->began = dg_now();
   DG_TRY(dg_journal_open(self->folder, &self->journal, &self->error));
-  return dg_journal_begin(self->journal, &self->run, &self->error);
+  self->resumes =
+      json_is_true(json_object_get(request, "resume")) && dg_journal_earlier(self->journal);
+  return self->resumes ? DG_OK : dg_journal_begin(self->journal, &self->run, &self->error);
 }
 
 /* Gives the sum of the hashes, which also go into `ids` unless that is NULL. */
@@ -57,31 +59,23 @@ dg_status dg_upstream_begin(dg_upstream *self, const json_t *request, json_t *re
   run->planned = json_array_size(json_object_get(request, "planned"));
   run->deselected = json_array_size(json_object_get(request, "deselected"));
   run->deselected_by = dg_upstream_strings(request, "deselected_by", &self->arena);
-  dg_ids others = {0};
-  run->plan_digest = hash_ids(request, "planned", NULL) + hash_ids(request, "elsewhere", &others);
-  hash_ids(request, "deselected", &others);
-  dg_status status =
-      dg_other_cases_write(self->folder, &others, run->selection.shards > 1, &self->error);
-  dg_ids_free(&others);
-  DG_TRY(status);
-  return dg_run_write(run, self->folder, &self->error);
-}
-
-dg_status dg_upstream_add(dg_upstream *self, const json_t *request, json_t *reply) {
-  (void)reply;
-  const char *line = dg_upstream_string(request, "line");
-  dg_record record = {0};
-  DG_TRY(dg_record_parse(line, strcspn(line, "\n"), (dg_location){.file = DG_RESULTS_FILE},
-                         &self->scratch, &record, &self->error));
-  dg_journal_add(self->journal, &record);
-  return dg_journal_flush(self->journal, false, &self->error);
+  dg_ids *others = &self->plan.elsewhere;
+  run->plan_digest = hash_ids(request, "planned", NULL) + hash_ids(request, "elsewhere", others);
+  hash_ids(request, "deselected", others);
+  return DG_OK;
 }
 
 dg_status dg_upstream_finish(dg_upstream *self, const json_t *request, json_t *reply) {
+  (void)request;
   dg_run *run = &self->run;
-  run->complete = json_is_true(json_object_get(request, "complete"));
-  run->seconds = json_number_value(json_object_get(request, "seconds"));
-  DG_TRY(dg_journal_finish(self->journal, run, &self->error));
+  dg_upstream_close_pool(self);
+  /* A run that could not be resumed stays as it is, and results that the disk refused stay
+   * resumable. */
+  if (self->is_refused || (self->resumes && !self->was_supervised)) return DG_OK;
+  if (!self->was_supervised) {
+    run->seconds = dg_now() - self->began;
+    DG_TRY(dg_journal_finish(self->journal, run, &self->error));
+  }
 
   dg_gate gate = {0};
   if (self->has_baseline) gate = (dg_gate){.baseline = &self->baseline, .use_profile = true};
@@ -89,6 +83,13 @@ dg_status dg_upstream_finish(dg_upstream *self, const json_t *request, json_t *r
   dg_status verdict = dg_gate_judge(&gate, run, self->folder, &findings, &self->error);
   dg_run_summarise(run, &summary);
   if (!self->has_baseline && verdict == DG_OK) dg_minimums_note_unapplied(run, &summary);
+  if (self->resumes) {
+    const dg_counts *total = &run->tally.total;
+    dg_text_printf(&summary,
+                   "--devgauge-resume kept %" PRIu64 " results, and ran %" PRIu64 " tests\n",
+                   run->kept, total->planned - total->of[DG_NOT_RUN] - run->kept);
+  }
+  json_object_set_new(reply, "complete", json_boolean(run->complete));
   json_object_set_new(reply, "code", json_integer(verdict));
   json_object_set_new(reply, "findings", json_string(dg_text_string(&findings)));
   json_object_set_new(reply, "summary", json_string(dg_text_string(&summary)));

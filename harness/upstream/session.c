@@ -64,13 +64,18 @@ static const struct {
     {"dtypes", dg_upstream_dtypes},
     {"claims", dg_upstream_claims},
     {"backends", dg_upstream_backends},
-    {"conclude", dg_upstream_conclude},
     {"lacks_kernel", dg_upstream_lacks_kernel},
     {"observe_begin", dg_upstream_observe_begin},
     {"observe_end", dg_upstream_observe_end},
+    {"become_source", dg_upstream_become_source},
+    {"collecting", dg_upstream_collecting},
+    {"started", dg_upstream_started},
+    {"finished", dg_upstream_finished},
     {"lock", dg_upstream_lock},
     {"begin", dg_upstream_begin},
-    {"add", dg_upstream_add},
+    {"open_pool", dg_upstream_open_pool},
+    {"collect", dg_upstream_collect},
+    {"supervise", dg_upstream_supervise},
     {"finish", dg_upstream_finish},
 };
 
@@ -95,6 +100,18 @@ dg_status dg_upstream_call(dg_upstream *self, const char *verb, const char *requ
   return status;
 }
 
+void dg_upstream_listen(dg_upstream *self, dg_upstream_listener listener) {
+  self->listener = listener;
+}
+
+bool dg_upstream_tell(dg_upstream *self, json_t *message) {
+  char *text = json_dumps(message, JSON_COMPACT);
+  json_decref(message);
+  bool answer = text && self->listener(text);
+  free(text);
+  return answer;
+}
+
 dg_upstream *dg_upstream_new(void) {
   dg_arena arena = {0};
   dg_upstream *self = DG_NEW(&arena, dg_upstream, 1);
@@ -103,6 +120,8 @@ dg_upstream *dg_upstream_new(void) {
 }
 
 void dg_upstream_free(dg_upstream *self) {
+  dg_upstream_close_pool(self);
+  dg_ids_free(&self->plan.elsewhere);
   dg_journal_close(self->journal);
   dg_run_free(&self->run);
   dg_baseline_free(&self->baseline);

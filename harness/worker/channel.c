@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { FRAME_TEXTS = 3 };
+enum { FRAME_TEXTS = 4 };
 
 /* A frame is this, a fixed part, and its texts, each with a terminator. */
 typedef struct header {
@@ -101,7 +101,10 @@ bool dg_channel_put_message(dg_channel *channel, dg_cursor *cursor, const dg_job
   const dg_job *job = &message->job;
   packed_message packed = {job->tolerance, job->timeout, message->index, message->source,
                            job->diagnose};
-  frame parts = {&packed, sizeof packed, {job->id, job->backend.name, job->backend.options}, {0}};
+  frame parts = {&packed,
+                 sizeof packed,
+                 {job->id, job->backend.name, job->backend.options, job->following},
+                 {0}};
   for (int i = 0; i < FRAME_TEXTS; i++) {
     if (parts.texts[i]) parts.lengths[i] = strlen(parts.texts[i]);
   }
@@ -118,6 +121,7 @@ bool dg_channel_get_message(const dg_channel *channel, dg_cursor *cursor, dg_tex
   *message = (dg_job_message){.index = packed.index,
                               .source = packed.source,
                               .job = {.id = parts.texts[0],
+                                      .following = parts.lengths[3] ? parts.texts[3] : NULL,
                                       .tolerance = packed.tolerance,
                                       .backend = {parts.lengths[1] ? parts.texts[1] : NULL,
                                                   parts.lengths[2] ? parts.texts[2] : NULL},
@@ -177,6 +181,22 @@ bool dg_channel_get_note(const dg_channel *channel, dg_cursor batch, uint32_t in
                          dg_result *result) {
   batch.offset = 0;
   return get_result(channel->note, sizeof channel->note, &batch, result) && result->index == index;
+}
+
+bool dg_channel_put_description(dg_channel *channel, dg_cursor batch, const char *text) {
+  batch.offset = 0;
+  return put_frame(channel->description, sizeof channel->description, &batch,
+                   &(frame){.texts = {text}, .lengths = {strlen(text)}});
+}
+
+const char *dg_channel_get_description(const dg_channel *channel, dg_cursor batch,
+                                       dg_text *buffer) {
+  frame parts = {0};
+  batch.offset = 0;
+  dg_text_clear(buffer);
+  char *copy = dg_text_reserve(buffer, DG_FRAME_LIMIT);
+  bool found = get_frame(channel->description, sizeof channel->description, &batch, copy, &parts);
+  return found ? parts.texts[0] : NULL;
 }
 
 void dg_channel_put_greeting(dg_channel *channel, const char *json) {

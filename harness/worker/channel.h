@@ -55,7 +55,8 @@ typedef struct dg_channel {
 
   char note[DG_FRAME_LIMIT]; /* one frame: the greeting, then what the case in flight published */
   char jobs[128 << 10];
-  char results[8 * DG_FRAME_LIMIT];
+  char results[7 * DG_FRAME_LIMIT];
+  char description[DG_FRAME_LIMIT]; /* one frame */
 } dg_channel;
 
 typedef struct dg_cursor {
@@ -75,6 +76,7 @@ typedef struct dg_result {
   bool ends_batch; /* no more results follow, even if jobs remain */
   bool retires;    /* the worker ends after this */
   dg_observation seen;
+  const char *description; /* borrowed, from dg_channel_get_description; or NULL */
 } dg_result;
 
 /* NULL, with errno set, on failure. */
@@ -96,6 +98,12 @@ bool dg_channel_get_result(const dg_channel *channel, dg_cursor *cursor, dg_resu
 void dg_channel_put_note(dg_channel *channel, dg_cursor batch, const dg_result *result);
 bool dg_channel_get_note(const dg_channel *channel, dg_cursor batch, uint32_t index,
                          dg_result *result);
+
+/* What only the worker can know of the case in flight, such as a pytest test's decorators. It is
+ * written as the case begins, so that it outlasts a crash. False when it is too long. */
+bool dg_channel_put_description(dg_channel *channel, dg_cursor batch, const char *text);
+/* NULL when the batch has none; otherwise it is in `buffer`. */
+const char *dg_channel_get_description(const dg_channel *channel, dg_cursor batch, dg_text *buffer);
 
 /* A JSON object that tells how the worker's start went. */
 void dg_channel_put_greeting(dg_channel *channel, const char *json);

@@ -8,6 +8,8 @@
 #include "base/resources.h"
 #include "harness/worker/worker.h"
 
+static int stack_file = STDERR_FILENO;
+
 #if __has_include(<execinfo.h>)
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -39,7 +41,7 @@ static void print_stack(void) {
     int length = snprintf(line, sizeof line, "%sat %.60s+%#tx%s%.150s\n", shown ? "" : "\n",
                           name ? name + 1 : place.dli_fname, (const char *)frames[at] - base,
                           place.dli_sname ? " " : "", place.dli_sname ? place.dli_sname : "");
-    if (write(STDERR_FILENO, line, (size_t)length) < 0) return;
+    if (write(stack_file, line, (size_t)length) < 0) return;
   }
 }
 
@@ -82,7 +84,8 @@ static void die_with_stacks(int number) {
   raise(SIGKILL);
 }
 
-void dg_worker_catch_hangs(void) {
+void dg_worker_catch_hangs(int output) {
+  stack_file = output;
   struct sigaction earlier;
   sigaction(DG_STACK_SIGNAL, &(struct sigaction){.sa_handler = die_with_stacks}, &earlier);
   print_python_stack = earlier.sa_handler;

@@ -25,7 +25,7 @@ static struct {
   dg_cursor batch;
   uint32_t index;
   double case_started, born, retry_seconds;
-  bool retrying, retiring;
+  bool retrying, retiring, expects_failure;
   size_t undiagnosed; /* the length of the detail when it was first published */
   dg_observation second;
   int wakeup;
@@ -37,6 +37,17 @@ static struct {
 void dg_wake_up(int wakeup) { send(wakeup, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
 
 void dg_stop_serving(void) { self.retiring = true; }
+
+bool dg_serving_describe(const char *text) {
+  return dg_channel_put_description(self.worker->channel, self.batch, text);
+}
+
+void dg_serving_restart_clock(void) {
+  self.case_started = dg_now();
+  self.worker->channel->step++;
+}
+
+void dg_serving_expect_failure(void) { self.expects_failure = true; }
 
 static void publish(const dg_observation *seen) {
   if (self.retrying) return;
@@ -82,7 +93,8 @@ static void attempt(const dg_job_message *message, dg_observation *seen) {
                       .extra_seconds = &channel->extra_seconds,
                       .publish = publish,
                       .claim_memory = claim_memory};
-  dg_sources()[message->source]->run(worker->states[message->source], &device, &message->job, seen);
+  worker->sources[message->source]->run(worker->states[message->source], &device, &message->job,
+                                        seen);
   channel->phase = DG_PHASE_DEVICE;
 }
 
@@ -105,8 +117,8 @@ static void check_device(dg_observation *seen) {
 
 static bool may_retry(const dg_job_message *message, const dg_result *result) {
   double allowed = FREE_RETRY_SECONDS + RETRY_SHARE * (dg_now() - self.born);
-  return verdict_of(&result->seen) == DG_FAILED && message->job.diagnose && !lost_device(result) &&
-         self.retry_seconds + result->seconds < allowed;
+  return verdict_of(&result->seen) == DG_FAILED && message->job.diagnose && !self.expects_failure &&
+         !lost_device(result) && self.retry_seconds + result->seconds < allowed;
 }
 
 /* The first observation is published, so nothing that happens here can lose it. */
@@ -131,6 +143,7 @@ static void run_case(const dg_job_message *message, dg_result *result) {
   if (channel->durable) msync(channel, sizeof *channel, MS_SYNC);
   self.index = message->index;
   self.undiagnosed = SIZE_MAX;
+  self.expects_failure = false;
   self.case_started = dg_now();
   attempt(message, &result->seen);
   *result = (dg_result){
@@ -148,6 +161,8 @@ static int64_t peak_bytes(void) {
   getrusage(RUSAGE_SELF, &usage);
   return (int64_t)usage.ru_maxrss * 1024;
 }
+
+void dg_serving_accept_growth(void) { self.first_bytes = peak_bytes(); }
 
 /* Compilers and vendors' runtimes keep what they make; a new worker gives it back. */
 static bool has_grown(void) {
@@ -182,7 +197,7 @@ void dg_serve_batches(const dg_worker_state *worker, int wakeup) {
   self.worker = worker;
   self.born = dg_now();
   self.wakeup = wakeup;
-  self.first_bytes = peak_bytes();
+  dg_serving_accept_growth();
   dg_text buffer = {0};
   dg_result result = {0};
   uint32_t last = 0;

@@ -92,12 +92,19 @@ static dg_status prepare(dg_error *error) {
   const dg_source *const *sources = dg_sources();
   for (size_t i = 0; sources[i]; i++) {
     if (!worker.wanted[i]) continue;
+    worker.state.sources[i] = sources[i];
     DG_TRY(sources[i]->open(&worker.context.environment, &worker.state.states[i], error));
   }
   return DG_OK;
 }
 
 const char *dg_worker_prepare(void) { return reason(prepare(&worker.error)); }
+
+void dg_worker_adopt(const dg_profile *profile, const dg_source *source, void *state) {
+  worker.context.profile = profile;
+  worker.state.sources[0] = source;
+  worker.state.states[0] = state;
+}
 
 const char *dg_worker_attach(int channel_file) {
   dg_worker_state *state = &worker.state;

@@ -19,8 +19,9 @@ DG_API const char *dg_worker_prepare(void);
 
 /* From here on in the process that runs the cases. */
 DG_API const char *dg_worker_attach(int channel_file);
-/* Answers DG_STACK_SIGNAL. The handler that Python has set for it prints the second stack. */
-DG_API void dg_worker_catch_hangs(void);
+/* Answers DG_STACK_SIGNAL. The handler that Python has set for it prints the second stack.
+ * Stacks go to `output` from now on, since pytest captures stderr. */
+DG_API void dg_worker_catch_hangs(int output);
 DG_API int dg_worker_threads(void);
 DG_API bool dg_worker_is_exclusive(void);
 DG_API const char *dg_worker_start(const char *device, const dg_device_hooks *hooks);
@@ -33,7 +34,9 @@ DG_API void dg_worker_serve(int wakeup);
  * worker takes the next case. */
 DG_API void dg_worker_retire(void);
 
-/* The pytest plugin's worker has no channel. It calls only the guard, this and dg_worker_start. */
+/* In place of dg_worker_open and dg_worker_prepare, for a worker whose cases are all from one
+ * source that is open already, and that loads the bridge itself. */
+void dg_worker_adopt(const dg_profile *profile, const dg_source *source, void *state);
 DG_API const char *dg_worker_load_bridge(const char *cache);
 const dg_bridge *dg_worker_bridge(void);
 

@@ -23,6 +23,7 @@ _OPTIONS = (
         "store",
         "also try the closed tests; write a layer that opens those that pass",
     ),
+    ("resume", None, "store_true", "finish the run in --devgauge-out, keeping its results"),
 )
 _RUNS_NOTHING = ("collectonly", "help", "version", "markers", "showfixtures", "cacheshow")
 _AUTOLOAD = "TORCH_DEVICE_BACKEND_AUTOLOAD"
@@ -31,7 +32,8 @@ _AUTOLOAD = "TORCH_DEVICE_BACKEND_AUTOLOAD"
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("devgauge", "devgauge: run tests on a device profile")
     for name, placeholder, action, text in _OPTIONS:
-        group.addoption(f"--devgauge-{name}", metavar=placeholder, action=action, help=text)
+        value = {"metavar": placeholder} if placeholder else {"default": None}
+        group.addoption(f"--devgauge-{name}", action=action, help=text, **value)
 
 
 @pytest.hookimpl(hookwrapper=True)

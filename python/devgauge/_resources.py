@@ -23,13 +23,5 @@ def memory() -> Memory:
     return result
 
 
-def group_bytes(leader: int) -> int:
-    """What a process group has resident."""
-    held = ctypes.c_int64()
-    group = ctypes.c_int(leader)
-    _library.load().dg_memory_of_groups(ctypes.byref(group), ctypes.byref(held), ctypes.c_size_t(1))
-    return held.value
-
-
 def cores() -> int:
     return int(_library.load().dg_core_count())

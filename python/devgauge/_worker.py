@@ -16,8 +16,8 @@ import signal
 import socket
 import sys
 import traceback
-from collections.abc import Callable
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn, TypeVar
 
 from devgauge import _device, _forks, _library, _suite
 
@@ -25,6 +25,7 @@ _SYNCHRONIZE = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)
 _FALLBACK_COUNT = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
 _SEED = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_uint64, ctypes.c_void_p)
 _LONGEST_REASON = 2000
+_Prepared = TypeVar("_Prepared")
 
 _hooks: list[object] = []  # C calls these for as long as the process lives
 
@@ -110,13 +111,19 @@ def start_bridge(device: _device.Device) -> None:
     _call("dg_worker_start", device.name.encode(), ctypes.byref(hooks))
 
 
+def opens_device() -> bool:
+    """False in a worker that leaves the device to the processes that its cases start."""
+    is_exclusive = _library.load().dg_worker_is_exclusive
+    is_exclusive.restype = ctypes.c_bool
+    return not is_exclusive()
+
+
 def _start(profile: _device.Profile) -> dict[str, object]:
     """Starts the device, and gives the greeting."""
     import torch
 
     library = _library.load()
-    library.dg_worker_is_exclusive.restype = ctypes.c_bool
-    opens = not library.dg_worker_is_exclusive()
+    opens = opens_device()
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(library.dg_worker_threads())
     device = _device.start(profile, opens=opens, shielded=True)
@@ -145,38 +152,45 @@ def leave() -> NoReturn:
     os._exit(0)
 
 
-def _work(prepared: _device.Profile | _device.Unavailable, request: _forks.Request) -> NoReturn:
+@contextlib.contextmanager
+def refusing(request: _forks.Request) -> Iterator[None]:
+    """Tells the supervisor why a step of start-up failed, and leaves."""
+    try:
+        with _device.starting("start-up"):
+            yield
+    except _device.Unavailable as error:
+        _library.load().dg_worker_greet(request.wakeup, json.dumps(_refusal(error)).encode())
+        leave()
+
+
+def serve(request: _forks.Request, greeting: dict[str, object]) -> None:
+    """Runs cases until the supervisor needs no more of this worker."""
     library = _library.load()
+    library.dg_worker_greet(request.wakeup, json.dumps(greeting).encode())
+    library.dg_worker_serve(request.wakeup)
+
+
+def _attach(request: _forks.Request) -> None:
     for stream in (1, 2):
         os.dup2(request.output, stream)
-    os.close(request.output)
     _call("dg_worker_attach", request.channel)
     os.close(request.channel)
-    faulthandler.register(signal.SIGUSR2, file=2, all_threads=False)
-    library.dg_worker_catch_hangs()
-    try:
-        if isinstance(prepared, _device.Unavailable):
-            raise prepared
-        with _device.starting("start-up"):
-            greeting = _start(prepared)
-    except _device.Unavailable as error:
-        library.dg_worker_greet(request.wakeup, json.dumps(_refusal(error)).encode())
-    else:
-        library.dg_worker_greet(request.wakeup, json.dumps(greeting).encode())
-        library.dg_worker_serve(request.wakeup)
-    leave()
+    faulthandler.register(signal.SIGUSR2, file=request.output, all_threads=False)
+    _library.load().dg_worker_catch_hangs(request.output)
 
 
-def main(arguments: list[str]) -> NoReturn:
-    """Becomes one worker, or a server that forks them."""
+def become(
+    arguments: list[str], prepare: Callable[[list[str]], _Prepared]
+) -> tuple[_Prepared, _forks.Request]:
+    """Prepares once, and returns in one worker, or in each that this process then forks."""
     control, lifeline = socket.socket(fileno=int(arguments[0])), int(arguments[1])
     control.set_inheritable(False)
     os.set_inheritable(lifeline, False)
     _library.load().dg_worker_guard(lifeline)
-    prepared: _device.Profile | _device.Unavailable
+    prepared: _Prepared | _device.Unavailable
     try:
         with _device.starting("start-up"):
-            prepared = _prepare(arguments[3:])
+            prepared = prepare(arguments[3:])
     except _device.Unavailable as error:
         prepared = error
     forks = arguments[2] == "fork"
@@ -186,7 +200,19 @@ def main(arguments: list[str]) -> NoReturn:
         leave()
     if forks:
         _library.load().dg_worker_guard(lifeline)
-    _work(prepared, request)
+    _attach(request)
+    with refusing(request):
+        if isinstance(prepared, _device.Unavailable):
+            raise prepared
+    return prepared, request
+
+
+def main(arguments: list[str]) -> NoReturn:
+    profile, request = become(arguments, _prepare)
+    with refusing(request):
+        greeting = _start(profile)
+    serve(request, greeting)
+    leave()
 
 
 if __name__ == "__main__":

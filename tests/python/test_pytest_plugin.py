@@ -107,13 +107,11 @@ def test_shards_merge_and_a_baseline_gates(plugin, devgauge, read_results, write
     assert "test_sound_6" not in run.output
 
 
-def test_a_test_that_would_use_up_the_memory_is_ended(plugin, write_file):
-    write_file(
-        "conftest.py",
-        "from devgauge._upstream import process\nprocess.available_share = lambda: 0.05",
-    )
+def test_a_test_that_would_use_up_the_memory_is_ended(plugin, write_file, tmp_path):
+    write_file("machine/proc/meminfo", "MemTotal: 20000000 kB\nMemAvailable: 1000000 kB\n")
     write_file("test_x.py", written(greedy="kept = b'x' * 900_000_000; time.sleep(600)"))
-    [record] = plugin("--devgauge-memory=0.7", expect=1).records.values()
+    run = plugin(env={"DEVGAUGE_TEST_ROOT": tmp_path / "machine"}, expect=1)
+    [record] = run.records.values()
     assert (record["status"], "machine's memory" in record["reason"]) == ("crash", True)
 
 

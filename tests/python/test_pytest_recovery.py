@@ -1,9 +1,5 @@
 """The plugin's recover_command, and a worker that cannot be ended."""
 
-import contextlib
-import os
-import signal
-
 from plugin_runs import written
 
 PROFILE = """
@@ -49,17 +45,11 @@ def test_a_recovery_sees_only_its_own_device(plugin, write_file, tmp_path):
 
 
 def test_a_worker_that_survives_sigkill_stops_the_run(plugin, write_file, tmp_path):
-    write_file(
-        "conftest.py",
-        "import os\nfrom devgauge._upstream import process\n"
-        "os.killpg, process._GRACE = lambda *_: None, 1",
-    )
-    stuck = "use(device); os.kill(os.getpid(), __import__('signal').SIGSTOP)"
+    write_file("conftest.py", "from devgauge._upstream import front\nfront._DEATH_SECONDS = 1")
+    # A fork server that is stopped never tells of its worker's end.
+    stuck = "use(device); os.kill(os.getppid(), __import__('signal').SIGSTOP); time.sleep(600)"
     write_file("test_x.py", written(stuck=stuck, later="use(device)"))
-    try:
-        run = plugin("--devgauge-timeout=5", expect=3)
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(int((tmp_path / "pids").read_text().split()[0]), signal.SIGKILL)
+    run = plugin("--devgauge-timeout=5", expect=3)
     assert run.short == {"test_x/test_stuck": "timeout", "test_x/test_later": "not_run"}
     assert "survives SIGKILL" in run.output
+    assert (tmp_path / "recoveries").read_text() == "recovered\n"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import threading
-import time
 import traceback
 from collections.abc import Generator
 from typing import Any
@@ -36,13 +35,11 @@ class Execution:
     def run(self, item: pytest.Item, following: pytest.Item | None) -> dict[str, Any]:
         self.reports, self.observed, self.in_fixtures, self.raised_in_thread = [], {}, {}, None
         observer.forget_ranks()
-        started = time.monotonic()
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-        seconds = time.monotonic() - started
         if self.observed:
             observer.add_ranks(self.observed)
         self.observed.update(self.in_fixtures)
-        seen = {**self.observed, **self._outcome(), "seconds": seconds}
+        seen = {**self.observed, **self._outcome()}
         last = self.reports[-1]
         sections = [] if seen["facts"] in ([], ["test_decline"]) else last.sections
         seen["shown"] = {
@@ -130,7 +127,7 @@ class Execution:
             return {"facts": ["xfail_mark"], "reason": "the test says so"}
         if any(str(report.outcome) == "rerun" for report in self.reports):
             return {"facts": ["mismatch", "rerun_pass"], "reason": "pytest's own rerun"}
-        return {"facts": ["device_lost"] if self.observed.get("poisoned") else []}
+        return {"facts": []}
 
 
 def _is_subtest(report: pytest.TestReport) -> bool:

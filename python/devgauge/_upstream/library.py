@@ -7,12 +7,13 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from devgauge import _library
 
 UNEXPECTED, BAD_INPUT, UNAVAILABLE, EMPTY = 1, 2, 3, 4
+_LISTENER = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_char_p)
 
 
 class Stop(Exception):
@@ -46,7 +47,7 @@ class Library:
         self._c = _library.load()
         self._c.dg_upstream_new.restype = ctypes.c_void_p
         self._handle = ctypes.c_void_p(self._c.dg_upstream_new())
-        self._lock = threading.Lock()  # some tests run their ranks as threads
+        self._lock = threading.RLock()  # some tests run their ranks as threads
         opened = self.call("open", device=device, layers=layers)
         self.profile: dict[str, Any] = opened["profile"]
         self.like: str | None = opened.get("like")  # a device type
@@ -60,9 +61,14 @@ class Library:
             )
             text = (reply.value or b"").decode(errors="replace")
         if status:
-            raise Stop(text)
+            raise Stop(text, UNAVAILABLE if status == UNAVAILABLE else BAD_INPUT)
         answer: dict[str, Any] = json.loads(text)
         return answer
+
+    def listen(self, listener: Callable[[dict[str, Any]], bool]) -> None:
+        """Sets the dg_upstream_listener, which must not raise."""
+        self._listener = _LISTENER(lambda text: listener(json.loads(text)))
+        self._c.dg_upstream_listen(self._handle, self._listener)
 
     def close(self) -> None:
         self._c.dg_upstream_free(self._handle)

@@ -25,6 +25,7 @@ class Plan:
     patterns: list[str] = field(default_factory=list)  # what the command line asked for
     # By node: what became of a file, or class, that could not be collected. Each is in `tests`.
     uncollected: dict[str, dict[str, Any]] = field(default_factory=dict)
+    with_ranks: set[str] = field(default_factory=set)  # the nodes that start processes
 
 
 def publish(path: Path, value: object) -> None:

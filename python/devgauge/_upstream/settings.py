@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
 import os
 import re
@@ -29,8 +30,8 @@ class Settings:
     folder: str  # where pytest was started
     unlock: str | None = None  # the layer to write
     scratch: str = ""  # shared by all the run's processes
-    slot: int = 0  # which of xdist's workers this is
-    visible: str | None = None  # the one device that this slot's workers see
+    jobs: int = 1  # workers
+    together: str | None = None  # xdist's --dist, which may keep a file or a class in one worker
 
     @property
     def plan_file(self) -> Path:
@@ -39,6 +40,15 @@ class Settings:
     @property
     def stop_file(self) -> Path:
         return Path(self.scratch, "stop")
+
+    @property
+    def deadly_file(self) -> Path:
+        """The files that have killed a worker that collected them, and how."""
+        return Path(self.scratch, "deadly")
+
+    def shown_file(self, case_id: str) -> Path:
+        """What pytest shows of a test beside its record, such as its output."""
+        return Path(self.scratch, f"shown-{hashlib.sha256(case_id.encode()).hexdigest()}")
 
     def has_in_shard(self, case_id: str) -> bool:
         """By the id alone, so that a new test or rule moves no other test."""
@@ -60,6 +70,8 @@ def read(config: pytest.Config) -> Settings:
         raise Stop("name the profile to run on, with --devgauge-device NAME")
     if config.getoption("usepdb", False) or config.getoption("trace", False):
         raise Stop("tests run in a process that has no terminal, so there is no --pdb or --trace")
+    if config.getoption("devgauge_resume") and not config.getoption("devgauge_out"):
+        raise Stop("--devgauge-resume needs the run's folder: --devgauge-out DIR")
     shard = config.getoption("devgauge_shard") or "1/1"
     parts = re.fullmatch(r"(\d{1,6})/(\d{1,6})", shard)
     if not parts or not 1 <= int(parts[1]) <= int(parts[2]):

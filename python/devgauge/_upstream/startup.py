@@ -1,8 +1,7 @@
-"""Gives each of a run's pytest processes its part."""
+"""Sets the user's pytest process up for a run."""
 
 from __future__ import annotations
 
-import dataclasses
 import shutil
 import signal
 import tempfile
@@ -20,29 +19,22 @@ from devgauge._upstream.recorder import Recorder
 from devgauge._upstream.settings import Settings
 
 
-class Slots:
-    """Keeps xdist within the profile's `workers_per_device`, and spreads it over the devices."""
+class Jobs:
+    """Takes xdist's -n for the supervisor, within the profile's `workers_per_device`."""
 
     def __init__(self, config: pytest.Config, settings: Settings, profile: dict[str, Any]) -> None:
-        self.settings, self.given = settings, 0
-        self.devices = _device.listed_devices(profile)
-        self.asked = config.option.numprocesses or len(config.option.tx)
-        self.most = profile["workers_per_device"] * max(len(self.devices), 1)
-        if any(not spec.split("*")[-1].startswith("popen") for spec in config.option.tx):
+        option = config.option
+        kinds = [spec.rpartition("*") for spec in option.tx]
+        if any(not kind.startswith("popen") for _, _, kind in kinds):
             raise Stop("xdist's workers must be on this machine: use -n, and shards for others")
-        if self.asked > self.most:
-            config.option.numprocesses, config.option.tx = self.most, ["popen"] * self.most
+        self.asked = sum(int(count) if count.isdigit() else 1 for count, _, _ in kinds)
+        self.most = profile["workers_per_device"] * max(len(_device.listed_devices(profile)), 1)
+        settings.jobs, settings.together = min(self.asked, self.most), option.dist
+        option.numprocesses, option.dist, option.tx = 0, "no", []
 
     def pytest_report_header(self) -> list[str]:
         note = f"devgauge: workers_per_device allows {self.most} of the {self.asked} workers"
         return [note] if self.asked > self.most else []
-
-    def pytest_configure_node(self, node: Any) -> None:
-        spread = min(self.asked, self.most) > 1 and len(self.devices) > 1
-        visible = self.devices[self.given % len(self.devices)] if spread else None
-        settings = dataclasses.replace(self.settings, slot=self.given, visible=visible)
-        node.workerinput["devgauge"] = dataclasses.asdict(settings)
-        self.given += 1
 
 
 class Termination:
@@ -74,24 +66,17 @@ class Termination:
             signal.raise_signal(self.received)
 
 
-def _open(config: pytest.Config, settings: Settings) -> Library:
-    library = Library(settings.device, settings.layers)
-    config.add_cleanup(library.close)
-    return library
-
-
-def _configure_main(config: pytest.Config) -> None:
+def _configure(config: pytest.Config) -> None:
     settings = options.read(config)
     if threading.current_thread() is threading.main_thread():
         config.pluginmanager.register(Termination(config))
-    library = _open(config, settings)
     settings.scratch = tempfile.mkdtemp(prefix="devgauge-")
     config.add_cleanup(lambda: shutil.rmtree(settings.scratch, ignore_errors=True))
-    distributes = config.getoption("dist", "no") != "no" and config.getoption("tx", None)
-    if distributes and not config.option.collectonly:
-        config.pluginmanager.register(Slots(config, settings, library.profile))
-    else:
-        config.pluginmanager.register(Front(settings, library))
+    library = Library(settings.device, settings.layers)
+    config.add_cleanup(library.close)
+    if config.getoption("dist", "no") != "no" and config.getoption("tx", None):
+        config.pluginmanager.register(Jobs(config, settings, library.profile))
+    config.pluginmanager.register(Front(settings, library))
     config.pluginmanager.register(Recorder(config, settings, library))
 
 
@@ -100,10 +85,6 @@ def configure(config: pytest.Config) -> None:
     if context.is_started() or any(config.getoption(name, None) for name in informs):
         return
     try:
-        if given := getattr(config, "workerinput", {}).get("devgauge"):
-            settings = Settings(**given)
-            config.pluginmanager.register(Front(settings, _open(config, settings)))
-        else:
-            _configure_main(config)
+        _configure(config)
     except Stop as stop:
         pytest.exit(f"devgauge: {stop}", stop.code)

@@ -1,22 +1,21 @@
-"""The process that owns the device: a second pytest, which runs the tests that it is asked for.
+"""A worker for pytest's tests: a second pytest, which runs the jobs that the supervisor sends.
 
-process.py starts it as `python -m devgauge._upstream.worker CHANNEL LIFELINE`.
+It is started as devgauge._worker is. harness/upstream/source.c is its other half.
 """
 
 from __future__ import annotations
 
-import faulthandler
 import gc
 import os
 import sys
+import traceback
 from collections.abc import Generator
-from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import pytest
 
-from devgauge import _cache, _device, _library, _worker
+from devgauge import _device, _forks, _worker
 from devgauge._upstream import (
     context,
     observer,
@@ -27,15 +26,16 @@ from devgauge._upstream import (
 )
 from devgauge._upstream.cases import Reader
 from devgauge._upstream.collection import Collection
+from devgauge._upstream.context import Case
 from devgauge._upstream.execution import Execution
-from devgauge._upstream.library import UNAVAILABLE, Library, Stop
-from devgauge._upstream.memory import resident_bytes
+from devgauge._upstream.library import Library, Stop
 from devgauge._upstream.patching import when_imported
-from devgauge._upstream.plan import published
-from devgauge._upstream.process import SETTINGS_VARIABLE, TRACEBACK_SIGNAL
+from devgauge._upstream.plan import Plan, Test, publish, published
 from devgauge._upstream.redirect import changes
 from devgauge._upstream.settings import Settings
 
+_SCRATCH_VARIABLE = "DEVGAUGE_UPSTREAM_SCRATCH"  # for a worker's ranks
+_COLLECT = "collect"  # the job that makes the plan
 _CHANGES = (
     ("common_device_type", torch_classes.install),
     ("common_device_type", torch_decorators.install),
@@ -60,13 +60,15 @@ _NOT_HERE: dict[str, object] = {
 
 
 class Server:
-    """The worker's end of the channel that supervisor.py talks to."""
-
-    def __init__(self, channel: Connection) -> None:
-        self.channel, self.stdout = channel, sys.stdout
-        self.collection = Collection(lambda file: channel.send(("collecting", file)))
+    def __init__(self, settings: Settings, request: _forks.Request) -> None:
+        self.settings, self.request, self.stdout = settings, request, sys.stdout
+        self.library = context.current().library
+        self.collection = Collection(self._announce)
         self.execution = Execution()
-        self.is_serving, self.collected_bytes = False, 0
+        self.is_serving = self.is_collecting = False
+        self.plan: Plan | None = None
+        self.tests: dict[str, Test] = {}  # the plan's, by id
+        self.loaded: set[str] = set()  # the files whose tests this worker holds
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None]:
@@ -89,28 +91,48 @@ class Server:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        verbs: dict[str, Any] = {"collect": self._collect, "load": self._load, "run": self._run}
         self.is_serving = True
-        while True:
-            try:
-                verb, *arguments = self.channel.recv()
-            except (EOFError, ConnectionError):
-                return True
-            try:
-                reply = verbs[verb](session, *arguments)
-            except pytest.UsageError as error:
-                reply = ("stop", Stop("; ".join(map(str, error.args))))
-            except Stop as stop:
-                reply = ("stop", stop)
-            self.channel.send(("stop", fatal) if (fatal := context.current().fatal) else reply)
+        self.library.listen(lambda job: self._take(session, job))
+        _worker.serve(self.request, {})
+        return True
+
+    def _take(self, session: pytest.Session, job: dict[str, Any]) -> bool:
+        try:
+            stop = self._attempt(session, job)
+            if stop := context.current().fatal or stop:
+                publish(self.settings.stop_file, stop)
+                test = self.tests.get(job["id"])
+                self._finish(Case(job["id"], test.op if test else ""), {"facts": ["run_stop"]})
+        except BaseException:  # such as pytest.exit(), which cannot be raised through C
+            traceback.print_exc()
+            os._exit(1)
+        return True
+
+    def _attempt(self, session: pytest.Session, job: dict[str, Any]) -> Stop | None:
+        try:
+            if job["id"] == _COLLECT:
+                self._collect(session)
+            else:
+                self._run(session, job)
+        except pytest.UsageError as error:
+            return Stop("; ".join(map(str, error.args)))
+        except Stop as stop:
+            return stop
+        return None
+
+    def _announce(self, file: str | None) -> None:
+        if self.is_collecting:  # and not a plugin's own collection, in the middle of a test
+            self.library.call("collecting", file=file)
 
     def _gather(self, session: pytest.Session) -> None:
+        self.is_collecting = True
+        self._announce(None)
         session.config.hook.pytest_collection(session=session)
+        self.is_collecting = False
         gc.freeze()  # tests call gc.collect(), which would walk every collected item each time
-        self.collected_bytes = resident_bytes(os.getpid())
 
-    def _collect(self, session: pytest.Session, deadly: dict[str, str]) -> tuple[str, object]:
-        self.collection.deadly = deadly
+    def _collect(self, session: pytest.Session) -> None:
+        self.collection.deadly = published(self.settings.deadly_file) or {}
         self._gather(session)
         device = context.current().device
         facts = {
@@ -118,30 +140,68 @@ class Server:
             "torch_version": str(sys.modules["torch"].__version__),
             "vendor_versions": _device.vendor_versions(device.profile),
         }
-        return "plan", self.collection.plan(session, facts)
+        self.plan = plan = self.collection.plan(session, facts)
+        plan.with_ranks = {item.nodeid for item in session.items if _starts_ranks(item)}
+        publish(self.settings.plan_file, plan)
+        self.loaded = {test.path for test in plan.tests}
+        self._finish(Case(_COLLECT, ""), {"facts": ["test_decline"]})
 
-    def _load(self, session: pytest.Session, path: str) -> tuple[str, object]:
-        session.config.args = [path]
-        self._gather(session)
-        return "loaded", None
+    def _load(self, session: pytest.Session, path: str) -> None:
+        """Any worker but the first collects only the files that it is asked for."""
+        if path not in self.loaded:
+            session.config.args = [path]
+            self._gather(session)
+            self.loaded.add(path)
 
-    def _run(self, session: pytest.Session, node: str, following: str | None) -> tuple[str, object]:
-        state, items = context.current(), self.collection.items
-        test = self.collection.tests[node]
-        case = Reader(items[node]).case(test.id)
+    def _run(self, session: pytest.Session, job: dict[str, Any]) -> None:
+        self.plan = plan = self.plan or published(self.settings.plan_file)
+        self.tests = self.tests or {test.id: test for test in plan.tests}
+        state, items, test = context.current(), self.collection.items, self.tests[job["id"]]
+        if test.node in plan.uncollected:
+            self._finish(Case(test.id, test.op), plan.uncollected[test.node])
+            return
+        self._load(session, test.path)
+        if test.node not in items:
+            reason = "a new worker did not collect it again"
+            self._finish(Case(test.id, test.op), {"facts": ["harness_fail"], "reason": reason})
+            return
+        case = Reader(items[test.node]).case(test.id)
         state.decide(case)
-        self.channel.send(("started", case.as_json()))
-        seen = self.execution.run(items[node], items.get(following or ""))
+        self.library.call("started", case=case.as_json())
+        following = self.tests.get(job["following"])
+        seen = self.execution.run(
+            items[test.node], items.get(following.node) if following else None
+        )
         state.case = None
-        seen["growth"] = resident_bytes(os.getpid()) - self.collected_bytes
-        return "finished", (case.as_json(), seen)
+        shown = seen.pop("shown")
+        if any(shown.values()) and not job["again"]:
+            publish(self.settings.shown_file(test.id), shown)
+        self._finish(case, seen)
+
+    def _finish(self, case: Case, seen: dict[str, Any]) -> None:
+        self.library.call("finished", case=case.as_json(), seen=seen)
 
 
-def _enter(settings: Settings, scratch: Path, *, opens: bool) -> None:
-    """Starts the device, and makes PyTorch's testing modules ask the profile."""
+def _starts_ranks(item: pytest.Item) -> bool:
+    """MultiProcessTestCase and MultiProcContinuousTest do."""
+    return any(
+        base.__module__.endswith(".common_distributed") and base.__name__.startswith("MultiProc")
+        for base in getattr(getattr(item, "cls", None), "__mro__", ())
+    )
+
+
+def _prepare(words: list[str]) -> tuple[Settings, Library]:
+    """Does all that can be done before a fork."""
+    settings: Settings = published(Path(words[0]))
     library = Library(settings.device, settings.layers)
+    library.call("become_source")
     _device.search_current_folder_last()
     _device.load(library.profile)
+    return settings, library
+
+
+def _enter(settings: Settings, library: Library, scratch: Path, *, opens: bool) -> None:
+    """Starts the device, and makes PyTorch's testing modules ask the profile."""
     device = _device.start(library.profile, opens=opens)
     library.call("use_torch", version=str(sys.modules["torch"].__version__))
     context.start(context.Context(library, device, scratch, unlocks=bool(settings.unlock)))
@@ -152,37 +212,28 @@ def _enter(settings: Settings, scratch: Path, *, opens: bool) -> None:
     observer.notice_swallowed_errors()
 
 
-def _read_settings() -> tuple[Settings, Path]:
-    scratch = Path(os.environ[SETTINGS_VARIABLE])
-    return published(scratch), scratch
-
-
-def main(channel_file: int, lifeline: int) -> None:
-    for file in (channel_file, lifeline):
-        os.set_inheritable(file, False)
-    _library.load().dg_worker_guard(lifeline)
-    faulthandler.register(TRACEBACK_SIGNAL, os.dup(2))
-    channel = Connection(channel_file)
-    settings, scratch = _read_settings()
-    try:
-        _cache.fill("bridge")
-        channel.send(("compiled", None))
-        _enter(settings, scratch, opens=True)
-        observer.start_bridge()
-    except _device.Unavailable as error:
-        channel.send(("stop", Stop(error.describe(settings.device), UNAVAILABLE)))
-    except _cache.Unavailable as error:
-        channel.send(("stop", Stop(str(error), UNAVAILABLE)))
-    else:
-        channel.send(("ready", None))
-        server = Server(channel)
-        sys.stdout = open(os.devnull, "w")  # noqa: SIM115
-        pytest.main(settings.arguments, plugins=[server, server.collection, server.execution])
+def main(arguments: list[str]) -> NoReturn:
+    (settings, library), request = _worker.become(arguments, _prepare)
+    scratch = Path(settings.scratch, f"worker-{request.slot}")
+    os.environ[_SCRATCH_VARIABLE] = str(scratch)
+    if settings.jobs > 1:
+        os.environ["PYTEST_XDIST_WORKER"] = f"gw{request.slot}"
+    os.chdir(settings.folder)
+    with _worker.refusing(request):
+        _enter(settings, library, scratch, opens=_worker.opens_device())
+        if _worker.opens_device():
+            observer.start_bridge()
+    server = Server(settings, request)
+    sys.stdout = open(os.devnull, "w")  # noqa: SIM115
+    pytest.main(settings.arguments, plugins=[server, server.collection, server.execution])
+    if fatal := context.current().fatal:  # from a conftest
+        publish(settings.stop_file, fatal)
     _worker.leave()
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(sys.argv[1:])
 elif __name__ == "__mp_main__":
     # A rank, started by multiprocessing, imports the test file again and must find the same tests.
-    _enter(*_read_settings(), opens=False)
+    _scratch = Path(os.environ[_SCRATCH_VARIABLE])
+    _enter(*_prepare([str(_scratch.with_name("settings"))]), _scratch, opens=False)
