@@ -29,7 +29,7 @@ from devgauge._upstream import ids
 
 SAME = {
     "passed": {"pass"},
-    "failed": {"fail", "missing", "xpass", "crash"},
+    "failed": {"fail", "missing", "xpass", "crash", "flaky"},
     "skipped": {"skip", "unsupported"},
     "xfailed": {"xfail"},
 }
