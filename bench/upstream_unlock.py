@@ -22,11 +22,10 @@ ADDRESS_SPACE = 6_000_000 * 1024
 
 
 def is_closed(item: pytest.Item) -> bool:
-    """Asks for the record that the test would get, were it to pass."""
+    """Whether the test's record would say `restricted`."""
     reader, library = Reader(item), context.current().library
     case = reader.case(reader.id()).as_json()
-    verdict = library.call("conclude", case=case, seen={"facts": [], "device_ops": 1}, node="")
-    return "restricted" in json.loads(verdict["line"])
+    return bool(case["restricted"] or library.call("decide", case=case)["unlocked"])
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:

@@ -81,6 +81,7 @@ dg_status dg_upstream_decide(dg_upstream *self, const json_t *request, json_t *r
   dg_disposition disposition;
   DG_TRY(dg_upstream_disposition(self, json_object_get(request, "case"), &test, &disposition));
   json_object_set_new(reply, "runs", json_boolean(dg_disposition_runs(&disposition)));
+  json_object_set_new(reply, "unlocked", json_boolean(disposition.unlocked));
   json_object_set_new(reply, "rtol", json_real(disposition.tolerance.rtol));
   json_object_set_new(reply, "atol", json_real(disposition.tolerance.atol));
   return DG_OK;
