@@ -72,7 +72,8 @@ def _is_beside_tests(name: str, file: Path) -> bool:
     if name.partition(".")[0] in packages and not file.name.startswith("test_"):
         return False
     inside = (file.relative_to(each) for each in _folders() if file.is_relative_to(each))
-    return any("site-packages" not in each.parts for each in inside)
+    is_library = file.is_relative_to(os.path.dirname(os.__file__))
+    return not is_library and any("site-packages" not in each.parts for each in inside)
 
 
 _beside_tests = _Finder(_is_beside_tests)
@@ -85,7 +86,8 @@ def install() -> None:
 
 def cover(file: Path) -> None:
     """Takes in a test file's folder or, in PyTorch's tree, all of test/."""
-    folder = str(next((each for each in file.parents if each.name == "test"), file.parent))
+    trees = (each for each in file.parents if (each / "run_test.py").is_file())
+    folder = str(next(trees, file.parent))
     os.environ[_FOLDERS] = os.pathsep.join(dict.fromkeys([*_folders(), folder]))
     sys.meta_path.remove(_beside_tests)
     sys.meta_path.insert(0, _beside_tests)  # ahead of pytest's own

@@ -113,6 +113,12 @@ class Rewriter(ast.NodeTransformer):
                 )
         return statements
 
+    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        """The value comes first, as in `TEST_CUDA = TEST_CUDA and IS_LINUX`."""
+        node.value = self.visit(node.value)
+        node.targets = [self.visit(each) for each in node.targets]
+        return node
+
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if isinstance(node.ctx, ast.Store):  # the module has its own idea of it
             self.flags.pop(node.id, None)
