@@ -8,7 +8,7 @@ devices:
   tinygrad:
     extends: privateuse1
     device_type: tiny
-    verified: x86-64 Linux, tinygrad with DEV=CPU, torch 2.10
+    verified: x86-64 Linux, tinygrad a9069c177a with DEV=CPU and clang 14, torch 2.9.1
     import: [extra.torch_backend.backend]
     capabilities: []
     dynamo_backends: []
