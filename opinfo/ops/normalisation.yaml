@@ -53,7 +53,9 @@ families:
     differentiable: false
     let:
       kept: pick(is_reduced, float32, T)
-      measured: "native_batch_norm(input, ones_like(running_var), None, None, None, True, 0.1, eps)"
+      # A traced call may have no running statistics.
+      unit: "pick(running_var != None, ones_like(running_var), pick(weight != None, ones_like(weight), new_ones(input, [shape(input)[1]])))"
+      measured: "native_batch_norm(input, unit, None, None, None, True, 0.1, eps)"
       # Out of training a backend may read either the saved statistics or the running ones, so they agree.
       saved: "pick(learning, measured, [None, running_mean, rsqrt(running_var + eps)])"
     args:
@@ -146,7 +148,7 @@ ops:
     args: {train: true}
     options: {weight: [None]}
     # In training, the forward op would write to the running statistics.
-    forward: "native_batch_norm(input, pick(weight != None, weight, ones_like(running_var)), None, pick(train, None, running_mean), pick(train, None, running_var), train, 0.1, eps)"
+    forward: "native_batch_norm(input, pick(weight != None, weight, unit), None, pick(train, None, running_mean), pick(train, None, running_var), train, 0.1, eps)"
     saved: [_, save_mean, save_invstd]
   # `reserve` is private to a vendor's library, which may need it for channels-last float16.
   batch_norm_backward:

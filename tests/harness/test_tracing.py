@@ -62,6 +62,21 @@ def test_synthetic_indices_that_collide_have_one_right_answer(trace, run_device)
     assert set(re.findall(r"-?\d+\.\d+", source)) == {"1.0"}
 
 
+def test_saved_statistics_fit_the_input_where_no_running_ones_are_kept(devgauge, write_file):
+    data = {"dtype": "float32", "shape": [1, 16, 4], "strides": [64, 4, 1]}
+    saved = {"dtype": "float32", "shape": [16], "strides": [1]}
+    arguments = dict.fromkeys(["weight", "running_mean", "running_var"])
+    arguments |= {"grad_out": data, "input": data, "save_mean": saved, "save_invstd": saved}
+    arguments |= {"train": True, "eps": 1e-5, "output_mask": [True, False, False]}
+    call = {"op": "native_batch_norm_backward", "arguments": arguments, "results": 64}
+    lines = [{"format": "devgauge-trace", "version": 1}, call]
+    trace = write_file("untracked.trace", "".join(f"{json.dumps(line)}\n" for line in lines))
+    case = devgauge("list", "--device=sim", "--trace", trace).stdout.strip()
+    script = devgauge("repro", case, "--device=sim", "--trace", trace).stdout
+    values = re.search(r"save_invstd = listed.*?\[16\], (.*?)\)", script, re.S)[1]
+    assert min(json.loads(values)) > 0
+
+
 def test_faulty_and_missing_ops_are_named_and_no_others(trace, run_device):
     faults = "wrong_value:gelu_backward,channels_last:convolution,missing:native_layer_norm"
     results = run_device("sim", "--jobs", 1, "--trace", trace, env={"SIM_FAULTS": faults}, expect=1)
