@@ -25,7 +25,7 @@ devices:
 
   pjrt_cpu:
     extends: xla
-    verified: x86-64 Linux, torch_xla 2.9.0 on PJRT's CPU, torch 2.9.1
+    verified: x86-64 Linux, torch_xla 2.9.0 on PJRT's CPU, torch 2.9.1; a fifth of core smoke, and traces
     env:
       PJRT_DEVICE: CPU
       TPU_SKIP_MDS_QUERY: "1"  # or it may ask the network for a TPU
