@@ -132,3 +132,16 @@ def test_a_file_that_cannot_be_the_layer_is_refused(run_program, write_file, wor
     write_file("open.yaml", "# Written by pytest --devgauge-unlock.\nversion: 1\n")
     done = run_program(*PYTEST, "--device=sim", *words, cwd=folder, expect=2)
     assert message in done.stdout + done.stderr
+
+
+def test_a_cause_is_the_error_and_not_the_sample_that_met_it():
+    from devgauge._upstream.unlock import cause_of
+
+    detail = (
+        "fail: Exception: Caused by sample input at index 3: SampleInput()\n"
+        "E   RuntimeError: 5 of 12 float32 values differ on sim:0\n\n"
+        "The above exception was the direct cause of the following exception:\n"
+        "E   Exception: Caused by sample input at index 3: SampleInput()"
+    )
+    record = {"status": "xfail", "failure": "fail", "detail": detail}
+    assert cause_of(record) == "fail: RuntimeError: N of N float32 values differ on sim:0"

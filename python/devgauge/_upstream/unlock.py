@@ -18,6 +18,7 @@ Record = dict[str, Any]
 
 _FIRST_LINE = "# Written by pytest --devgauge-unlock."
 _NOT_ATTEMPTED = ("skip", "unsupported")
+_ABOUT_A_SAMPLE = "Exception: Caused by "  # PyTorch wraps an OpInfo test's error in this
 _LONGEST_CAUSE = 120
 _CAUSES_SHOWN = 10
 
@@ -41,6 +42,10 @@ def cause_of(record: Record) -> str:
     text = f"{record['status']}: {record.get('reason', '')}"
     if "failure" in record:
         text = record["detail"]  # it starts with what the expectation has covered
+    if _ABOUT_A_SAMPLE in text.partition("\n")[0]:
+        first = record["detail"].partition("The above exception was the direct cause")[0]
+        if raised := re.findall(r"^(?:E +)?([\w.]+(?:Error|Exception): .*)", first, re.MULTILINE):
+            text = f"{text.partition(':')[0]}: {raised[-1]}"
     line = re.sub(r"(?<![\w.:])(0x[\da-f]+|\d[\d.]*(e[-+]?\d+)?)", "N", text.partition("\n")[0])
     return line[:_LONGEST_CAUSE].rstrip()
 

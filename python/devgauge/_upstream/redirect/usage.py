@@ -19,6 +19,7 @@ REWRITTEN = "<rewritten>"
 _SELF = "self."
 _GATE = re.compile(r"(?i)skip|require|only")  # in the name of a decorator that can close a test
 _FIXTURES = ("__init__", "setUp", "setUpClass", "perThreadSetUp", "_run", "_init_pg")
+_EXIT_CODES = "TEST_SKIPS"  # every test with ranks uses this table, which has a key "nccl"
 _Names = defaultdict[str, set[str]]
 
 
@@ -122,7 +123,7 @@ class Usage:
         waiting, seen = list(start), set()
         while waiting:
             place = module, name = waiting.pop()
-            if place in seen or module not in _modules:
+            if place in seen or name == _EXIT_CODES or module not in _modules:
                 continue
             seen.add(place)
             if name.startswith(_SELF):
