@@ -84,6 +84,7 @@ END
 
 python=${DEVGAUGE_PYTHON:-python3}
 own_environment=$PWD/.cache/python
+torch_index=${TORCH_INDEX_URL:-https://download.pytorch.org/whl/cpu}
 
 use_environment() {
   python=$1/bin/python
@@ -106,8 +107,7 @@ make_with_pip() {
     die "devgauge needs Python 3.10 or later as $python"
   make_venv "$own_environment"
   local pip=("$own_environment/bin/python" -m pip install)
-  "${pip[@]}" --retries 1 --index-url "${TORCH_INDEX_URL:-https://download.pytorch.org/whl/cpu}" \
-    'torch>=2.8' || "${pip[@]}" 'torch>=2.8'
+  "${pip[@]}" --retries 1 --index-url "$torch_index" 'torch>=2.8' || "${pip[@]}" 'torch>=2.8'
   "${pip[@]}" numpy
 }
 
