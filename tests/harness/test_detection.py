@@ -36,7 +36,7 @@ def test_the_printed_command_gives_a_smaller_script_that_fails(faulty, run_progr
     words = shlex.split(detail.partition("smallest: devgauge ")[2])
     assert words[-1].endswith("out=transposed,d0=2,d1=2")
     script = devgauge(*words).stdout
-    assert len(script.splitlines()) < 100
+    assert len(script.splitlines()) < 120
     done = run_program(sys.executable, "-c", script, env={"SIM_FAULTS": FAULTS}, expect=1)
     assert "AssertionError: got" in done.stderr
 

@@ -45,7 +45,15 @@ def exponential_(x, lambd=1, generator=None):
 
 def tan(x):
     fallbacks[0] += 1
-    return x.double().sin().div(x.double().cos()).to(x.dtype)
+    return x.double().sin().div((x.double() + torch.pi / 2).sin()).to(x.dtype)
+
+def cos(x):
+    return x.cpu().cos().to(x.device)
+
+def cosh(x):
+    "Checks its operand on the host, and computes on the device."
+    assert x.cpu().isfinite().all()
+    return x.double().exp().add(x.double().neg().exp()).div(2).to(x.dtype)
 
 def seed(number):
     seeds[0] = number
@@ -57,7 +65,8 @@ def patch():
     library.impl("sqrt", lambda x: power(x, 0.5), "PrivateUse1")
     library.impl("rsqrt", lambda x: power(x, -0.5), "PrivateUse1")
     library.impl("exponential_", exponential_, "PrivateUse1")
-    library.impl("tan", tan, "PrivateUse1")
+    for kernel in (tan, cos, cosh):
+        library.impl(kernel.__name__, kernel, "PrivateUse1")
 
 class Wrong(TorchDispatchMode):
     def __torch_dispatch__(self, op, types, args=(), kwargs=None):
@@ -168,6 +177,7 @@ def test_scripts_follow_the_profile_to_the_edge_of_its_tolerance(devgauge, run_d
         for start in ("core/sqrt/float32/", "core/sqrt/float64/", "core/rsqrt/float32/")
     ]
     hooked = {"core/exponential_/float32/dense": "pass", "core/tan/float32/dense": "fallback"}
+    hooked |= {"core/cos/float32/dense": "fallback", "core/cosh/float32/dense": "pass"}
     cases = [*hooked, *(case for sweep in sweeps for case in sweep)]
     words = [f"--case={case}" for case in cases]
     results = run_device("patched", "--registry", vendor, *words, "--jobs", 1, expect=1)
