@@ -184,6 +184,8 @@ void dg_end_with_parent(void) { prctl(PR_SET_PDEATHSIG, SIGKILL); }
 /* glibc fills new blocks with the complement, and takes 0 for no filling. */
 void dg_heap_fill(unsigned char byte) { mallopt(M_PERTURB, UCHAR_MAX - byte); }
 
+const char *dg_heap_fill_in_python(void) { return "ctypes.CDLL(None).mallopt(-6, 164)"; }
+
 void dg_heap_keep(int bytes) {
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, bytes);

@@ -18,6 +18,8 @@ DG_API void dg_end_with_parent(void);
 /* malloc fills new blocks with `byte`, or with DG_HEAP_UNFILLED leaves them as they are. */
 enum { DG_HEAP_UNFILLED = 0xff };
 void dg_heap_fill(unsigned char byte);
+/* A Python expression, using ctypes, that has a script's heap filled too. */
+const char *dg_heap_fill_in_python(void);
 /* malloc keeps up to this much freed memory, and maps no block apart. */
 void dg_heap_keep(int bytes);
 

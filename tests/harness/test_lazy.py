@@ -15,6 +15,7 @@ def test_a_deferring_device_is_judged_fairly(run_device, write_file):
     assert {case: record["status"] for case, record in results.records.items()} == cases
     unwritten, broken, viewing = (results.records[case]["detail"] for case in list(cases)[:3])
     assert "got 91" in unwritten
-    assert "unusable afterwards" in broken
+    assert "out of bounds for storage" in broken
+    assert "unusable afterwards" not in broken  # the failed graph went with its tensors
     assert "plain dense inputs" not in broken
     assert viewing.startswith("missing: ")

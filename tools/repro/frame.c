@@ -1,6 +1,7 @@
 /* What every script has: its exit status, and the device's start as _device.py makes it. */
 #include <string.h>
 
+#include "base/system.h"
 #include "tools/repro/script.h"
 #include "tools/repro/writer.h"
 
@@ -99,7 +100,7 @@ static void add_start(const dg_profile *profile, const dg_scenario *scenario, co
   add_device(profile, text);
   add_hooks(profile, calls, text);
   if (dg_input_spec_elements(&scenario->spec) <= MOST_POISONED)
-    dg_text_add(text, "ctypes.CDLL(None).mallopt(-6, 164)  # new memory holds no old answer\n");
+    dg_text_printf(text, "%s  # new memory holds no old answer\n", dg_heap_fill_in_python());
   dg_text_printf(text, "faulthandler.dump_traceback_later(%.0f, exit=True)\nstatus[0] = 1\n",
                  profile->timeout < 1 ? 1 : profile->timeout);
 }

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/locale/c_locale.h"
 #include "tools/repro/helpers.py.in.h"
 #include "tools/repro/script.h"
 
@@ -32,7 +33,8 @@ static bool uses(const char *code, const char *definition) {
   const char *end = code + strlen(code);
   size_t length = strcspn(name, "( ");
   for (const char *at = code; (at = memmem(at, (size_t)(end - at), name, length)); at++) {
-    bool continues = at > code && (isalnum((unsigned char)at[-1]) || strchr("_.", at[-1]));
+    bool continues =
+        at > code && (isalnum_l((unsigned char)at[-1], dg_c_locale()) || strchr("_.", at[-1]));
     if (!continues && strchr("(),.\n", at[length])) return true;
   }
   return false;
