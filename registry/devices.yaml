@@ -275,18 +275,17 @@ devices:
           - core/trace/int16/*
           - core/trace/int32/*
           - core/std.correction/complex*
-          - core/native_batch_norm_backward/float64/*
         expect: xfail
         error: has the wrong dtype
         reason: shape inference gives the result another dtype than the op's
+      - match: core/native_batch_norm_backward/float64/*
+        expect: xfail
+        error: expected scalar type Double but found Float
+        reason: shape inference makes float32 of what batch norm saves without running statistics, and of its parameters' gradients
       - match: core/tri?_indices/*
         expect: xfail
         error: is not on the device
         reason: the result is left on the CPU
-      - match: [core/mm.out/*out=float64, core/bmm.out/*out=float64, core/addmm.out/*out=float64, core/_softmax*.out/*out=float64]
-        expect: xfail
-        error: no error was raised
-        reason: out= may have a wider dtype than the result, which these ops refuse on the CPU
       - match:
           - core/add.out/float32/out=int64
           - core/mul.out/float32/out=int64
@@ -348,7 +347,7 @@ devices:
         reason: the graph makes a view that is larger than its buffer
       - match: core/resize_as_/*/self=offset
         expect: xfail
-        error: expected src to have a size equal to the slice of self
+        error: is invalid for input of size
         reason: a view cannot be resized
       - ops: [_grouped_mm]
         expect: xfail
