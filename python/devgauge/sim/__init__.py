@@ -22,9 +22,9 @@ def _register() -> None:
         raise ValueError(os.fsdecode(problem))
     backend_registration.rename_privateuse1_backend(_module.NAME)
     _native.library.sim_register()
-    if torch.__version__ < "2.9":  # later ones pass ops that have no derivative on by themselves
-        key = "AutogradPrivateUse1"
-        _every_op.fallback(torch.library.fallthrough_kernel, key)  # type: ignore[no-untyped-call]
+    key = torch._C.DispatchKey.AutogradPrivateUse1
+    if not torch._C._dispatch_has_backend_fallback(key):  # older torches have none of their own
+        _every_op.fallback(torch.library.fallthrough_kernel, key.name)  # type: ignore[no-untyped-call]
     torch._register_device_module(_module.NAME, _module)
     backend_registration.generate_methods_for_privateuse1_backend(for_storage=True)
     _collectives.register()
