@@ -144,7 +144,7 @@ static bool nest(const dg_geometry *geometry, axis *axes, int rank, bool may_tri
 static bool find_views(const dg_geometry *geometry, const dg_array *shape, bool may_trim,
                        dg_views *views) {
   const int rank = shape->rank;
-  axis axes[DG_MAX_RANK];
+  axis axes[DG_MAX_RANK] = {0};
   int64_t held[DG_MAX_RANK] = {0}, order[DG_MAX_RANK], expanded[DG_MAX_RANK];
   for (int dim = 0; dim < rank; dim++) {
     int64_t size = shape->sizes[dim], stride = geometry->strides[dim];
