@@ -20,7 +20,7 @@ typedef struct dg_memory {
 
 DG_API dg_memory dg_memory_read(void);
 /* The bytes that each process group has resident. A group of 0 has none. */
-DG_API void dg_memory_of_groups(const pid_t *groups, int64_t *bytes, size_t count);
+void dg_memory_of_groups(const pid_t *groups, int64_t *bytes, size_t count);
 /* Makes this process, and those that it starts, the first that the kernel ends for memory. */
 DG_API void dg_memory_yield_first(void);
 DG_API int dg_core_count(void);

@@ -228,8 +228,8 @@ static void judge_call(dg_judge *judge, const dg_scenario *asked, dg_observation
   if (!reference->problem) judge->saved = dg_saved_find(&judge->space, judge->device, &adapted);
   if (judge->saved.results.kind == DG_VALUE_LIST) {
     dg_reference_prepare(&judge->reference, judge->device, scenario);
-  } else {
-    release_tensors(judge);
+  } else if (scenario->spec.row->forward) {
+    release_tensors(judge); /* the forward op's */
   }
   dg_execution cpu = reference->cpu;
   bool may_raise = scenario->may_raise || scenario->must_raise;

@@ -11,7 +11,7 @@ static dg_case read_case(const json_t *json) {
       .op = dg_upstream_string(json, "op"),
       .function = dg_upstream_string(json, "function"),
       .dtype = dtype_named(json_string_value(json_array_get(dtypes, 0))),
-      .backward = json_is_true(json_object_get(json, "backward")),
+      .backward = dg_upstream_flag(json, "backward"),
       .module = dg_upstream_string(json, "module"),
       .backend = dg_upstream_string(json, "backend"),
   };
@@ -26,7 +26,7 @@ static dg_status disposition_under(dg_upstream *self, dg_case test, const json_t
                                    dg_disposition *disposition) {
   test.why = dg_upstream_string(restriction, "why");
   test.needs = dg_upstream_strings(restriction, "needs", &self->scratch);
-  if (json_is_true(json_object_get(restriction, "final"))) {
+  if (dg_upstream_flag(restriction, "final")) {
     *disposition =
         (dg_disposition){test.needs.count ? DG_DO_UNSUPPORTED : DG_DO_SKIP, .reason = test.why};
     return DG_OK;
@@ -36,7 +36,7 @@ static dg_status disposition_under(dg_upstream *self, dg_case test, const json_t
   test.xfail_on = dg_upstream_strings(restriction, "xfail_on", &self->scratch);
   DG_TRY(dg_case_check_needs(self->registry, &test, &self->error));
   *disposition = dg_disposition_of(self->policy, &test);
-  if (json_is_true(json_object_get(restriction, "lenient"))) disposition->strict = false;
+  if (dg_upstream_flag(restriction, "lenient")) disposition->strict = false;
   return DG_OK;
 }
 
@@ -56,21 +56,20 @@ dg_status dg_upstream_disposition(dg_upstream *self, const json_t *json, dg_case
   *test = read_case(json);
   *disposition = dg_disposition_of(self->policy, test);
   const json_t *restrictions = json_object_get(json, "restrictions");
-  const bool trial = json_is_true(json_object_get(json, "trial"));
+  const bool trial = dg_upstream_flag(json, "trial");
   bool unlocked = false;
   for (size_t i = 0; i < json_array_size(restrictions) && dg_disposition_runs(disposition); i++) {
     dg_disposition other = {0};
     const json_t *restriction = json_array_get(restrictions, i);
     DG_TRY(disposition_under(self, *test, restriction, &other));
-    if (trial && !dg_disposition_runs(&other) &&
-        !json_is_true(json_object_get(restriction, "final")))
+    if (trial && !dg_disposition_runs(&other) && !dg_upstream_flag(restriction, "final"))
       other = (dg_disposition){.action = DG_RUN, .unlocked = true};
     unlocked |= other.unlocked;
     if (!dg_disposition_runs(&other) ||
         (disposition->action == DG_RUN && other.action == DG_RUN_XFAIL))
       *disposition = other;
   }
-  if (trial && (unlocked || json_is_true(json_object_get(json, "restricted"))))
+  if (trial && (unlocked || dg_upstream_flag(json, "restricted")))
     put_on_trial(self, *test, disposition);
   disposition->unlocked = unlocked && dg_disposition_runs(disposition);
   return DG_OK;

@@ -10,13 +10,9 @@ static const char *text_of(const json_t *object, const char *key) {
   return text ? text : "";
 }
 
-static bool holds(const json_t *object, const char *key) {
-  return json_is_true(json_object_get(object, key));
-}
-
 /* An exception is {"message": TEXT, "not_implemented": BOOL}. */
 static dg_call type_of(const json_t *exception) {
-  return holds(exception, "not_implemented") ? DG_CALL_NOT_IMPLEMENTED : DG_CALL_RAISED;
+  return dg_upstream_flag(exception, "not_implemented") ? DG_CALL_NOT_IMPLEMENTED : DG_CALL_RAISED;
 }
 
 /* Tests expect "not implemented for 'Bool'" on every device, so a lacking dtype does not count. */
@@ -51,9 +47,9 @@ dg_observation dg_upstream_observation(const json_t *json, const dg_disposition 
     dg_observe_detail(&seen, "the test took this for the error that it expects");
   }
 
-  if (holds(json, "poisoned")) facts->saw |= DG_SAW_DEVICE_LOST;
-  facts->fallback.fell_back = holds(json, "fell_back");
-  facts->fallback.counter_failed = holds(json, "counter_failed");
+  if (dg_upstream_flag(json, "poisoned")) facts->saw |= DG_SAW_DEVICE_LOST;
+  facts->fallback.fell_back = dg_upstream_flag(json, "fell_back");
+  facts->fallback.counter_failed = dg_upstream_flag(json, "counter_failed");
   (void)snprintf(facts->fallback.fallback_op, sizeof facts->fallback.fallback_op, "%s",
                  text_of(json, "fallback_op"));
   json_int_t ops = json_integer_value(json_object_get(json, "device_ops"));
@@ -108,8 +104,8 @@ dg_record dg_upstream_conclude(dg_upstream *self, dg_result *result, dg_arena *a
       .dtype = test.dtype,
       .backend = test.backend,
       .node = self->plan.nodes[result->index],
-      .redirected = holds(json, "redirected"),
-      .restricted = holds(json, "restricted") || disposition.unlocked,
+      .redirected = dg_upstream_flag(json, "redirected"),
+      .restricted = dg_upstream_flag(json, "restricted") || disposition.unlocked,
       .seconds = result->seconds,
   };
   dg_decide(seen, &disposition, self->profile, &self->scratch, &record);

@@ -31,8 +31,7 @@ dg_status dg_upstream_lock(dg_upstream *self, const json_t *request, json_t *rep
   self->folder = kept_string(self, request, "folder");
   self->began = dg_now();
   DG_TRY(dg_journal_open(self->folder, &self->journal, &self->error));
-  self->resumes =
-      json_is_true(json_object_get(request, "resume")) && dg_journal_earlier(self->journal);
+  self->resumes = dg_upstream_flag(request, "resume") && dg_journal_earlier(self->journal);
   return self->resumes ? DG_OK : dg_journal_begin(self->journal, &self->run, &self->error);
 }
 

@@ -8,6 +8,10 @@ const char *dg_upstream_string(const json_t *object, const char *key) {
   return json_string_value(json_object_get(object, key));
 }
 
+bool dg_upstream_flag(const json_t *object, const char *key) {
+  return json_is_true(json_object_get(object, key));
+}
+
 dg_strings dg_upstream_strings(const json_t *object, const char *key, dg_arena *arena) {
   dg_strings strings = {0};
   const json_t *array = json_object_get(object, key);

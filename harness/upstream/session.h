@@ -85,6 +85,8 @@ dg_upstream_verb dg_upstream_lock, dg_upstream_begin, dg_upstream_finish;
 
 /* NULL when the key is absent or null. */
 const char *dg_upstream_string(const json_t *object, const char *key);
+/* False when the key is absent. */
+bool dg_upstream_flag(const json_t *object, const char *key);
 /* Copied into `arena`. */
 dg_strings dg_upstream_strings(const json_t *object, const char *key, dg_arena *arena);
 

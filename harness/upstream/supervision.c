@@ -64,7 +64,7 @@ dg_status dg_upstream_open_pool(dg_upstream *self, const json_t *request, json_t
   pool->death_seconds = number(request, "death_seconds");
   pool->stepwise = pool->recovers_after_any_loss = true;
   pool->interrupted = &interrupted;
-  pool->echo = json_is_true(json_object_get(request, "echo")) ? echo : NULL;
+  pool->echo = dg_upstream_flag(request, "echo") ? echo : NULL;
   DG_TRY(dg_folder_make(pool->state_folder, &self->error));
   dg_worker_program program = {
       .python = dg_arena_strdup(&self->arena, dg_upstream_string(request, "python")),

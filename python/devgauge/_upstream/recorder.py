@@ -79,10 +79,10 @@ class Recorder:
             session.exitstatus = self.stop.code
 
     def _unlock(self, file: str, complete: bool) -> None:
-        if not complete:
+        plan = self.plan
+        if plan is None or not complete:
             self.summary.append(f"the run is incomplete, so {file} was not written")
             return
-        plan: Plan = published(self.settings.plan_file)
         known = [*(test.id for test in plan.tests), *plan.deselected]
         in_part = any("::" in argument for argument in self.config.args)
         results = Path(self.folder, "results.jsonl")
