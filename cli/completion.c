@@ -12,6 +12,7 @@ static const struct {
     {"--device", "$(devgauge devices --names 2>/dev/null)"},
     {"--suite", "core modules dynamo distributed"},
     {"--depth", "smoke standard deep"},
+    {"--level", "bringup inference training"},
     {"--format", "junit markdown html csv crcr"},
 };
 

@@ -25,6 +25,7 @@ const dg_option dg_selection_options[] = {
     {"--dtype", "NAMES", "dtypes or groups of them: float16,complex", true},
     {"--case", "GLOB", "case ids, in which only * and ? are special", true},
     {"--depth", "DEPTH", "smoke, standard (the default) or deep", false},
+    {"--level", "LEVEL", "bringup, inference or training: a frozen list of cases", false},
     {"--shard", "I/N", "the I-th of N parts of equal cost, from 1", false},
     {"--seed", "N", "chooses the inputs' values (default 0)", false},
     {"--dangerous", NULL, "also run the cases that are known to fault or hang the device", false},
@@ -125,6 +126,31 @@ static dg_status read_depth(const char *name, dg_depth *depth, dg_error *error) 
   return DG_FAIL_UNKNOWN(error, (dg_location){0}, "depth", name, names, DG_COUNT(names));
 }
 
+static dg_status read_level(const dg_arguments *arguments, dg_selection *selection,
+                            dg_error *error) {
+  const char *name = dg_argument(arguments, "--level");
+  if (!name) return DG_OK;
+  if (!dg_level_parse(name, &selection->level)) {
+    const char *names[] = {dg_level_name(DG_BRINGUP), dg_level_name(DG_INFERENCE),
+                           dg_level_name(DG_TRAINING)};
+    return DG_FAIL_UNKNOWN(error, (dg_location){0}, "level", name, names, DG_COUNT(names));
+  }
+  selection->level_version = DG_LEVEL_VERSION;
+  static const char *const others[] = {"--depth", "--trace", "--tests"};
+  for (size_t i = 0; i < DG_COUNT(others); i++) {
+    if (!dg_argument(arguments, others[i])) continue;
+    return DG_FAIL(error, DG_BAD_INPUT, "a level is a fixed list of cases: give --level or %s",
+                   others[i]);
+  }
+  for (size_t i = 0; i < selection->suites.count; i++) {
+    if (dg_equal(selection->suites.items[i], "core")) continue;
+    return DG_FAIL(error, DG_BAD_INPUT, "a level has cases of the suite 'core' only, not of '%s'",
+                   selection->suites.items[i]);
+  }
+  if (selection->suites.count == 0) DG_PUSH(arguments->arena, &selection->suites, "core");
+  return DG_OK;
+}
+
 static dg_status read_selection(const dg_arguments *arguments, dg_context *context,
                                 dg_error *error) {
   dg_selection *selection = &context->selection;
@@ -139,6 +165,7 @@ static dg_status read_selection(const dg_arguments *arguments, dg_context *conte
   DG_TRY(read_ops(arguments, context, error));
   DG_TRY(read_dtypes(arguments, context, error));
   DG_TRY(read_depth(dg_argument(arguments, "--depth"), &selection->depth, error));
+  DG_TRY(read_level(arguments, selection, error));
   DG_TRY(dg_argument_whole(arguments, "--seed", 0, INT64_MAX, &selection->seed, error));
   const char *shard = dg_argument(arguments, "--shard");
   return shard ? read_shard(shard, selection, error) : DG_OK;
@@ -255,8 +282,8 @@ dg_strings dg_options_to_repeat(const dg_arguments *arguments, const dg_registry
     char absolute[PATH_MAX];
     if (dg_equal(name, "--tests") || dg_equal(name, "--trace")) {
       if (realpath(value, absolute)) value = dg_arena_strdup(arena, absolute);
-    } else if (!dg_equal(name, "--depth") && !dg_equal(name, "--seed") &&
-               !dg_equal(name, "--timeout")) {
+    } else if (!dg_equal(name, "--depth") && !dg_equal(name, "--level") &&
+               !dg_equal(name, "--seed") && !dg_equal(name, "--timeout")) {
       continue;
     }
     DG_PUSH(arena, &words, name);

@@ -6,6 +6,7 @@ static const char *shipped[] = {"core", "modules", "dynamo", "distributed", "tra
 const dg_strings dg_shipped_suites = {shipped, DG_COUNT(shipped), DG_COUNT(shipped)};
 
 static const char *const depth_names[] = {"smoke", "standard", "deep"};
+static const char *const level_names[] = {NULL, "bringup", "inference", "training"};
 
 bool dg_selection_has_suite(const dg_selection *selection, const char *suite) {
   return selection->suites.count == 0 || dg_strings_contain(&selection->suites, suite);
@@ -54,6 +55,17 @@ bool dg_depth_parse(const char *name, dg_depth *depth) {
   for (size_t i = 0; i < DG_COUNT(depth_names); i++) {
     if (!dg_equal(name, depth_names[i])) continue;
     *depth = (dg_depth)i;
+    return true;
+  }
+  return false;
+}
+
+const char *dg_level_name(dg_level level) { return level_names[level]; }
+
+bool dg_level_parse(const char *name, dg_level *level) {
+  for (size_t i = DG_BRINGUP; i < DG_COUNT(level_names); i++) {
+    if (!dg_equal(name, level_names[i])) continue;
+    *level = (dg_level)i;
     return true;
   }
   return false;

@@ -37,6 +37,9 @@ typedef enum dg_reach {
 /* Applies every dimension of the generator that fits the row (dimensions/). */
 dg_scenario_list dg_scenario_list_for(const dg_row *row, dg_depth depth, dg_arena *arena);
 
+/* The row's cases in a level. Those that the row does not allow are left out. */
+dg_scenario_list dg_scenario_list_of_level(const dg_row *row, dg_level level, dg_arena *arena);
+
 /* What the device must hold to run the item, besides `dtype`. */
 dg_dtypes dg_other_dtypes(const dg_row *row, const dg_listed_scenario *item, dg_dtype dtype);
 

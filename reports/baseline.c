@@ -154,13 +154,20 @@ static dg_status read_version(parser *state, const char *text, dg_error *error) 
 
 static dg_status read_setting(parser *state, const char *name, const char *text, dg_error *error) {
   dg_baseline *baseline = state->baseline;
-  static const char *const names[] = {"@depth", "@devgauge", "@device", "@torch"};
-  const char **values[] = {&baseline->depth, &baseline->devgauge_version, &baseline->device,
-                           &baseline->torch_version};
+  static const char *const names[] = {"@depth", "@devgauge", "@device",
+                                      "@torch", "@level",    "@level_version"};
+  const char **values[] = {&baseline->depth,  &baseline->devgauge_version,
+                           &baseline->device, &baseline->torch_version,
+                           &baseline->level,  &baseline->level_version};
   dg_depth depth = DG_STANDARD;
   if (dg_equal(name, "@depth") && !dg_depth_parse(text, &depth)) {
     return DG_FAIL_AT(error, state->at, "the depth must be smoke, standard or deep, not '%.80s'",
                       text);
+  }
+  dg_level level = DG_NO_LEVEL;
+  if (dg_equal(name, "@level") && !dg_level_parse(text, &level)) {
+    return DG_FAIL_AT(error, state->at,
+                      "the level must be bringup, inference or training, not '%.80s'", text);
   }
   for (size_t i = 0; i < DG_COUNT(names); i++) {
     if (!dg_equal(name, names[i])) continue;

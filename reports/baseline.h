@@ -10,7 +10,7 @@
 
 /* Zero-initialise to use. Settings that the file lacks are NULL. */
 typedef struct dg_baseline {
-  const char *device, *devgauge_version, *torch_version, *depth;
+  const char *device, *devgauge_version, *torch_version, *depth, *level, *level_version;
   dg_ids cases;
   dg_strings patterns; /* the lines, less their statuses */
   dg_arena arena;

@@ -164,6 +164,9 @@ static void add_lines(folding *state, const dg_run *run, dg_text *text) {
   add_setting(text, "depth", dg_depth_name(run->selection.depth));
   add_setting(text, "devgauge", run->devgauge_version);
   add_setting(text, "device", run->device);
+  add_setting(text, "level", dg_level_name(run->selection.level));
+  if (run->selection.level)
+    dg_text_printf(text, "@level_version %d\n", run->selection.level_version);
   add_setting(text, "torch", run->torch_version);
   for (size_t i = 0; i < state->lines.count; i++)
     dg_text_printf(text, "%s\n", state->lines.items[i]);

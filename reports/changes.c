@@ -142,7 +142,8 @@ static dg_status find_absent(finder *state, const char *folder, dg_error *error)
       &state->changes->notes,
       "note: %" PRIu64 " cases that passed before are not in this run; %s\n", state->unknown,
       state->blind ? "without " DG_OTHER_CASES_FILE " they are taken to be in other shards"
-                   : "they are taken to be of a greater depth");
+      : state->run->selection.level ? "they are taken to be outside the level"
+                                    : "they are taken to be of a greater depth");
   return DG_OK;
 }
 
@@ -151,15 +152,27 @@ static void note_difference(dg_text *notes, const char *what, const char *before
     dg_text_printf(notes, "note: %s was %s, and is now %s\n", what, before, now);
 }
 
+/* Whether the baseline may have cases that the run's depth or level does not. */
+static bool holds_more(finder *state) {
+  const dg_baseline *baseline = state->baseline;
+  const dg_selection *selection = &state->run->selection;
+  dg_depth depth = selection->depth;
+  dg_level level = DG_NO_LEVEL;
+  if (!selection->level)
+    return baseline->depth && dg_depth_parse(baseline->depth, &depth) && selection->depth < depth;
+  const char *version = dg_arena_printf(&state->scratch, "%d", selection->level_version);
+  note_difference(&state->changes->notes, "the levels' version", baseline->level_version, version);
+  return !dg_level_parse(baseline->level, &level) || selection->level < level ||
+         !dg_equal(baseline->level_version, version);
+}
+
 dg_status dg_changes_find(const dg_baseline *baseline, const dg_run *run, const char *folder,
                           dg_changes *changes, dg_error *error) {
   note_difference(&changes->notes, "the device", baseline->device, run->device);
   note_difference(&changes->notes, "devgauge", baseline->devgauge_version, run->devgauge_version);
   note_difference(&changes->notes, "torch", baseline->torch_version, run->torch_version);
-  dg_depth depth = run->selection.depth;
   finder state = {.baseline = baseline, .run = run, .changes = changes};
-  state.shallow =
-      baseline->depth && dg_depth_parse(baseline->depth, &depth) && run->selection.depth < depth;
+  state.shallow = holds_more(&state);
   dg_status status = dg_results_read(folder, run->complete, compare_record, &state, error);
   if (status == DG_OK && dg_run_unreported(run) == 0) status = find_absent(&state, folder, error);
   changes->known = baseline->cases.count;

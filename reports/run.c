@@ -98,12 +98,16 @@ void dg_run_describe_filters(const dg_run *run, dg_text *text) {
 }
 
 void dg_run_describe_selection(const dg_run *run, dg_text *text) {
-  dg_text_printf(text, "--depth %s", dg_depth_name(run->selection.depth));
+  if (run->selection.level) {
+    dg_text_printf(text, "--level %s", dg_level_name(run->selection.level));
+  } else {
+    dg_text_printf(text, "--depth %s", dg_depth_name(run->selection.depth));
+  }
   dg_run_describe_filters(run, text);
   dg_command_add_option(text, "--trace", run->selection.trace);
 }
 
-enum { ASPECT_COUNT = 9 };
+enum { ASPECT_COUNT = 10 };
 typedef struct aspects {
   struct {
     const char *name, *value; /* no value when the run does not know it */
@@ -125,6 +129,7 @@ static aspects aspects_of(const dg_run *run, bool with_shard, dg_arena *arena) {
   return (aspects){{
       {"device", run->device},
       {"selection", selection},
+      {"level version", dg_arena_printf(arena, "%d", run->selection.level_version)},
       {"seed", dg_arena_printf(arena, "%" PRIu64, run->selection.seed)},
       {"shard", shard},
       {"torch version", run->torch_version},

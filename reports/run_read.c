@@ -58,6 +58,13 @@ static dg_status read_selection(const json_t *object, dg_location at, dg_run *ru
   selection->depth = DG_STANDARD;
   if (depth && !dg_depth_parse(depth, &selection->depth))
     return DG_FAIL_AT(error, at, "unknown depth '%s'", depth);
+  const char *level = text_of(object, "level", run);
+  if (level && !dg_level_parse(level, &selection->level))
+    return DG_FAIL_AT(error, at, "unknown level '%s'", level);
+  json_int_t version = json_integer_value(json_object_get(object, "level_version"));
+  if (level && (version < 1 || version > INT16_MAX))
+    return DG_FAIL_AT(error, at, "a level needs a \"level_version\", from 1");
+  selection->level_version = level ? (int)version : 0;
 
   bool sharded = json_object_get(object, "shards") != NULL;
   json_int_t shard = sharded ? json_integer_value(json_object_get(object, "shard")) : 1;

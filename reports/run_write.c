@@ -41,6 +41,10 @@ static json_t *selection_json(const dg_selection *selection) {
       list_json(&selection->ops), "dtypes", dtypes, "cases", list_json(&selection->cases), "depth",
       dg_depth_name(selection->depth), "shard", sharded ? selection->shard : 1, "shards",
       sharded ? selection->shards : 1, "trace", dg_json_string(selection->trace));
+  if (selection->level) {
+    json_object_set_new(object, "level", json_string(dg_level_name(selection->level)));
+    json_object_set_new(object, "level_version", json_integer(selection->level_version));
+  }
   if (selection->dangerous) json_object_set_new(object, "dangerous", json_true());
   return object;
 }

@@ -5,6 +5,7 @@
 #include "harness/c_tests/collect.h"
 #include "harness/c_tests/running.h"
 #include "model/id.h"
+#include "opinfo/levels.h"
 
 enum { USUAL_COST = 300, LARGE_COST = 20000 };
 
@@ -83,6 +84,7 @@ static dg_dtypes dtypes_named_in(const char *scenario) {
 
 /* Unless dtypes are selected, smoke runs a test in float32, or else in its first dtype. */
 static bool is_in_depth(const dg_selection *selection, const instance *one) {
+  if (selection->level) return dg_level_has_case(selection->level, one->id);
   if (one->test->depth > selection->depth) return false;
   dg_dtypes dtypes = one->test->dtypes;
   if (selection->depth > DG_SMOKE || selection->dtypes || !dtypes) return true;

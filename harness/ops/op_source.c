@@ -104,7 +104,9 @@ static dg_status list_row(const op_source *source, const dg_row *row, dg_arena *
                                     dg_arena_printf(arena, "core/%s/", row->forms[form]->name));
   }
   if (!wanted || !dg_selection_has_op(source->selection, row->schema->base)) return DG_OK;
-  dg_scenario_list list = dg_scenario_list_for(row, source->selection->depth, arena);
+  dg_level level = source->selection->level;
+  dg_scenario_list list = level ? dg_scenario_list_of_level(row, level, arena)
+                                : dg_scenario_list_for(row, source->selection->depth, arena);
   for (int dtype = DG_BOOL; dtype < DG_DTYPE_COUNT; dtype++) {
     for (const dg_listed_scenario *item = list.items.items;
          item < list.items.items + list.items.count; item++) {

@@ -1,6 +1,10 @@
 /* The ways in which backends go wrong, each applied to every row that it fits. Scenarios are part
  * of case ids, so add to them but never rename one. */
+#include <string.h>
+
+#include "model/id.h"
 #include "opinfo/dimensions/subject.h"
+#include "opinfo/levels.h"
 
 static void find_operands(subject *s) {
   dg_input_spec spec = dg_scenario_plain(s->row, DG_FORM_OWN, DG_FLOAT32, 0).spec;
@@ -79,6 +83,37 @@ static dg_dtypes primary_of(dg_dtypes dtypes) {
   return dtypes & ~(dtypes - 1);
 }
 
+/* Of a row's variants, each takes the cases that start with its name. */
+static const char *words_for(const dg_row *row, const char *scenario) {
+  if (!row->variant) return scenario;
+  if (dg_equal(scenario, row->variant)) return "dense";
+  size_t length = strlen(row->variant);
+  bool is_named = dg_starts_with(scenario, row->variant) && scenario[length] == ',';
+  return is_named ? scenario + length + 1 : NULL;
+}
+
+static void add_level(dg_scenario_list *list, dg_level level) {
+  static const dg_reach REACHES[DG_FORM_COUNT] = {DG_OWN_FORM, DG_IN_PLACE_FORM, DG_OUT_FORM};
+  const dg_row *row = list->row;
+  dg_level_cases cases = dg_level_cases_of(row->schema->base);
+  for (size_t i = 0; i < cases.count; i++) {
+    if (cases.items[i].level > level || cases.items[i].is_c_test) continue;
+    dg_id id = dg_id_parse(cases.items[i].id);
+    const char *words = words_for(row, id.scenario.start);
+    for (int form = 0; form < DG_FORM_COUNT && words; form++) {
+      if (row->forms[form] && dg_span_is(id.name, row->forms[form]->name))
+        dg_scenario_list_add(list, DG_DTYPE_BIT(id.dtype), REACHES[form], "%s", words);
+    }
+  }
+}
+
+dg_scenario_list dg_scenario_list_of_level(const dg_row *row, dg_level level, dg_arena *arena) {
+  dg_scenario_list list = {.row = row, .depth = DG_STANDARD, .arena = arena};
+  add_level(&list, level);
+  dg_scenario_list_group(&list);
+  return list;
+}
+
 dg_scenario_list dg_scenario_list_for(const dg_row *row, dg_depth depth, dg_arena *arena) {
   dg_scenario_list list = {
       .row = row, .depth = depth, .arena = arena, .primary = primary_of(row->dtypes)};
@@ -101,6 +136,7 @@ dg_scenario_list dg_scenario_list_for(const dg_row *row, dg_depth depth, dg_aren
     gradients(&s);
     dg_add_sizes(&s);
     dg_add_mistakes(&s);
+    add_level(&list, DG_TRAINING);
   }
   dg_scenario_list_group(&list);
   return list;

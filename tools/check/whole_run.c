@@ -12,7 +12,8 @@ dg_status dg_run_is_whole(const dg_run *run, const char *folder, bool *whole, dg
   dg_ids left_out = {0};
   bool found = false;
   dg_status status = dg_other_cases_read(folder, &left_out, &found, error);
-  *whole = run->complete && !left_out.count && !selection->ops.count && !selection->dtypes;
+  *whole = run->complete && !left_out.count && !selection->ops.count && !selection->dtypes &&
+           !selection->level;
   for (size_t i = 0; i < selection->cases.count; i++) {
     *whole = *whole && names_a_file(selection->cases.items[i]);
   }
