@@ -32,7 +32,7 @@ target_link_libraries(devgauge_core PUBLIC yaml::yaml jansson::jansson Threads::
                                            ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     reports/*.html reports/*.css reports/*.js reports/*.svg tools/*.py.in opinfo/levels/*.txt)
+     reports/*.html reports/*.css reports/*.js reports/*.svg tools/*.py.in opinfo/*.tsv opinfo/levels/*.txt)
 embed_assets(devgauge_core ${generated} ${assets})
 
 add_library(devgauge_library SHARED)

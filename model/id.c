@@ -41,6 +41,7 @@ dg_id dg_id_parse(const char *text) {
   id.backend.start = backend ? backend + strlen(BACKEND) : stem_end;
   id.backend.length = strlen(id.backend.start);
   id.suite = take_component(&rest);
+  id.model = dg_span_is(id.suite, "models") ? take_component(&rest) : (dg_span){text, 0};
   id.name = take_component(&rest);
   id.name_end = (size_t)(id.name.start - text) + id.name.length;
   id.scenario = rest;

@@ -14,7 +14,8 @@ typedef struct dg_span {
 
 typedef struct dg_id {
   dg_span suite;
-  dg_span name; /* an op's form ("add_.Tensor"), or a test's name */
+  dg_span model; /* in the `models` suite, a further component before the name */
+  dg_span name;  /* an op's form ("add_.Tensor"), or a test's name */
   /* The component after the name or, in the `upstream` suite, the end of the test's name. */
   dg_dtype dtype;
   dg_span dtype_name, scenario, backend;
