@@ -138,14 +138,48 @@ static void explain(const dg_observation *seen, finding found, dg_arena *arena, 
   } else if (found.verdict == DG_FALLBACK) {
     record->reason = *op ? dg_arena_printf(arena, "%s ran on the CPU", op)
                          : "the profile's fallback_counter grew";
-    if (seen->facts.saw & DG_SAW_FOUNDATION)
-      record->reason = dg_arena_printf(arena, "%s%s", record->reason, seen->reason.data);
+    if (seen->facts.blame)
+      record->reason =
+          dg_arena_printf(arena, "%s%s", record->reason, dg_text_string(&seen->reason));
   } else if (found.reason || seen->reason.length) {
     record->reason = found.reason ? found.reason : seen->reason.data;
   } else {
     record->reason = "no reason was given";
   }
   if (found.verdict == DG_FAILED) record->measured = seen->facts.measured;
+}
+
+/* The first ATen op that a text names, spelled as in ids; or NULL. */
+static const char *op_in(const char *text, dg_arena *arena) {
+  static const char LETTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
+  const char *name = strstr(text, "aten::");
+  if (!name) return NULL;
+  name += strlen("aten::");
+  size_t length = strspn(name, LETTERS);
+  while (length > 0 && name[length - 1] == '.') length--;
+  return length ? dg_arena_strndup(arena, name, length) : NULL;
+}
+
+static dg_failure_evidence evidence_of(const dg_observation *seen, finding found, dg_arena *arena) {
+  const dg_facts *facts = &seen->facts;
+  dg_failure_evidence evidence = {.blame = facts->blame};
+  for (int i = 0; i < DG_EVIDENCE_TEXTS; i++)
+    evidence.texts[i] = seen->evidence[i].length ? seen->evidence[i].data : NULL;
+  const char *op = NULL;
+  if (found.verdict == DG_FALLBACK) {
+    op = op_in(facts->fallback.fallback_op, arena);
+  } else if (found.verdict == DG_MISSING) {
+    op = op_in(dg_text_string(&seen->message), arena);
+  } else if (found.cause) {
+    evidence.symptom = DG_EXCEPTION;
+  } else if (facts->saw & DG_SAW_MISMATCH) {
+    evidence.symptom = facts->symptom;
+    evidence.extent = facts->extent;
+  } else if (found.verdict == DG_FAILED && !found.reason) {
+    evidence.symptom = DG_NO_ERROR;
+  }
+  if (op) evidence.texts[DG_CULPRIT] = op;
+  return evidence;
 }
 
 static bool says(const dg_record *record, const char *glob) {
@@ -192,6 +226,7 @@ void dg_decide(const dg_observation *seen, const dg_disposition *disposition,
   record->checks = seen->facts.checks;
   record->status = after_rerun(found.verdict, seen->facts.saw);
   explain(seen, found, arena, record);
+  if (dg_verdict_is_failure(found.verdict)) record->evidence = evidence_of(seen, found, arena);
   if (record->status == DG_FLAKY)
     record->reason = dg_arena_printf(arena, FLAKY_PREFIX "%s", record->reason);
   if (seen->facts.saw & DG_SAW_XFAIL_MARK) {

@@ -20,6 +20,16 @@ void dg_observe_exception(dg_observation *seen, dg_call exception, const char *m
   dg_text_add(&seen->message, message);
 }
 
+void dg_observe_evidence(dg_observation *seen, dg_evidence_text key, const char *text) {
+  dg_text_clear(&seen->evidence[key]);
+  if (text) dg_text_add(&seen->evidence[key], text);
+}
+
+void dg_observe_blame(dg_observation *seen, dg_blame blame, const char *culprit) {
+  seen->facts.blame = blame;
+  dg_observe_evidence(seen, DG_CULPRIT, culprit);
+}
+
 void dg_observe_fallback(dg_observation *seen, const dg_fallback_report *report) {
   dg_fallback_report *known = &seen->facts.fallback;
   if (!known->fell_back && (report->fell_back || report->counter_failed)) *known = *report;
@@ -62,10 +72,12 @@ void dg_observation_clear(dg_observation *seen) {
   dg_text_clear(&seen->message);
   dg_text_clear(&seen->reason);
   dg_text_clear(&seen->detail);
+  for (int i = 0; i < DG_EVIDENCE_TEXTS; i++) dg_text_clear(&seen->evidence[i]);
 }
 
 void dg_observation_free(dg_observation *seen) {
   dg_text_free(&seen->message);
   dg_text_free(&seen->reason);
   dg_text_free(&seen->detail);
+  for (int i = 0; i < DG_EVIDENCE_TEXTS; i++) dg_text_free(&seen->evidence[i]);
 }

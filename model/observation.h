@@ -3,7 +3,7 @@
 #define DG_MODEL_OBSERVATION_H
 
 #include "model/call.h"
-#include "model/case.h"
+#include "model/evidence.h"
 
 /* Any number of these may hold. Python gives them by name, in lower case and without the prefix. */
 typedef enum dg_fact {
@@ -32,7 +32,6 @@ typedef enum dg_fact {
   DG_SAW_SYNTHETIC_INPUTS = 1 << 18, /* which the op may rightly reject */
   DG_SAW_INVALID_DTYPE = 1 << 19,    /* the op is not meant for it, so it may lack the kernel */
   DG_SAW_TRACEBACK = 1 << 20,        /* `detail` already has the exception's message */
-  DG_SAW_FOUNDATION = 1 << 21,       /* what `reason` names is at fault, and not the op */
 } dg_fact;
 
 typedef enum dg_expected { DG_EXPECT_RESULT, DG_EXPECT_ERROR, DG_EXPECT_EITHER } dg_expected;
@@ -47,7 +46,9 @@ typedef struct dg_facts {
   uint32_t checks;            /* calls compared */
   unsigned needed;            /* for the values to agree: DG_NEEDED_ flags */
   dg_rule_tolerance measured; /* after a mismatch of finite values, a tolerance that would pass */
-  int64_t wrong, total;       /* the values of an op's result, after a mismatch */
+  dg_symptom symptom;         /* of a mismatch */
+  dg_extent extent;
+  dg_blame blame; /* `reason` says so too */
   dg_fallback_report fallback;
 } dg_facts;
 
@@ -57,11 +58,15 @@ typedef struct dg_observation {
   dg_text message; /* the exception's */
   dg_text reason;  /* one line about the facts; with only an exception, words to follow its own */
   dg_text detail;  /* further lines: the worst value, the trigger, a traceback */
+  dg_text evidence[DG_EVIDENCE_TEXTS];
 } dg_observation;
 
 /* Adds facts, and replaces the reason with the first line of the text, which may quote it. */
 void dg_observe(dg_observation *seen, unsigned facts, const char *format, ...) DG_PRINTF(3, 4);
 void dg_observe_exception(dg_observation *seen, dg_call exception, const char *message);
+/* Lays the failure on something other than the op. `culprit` may be NULL. */
+void dg_observe_blame(dg_observation *seen, dg_blame blame, const char *culprit);
+void dg_observe_evidence(dg_observation *seen, dg_evidence_text key, const char *text);
 /* Keeps the first fallback among all the reports. */
 void dg_observe_fallback(dg_observation *seen, const dg_fallback_report *report);
 /* Adds a line to the detail. */

@@ -10,5 +10,7 @@ dg_record dg_record_copy(const dg_record *record, dg_arena *arena) {
   const char **strings[] = {&copy.id,     &copy.suite, &copy.op,   &copy.backend, &copy.reason,
                             &copy.detail, &copy.rule,  &copy.link, &copy.expires, &copy.node};
   for (size_t i = 0; i < DG_COUNT(strings); i++) *strings[i] = dg_arena_strdup(arena, *strings[i]);
+  for (int i = 0; i < DG_EVIDENCE_TEXTS; i++)
+    copy.evidence.texts[i] = dg_arena_strdup(arena, record->evidence.texts[i]);
   return copy;
 }

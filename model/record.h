@@ -3,6 +3,7 @@
 #define DG_MODEL_RECORD_H
 
 #include "model/case.h"
+#include "model/evidence.h"
 
 /* What a pass owes to the profile: without it, the case would have failed. */
 enum {
@@ -29,6 +30,7 @@ typedef struct dg_record {
   uint32_t checks;
   double seconds;
   dg_rule_tolerance measured;
+  dg_failure_evidence evidence; /* of a failure, expected or not */
 } dg_record;
 
 bool dg_record_is_unexpected(const dg_record *record, bool allow_fallback);

@@ -1,5 +1,6 @@
 /* Writes records by hand, since building a jansson object for each would cost more than most cases
  * do. record_parse.c's quick path relies on the order of the keys. */
+#include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
@@ -55,6 +56,40 @@ static void add_needed(dg_text *line, unsigned needed) {
   ADD(line, "]");
 }
 
+/* With two digits, in any locale. */
+static void add_error(dg_text *line, double error) {
+  if (!(error > 1e-300) || !isfinite(error)) return;
+  int exponent = (int)floor(log10(error));
+  int digits = (int)fmin(round(error / pow(10, exponent - 1)), 99);
+  dg_text_printf(line, ",\"error\":%d.%de%d", digits / 10, digits % 10, exponent);
+}
+
+static void add_evidence(dg_text *line, const dg_failure_evidence *evidence) {
+  const size_t before = line->length;
+  ADD(line, ",\"evidence\":");
+  const size_t start = line->length;
+  add_optional(line, ",\"symptom\":", dg_symptom_names[evidence->symptom]);
+  add_optional(line, ",\"blame\":", dg_blame_names[evidence->blame]);
+  for (int i = 0; i < DG_EVIDENCE_TEXTS; i++) {
+    if (!evidence->texts[i] || !*evidence->texts[i]) continue;
+    dg_text_printf(line, ",\"%s\":", dg_evidence_keys[i]);
+    add_value(line, evidence->texts[i]);
+  }
+  const dg_extent *extent = &evidence->extent;
+  if (extent->total > 0) {
+    dg_text_printf(line, ",\"wrong\":%" PRId64 ",\"total\":%" PRId64, extent->wrong, extent->total);
+    add_error(line, extent->error);
+    add_optional(line, ",\"pattern\":", dg_pattern_names[extent->pattern]);
+    add_optional(line, ",\"precision\":", dg_dtype_table[extent->precision].name);
+  }
+  if (line->length == start) {
+    dg_text_truncate(line, before);
+  } else {
+    line->data[start] = '{';
+    ADD(line, "}");
+  }
+}
+
 void dg_record_format(const dg_record *record, dg_text *line) {
   const char *reason = record->reason;
   if (record->status != DG_PASS && (!reason || !*reason)) reason = "no reason was given";
@@ -87,5 +122,6 @@ void dg_record_format(const dg_record *record, dg_text *line) {
   if (record->redirected) ADD(line, ",\"redirected\":true");
   if (record->restricted) ADD(line, ",\"restricted\":true");
   add_measured(line, record->measured);
+  if (record->status != DG_PASS) add_evidence(line, &record->evidence);
   ADD(line, "}\n");
 }

@@ -73,7 +73,26 @@ static bool parse_plain(cursor at, size_t length, dg_record *record, names *foun
   } else if (TAKE(&at, ",\"needed\":[\"precision\"]")) {
     record->needed = DG_NEEDED_PRECISION;
   }
+  if (TAKE(&at, ",\"evidence\":{\"culprit\":")) {
+    record->evidence.texts[DG_CULPRIT] = take_string(&at);
+    if (!TAKE(&at, "}")) return false;
+  }
   return TAKE(&at, "}") && at == end;
+}
+
+static dg_failure_evidence evidence_of(const json_t *object, dg_arena *arena) {
+  const char *precision = json_string_value(json_object_get(object, "precision"));
+  dg_failure_evidence evidence = {
+      .symptom = dg_symptom_named(json_string_value(json_object_get(object, "symptom"))),
+      .blame = dg_blame_named(json_string_value(json_object_get(object, "blame"))),
+      .extent = {.wrong = json_integer_value(json_object_get(object, "wrong")),
+                 .total = json_integer_value(json_object_get(object, "total")),
+                 .error = json_number_value(json_object_get(object, "error")),
+                 .pattern = dg_pattern_named(json_string_value(json_object_get(object, "pattern"))),
+                 .precision = precision ? dg_dtype_parse(precision) : DG_NO_DTYPE}};
+  for (int i = 0; i < DG_EVIDENCE_TEXTS; i++)
+    evidence.texts[i] = dg_json_text(json_object_get(object, dg_evidence_keys[i]), arena);
+  return evidence;
 }
 
 static unsigned needed_of(const json_t *list) {
@@ -110,6 +129,7 @@ static void read_object(const json_t *object, dg_arena *arena, dg_record *record
   record->needed = needed_of(json_object_get(object, "needed"));
   record->measured.rtol = json_number_value(json_object_get(measured, "rtol"));
   record->measured.atol = json_number_value(json_object_get(measured, "atol"));
+  record->evidence = evidence_of(json_object_get(object, "evidence"), arena);
 }
 
 /* Release 0.1.0 has no "failure": it starts an xfail's detail with the kind and a colon. */

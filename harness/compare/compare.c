@@ -4,12 +4,15 @@
 #include <math.h>
 #include <string.h>
 
+#include "harness/compare/pattern.h"
 #include "harness/compare/tolerance.h"
 
 enum { BLOCK = 256 };
 
 /* The CPU's error is one draw from the errors that sound kernels make. */
 static const double WIDENING_MARGIN = 3;
+/* Small errors leave the sum of the values as it is, as a permutation does. */
+static const double LEAST_MISPLACEMENT = 0.25;
 
 typedef struct comparison {
   const dg_array *got;
@@ -21,6 +24,7 @@ typedef struct comparison {
   bool drifts; /* the CPU's sums are past the cap somewhere, so it is near elsewhere only by luck */
   double worst_excess;
   int64_t unsound;
+  dg_wrong_values wrong;
 } comparison;
 
 static int parts_of(dg_dtype dtype) {
@@ -128,6 +132,23 @@ static void measure(const comparison *c, double error, double magnitude,
   }
 }
 
+/* Of several symptoms, the first of these names the mismatch. */
+static void classify(const comparison *c, double error, const double *got, const double *expected,
+                     dg_mismatch *mismatch) {
+  if (is_finite(c, expected) && !is_finite(c, got)) {
+    mismatch->symptom = DG_NAN;
+  } else if (isfinite(error) && error > 0) {
+    double size =
+        fmax(fmax(magnitude_of(c, got), magnitude_of(c, expected)), c->tolerance.typical / 2);
+    mismatch->error = fmax(mismatch->error, error / size);
+    if (mismatch->symptom != DG_NAN) mismatch->symptom = DG_WRONG_VALUES;
+  } else if (!is_finite(c, expected)) {
+    if (!mismatch->symptom || mismatch->symptom == DG_ZERO_SIGN) mismatch->symptom = DG_NAN_LOST;
+  } else if (!mismatch->symptom) {
+    mismatch->symptom = error == 0 ? DG_ZERO_SIGN : DG_WRONG_VALUES;
+  }
+}
+
 static void judge_value(comparison *c, int64_t index, const double *got, const double *expected,
                         dg_mismatch *mismatch) {
   double error = distance(c, got, expected), sensitivity = 0;
@@ -146,6 +167,9 @@ static void judge_value(comparison *c, int64_t index, const double *got, const d
     }
     mismatch->last = index;
     measure(c, error, magnitude, &mismatch->measured);
+    classify(c, error, got, expected, mismatch);
+    dg_wrong_values_add(&c->wrong, index, (double[]){got[0], c->parts == 2 ? got[1] : 0},
+                        (double[]){expected[0], c->parts == 2 ? expected[1] : 0}, allowed);
   }
   double excess = allowed > 0 && isfinite(error) ? error / allowed : error;
   if (excess <= c->worst_excess) return;
@@ -196,6 +220,7 @@ dg_agreement dg_compare(const dg_array *got, const dg_expectation *expectation,
       .highest = dg_dtype_table[got->dtype].highest,
       .same_bits = same_dtype && !dg_dtype_is_inexact(got->dtype),
       .worst_excess = -1,
+      .wrong = {.columns = got->rank ? got->sizes[got->rank - 1] : 1},
   };
   *mismatch = (dg_mismatch){.total = count};
   if (count == 0) return DG_AGREES;
@@ -218,7 +243,10 @@ dg_agreement dg_compare(const dg_array *got, const dg_expectation *expectation,
       judge_value(&c, first + i, &values[i * c.parts], &expected[i * c.parts], mismatch);
     }
   }
-  if (mismatch->wrong) return DG_DIFFERS;
+  if (mismatch->wrong) {
+    mismatch->pattern = dg_wrong_values_pattern(&c.wrong, count);
+    return DG_DIFFERS;
+  }
   mismatch->wrong = c.unsound;
   return c.unsound ? DG_UNSOUND : DG_AGREES;
 }
@@ -244,6 +272,28 @@ unsigned dg_compare_needs(const dg_array *got, const dg_expectation *expectation
     if (dg_compare(got, &less, &mismatch) == DG_AGREES) return kept;
   }
   return aids;
+}
+
+dg_extent dg_mismatch_extent(const dg_mismatch *mismatch, const dg_array *got,
+                             const dg_expectation *expectation) {
+  static const dg_dtype NARROWER[] = {DG_FLOAT32, DG_FLOAT16, DG_BFLOAT16};
+  dg_extent extent = {mismatch->wrong, mismatch->total, mismatch->error, DG_NO_DTYPE,
+                      mismatch->pattern};
+  if (mismatch->symptom == DG_ZERO_SIGN) extent.pattern = DG_NO_PATTERN;
+  if (mismatch->symptom != DG_WRONG_VALUES || !dg_dtype_is_inexact(got->dtype)) return extent;
+  const double own = fmax(expectation->epsilon, dg_dtype_table[got->dtype].epsilon);
+  dg_expectation coarser = *expectation;
+  coarser.exact = false;
+  for (size_t i = 0; i < DG_COUNT(NARROWER) && !extent.precision; i++) {
+    dg_mismatch left;
+    coarser.epsilon = dg_dtype_table[NARROWER[i]].epsilon;
+    /* Only the rounding counts: a result far past it is not merely less precise. */
+    if (coarser.epsilon <= own || mismatch->error > cbrt(coarser.epsilon)) continue;
+    if (dg_compare(got, &coarser, &left) == DG_AGREES) extent.precision = NARROWER[i];
+  }
+  if (extent.pattern == DG_MISPLACED && extent.error < LEAST_MISPLACEMENT)
+    extent.pattern = DG_NO_PATTERN;
+  return extent;
 }
 
 static void describe_value(const dg_array *array, int64_t index, dg_dtype shown, dg_text *text) {

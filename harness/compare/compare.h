@@ -37,6 +37,9 @@ typedef struct dg_mismatch {
   int64_t first, last, worst;          /* flat indices */
   double got[2], expected[2], allowed; /* at the worst */
   dg_rule_tolerance measured;
+  dg_symptom symptom;
+  dg_pattern pattern;
+  double error; /* as in dg_extent */
 } dg_mismatch;
 
 /* The caller has checked the dtype and the shape. `mismatch` is set unless they agree. */
@@ -62,6 +65,9 @@ typedef struct dg_unaided {
 /* For values that agree: the DG_NEEDED_ flags of what they would not agree without. */
 unsigned dg_compare_needs(const dg_array *got, const dg_expectation *expectation,
                           dg_unaided unaided);
+/* For values that differ. */
+dg_extent dg_mismatch_extent(const dg_mismatch *mismatch, const dg_array *got,
+                             const dg_expectation *expectation);
 /* Adds "worst at [0, 1]: got 0.417, expected 1.0233, allowed 1.0e-05". */
 void dg_mismatch_describe(const dg_mismatch *mismatch, const dg_array *got,
                           const dg_expectation *expectation, dg_text *text);

@@ -38,6 +38,7 @@ static void describe_word(dg_inquiry *q, size_t index, dg_text *text) {
       {"history", "the op is called repeatedly"}};
   if (dg_describe_threshold(q, index, text)) return;
   const char *word = q->words.items[index], *equals = strchr(word, '=');
+  DG_PUSH(&q->arena, &q->trigger, word);
   for (size_t i = 0; i < DG_COUNT(PHRASES); i++) {
     if (!dg_equal(word, PHRASES[i][0])) continue;
     dg_text_add(text, PHRASES[i][1]);
@@ -79,11 +80,15 @@ static void describe_trigger(dg_inquiry *q, const char *original, dg_text *text)
       passes_as(q, DG_FORM_OWN, spec->dtype, original)) {
     add_clause(text, &clauses);
     dg_text_add(text, form == DG_FORM_OUT ? "out= is given" : "the op works in place");
+    DG_PUSH(&q->arena, &q->trigger, form == DG_FORM_OUT ? "form=out" : "form=in_place");
   }
   if (clauses == 0) dg_text_add(text, "also on plain dense inputs");
+  if (clauses == 0) DG_PUSH(&q->arena, &q->trigger, "dense");
   if (spec->dtype != DG_FLOAT32 && (spec->row->dtypes & DG_DTYPE_BIT(DG_FLOAT32)) &&
       passes_as(q, form, DG_FLOAT32, original)) {
     dg_text_add(text, "; float32 passes");
+    DG_PUSH(&q->arena, &q->trigger,
+            dg_arena_printf(&q->arena, "dtype=%s", dg_dtype_table[spec->dtype].name));
   }
   if (q->other.reason)
     dg_text_printf(text, "\na simpler call fails in another way: %s", q->other.reason);
@@ -116,14 +121,16 @@ void dg_diagnose(dg_judge *judge, const dg_scenario *failed, const char *text,
   drop_words(&q);
   if (seen->detail.length) dg_text_add(&seen->detail, "\n");
   describe_trigger(&q, text, &seen->detail);
+  for (size_t i = 0; i < q.trigger.count; i++)
+    dg_text_printf(&seen->evidence[DG_TRIGGER], "%s%s", i ? "," : "", q.trigger.items[i]);
   judge->device->publish(seen);
   shrink(&q);
   dg_text_add(&seen->detail, "\nsmallest: ");
   dg_command_begin(&seen->detail, "repro", judge->device->profile->name, rerun_options);
   dg_text_add(&seen->detail, " ");
-  dg_text_add_shell_word(
-      &seen->detail,
-      dg_arena_printf(&q.arena, "core/%s/%s/%s", spec->row->forms[failed->form]->name,
-                      dg_dtype_table[spec->dtype].name, text_of(&q)));
+  dg_text_printf(&seen->evidence[DG_SMALLEST], "core/%s/%s/%s",
+                 spec->row->forms[failed->form]->name, dg_dtype_table[spec->dtype].name,
+                 text_of(&q));
+  dg_text_add_shell_word(&seen->detail, seen->evidence[DG_SMALLEST].data);
   dg_arena_free(&q.arena);
 }

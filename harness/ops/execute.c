@@ -182,14 +182,16 @@ static dg_value differentiate(call *c, dg_value results, dg_value incoming) {
   return gradients;
 }
 
-static void note_damage(call *c, const char *what, const char *name) {
-  if (!c->done.damage) c->done.damage = dg_arena_printf(&c->space->arena, "%s %s", name, what);
+static void note_damage(call *c, dg_symptom kind, const char *what, const char *name) {
+  if (c->done.damage) return;
+  c->done.damage_kind = kind;
+  c->done.damage = dg_arena_printf(&c->space->arena, "%s %s", name, what);
 }
 
 static void check_returned(call *c, const dg_tensor_info *info, const char *name) {
   /* Further results may be bookkeeping that a backend keeps on the host. */
   if (c->target == DG_ON_DEVICE && !info->on_device && c->done.returned.count == 0) {
-    note_damage(c, "is not on the device", name);
+    note_damage(c, DG_WRONG_DEVICE, "is not on the device", name);
   }
   if (!info->storage || !dg_array_count(&info->array) || dg_row_is_view(c->row) ||
       c->row->may_alias || c->scenario->spec.backward)
@@ -197,7 +199,8 @@ static void check_returned(call *c, const dg_tensor_info *info, const char *name
   for (size_t i = 0; i < c->done.operands.count; i++) {
     const dg_operand *operand = &c->done.operands.items[i];
     if (dg_workspace_info(c->space, operand->buffer).storage != info->storage) continue;
-    note_damage(c, dg_arena_printf(&c->space->arena, "shares memory with %s", operand->name), name);
+    note_damage(c, DG_ALIASED,
+                dg_arena_printf(&c->space->arena, "shares memory with %s", operand->name), name);
   }
 }
 
@@ -222,7 +225,8 @@ static dg_value read_written(call *c, dg_value value) {
     if (operand->tensor.tensor != value.tensor) continue;
     bool intact = true;
     value = dg_operand_read_back(c->space, operand, c->device->profile->computed_as, &intact);
-    if (!intact) note_damage(c, "was written outside its own elements", operand->name);
+    if (!intact)
+      note_damage(c, DG_OUT_OF_BOUNDS, "was written outside its own elements", operand->name);
     break;
   }
   return value.kind == DG_VALUE_DEFAULT ? dg_none() : value;
@@ -238,7 +242,8 @@ static void check_inputs(call *c) {
     } else {
       dg_operand_read_back(c->space, operand, c->device->profile->computed_as, &intact);
     }
-    if (!intact) note_damage(c, "was changed, though it is only an input", operand->name);
+    if (!intact)
+      note_damage(c, DG_INPUT_CHANGED, "was changed, though it is only an input", operand->name);
   }
 }
 

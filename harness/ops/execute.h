@@ -33,7 +33,8 @@ typedef struct dg_execution {
   dg_strings names;                    /* one for each of `results` */
   DG_LIST_OF(dg_tensor_info) returned; /* the tensors that the op returned, before any copy */
   DG_LIST_OF(dg_operand) operands;
-  const char *damage;          /* an input changed, a guard band written, a wrong device; or NULL */
+  const char *damage; /* an input changed, a guard band written, a wrong device; or NULL */
+  dg_symptom damage_kind;
   dg_fallback_report fallback; /* during the call */
   dg_fallback_report aside;    /* the first one before or after it */
   dg_step aside_step;

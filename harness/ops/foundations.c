@@ -46,8 +46,8 @@ static bool write_spoils(dg_judge *judge, dg_operand operand, bool zeroes) {
   return went_wrong(judge, intact && dg_same_values(space, back, values, computed_as(judge)));
 }
 
-/* Whether the expected results survive the trip that the op's own took. */
-static bool results_survive(dg_judge *judge, const dg_execution *done) {
+/* An expected result that does not survive the trip that the op's own took, or None. */
+static dg_value spoilt_result(dg_judge *judge, const dg_execution *done) {
   dg_workspace *space = &judge->space;
   dg_value expected = dg_flattened(space, judge->reference.cpu.results);
   for (size_t i = 0; i < done->returned.count && (int)i < expected.count; i++) {
@@ -61,9 +61,9 @@ static bool results_survive(dg_judge *judge, const dg_execution *done) {
         (info->offset || !dg_array_is_dense(&info->array)))
       dg_geometry_fit(&geometry, &shape);
     dg_operand result = {.values = expected.items[i], .exact_geometry = &geometry};
-    if (read_spoils(judge, result)) return false;
+    if (read_spoils(judge, result)) return result.values;
   }
-  return true;
+  return dg_none();
 }
 
 static const char *view_named(dg_judge *judge, const dg_operand *operand) {
@@ -89,22 +89,41 @@ static bool view_loses_write(dg_judge *judge, const dg_scenario *scenario, dg_op
   return write_spoils(judge, operand, zeroes) && !write_spoils(judge, dense, zeroes);
 }
 
-/* What changes values without the op, or NULL. */
-static const char *spoiler(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done) {
-  static const char COPIES[] = "copies to or from the device change values";
+static const char *blame_transfer(dg_judge *judge, dg_value values, dg_observation *seen) {
+  dg_dtype dtype = dg_workspace_info(&judge->space, values).array.dtype;
+  dg_observe_blame(seen, DG_BLAME_TRANSFER, dg_dtype_table[dtype].name);
+  return "copies to or from the device change values";
+}
+
+static void blame_view(dg_judge *judge, const dg_operand *operand, dg_observation *seen) {
+  dg_observe_blame(seen, DG_BLAME_VIEW, NULL);
+  for (const char *c = dg_operand_views(&judge->space, operand); *c; c++) {
+    if (*c != ' ') dg_text_add_bytes(&seen->evidence[DG_CULPRIT], c, 1);
+  }
+}
+
+/* Blames what changes values without the op, and gives the words for it; or NULL. */
+static const char *spoiler(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
+                           dg_observation *seen) {
   dg_arena *arena = &judge->space.arena;
   for (size_t i = 0; i < done->operands.count; i++) {
-    if (copy_spoils(judge, done->operands.items[i])) return COPIES;
+    if (copy_spoils(judge, done->operands.items[i]))
+      return blame_transfer(judge, done->operands.items[i].values, seen);
   }
   for (size_t i = 0; i < done->operands.count; i++) {
     const dg_operand *operand = &done->operands.items[i];
     const char *view = view_named(judge, operand);
-    if (view && read_spoils(judge, *operand))
+    if (view && read_spoils(judge, *operand)) {
+      blame_view(judge, operand, seen);
       return dg_arena_printf(arena, "%s has other values than it should", view);
-    if (view && write_is_replayed(judge, operand) && view_loses_write(judge, scenario, *operand))
+    }
+    if (view && write_is_replayed(judge, operand) && view_loses_write(judge, scenario, *operand)) {
+      blame_view(judge, operand, seen);
       return dg_arena_printf(arena, "a write through %s goes astray", view);
+    }
   }
-  return results_survive(judge, done) ? NULL : COPIES;
+  dg_value spoilt = spoilt_result(judge, done);
+  return spoilt.kind == DG_VALUE_TENSOR ? blame_transfer(judge, spoilt, seen) : NULL;
 }
 
 /* Whether a write alone raises or falls back as the call did. It is not made with copy_, within
@@ -141,7 +160,23 @@ static void blame_writes(dg_judge *judge, const dg_scenario *scenario, const dg_
     if (!view || !write_is_replayed(judge, operand) || is_case_of(scenario, "zero") ||
         !write_repeats(judge, scenario, done, *operand))
       continue;
-    dg_observe(seen, DG_SAW_FOUNDATION, ", in a write through %s and not in the op", view);
+    blame_view(judge, operand, seen);
+    dg_observe(seen, 0, ", in a write through %s and not in the op", view);
+    return;
+  }
+}
+
+/* The first operand that was left without a buffer is the one whose transfer raised. */
+static void blame_placing(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
+                          dg_observation *seen) {
+  if (!strchr(done->attempted, ' ')) { /* an op's name */
+    dg_observe_blame(seen, DG_BLAME_VIEW, done->attempted);
+    return;
+  }
+  dg_observe_blame(seen, DG_BLAME_TRANSFER, dg_dtype_table[scenario->spec.dtype].name);
+  for (size_t i = 0; i < done->operands.count; i++) {
+    if (done->operands.items[i].buffer.kind == DG_VALUE_TENSOR) continue;
+    blame_transfer(judge, done->operands.items[i].values, seen);
     return;
   }
 }
@@ -152,17 +187,19 @@ void dg_blame_foundations(dg_judge *judge, const dg_scenario *scenario, const dg
   if (verdict != DG_FAILED && verdict != DG_MISSING && verdict != DG_FALLBACK) return;
   if (seen->facts.saw & DG_SAW_PLAIN_CALL_RAISE) return;
   if (done->status != DG_CALL_OK && done->step != DG_CALLING) {
-    dg_observe(seen, done->step == DG_PLACING ? DG_SAW_FOUNDATION : 0, ", in %s", done->attempted);
+    dg_observe(seen, 0, ", in %s", done->attempted);
+    if (done->step == DG_PLACING) blame_placing(judge, scenario, done, seen);
   } else if (done->status == DG_CALL_OK && verdict == DG_FAILED) {
-    const char *cause = spoiler(judge, scenario, done);
+    const char *cause = spoiler(judge, scenario, done, seen);
     if (cause) {
-      dg_observe(seen, DG_SAW_FOUNDATION, "%s, so the op cannot be judged: %s", cause,
+      dg_observe(seen, 0, "%s, so the op cannot be judged: %s", cause,
                  dg_text_string(&seen->reason));
     }
   } else if (done->status != DG_CALL_OK || done->fallback.fell_back) {
     blame_writes(judge, scenario, done, seen);
   } else if (done->aside.fell_back) {
-    dg_observe(seen, DG_SAW_FOUNDATION, ", in a view that was %s and not in the op",
+    dg_observe_blame(seen, DG_BLAME_VIEW, NULL);
+    dg_observe(seen, 0, ", in a view that was %s and not in the op",
                done->aside_step == DG_PLACING ? "made for an operand" : "read back");
   }
 }

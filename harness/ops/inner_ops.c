@@ -65,18 +65,20 @@ static dg_strings ops_at_fault(dg_judge *judge, const dg_scenario *failed, dg_ar
 void dg_blame_inner_ops(dg_judge *judge, const dg_scenario *failed, dg_observation *seen) {
   /* The CPU's checks would pass for the device's, and a download would hide a race. */
   if (seen->facts.expected == DG_EXPECT_ERROR || failed->stream || failed->freed) return;
-  if (failed->spec.gigantic || (seen->facts.saw & (DG_SAW_FOUNDATION | DG_SAW_PLAIN_CALL_RAISE)))
+  if (failed->spec.gigantic || seen->facts.blame || (seen->facts.saw & DG_SAW_PLAIN_CALL_RAISE))
     return;
   dg_arena arena = {0};
   dg_strings ops = ops_at_fault(judge, failed, &arena);
-  const char *names = "";
-  for (size_t i = 0; i < ops.count; i++)
+  const char *names = "", *culprit = "";
+  for (size_t i = 0; i < ops.count; i++) {
+    culprit = dg_arena_printf(&arena, "%s%s%s", culprit, i ? "," : "", ops.items[i]);
     names = dg_arena_printf(&arena, "%s%s%s", names, i ? " and " : "", ops.items[i]);
+  }
+  if (ops.count) dg_observe_blame(seen, DG_BLAME_INNER_OP, culprit);
   if (ops.count && seen->facts.exception != DG_CALL_OK) {
-    dg_observe(seen, DG_SAW_FOUNDATION, "%s, in %s and not in the op",
-               dg_text_string(&seen->reason), names);
+    dg_observe(seen, 0, "%s, in %s and not in the op", dg_text_string(&seen->reason), names);
   } else if (ops.count) {
-    dg_observe(seen, DG_SAW_FOUNDATION, "the fault is in %s, so the op cannot be judged: %s", names,
+    dg_observe(seen, 0, "the fault is in %s, so the op cannot be judged: %s", names,
                dg_text_string(&seen->reason));
   }
   dg_arena_free(&arena);

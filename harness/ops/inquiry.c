@@ -21,29 +21,30 @@ static const char *kind_of(const dg_record *record, dg_arena *arena) {
   return kind;
 }
 
-static dg_symptom symptom_of(dg_inquiry *q, const dg_observation *seen) {
+static dg_try try_of(dg_inquiry *q, const dg_observation *seen) {
   const dg_facts *facts = &seen->facts;
   dg_record record = {0};
   dg_decide(seen, &(dg_disposition){0}, q->judge->device->profile, &q->arena, &record);
-  if (record.status != DG_FAILED) return (dg_symptom){.passed = record.status == DG_PASS};
+  if (record.status != DG_FAILED) return (dg_try){.passed = record.status == DG_PASS};
   bool finite = facts->measured.rtol > 0 || facts->measured.atol > 0;
-  return (dg_symptom){.reason = dg_arena_strdup(&q->arena, record.reason ? record.reason : ""),
-                      .kind = kind_of(&record, &q->arena),
-                      .wrong = (double)facts->wrong,
-                      .share = facts->total ? (double)facts->wrong / (double)facts->total : 0,
-                      .error = finite ? fmin(facts->measured.rtol, 1) : 1};
+  return (dg_try){
+      .reason = dg_arena_strdup(&q->arena, record.reason ? record.reason : ""),
+      .kind = kind_of(&record, &q->arena),
+      .wrong = (double)facts->extent.wrong,
+      .share = facts->extent.total ? (double)facts->extent.wrong / (double)facts->extent.total : 0,
+      .error = finite ? fmin(facts->measured.rtol, 1) : 1};
 }
 
 static bool within(double a, double b, double spread) {
   return a == 0 || b == 0 || (a <= b * spread && b <= a * spread);
 }
 
-static bool same_kind(const dg_symptom *a, const dg_symptom *b) {
+static bool same_kind(const dg_try *a, const dg_try *b) {
   return a->reason && b->reason && dg_equal(a->kind, b->kind);
 }
 
 /* A fault spoils about as many values at any size, or else about the same share of them. */
-static bool alike(const dg_symptom *a, const dg_symptom *b) {
+static bool alike(const dg_try *a, const dg_try *b) {
   return same_kind(a, b) && within(a->error, b->error, ERROR_SPREAD) &&
          (within(a->wrong, b->wrong, EXTENT_SPREAD) || within(a->share, b->share, EXTENT_SPREAD));
 }
@@ -51,7 +52,7 @@ static bool alike(const dg_symptom *a, const dg_symptom *b) {
 dg_inquiry dg_inquiry_open(dg_judge *judge, const dg_scenario *failed, const char *text,
                            const dg_observation *seen) {
   dg_inquiry q = {.judge = judge, .failed = failed, .footprint = judge->reference.footprint};
-  q.followed = symptom_of(&q, seen);
+  q.followed = try_of(&q, seen);
   char *rest = NULL;
   for (char *word = strtok_r(dg_arena_strdup(&q.arena, text), ",", &rest); word;
        word = strtok_r(NULL, ",", &rest)) {
@@ -83,14 +84,14 @@ dg_input_spec dg_inquiry_spec(dg_inquiry *q, size_t index, const char *word) {
   return valid ? scenario.spec : (dg_input_spec){0};
 }
 
-dg_symptom dg_inquiry_try(dg_inquiry *q, dg_form_kind form, dg_dtype dtype, const char *text) {
+dg_try dg_inquiry_try(dg_inquiry *q, dg_form_kind form, dg_dtype dtype, const char *text) {
   dg_scenario scenario;
-  if (!parse(q, form, dtype, text, &scenario)) return (dg_symptom){0};
+  if (!parse(q, form, dtype, text, &scenario)) return (dg_try){0};
   dg_observation seen = {0};
   dg_judge_scenario(q->judge, &scenario, &seen);
-  dg_symptom symptom = symptom_of(q, &seen);
+  dg_try trial = try_of(q, &seen);
   dg_observation_free(&seen);
-  return symptom;
+  return trial;
 }
 
 static bool replace(dg_inquiry *q, size_t index, const char *word, bool any_extent) {

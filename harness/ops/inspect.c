@@ -1,6 +1,7 @@
 /* Whether a finished call agrees with its reference: in kind, shape, values and properties. */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "harness/ops/judge.h"
 
@@ -84,14 +85,27 @@ static const char *name_of(dg_judge *judge, const dg_scenario *scenario, const d
   return "the result";
 }
 
-static bool was_not_written(const dg_judge *judge, const dg_execution *done, const char *name,
-                            dg_value got) {
+/* What the destination of that name held before the call, or None. */
+static dg_value held_before(const dg_execution *done, const char *name) {
   for (size_t i = 0; i < done->operands.count; i++) {
     const dg_operand *operand = &done->operands.items[i];
-    if (!operand->written || !dg_equal(operand->name, name)) continue;
-    return dg_same_values(&judge->space, got, operand->values, judge->device->profile->computed_as);
+    if (operand->written && dg_equal(operand->name, name)) return operand->values;
   }
-  return false;
+  return dg_none();
+}
+
+/* As when a kernel leaves out the tail. */
+static bool is_left_as_before(const dg_array *got, const dg_array *before,
+                              const dg_mismatch *mismatch) {
+  if (got->dtype != before->dtype || !dg_array_same_shape(got, before)) return false;
+  const int64_t places[] = {mismatch->first, mismatch->worst, mismatch->last};
+  const size_t size = dg_dtype_table[got->dtype].size;
+  for (size_t i = 0; i < DG_COUNT(places); i++) {
+    size_t at = (size_t)places[i] * size;
+    if (memcmp((const char *)got->data + at, (const char *)before->data + at, size) != 0)
+      return false;
+  }
+  return true;
 }
 
 typedef struct attempt {
@@ -173,7 +187,10 @@ static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
     dg_observe(seen, 0, "%s has a dtype that devgauge cannot compare", name);
     return DG_INCOMPARABLE;
   }
-  judge->unwritten = was_not_written(judge, done, name, value);
+  dg_value before = held_before(done, name);
+  dg_array old = dg_workspace_info(space, before).array;
+  judge->unwritten = before.kind == DG_VALUE_TENSOR &&
+                     dg_same_values(space, value, before, judge->device->profile->computed_as);
   dg_text_clear(&seen->reason);
   dg_text_clear(&seen->detail);
   dg_text_printf(&seen->reason, "%s %s: %" PRId64 " of %" PRId64 " values differ", name,
@@ -181,8 +198,11 @@ static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
                  last.mismatch.total);
   dg_mismatch_describe(&last.mismatch, &got, &expectation, &seen->detail);
   seen->facts.measured = last.mismatch.measured;
-  seen->facts.wrong = last.mismatch.wrong;
-  seen->facts.total = last.mismatch.total;
+  seen->facts.extent = dg_mismatch_extent(&last.mismatch, &got, &expectation);
+  /* A wrong value that an in-place op computes may well be the one that it was given. */
+  bool left_out = (scenario->form == DG_FORM_OUT && got.dtype != DG_BOOL) &&
+                  is_left_as_before(&got, &old, &last.mismatch);
+  seen->facts.symptom = judge->unwritten || left_out ? DG_NOT_WRITTEN : last.mismatch.symptom;
   return last.agreement;
 }
 
@@ -199,12 +219,15 @@ dg_dtype dg_expected_dtype(const dg_judge *judge, const dg_scenario *scenario, i
 }
 
 static bool has_right_kind(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
-                           int index, dg_value value, dg_text *reason) {
+                           int index, dg_value value, dg_observation *seen) {
+  dg_text *reason = &seen->reason;
   dg_array got = dg_workspace_info(&judge->space, value).array;
   dg_array expected = dg_workspace_info(&judge->space, judge->reference.narrow.items[index]).array;
   dg_dtype dtype = dg_expected_dtype(judge, scenario, index, expected.dtype);
   if (value.kind == DG_VALUE_TENSOR && got.dtype == dtype && dg_array_same_shape(&got, &expected))
     return true;
+  seen->facts.symptom =
+      value.kind == DG_VALUE_TENSOR && got.dtype != dtype ? DG_WRONG_DTYPE : DG_WRONG_SHAPE;
   dg_text_clear(reason);
   dg_text_add(reason, name_of(judge, scenario, done, index));
   if (value.kind != DG_VALUE_TENSOR) {
@@ -244,7 +267,7 @@ static dg_agreement inspect_value(dg_judge *judge, const dg_scenario *scenario,
                                   const dg_execution *done, int index, dg_value value,
                                   dg_observation *seen) {
   if (scenario->spec.derived & DG_CAST_BACK) value = in_usual_dtype(judge, scenario, index, value);
-  if (!has_right_kind(judge, scenario, done, index, value, &seen->reason)) return DG_DIFFERS;
+  if (!has_right_kind(judge, scenario, done, index, value, seen)) return DG_DIFFERS;
   if (scenario->spec.row->oracle >= DG_ORACLE_RANDOM || scenario->spec.spreads) return DG_AGREES;
   return compare_values(judge, scenario, done, index, value, seen);
 }
@@ -313,6 +336,7 @@ dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_e
     dg_text_printf(&seen->reason, "the results are malformed: %.200s",
                    space->status != DG_CALL_OK ? space->error.message : "too many or too few");
     space->status = DG_CALL_OK;
+    seen->facts.symptom = DG_WRONG_SHAPE;
     return DG_DIFFERS;
   }
   dg_agreement worst = DG_AGREES;
@@ -327,11 +351,16 @@ dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_e
   if (scenario->saved) return worst;
   if (scenario->spec.spreads && all_finite(space, got) && !all_finite(space, reference->narrow)) {
     dg_text_add(&seen->reason, "every result is finite, though an operand is not");
+    seen->facts.symptom = DG_NAN_LOST;
     return DG_DIFFERS;
   }
-  if (!properties_hold(judge, scenario, done, &seen->reason)) return DG_DIFFERS;
+  if (!properties_hold(judge, scenario, done, &seen->reason)) {
+    seen->facts.symptom = DG_WRONG_VALUES;
+    return DG_DIFFERS;
+  }
   if (!done->damage) return worst;
   dg_text_clear(&seen->reason);
   dg_text_add(&seen->reason, done->damage);
+  seen->facts.symptom = done->damage_kind;
   return DG_DIFFERS;
 }

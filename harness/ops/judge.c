@@ -171,6 +171,7 @@ static void check_strides(dg_judge *judge, const dg_scenario *scenario, const dg
       dg_observe(seen, DG_SAW_MISMATCH,
                  "the result has the wrong strides: %lld in dimension %d, not %lld",
                  (long long)got->strides[dim], dim, (long long)expected->strides[dim]);
+      seen->facts.symptom = DG_WRONG_STRIDES;
       return;
     }
   }
@@ -179,15 +180,16 @@ static void check_strides(dg_judge *judge, const dg_scenario *scenario, const dg
 /* A backward kernel that is right with the CPU's saved values was given wrong ones. */
 static void blame_forward(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen) {
   const char *forward = scenario->spec.row->forward->name;
-  if (verdict_of(judge, seen) != DG_FAILED || (seen->facts.saw & DG_SAW_FOUNDATION)) return;
+  if (verdict_of(judge, seen) != DG_FAILED || seen->facts.blame) return;
   dg_observe_detail(seen, "it was given what the device's own %s saved", forward);
   if (!judge->saved.alike || !(seen->facts.saw & DG_SAW_MISMATCH)) return;
   dg_execution done =
       dg_execute(&judge->space, judge->device, scenario, &judge->reference.inputs, DG_ON_DEVICE);
   dg_observation other = {0};
   if (done.status == DG_CALL_OK && dg_inspect(judge, scenario, &done, &other) == DG_AGREES) {
-    dg_observe(seen, DG_SAW_FOUNDATION, "%s saves wrong values, so the op cannot be judged: %s",
-               forward, dg_text_string(&seen->reason));
+    dg_observe_blame(seen, DG_BLAME_INNER_OP, forward);
+    dg_observe(seen, 0, "%s saves wrong values, so the op cannot be judged: %s", forward,
+               dg_text_string(&seen->reason));
   }
   dg_observation_free(&other);
 }

@@ -30,7 +30,7 @@ bool dg_history_step(const dg_scenario *first, size_t index, dg_scenario *step,
                      const char **change);
 
 /* inspect.c: compares a finished call with the prepared reference. Unless they agree, says how in
- * the observation's texts, and adds no fact. */
+ * the observation's texts, with the symptom and its extent, and adds no dg_fact. */
 dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
                         dg_observation *seen);
 /* The dtype that the `index`th compared value must have, where the reference's is `computed`. */

@@ -84,11 +84,16 @@ static bool distributions_differ(draw got, draw expected, const double *cuts, in
   return (double)largest / (double)count > chance + slack;
 }
 
-static const char *find_fault(dg_judge *judge, const dg_scenario *scenario, dg_target target) {
+typedef struct fault {
+  dg_symptom symptom;
+  const char *reason;
+} fault;
+
+static fault find_fault(dg_judge *judge, const dg_scenario *scenario, dg_target target) {
   const dg_reference *reference = &judge->reference;
   uint64_t seed = (reference->inputs.key >> 33U) + 1, other_seed = seed + 1, cpu_seed = seed + 2;
   draw third = numbers_of(&judge->space, reference->narrow.items[0]);
-  if (third.count == 0) return NULL;
+  if (third.count == 0) return (fault){0};
   draw expected = draw_on(judge, scenario, DG_ON_REFERENCE, &cpu_seed);
   draw first = draw_on(judge, scenario, target, &seed),
        second = draw_on(judge, scenario, target, NULL);
@@ -96,27 +101,30 @@ static const char *find_fault(dg_judge *judge, const dg_scenario *scenario, dg_t
        other = draw_on(judge, scenario, target, &other_seed);
   const draw *draws[] = {&expected, &first, &second, &again, &other};
   for (size_t i = 0; i < DG_COUNT(draws); i++) {
-    if (draws[i]->count != third.count) return "a repeated call failed";
+    if (draws[i]->count != third.count) return (fault){DG_EXCEPTION, "a repeated call failed"};
   }
-  if (changes(first, again)) return "the same seed gives different values";
+  if (changes(first, again))
+    return (fault){DG_NOT_REPRODUCIBLE, "the same seed gives different values"};
   if (changes(expected, third) >= LEAST_CHANGES) {
-    if (!changes(first, second)) return "two calls give the same values";
-    if (!changes(first, other)) return "two seeds give the same values";
+    if (!changes(first, second)) return (fault){DG_NOT_RANDOM, "two calls give the same values"};
+    if (!changes(first, other)) return (fault){DG_NOT_RANDOM, "two seeds give the same values"};
   }
   /* A reduced dtype has few values, and backends round to them differently. */
   double slack = 2 * dg_dtype_table[scenario->spec.dtype].epsilon, cuts[CUTS];
   int64_t far_end = third.count < DG_FAR_END ? third.count : DG_FAR_END;
   choose_cuts(third, cuts);
   if (distributions_differ(first, expected, cuts, third.count, slack))
-    return "the values are not distributed as on the CPU";
+    return (fault){DG_WRONG_DISTRIBUTION, "the values are not distributed as on the CPU"};
   if (distributions_differ(first, expected, cuts, far_end, slack))
-    return "the last values are not distributed as on the CPU";
-  return NULL;
+    return (fault){DG_WRONG_DISTRIBUTION, "the last values are not distributed as on the CPU"};
+  return (fault){0};
 }
 
 dg_agreement dg_inspect_random(dg_judge *judge, const dg_scenario *scenario, dg_target target,
                                dg_observation *seen) {
-  const char *fault = judge->reference.narrow.count ? find_fault(judge, scenario, target) : NULL;
-  if (fault) dg_text_add(&seen->reason, fault);
-  return fault ? DG_DIFFERS : DG_AGREES;
+  fault found = judge->reference.narrow.count ? find_fault(judge, scenario, target) : (fault){0};
+  if (!found.reason) return DG_AGREES;
+  dg_text_add(&seen->reason, found.reason);
+  seen->facts.symptom = found.symptom;
+  return DG_DIFFERS;
 }

@@ -72,7 +72,13 @@ static void add_evidence(dg_text *text, int64_t below, int64_t failing, bool pas
   }
 }
 
-static void describe_count(dg_text *text, int64_t below, int64_t failing, bool passes) {
+static void note_threshold(dg_inquiry *q, const char *key, int64_t below) {
+  DG_PUSH(&q->arena, &q->trigger, dg_arena_printf(&q->arena, "%s>%" PRId64, key, below));
+}
+
+static void describe_count(dg_inquiry *q, dg_text *text, int64_t below, int64_t failing,
+                           bool passes) {
+  note_threshold(q, "elements", below);
   dg_text_printf(text, "an operand has over %" PRId64 " elements", below);
   add_evidence(text, below, failing, passes);
 }
@@ -114,7 +120,7 @@ static bool find_count(dg_inquiry *q, size_t index, dg_text *text) {
   if (fails_at(q, &one, shorter) || !fails_at(q, &one, size)) return false;
   bisect(q, &one);
   int64_t most = elements_at(q, &one, one.below), least = elements_at(q, &one, one.failing);
-  describe_count(text, most > below ? most : below, least < failing ? least : failing,
+  describe_count(q, text, most > below ? most : below, least < failing ? least : failing,
                  even.passes && one.passes);
   return true;
 }
@@ -156,8 +162,9 @@ bool dg_describe_threshold(dg_inquiry *q, size_t index, dg_text *text) {
   search(q, &b, dim ? dim->least : 0);
   if (!b.below) return false;
   if (dg_equal(b.key, "total")) {
-    describe_count(text, elements_at(q, &b, b.below), elements_at(q, &b, b.failing), b.passes);
+    describe_count(q, text, elements_at(q, &b, b.below), elements_at(q, &b, b.failing), b.passes);
   } else {
+    note_threshold(q, b.key, b.below);
     dg_text_printf(text, "%s is past %" PRId64, dim ? b.key : "every dimension", b.below);
     add_evidence(text, b.below, b.failing, b.passes);
   }

@@ -43,6 +43,10 @@ dg_agreement dg_python_compare(dg_python_job *job, const char *dtype, int rank,
   dg_mismatch mismatch;
   dg_agreement agreement = dg_compare(&got_array, &expectation, &mismatch);
   job->seen->facts.measured = agreement == DG_DIFFERS ? mismatch.measured : (dg_rule_tolerance){0};
+  job->seen->facts.symptom = agreement == DG_DIFFERS ? mismatch.symptom : DG_NO_SYMPTOM;
+  job->seen->facts.extent = agreement == DG_DIFFERS
+                                ? dg_mismatch_extent(&mismatch, &got_array, &expectation)
+                                : (dg_extent){0};
   if (agreement == DG_AGREES) {
     job->needed = dg_compare_needs(&got_array, &expectation,
                                    (dg_unaided){.exact = !wide, .epsilon = full_epsilon});

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { FRAME_TEXTS = 4 };
+enum { PROSE_TEXTS = 3, FRAME_TEXTS = PROSE_TEXTS + DG_EVIDENCE_TEXTS };
 
 /* A frame is this, a fixed part, and its texts, each with a terminator. */
 typedef struct header {
@@ -136,12 +136,17 @@ static void put_result(char *shelf, size_t size, dg_cursor *cursor, const dg_res
   const dg_observation *seen = &result->seen;
   packed_result packed = {seen->facts, result->seconds, result->index, result->ends_batch,
                           result->retires};
-  put_frame(shelf, size, cursor,
-            &(frame){&packed,
-                     sizeof packed,
-                     {seen->message.data, seen->reason.data, seen->detail.data},
-                     {limited(seen->message.length), limited(seen->reason.length),
-                      limited(seen->detail.length)}});
+  frame parts = {
+      &packed,
+      sizeof packed,
+      {seen->message.data, seen->reason.data, seen->detail.data},
+      {limited(seen->message.length), limited(seen->reason.length), limited(seen->detail.length)}};
+  for (int i = 0; i < DG_EVIDENCE_TEXTS; i++) {
+    if (seen->evidence[i].length > DG_EVIDENCE_LIMIT) continue; /* a part would be untrue */
+    parts.texts[PROSE_TEXTS + i] = seen->evidence[i].data;
+    parts.lengths[PROSE_TEXTS + i] = seen->evidence[i].length;
+  }
+  put_frame(shelf, size, cursor, &parts);
 }
 
 static bool get_result(const char *shelf, size_t size, dg_cursor *cursor, dg_result *result) {
@@ -156,9 +161,10 @@ static bool get_result(const char *shelf, size_t size, dg_cursor *cursor, dg_res
   dg_observation *seen = &result->seen;
   seen->facts = packed.facts;
   dg_text *texts[] = {&seen->message, &seen->reason, &seen->detail};
-  for (size_t i = 0; i < DG_COUNT(texts); i++) {
-    dg_text_clear(texts[i]);
-    if (parts.lengths[i]) dg_text_add_clean(texts[i], parts.texts[i], parts.lengths[i]);
+  for (size_t i = 0; i < FRAME_TEXTS; i++) {
+    dg_text *text = i < PROSE_TEXTS ? texts[i] : &seen->evidence[i - PROSE_TEXTS];
+    dg_text_clear(text);
+    if (parts.lengths[i]) dg_text_add_clean(text, parts.texts[i], parts.lengths[i]);
   }
   return true;
 }

@@ -14,8 +14,9 @@
 #include "harness/source.h"
 
 enum {
-  DG_TEXT_LIMIT = 16 << 10, /* of each of an observation's texts */
-  DG_FRAME_LIMIT = 3 * DG_TEXT_LIMIT + 512,
+  DG_TEXT_LIMIT = 16 << 10,    /* of each of an observation's texts */
+  DG_EVIDENCE_LIMIT = 1 << 10, /* of each of those that are evidence */
+  DG_FRAME_LIMIT = 3 * DG_TEXT_LIMIT + DG_EVIDENCE_TEXTS * DG_EVIDENCE_LIMIT + 512,
   DG_NO_CASE = INT32_MAX,
   DG_STACK_SIGNAL = SIGUSR2, /* makes a worker print its stacks and die */
 };

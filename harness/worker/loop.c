@@ -111,6 +111,8 @@ static void check_device(dg_observation *seen) {
   if (dg_health_check(&cause)) return;
   /* Whatever a diagnosis tries on a broken device fails, so its findings mean nothing. */
   dg_text_truncate(&seen->detail, self.undiagnosed);
+  dg_observe_evidence(seen, DG_TRIGGER, NULL);
+  dg_observe_evidence(seen, DG_SMALLEST, NULL);
   seen->facts.saw |= DG_SAW_DEVICE_LOST;
   dg_observe_detail(seen, "the device was unusable afterwards: %.300s", cause.message);
 }

@@ -148,12 +148,12 @@ TEST(no_mix_of_facts_passes_with_a_fault_among_them) {
   const unsigned harmless = DG_SAW_END_IN_REFERENCE | DG_SAW_END_AFTERWARDS | DG_SAW_ANY_RAISE |
                             DG_SAW_RERUN_PASS | DG_SAW_XFAIL_MARK | DG_SAW_SYNTHETIC_INPUTS |
                             DG_SAW_INVALID_DTYPE | DG_SAW_TRACEBACK | DG_SAW_PLAIN_CALL_RAISE |
-                            DG_SAW_DEVICE_LOST | DG_SAW_FOUNDATION;
+                            DG_SAW_DEVICE_LOST;
   int passes = 0;
   for (int round = 0; round < 50000; round++) {
     unsigned saw = (unsigned)unit_random();
     for (int i = 0; i < 2; i++) saw &= (unsigned)unit_random();
-    dg_facts facts = {.saw = saw & (2 * DG_SAW_FOUNDATION - 1),
+    dg_facts facts = {.saw = saw & (2 * DG_SAW_TRACEBACK - 1),
                       .checks = unit_random() % 2,
                       .expected = unit_random() % 3,
                       .exception = unit_random() % 5,

@@ -84,6 +84,33 @@ TEST(any_record_is_one_line_of_json_that_reads_back) {
   dg_arena_free(&arena);
 }
 
+TEST(evidence_reads_back) {
+  const dg_failure_evidence all[] = {
+      {.texts[DG_CULPRIT] = "_neg_view_copy"},
+      {.symptom = DG_NAN,
+       .blame = DG_BLAME_CAST,
+       .extent = {3, (int64_t)1 << 33, 4.2e-8, DG_FLOAT32, DG_ONLY_TAIL},
+       .texts = {"float32>int64", "elements>100", "core/a/b/\"c\"", "core/d"}}};
+  dg_arena arena = {0};
+  dg_text line = {0};
+  dg_error error;
+  for (const dg_failure_evidence *given = all; given < all + DG_COUNT(all); given++) {
+    dg_record read = {.id = "a", .suite = "core", .status = DG_XFAIL, .evidence = *given};
+    dg_text_clear(&line);
+    dg_record_format(&read, &line);
+    ASSERT_OK(dg_record_parse(line.data, line.length, (dg_location){0}, &arena, &read, &error),
+              error);
+    ck_assert(read.evidence.symptom == given->symptom && read.evidence.blame == given->blame);
+    const dg_extent *a = &read.evidence.extent, *b = &given->extent;
+    ck_assert(a->wrong == b->wrong && a->total == b->total && a->error == b->error);
+    ck_assert(a->precision == b->precision && a->pattern == b->pattern);
+    for (int i = 0; i < DG_EVIDENCE_TEXTS; i++)
+      ck_assert_pstr_eq(read.evidence.texts[i], given->texts[i]);
+  }
+  dg_text_free(&line);
+  dg_arena_free(&arena);
+}
+
 TEST(a_flood_of_detail_keeps_both_its_ends) {
   dg_text flood = {0};
   dg_text line = {0};

@@ -1,0 +1,87 @@
+/* What is known of a failure, in a form that programs can join and split failures by. */
+#ifndef DG_MODEL_EVIDENCE_H
+#define DG_MODEL_EVIDENCE_H
+
+#include "model/case.h"
+
+typedef enum dg_symptom {
+  DG_NO_SYMPTOM,
+  DG_WRONG_VALUES,
+  DG_NAN,      /* NaN or infinity where a number is due */
+  DG_NAN_LOST, /* something else where NaN or infinity is due */
+  DG_ZERO_SIGN,
+  DG_NOT_WRITTEN, /* the wrong values are those that the destination held before */
+  DG_INPUT_CHANGED,
+  DG_OUT_OF_BOUNDS, /* a write beside the destination's elements */
+  DG_ALIASED,       /* the result shares memory with an input */
+  DG_WRONG_DEVICE,
+  DG_WRONG_DTYPE,
+  DG_WRONG_SHAPE,
+  DG_WRONG_STRIDES,
+  DG_NOT_REPRODUCIBLE, /* one seed gives different values */
+  DG_NOT_RANDOM,       /* two calls, or two seeds, give the same */
+  DG_WRONG_DISTRIBUTION,
+  DG_EXCEPTION,
+  DG_NO_ERROR, /* where the CPU raises one */
+  DG_SYMPTOM_COUNT,
+} dg_symptom;
+
+/* What was seen to be at fault in place of the case's own op. */
+typedef enum dg_blame {
+  DG_NO_BLAME,
+  DG_BLAME_TRANSFER, /* the culprit is a dtype */
+  DG_BLAME_VIEW,     /* view ops */
+  DG_BLAME_CAST,     /* two dtypes, as in "float32>int64" */
+  DG_BLAME_SEEDING,
+  DG_BLAME_INNER_OP, /* ops that the call dispatches */
+  DG_BLAME_COUNT,
+} dg_blame;
+
+/* What holds of all the wrong values of a result. */
+typedef enum dg_pattern {
+  DG_NO_PATTERN,
+  DG_ALL_NEGATED,
+  DG_ALL_CONJUGATED,
+  DG_IMAGINARY_LOST,
+  DG_LEFT_ZERO,
+  DG_ONLY_LAST,
+  DG_ONLY_TAIL, /* the ends of the rows, or all past some place */
+  DG_MISPLACED, /* the right values, in other places */
+  DG_PATTERN_COUNT,
+} dg_pattern;
+
+/* How wrong the values of one result are. All 0 when none were compared. */
+typedef struct dg_extent {
+  int64_t wrong, total;
+  double error; /* the largest finite one, as a share of the value, or of a typical one; up to 2 */
+  dg_dtype precision; /* the finest narrower dtype at whose tolerance they would pass, if any */
+  dg_pattern pattern;
+} dg_extent;
+
+typedef enum dg_evidence_text {
+  DG_CULPRIT,  /* of `blame`, or the op that is missing or fell back; ops are joined by commas */
+  DG_TRIGGER,  /* the scenario's words that matter; docs/results.md has the other spellings */
+  DG_SMALLEST, /* the id of the smallest scenario that was seen to fail in the same way */
+  DG_LIKE,     /* the id of the case that was diagnosed in this one's place */
+  DG_EVIDENCE_TEXTS,
+} dg_evidence_text;
+
+typedef struct dg_failure_evidence {
+  dg_symptom symptom;
+  dg_blame blame;
+  dg_extent extent;
+  const char *texts[DG_EVIDENCE_TEXTS]; /* NULL when absent */
+} dg_failure_evidence;
+
+/* As results.jsonl spells them; NULL for none. */
+extern const char *const dg_symptom_names[DG_SYMPTOM_COUNT];
+extern const char *const dg_pattern_names[DG_PATTERN_COUNT];
+extern const char *const dg_blame_names[DG_BLAME_COUNT];
+extern const char *const dg_evidence_keys[DG_EVIDENCE_TEXTS];
+
+/* None for NULL, or for a name of a later release. */
+dg_symptom dg_symptom_named(const char *name);
+dg_pattern dg_pattern_named(const char *name);
+dg_blame dg_blame_named(const char *name);
+
+#endif
