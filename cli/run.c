@@ -6,11 +6,12 @@
 #include "base/file.h"
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "harness/supervise/planned_cases.h"
 #include "harness/supervise/resume.h"
 #include "reports/caveats.h"
 #include "reports/gate.h"
 
-static const double LONGEST_TIMEOUT = 7 * 24 * 3600;
+static const double LONGEST_TIMEOUT = 7 * 24 * 3600, LONGEST_BUDGET = 365 * 24 * 3600;
 
 typedef struct session {
   const dg_arguments *arguments;
@@ -57,15 +58,18 @@ static dg_status read_labels(const dg_arguments *arguments, dg_strings *labels, 
 static dg_status read_options(session *self, dg_error *error) {
   const dg_arguments *arguments = self->arguments;
   dg_supervision *supervision = &self->supervision;
+  dg_pool *pool = supervision->pool = DG_NEW(arguments->arena, dg_pool, 1);
+  double budget = 0;
+  DG_TRY(dg_argument_number(arguments, "--budget", 0.01, LONGEST_BUDGET, &budget, error));
+  if (budget > 0) pool->budget_ends = dg_now() + budget;
   uint64_t jobs = 0;
   DG_TRY(dg_argument_whole(arguments, "--jobs", 1, INT32_MAX, &jobs, error));
-  supervision->jobs = (int)jobs;
-  DG_TRY(dg_argument_number(arguments, "--timeout", 0.01, LONGEST_TIMEOUT, &supervision->timeout,
-                            error));
+  pool->jobs = (int)jobs;
+  DG_TRY(dg_argument_number(arguments, "--timeout", 0.01, LONGEST_TIMEOUT, &pool->timeout, error));
   DG_TRY(read_labels(arguments, &self->run.labels, error));
   supervision->folder = dg_argument(arguments, "--out");
   supervision->resume = dg_argument(arguments, "--resume");
-  supervision->echo = dg_argument(arguments, "--verbose") ? echo : NULL;
+  pool->echo = dg_argument(arguments, "--verbose") ? echo : NULL;
   if (supervision->resume && !supervision->folder) {
     return DG_FAIL(error, DG_BAD_INPUT, "--resume needs the run's folder: --out DIR");
   }
@@ -127,6 +131,14 @@ static dg_status conclude(const session *self, dg_status status, dg_error *error
   bool has_results = self->run.tally.total.attempted > 0;
   dg_error ignored;
   if (has_results) summarise(self, &ignored);
+  fflush(stdout);
+  if (status == DG_UNEXPECTED && self->supervision.pool->out_of_time) {
+    fputs(self->folder_is_temporary
+              ? "The run is not complete. With --out DIR, --resume could go on from here.\n"
+              : "The run is not complete. The same command with --resume goes on from here.\n",
+          stderr);
+    return has_results ? status : DG_EMPTY;
+  }
   if (status != DG_BAD_INPUT && !self->folder_is_temporary &&
       (has_results || status == DG_SYSTEM)) {
     fputs("The run is not complete. The same command with --resume finishes it.\n", stderr);
@@ -140,15 +152,17 @@ static dg_status run_session(session *self, dg_error *error) {
   DG_TRY(dg_options_plan(self->arguments, &self->context, &self->plan, error));
   self->run.rerun_options = dg_options_to_repeat(self->arguments, self->context.registry);
   dg_run_describe(&self->run, &self->context, &self->plan);
-  if (supervision->timeout == 0) supervision->timeout = self->context.profile->timeout;
+  dg_pool *pool = supervision->pool;
+  if (pool->timeout == 0) pool->timeout = self->context.profile->timeout;
   catch_signals();
   if (!supervision->folder) DG_TRY(make_temporary_folder(self, error));
   DG_TRY(dg_journal_open(supervision->folder, &supervision->journal, error));
 
-  dg_display display = dg_display_open(&self->run, !supervision->echo);
+  dg_display display = dg_display_open(&self->run, !pool->echo);
   supervision->context = &self->context;
   supervision->plan = &self->plan;
-  supervision->interrupted = &interrupted;
+  supervision->hooks = &dg_planned_cases;
+  pool->interrupted = &interrupted;
   supervision->show_progress = dg_display_progress;
   supervision->show_failure = supervision->show_amended = dg_display_failure;
   supervision->user = &display;
@@ -183,6 +197,7 @@ static const dg_option options[] = {
     {"--out", "DIR", "where to write results.jsonl, run.json and junit.xml", false},
     {"--jobs", "N", "workers (default: a core each), up to workers_per_device a device", false},
     {"--timeout", "SECONDS", "the limit for one case (default: the profile's)", false},
+    {"--budget", "SECONDS", "stop within this time; the most important cases go first", false},
     {"--resume", NULL, "finish the run in --out, keeping its results", false},
     {"--baseline", "FILE", "fail only on what is worse than this baseline", false},
     {"--label", "KEY=VALUE", "recorded in run.json", true},

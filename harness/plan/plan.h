@@ -30,10 +30,9 @@ typedef struct dg_planned {
 typedef struct dg_plan {
   dg_planned *cases;
   size_t count;
-  const char **nodes; /* pytest's argument for each case; NULL in other plans */
-  dg_ids elsewhere;   /* the cases of the other shards */
-  uint64_t digest;    /* the sum of dg_id_hash over the cases of every shard */
-  dg_strings notes;   /* about parts of the selection that select nothing */
+  dg_ids elsewhere; /* the cases of the other shards */
+  uint64_t digest;  /* the sum of dg_id_hash over the cases of every shard */
+  dg_strings notes; /* about parts of the selection that select nothing */
   dg_arena arena;
   dg_policy *policy;
 } dg_plan;

@@ -15,6 +15,7 @@ enum {
   SIGNAL_GRACE_MILLISECONDS = 200,
 };
 static const double EXIT_SECONDS = 10, DEATH_SECONDS = 60, MOST_CAREFUL_CREDIT = 0.1;
+static const double STOPPING_SECONDS = 0.3, SLOW_CASE_SECONDS = 2;
 
 static void deliver(dg_pool *pool, dg_queue *queue) {
   dg_result *result = &pool->result;
@@ -195,10 +196,27 @@ static dg_status checkpoint(const dg_pool *pool, bool durable, dg_error *error) 
   return pool->checkpoint ? pool->checkpoint(pool->user, durable, error) : DG_OK;
 }
 
+/* The same budget would never get past a case that has taken most of it, so that one is named. */
+static dg_status stop_for_budget(dg_pool *pool, dg_error *error) {
+  pool->out_of_time = true;
+  for (int i = 0; i < pool->queues_used; i++) {
+    const dg_queue *queue = &pool->queues[i];
+    double seconds = dg_now() - queue->slot.since;
+    if (queue->slot.state != DG_SLOT_BUSY || seconds < SLOW_CASE_SECONDS) continue;
+    return DG_FAIL(error, DG_UNEXPECTED,
+                   "the budget ran out %.0f s into %s, whose time limit is %g s", seconds,
+                   pool->plan->cases[pool->assignment.cases[queue->next]].id, pool->timeout);
+  }
+  return DG_FAIL(error, DG_UNEXPECTED, "the budget ran out%s",
+                 pool->has_started ? "" : " before the device had started");
+}
+
 static dg_status work(dg_pool *pool, dg_error *error) {
   while (pool->assignment.deadline == 0 || dg_now() < pool->assignment.deadline) {
     DG_TRY(checkpoint(pool, pool->assignment.careful_seconds > 0, error));
     if (*pool->interrupted) return DG_FAIL(error, DG_UNEXPECTED, "interrupted");
+    if (pool->budget_ends > 0 && dg_now() > pool->budget_ends - STOPPING_SECONDS)
+      return stop_for_budget(pool, error);
     open_queues(pool);
     clear_ended(pool);
     dg_pool_recover(pool);

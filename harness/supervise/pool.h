@@ -52,6 +52,7 @@ typedef struct dg_pool {
   const char *state_folder;
   int jobs; /* 0 to choose */
   double timeout;
+  double budget_ends;   /* on dg_now, when cases in flight are abandoned; 0 for never */
   int64_t most_growth;  /* of a worker, in bytes; 0 to choose */
   double death_seconds; /* for which a worker may outlast SIGKILL; 0 for a minute */
   double load_seconds;  /* that a worker which has started may take before its first case */
@@ -76,6 +77,7 @@ typedef struct dg_pool {
   dg_memory memory;
   double measured_at;
   bool has_started;
+  bool out_of_time;     /* the budget has ended an assignment */
   double start_seconds; /* how long the last worker took to start */
   double patience_ends; /* after this, a further worker is worth an import of torch */
   dg_text recovery;     /* how the last recover_command went */
@@ -89,8 +91,8 @@ typedef struct dg_pool {
   dg_text description; /* the result's */
 } dg_pool;
 
-/* DG_UNAVAILABLE when the device does not start or come back; DG_UNEXPECTED when interrupted, or
- * told to stop. */
+/* DG_UNAVAILABLE when the device does not start or come back; DG_UNEXPECTED when interrupted, out
+ * of time, or told to stop. */
 DG_MUST_CHECK dg_status dg_pool_run(dg_pool *pool, const dg_assignment *assignment,
                                     dg_error *error);
 /* Gives the channels of kept workers the names that they would have in `state_folder`, which may

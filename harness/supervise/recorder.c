@@ -1,7 +1,5 @@
 #include "harness/supervise/recorder.h"
 
-#include "decorators/decide.h"
-
 enum { RECORDS_PER_FLUSH = 4096 };
 
 static bool is_news(const dg_supervision *supervision, const dg_record *record) {
@@ -52,29 +50,14 @@ dg_status dg_recorder_open(dg_recorder *recorder, const dg_supervision *supervis
   return status;
 }
 
-static dg_record make_record(dg_recorder *recorder, const dg_planned *test, dg_result *result) {
-  const dg_supervision *supervision = recorder->supervision;
-  dg_arena_reset(&recorder->scratch);
-  if (supervision->conclude)
-    return supervision->conclude(supervision->user, result, &recorder->scratch);
-  dg_record record = {.id = test->id,
-                      .suite = test->suite,
-                      .op = test->op,
-                      .dtype = (dg_dtype)test->dtype,
-                      .backend = test->backend ? test->backend->name : NULL,
-                      .seconds = result->seconds};
-  dg_decide(&result->seen, test->disposition, supervision->context->profile, &recorder->scratch,
-            &record);
-  return record;
-}
-
 void dg_recorder_enter(dg_recorder *recorder, dg_result *result, uint32_t previous) {
   const dg_supervision *supervision = recorder->supervision;
   if (recorder->done[result->index]) return;
   recorder->done[result->index] = true;
   recorder->previous[result->index] = previous;
   const dg_planned *test = &supervision->plan->cases[result->index];
-  dg_record record = make_record(recorder, test, result);
+  dg_arena_reset(&recorder->scratch);
+  dg_record record = supervision->hooks->conclude(supervision, result, &recorder->scratch);
   dg_journal_add(supervision->journal, &record);
   if (record.status == DG_NOT_RUN || !dg_disposition_runs(test->disposition)) return;
   recorder->progress.done++;

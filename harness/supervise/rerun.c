@@ -12,6 +12,7 @@ enum {
 };
 
 typedef struct trial {
+  const dg_supervision *supervision;
   dg_pool *pool;
   uint32_t *cases; /* the history, then the case on trial */
   size_t history;
@@ -105,10 +106,7 @@ static dg_status blame_history(trial *self, size_t length, const dg_run *run, dg
   if (length == 1 || is_failure(self->verdict)) {
     dg_decide_after_rerun(record, dg_arena_printf(arena, "%s has", id), arena);
     dg_text_add(&detail, "; to run both: ");
-    const char *const *nodes = self->pool->plan->nodes;
-    dg_run_rerun_command(run, nodes ? &(dg_record){.node = nodes[first]} : record, &detail);
-    dg_text_add(&detail, nodes ? " " : " --jobs 1 --case ");
-    dg_text_add_shell_word(&detail, nodes ? nodes[self->index] : id);
+    self->supervision->hooks->add_pair_command(self->supervision, run, first, self->index, &detail);
   } else {
     dg_decide_after_rerun(
         record, dg_arena_printf(arena, "the %zu cases from %s on have", length, id), arena);
@@ -177,15 +175,18 @@ static uint32_t index_of(const dg_plan *plan, const char *id) {
   return DG_NO_CASE;
 }
 
-dg_status dg_reruns_run(dg_reruns *reruns, dg_pool *pool, const uint32_t *previous,
-                        const dg_run *run, double seconds, dg_error *error) {
+dg_status dg_reruns_run(dg_reruns *reruns, const dg_supervision *supervision,
+                        const uint32_t *previous, const dg_run *run, double seconds,
+                        dg_error *error) {
+  dg_pool *pool = supervision->pool;
   uint32_t *room = DG_NEW(&reruns->arena, uint32_t, LONGEST_HISTORY + 1);
   double last_start = dg_now() + seconds;
   for (int round = 0; round < 2; round++) {
     for (size_t i = 0; i < reruns->held.count; i++) {
       dg_record record = reruns->held.items[i];
       if (dg_now() + record.seconds > last_start || !is_due(reruns, i, round)) continue;
-      trial self = {.pool = pool,
+      trial self = {.supervision = supervision,
+                    .pool = pool,
                     .index = index_of(pool->plan, record.id),
                     .deadline = last_start + seconds +
                                 SEARCH_STEPS * (pool->start_seconds + pool->load_seconds)};

@@ -3,7 +3,7 @@
 #ifndef DG_HARNESS_SUPERVISE_RERUN_H
 #define DG_HARNESS_SUPERVISE_RERUN_H
 
-#include "harness/supervise/pool.h"
+#include "harness/supervise/supervisor.h"
 #include "reports/run.h"
 
 /* Zero-initialise to use. */
@@ -16,7 +16,8 @@ typedef struct dg_reruns {
 void dg_reruns_consider(dg_reruns *reruns, const dg_record *record);
 /* Starts no further rerun after `seconds`. `previous` gives, for each case of the plan, the one
  * that its worker ran before it. Fills `amended`, even when it fails. */
-DG_MUST_CHECK dg_status dg_reruns_run(dg_reruns *reruns, dg_pool *pool, const uint32_t *previous,
-                                      const dg_run *run, double seconds, dg_error *error);
+DG_MUST_CHECK dg_status dg_reruns_run(dg_reruns *reruns, const dg_supervision *supervision,
+                                      const uint32_t *previous, const dg_run *run, double seconds,
+                                      dg_error *error);
 
 #endif

@@ -1,10 +1,7 @@
 #include "harness/supervise/supervisor.h"
 
 #include <math.h>
-#include <time.h>
-#include <unistd.h>
 
-#include "harness/cache.h"
 #include "harness/supervise/recorder.h"
 #include "harness/supervise/resume.h"
 
@@ -14,6 +11,8 @@ enum { MOST_DEATHS = 2 };
 static const double CAREFUL_SECONDS = 1.5;
 /* Reruns may take this long, or this share of the run if that is more. */
 static const double RERUN_SECONDS = 8, RERUN_SHARE = 0.1;
+/* For each case: to record it as not_run, count it, and write its line of junit.xml. */
+static const double CLOSING_SECONDS = 8e-6;
 
 typedef struct supervisor {
   const dg_supervision *supervision;
@@ -22,44 +21,7 @@ typedef struct supervisor {
   dg_resume_state resumed;
   dg_pool *pool;
   uint32_t *cases; /* room for any assignment's */
-  dg_arena *arena;
 } supervisor;
-
-void dg_run_describe(dg_run *run, const dg_context *context, const dg_plan *plan) {
-  const dg_profile *profile = context->profile;
-  run->device = profile->name;
-  run->profile = dg_profile_json(profile);
-  run->torch_version = context->schemas->torch_version;
-  run->devgauge_version = DG_VERSION;
-  run->fallback_detection = dg_fallback_detection(profile);
-  run->selection = context->selection;
-  run->started = time(NULL);
-  run->planned = plan->count;
-  run->plan_digest = plan->digest;
-}
-
-static dg_strings worker_words(const dg_supervision *supervision, dg_arena *arena) {
-  const dg_environment *environment = &supervision->context->environment;
-  dg_strings words = {0};
-  DG_PUSH(arena, &words, dg_arena_printf(arena, "folder=%s", supervision->folder));
-  DG_PUSH(arena, &words, dg_arena_printf(arena, "cache=%s", environment->cache));
-  const dg_strings *layers = dg_registry_layers(environment->registry);
-  for (size_t i = 0; i < layers->count; i++) {
-    DG_PUSH(arena, &words, dg_arena_printf(arena, "registry=%s", layers->items[i]));
-  }
-  for (size_t i = 0; i < environment->test_libraries.count; i++) {
-    DG_PUSH(arena, &words,
-            dg_arena_printf(arena, "tests=%s", environment->test_libraries.items[i]));
-  }
-  bool wanted[DG_MOST_SOURCES] = {0};
-  for (size_t i = 0; i < supervision->plan->count; i++) {
-    wanted[supervision->plan->cases[i].source] = true;
-  }
-  for (int i = 0; i < DG_MOST_SOURCES; i++) {
-    if (wanted[i]) DG_PUSH(arena, &words, dg_arena_printf(arena, "source=%d", i));
-  }
-  return words;
-}
 
 static dg_status greeted(void *user, const json_t *greeting, dg_error *error) {
   supervisor *self = user;
@@ -149,6 +111,15 @@ static dg_status run_assignment(supervisor *self, dg_placement placement, bool s
   return assignment.count ? dg_pool_run(self->pool, &assignment, error) : DG_OK;
 }
 
+/* Once each case has its result, the end of the budget is only one more limit on reruns. */
+static dg_status excuse_budget(const supervisor *self, dg_status status, dg_error *error) {
+  const dg_progress *progress = &self->recorder.progress;
+  if (status != DG_UNEXPECTED || !self->pool->out_of_time || progress->done < progress->total)
+    return status;
+  error->message[0] = '\0';
+  return DG_OK;
+}
+
 static void drop_convicts(supervisor *self) {
   dg_reruns *reruns = &self->recorder.reruns;
   size_t kept = 0;
@@ -168,8 +139,9 @@ static dg_status run_reruns(supervisor *self, double elapsed, dg_error *error) {
   if (dg_ids_get(&self->resumed.suspects, DG_RERUNS_HASH) >= MOST_DEATHS) return DG_OK;
   DG_TRY(dg_journal_flush(supervision->journal, true, error));
   self->recorder.progress.stage = DG_RETRYING;
-  DG_TRY(dg_reruns_run(reruns, self->pool, self->recorder.previous, self->run,
-                       fmax(RERUN_SECONDS, RERUN_SHARE * elapsed), error));
+  dg_status status = dg_reruns_run(reruns, supervision, self->recorder.previous, self->run,
+                                   fmax(RERUN_SECONDS, RERUN_SHARE * elapsed), error);
+  DG_TRY(excuse_budget(self, status, error));
   for (size_t i = 0; supervision->show_amended && i < reruns->amended.count; i++) {
     supervision->show_amended(supervision->user, &reruns->amended.items[i]);
   }
@@ -186,22 +158,9 @@ static bool starts_with_exclusive_case(const supervisor *self) {
   return first == DG_EXCLUSIVE;
 }
 
-static dg_status open_device_set(supervisor *self, dg_error *error) {
-  const dg_supervision *supervision = self->supervision;
-  const char *cache = supervision->context->environment.cache;
-  /* Here and not in a worker, so that compiling is seen and counts against no time limit. */
-  if (access(dg_arena_printf(self->arena, "%s/bridge.so", cache), R_OK) != 0) {
-    DG_TRY(dg_cache_fill("bridge", self->arena, &cache, error));
-  }
-  dg_worker_program program = {.module = "devgauge._worker",
-                               .words = worker_words(supervision, self->arena)};
-  return dg_device_set_open(&self->pool->device_set, supervision->context->profile, program, error);
-}
-
 static dg_status run_cases(supervisor *self, dg_error *error) {
   double began = dg_now();
-  dg_pool_move_channels(self->pool);
-  if (!self->supervision->pool) DG_TRY(open_device_set(self, error));
+  DG_TRY(self->supervision->hooks->prepare_pool(self->supervision, error));
   /* Even with nothing to run, an absent device is what the user must hear of. And only a
    * worker that opens the device can name the hardware. */
   const dg_progress *progress = &self->recorder.progress;
@@ -209,7 +168,8 @@ static dg_status run_cases(supervisor *self, dg_error *error) {
     DG_TRY(dg_pool_run(self->pool, &(dg_assignment){0}, error));
   for (int suspects = 1; suspects >= 0; suspects--) {
     for (int placement = 0; placement < DG_PLACEMENT_COUNT; placement++) {
-      DG_TRY(run_assignment(self, (dg_placement)placement, suspects, error));
+      dg_status status = run_assignment(self, (dg_placement)placement, suspects, error);
+      DG_TRY(excuse_budget(self, status, error));
     }
   }
   DG_TRY(dg_recorder_fill(&self->recorder, NULL, error));
@@ -232,9 +192,13 @@ static dg_status open_folder(supervisor *self, dg_error *error) {
 
 static dg_status close_folder(supervisor *self, dg_status outcome, dg_error *error) {
   const dg_supervision *supervision = self->supervision;
+  const dg_pool *pool = self->pool;
   /* For a device that never started there is nothing to say of each case. */
-  if (outcome != DG_OK && (self->pool->has_started || self->recorder.progress.done)) {
-    const char *reason = *self->pool->interrupted ? "the run was interrupted" : "the run stopped";
+  if (outcome != DG_OK &&
+      (pool->has_started || pool->out_of_time || self->recorder.progress.done)) {
+    const char *reason = *pool->interrupted  ? "the run was interrupted"
+                         : pool->out_of_time ? "the budget ran out"
+                                             : "the run stopped";
     DG_TRY(dg_recorder_fill(&self->recorder, reason, error));
   }
   self->run->complete = outcome == DG_OK;
@@ -265,17 +229,11 @@ dg_status dg_supervise(const dg_supervision *supervision, dg_run *run, dg_error 
   supervisor *self = DG_NEW(&arena, supervisor, 1);
   self->supervision = supervision;
   self->run = run;
-  self->arena = &arena;
   self->cases = DG_NEW(&arena, uint32_t, supervision->plan->count);
-  dg_pool *pool = self->pool = supervision->pool ? supervision->pool : DG_NEW(&arena, dg_pool, 1);
+  dg_pool *pool = self->pool = supervision->pool;
   pool->plan = supervision->plan;
   pool->state_folder = dg_arena_printf(&arena, "%s/" DG_STATE_FOLDER, supervision->folder);
-  if (!supervision->pool) {
-    pool->jobs = supervision->jobs;
-    pool->timeout = supervision->timeout;
-    pool->interrupted = supervision->interrupted;
-    pool->echo = supervision->echo;
-  }
+  if (pool->budget_ends > 0) pool->budget_ends -= CLOSING_SECONDS * (double)pool->plan->count;
   pool->greeted = greeted;
   pool->checkpoint = checkpoint;
   pool->user = self;

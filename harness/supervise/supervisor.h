@@ -2,8 +2,6 @@
 #ifndef DG_HARNESS_SUPERVISE_SUPERVISOR_H
 #define DG_HARNESS_SUPERVISE_SUPERVISOR_H
 
-#include <signal.h>
-
 #include "harness/plan/context.h"
 #include "harness/plan/plan.h"
 #include "harness/supervise/journal.h"
@@ -17,23 +15,27 @@ typedef struct dg_progress {
   uint64_t done, total, unexpected; /* of the cases that run */
 } dg_progress;
 
-typedef struct dg_supervision {
+typedef struct dg_supervision dg_supervision;
+
+/* What whoever listed the cases supplies: the planner, or the pytest plugin. */
+typedef struct dg_case_hooks {
+  /* Leaves the pool with an open device set. The run is in its folder by then. */
+  dg_status (*prepare_pool)(const dg_supervision *supervision, dg_error *error);
+  dg_record (*conclude)(const dg_supervision *supervision, dg_result *result, dg_arena *arena);
+  /* Adds the shell command that runs two cases of the plan in one worker. */
+  void (*add_pair_command)(const dg_supervision *supervision, const dg_run *run, uint32_t first,
+                           uint32_t second, dg_text *command);
+} dg_case_hooks;
+
+struct dg_supervision {
+  const dg_case_hooks *hooks;
   const dg_context *context;
   const dg_plan *plan;
   const char *folder;
   dg_journal *journal; /* open on `folder` */
   bool resume;
-  int jobs;                    /* 0 to choose */
-  double timeout;              /* for each case */
+  dg_pool *pool;               /* with its limits set; it is taken over and closed */
   const dg_baseline *baseline; /* or NULL; failures that it knows are not counted or rerun */
-  const volatile sig_atomic_t *interrupted;
-
-  /* For cases that only a worker can list and describe, as pytest's are. NULL for others. */
-  /* The pool that listed them, which is taken over and closed. It has its own `jobs`, `timeout`,
-   * `interrupted` and `echo`. */
-  dg_pool *pool;
-  /* Gives the record, with the disposition that the result's description calls for. */
-  dg_record (*conclude)(void *user, dg_result *result, dg_arena *arena);
 
   /* Any of these may be NULL. */
   void (*show_progress)(void *user, const dg_progress *progress); /* many times a second */
@@ -42,13 +44,11 @@ typedef struct dg_supervision {
   void (*show_kept)(void *user, const dg_record *record);    /* by a resumed run */
   void (*show_amended)(void *user, const dg_record *record); /* by reruns */
   void *user;
-  void (*echo)(const char *bytes, size_t length); /* the workers' output */
-} dg_supervision;
+};
 
-/* Describes the run, all but its labels and rerun options, into a zeroed `run`. */
-void dg_run_describe(dg_run *run, const dg_context *context, const dg_plan *plan);
 /* DG_OK when each case has a result, whatever it is. Otherwise the folder is left valid, incomplete
- * and resumable: DG_UNAVAILABLE for the device, DG_UNEXPECTED for an interruption. */
+ * and resumable: DG_UNAVAILABLE for the device, DG_UNEXPECTED for an interruption or the end of the
+ * budget. */
 DG_MUST_CHECK dg_status dg_supervise(const dg_supervision *supervision, dg_run *run,
                                      dg_error *error);
 

@@ -103,7 +103,7 @@ dg_record dg_upstream_conclude(dg_upstream *self, dg_result *result, dg_arena *a
       .op = test.op,
       .dtype = test.dtype,
       .backend = test.backend,
-      .node = self->plan.nodes[result->index],
+      .node = self->nodes[result->index],
       .redirected = dg_upstream_flag(json, "redirected"),
       .restricted = dg_upstream_flag(json, "restricted") || disposition.unlocked,
       .seconds = result->seconds,

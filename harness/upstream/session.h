@@ -42,8 +42,9 @@ typedef struct dg_upstream {
   bool has_baseline, resumes, was_supervised;
   bool is_refused; /* by the supervisor, which has then left the folder unfinished */
   double began;
-  dg_plan plan;  /* its cases last for the request "supervise" */
-  dg_pool *pool; /* NULL unless it is open */
+  dg_plan plan;       /* its cases last for the request "supervise" */
+  const char **nodes; /* pytest's argument for each of them */
+  dg_pool *pool;      /* NULL unless it is open */
 } dg_upstream;
 
 DG_API dg_upstream *dg_upstream_new(void);

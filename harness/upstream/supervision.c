@@ -32,7 +32,10 @@ static dg_status interruptibly(dg_upstream_verb *verb, dg_upstream *self, const 
     sigaction(SIGNALS[i], NULL, &earlier[i]);
     if (earlier[i].sa_handler != SIG_IGN) sigaction(SIGNALS[i], &ours, NULL);
   }
+  const dg_pool *pool = self->pool;
   dg_status status = verb(self, request, reply);
+  if (status == DG_UNEXPECTED && pool->out_of_time)
+    json_object_set_new(reply, "out_of_time", json_string(self->error.message));
   for (size_t i = 0; i < DG_COUNT(SIGNALS); i++) sigaction(SIGNALS[i], &earlier[i], NULL);
   json_object_set_new(reply, "signal", json_integer(interrupted));
   return status == DG_UNEXPECTED ? DG_OK : status;
@@ -61,6 +64,7 @@ dg_status dg_upstream_open_pool(dg_upstream *self, const json_t *request, json_t
   pool->jobs = (int)number(request, "jobs");
   pool->timeout = number(request, "timeout");
   pool->most_growth = (int64_t)fmax(1, fmin(number(request, "memory"), MOST_BYTES));
+  if (number(request, "budget") > 0) pool->budget_ends = self->began + number(request, "budget");
   pool->death_seconds = number(request, "death_seconds");
   pool->stepwise = pool->recovers_after_any_loss = true;
   pool->interrupted = &interrupted;
@@ -120,10 +124,10 @@ static void read_plan(dg_upstream *self, const json_t *tests) {
   dg_plan *plan = &self->plan;
   plan->count = json_array_size(tests);
   plan->cases = DG_NEW(&self->arena, dg_planned, plan->count);
-  plan->nodes = DG_NEW(&self->arena, const char *, plan->count);
+  self->nodes = DG_NEW(&self->arena, const char *, plan->count);
   for (size_t i = 0; i < plan->count; i++) {
     const json_t *test = json_array_get(tests, i);
-    plan->nodes[i] = json_string_value(json_array_get(test, 2));
+    self->nodes[i] = json_string_value(json_array_get(test, 2));
     plan->cases[i] = (dg_planned){
         .id = json_string_value(json_array_get(test, 0)),
         .suite = DG_UPSTREAM_SUITE,
@@ -141,8 +145,22 @@ static void tell(dg_upstream *self, const char *kind, json_t *event) {
   if (!dg_upstream_tell(self, event)) self->pool->stops = true;
 }
 
-static dg_record conclude(void *user, dg_result *result, dg_arena *arena) {
-  dg_upstream *self = user;
+static dg_status prepare_pool(const dg_supervision *supervision, dg_error *error) {
+  (void)error;
+  dg_pool_move_channels(supervision->pool);
+  return DG_OK;
+}
+
+static void add_pair_command(const dg_supervision *supervision, const dg_run *run, uint32_t first,
+                             uint32_t second, dg_text *command) {
+  const dg_upstream *self = supervision->user;
+  dg_run_rerun_command(run, &(dg_record){.node = self->nodes[first]}, command);
+  dg_text_add(command, " ");
+  dg_text_add_shell_word(command, self->nodes[second]);
+}
+
+static dg_record conclude(const dg_supervision *supervision, dg_result *result, dg_arena *arena) {
+  dg_upstream *self = supervision->user;
   json_t *verdict = json_object();
   dg_record record = dg_upstream_conclude(self, result, arena, verdict);
   if (record.status != DG_NOT_RUN) tell(self, "result", json_incref(verdict));
@@ -171,14 +189,15 @@ static dg_status supervise(dg_upstream *self, const json_t *request, json_t *rep
   (void)reply;
   read_plan(self, json_object_get(request, "tests"));
   dg_context context = {.profile = self->profile};
-  dg_supervision supervision = {.context = &context,
+  static const dg_case_hooks hooks = {prepare_pool, conclude, add_pair_command};
+  dg_supervision supervision = {.hooks = &hooks,
+                                .context = &context,
                                 .plan = &self->plan,
                                 .folder = self->folder,
                                 .journal = self->journal,
                                 .resume = self->resumes,
                                 .baseline = self->has_baseline ? &self->baseline : NULL,
                                 .pool = self->pool,
-                                .conclude = conclude,
                                 .show_start = show_start,
                                 .show_kept = show_kept,
                                 .show_amended = show_amended,

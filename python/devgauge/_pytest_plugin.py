@@ -15,6 +15,7 @@ _OPTIONS = (
     ("shard", "I/N", "store", "run shard I of N, counting from 1"),
     ("baseline", "FILE", "store", "fail only on what is worse than this baseline"),
     ("timeout", "SECONDS", "store", "the limit for one test (default: 10 times the profile's)"),
+    ("budget", "SECONDS", "store", "stop within this time; --devgauge-resume goes on"),
     ("memory", "GIB", "store", "replace a worker that has grown by this much (default: 2)"),
     ("label", "KEY=VALUE", "append", "record a label in run.json"),
     (

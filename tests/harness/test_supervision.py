@@ -268,6 +268,26 @@ def test_ctrl_c_leaves_valid_results_and_no_process(devgauge, start, words, read
     assert len(log_of(tmp_path)) == 11, "a finished case ran again"
 
 
+def test_a_budget_stops_a_case_without_blaming_it(devgauge, words, read_results, tmp_path):
+    (tmp_path / "stall").touch()
+    run = words("stall", "--jobs", 1)
+    done = devgauge(*run, "--budget", 5, expect=None)
+    results = read_results(tmp_path / "out")
+    # On a slow machine the budget may go on start-up alone.
+    assert done.returncode == (1 if results.having("pass") else 4)
+    assert "--resume goes on" in done.stderr
+    assert set(not_passing(results).values()) == {"not_run"}
+    assert results.records["stall/b_stalls"]["reason"] == "the budget ran out"
+    assert not results.summary["complete"]
+    devgauge("gate", "out", "--min-pass", 0, expect=done.returncode)
+    wait_until(lambda: not any(is_alive(pid) for _, pid, _ in log_of(tmp_path)))
+
+    (tmp_path / "stall").unlink()
+    devgauge(*run, "--resume", "--budget", PATIENCE)
+    results = read_results(tmp_path / "out")
+    assert (len(results.having("pass")), results.summary["complete"]) == (21, True)
+
+
 def test_a_case_that_takes_the_run_down_twice_is_not_run_again(
     devgauge, start, words, read_results, tmp_path
 ):

@@ -44,6 +44,15 @@ def test_a_killed_run_resumes_with_no_test_lost_or_doubled(plugin, write_file, t
     assert not (tmp_path / "out/.devgauge-state").exists()
 
 
+def test_a_budget_leaves_the_test_in_flight_unrun(plugin, write_file):
+    write_file("test_x.py", written(sound="use(device)", stalls="time.sleep(600)"))
+    run = plugin("--devgauge-budget=5", expect=None)
+    assert "the budget ran out" in run.output
+    # On a slow machine it may go on start-up or collection alone.
+    assert set(run.short.values()) <= {"pass", "not_run"}
+    assert not run.summary["complete"]
+
+
 def test_reruns_tell_a_flaky_test_from_one_that_follows_another(plugin, write_file, tmp_path):
     bodies = {
         "flaky": "use(device); note('flaky'); assert len(open('ran').readlines()) > 1",

@@ -13,7 +13,7 @@ import pytest
 from devgauge import _cache
 from devgauge._upstream import selection
 from devgauge._upstream.display import Display, RemoteFile, RemoteTest
-from devgauge._upstream.library import UNAVAILABLE, Library, Stop
+from devgauge._upstream.library import UNAVAILABLE, UNEXPECTED, Library, Stop
 from devgauge._upstream.plan import Plan, Test, publish, published
 from devgauge._upstream.settings import TIMEOUT_FACTOR, Settings
 
@@ -39,6 +39,9 @@ class Front:
             raise KeyboardInterrupt  # even if another plugin's handler has taken it
         if stop := published(self.settings.stop_file):
             raise stop
+        if cause := reply.get("out_of_time"):
+            advice = "with --devgauge-out DIR, --devgauge-resume goes on from here"
+            raise Stop(f"{cause}; {advice}", UNEXPECTED)
         return reply
 
     @pytest.hookimpl(tryfirst=True)
@@ -69,6 +72,7 @@ class Front:
             words=[str(path)],
             jobs=settings.jobs,
             timeout=settings.timeout or TIMEOUT_FACTOR * self.library.profile["timeout"],
+            budget=settings.budget,
             memory=settings.memory,
             death_seconds=_DEATH_SECONDS,
             echo=config.getoption("capture", "no") == "no",

@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from devgauge._upstream import checkout, selection, unlock
-from devgauge._upstream.library import Library, Stop
+from devgauge._upstream.library import EMPTY, UNEXPECTED, Library, Stop
 from devgauge._upstream.plan import Plan, published
 from devgauge._upstream.settings import Settings
 
@@ -76,7 +76,8 @@ class Recorder:
                 self.stop = self.stop or stop
         if self.stop:
             self.summary.append(f"devgauge: {self.stop}")
-            session.exitstatus = self.stop.code
+            if self.stop.code != UNEXPECTED or session.exitstatus != EMPTY:
+                session.exitstatus = self.stop.code
 
     def _unlock(self, file: str, complete: bool) -> None:
         plan = self.plan

@@ -25,6 +25,7 @@ class Settings:
     shard: int
     shards: int
     timeout: float | None
+    budget: float | None
     memory: float  # bytes
     arguments: list[str]  # pytest's
     folder: str  # where pytest was started
@@ -85,6 +86,7 @@ def read(config: pytest.Config) -> Settings:
         shard=int(parts[1]),
         shards=int(parts[2]),
         timeout=_positive(config, "--devgauge-timeout"),
+        budget=_positive(config, "--devgauge-budget"),
         memory=(_positive(config, "--devgauge-memory") or 2) * 2**30,
         arguments=[str(word) for word in config.invocation_params.args],
         folder=str(config.invocation_params.dir),
