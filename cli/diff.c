@@ -2,9 +2,9 @@
 #include <stdio.h>
 
 #include "cli/command.h"
-#include "reports/caveats.h"
 #include "reports/changes.h"
-#include "reports/report.h"
+#include "reports/series.h"
+#include "reports/summary.h"
 
 #define DEFAULT_MOST 100
 
@@ -18,7 +18,13 @@ static void print_changes(const dg_stored_runs *runs, dg_changes *changes) {
   }
   uint64_t count = 0;
   for (int change = 0; change < DG_UNCHANGED; change++) count += changes->of[change].count;
-  dg_changes_describe(changes, &text);
+  dg_changes_describe(changes, runs->items[1].run, &text);
+  dg_arena arena = {0};
+  if (!dg_equal(dg_series_selection(runs->items[0].run, &arena),
+                dg_series_selection(runs->items[1].run, &arena)))
+    dg_text_add(&text,
+                "note: the runs are of different selections, so their scores do not compare\n");
+  dg_arena_free(&arena);
   dg_text_printf(&text, "compared: %" PRIu64 " of the first run's %" PRIu64 " cases\n",
                  changes->compared, changes->known);
   printf("%s%" PRIu64 " changed, %" PRIu64 " for the worse\n", dg_text_string(&text), count,
@@ -49,7 +55,7 @@ static dg_status diff(const dg_arguments *arguments, dg_error *error) {
 }
 
 static const dg_option options[] = {
-    {"--all", NULL, "name every case, not only the first of each kind", false},
+    {"--all", NULL, "name every cause and case, not only the first of each kind", false},
     {0},
 };
 

@@ -6,7 +6,7 @@
 
 #include "cli/options.h"
 #include "harness/supervise/journal.h"
-#include "reports/caveats.h"
+#include "reports/summary.h"
 
 enum { FLUSH_EVERY = 4096 };
 

@@ -8,8 +8,8 @@
 #include "cli/progress.h"
 #include "harness/supervise/planned_cases.h"
 #include "harness/supervise/resume.h"
-#include "reports/caveats.h"
 #include "reports/gate.h"
+#include "reports/summary.h"
 
 static const double LONGEST_TIMEOUT = 7 * 24 * 3600, LONGEST_BUDGET = 365 * 24 * 3600;
 
@@ -103,7 +103,7 @@ static dg_status summarise(const session *self, dg_error *error) {
   if (self->failures_shown && self->plan.count == 1 && !gate.baseline) {
     dg_text_clear(&text); /* it would only repeat the one failure */
   } else if (self->failures_shown) {
-    puts("==== summary, by op and cause ====\n");
+    puts("==== summary ====\n");
   }
   if (text.length) dg_text_add(&text, "\n");
   dg_run_summarise(&self->run, &text);

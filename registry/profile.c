@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "model/selection.h"
 #include "registry/backends.h"
 #include "registry/dictionary.h"
 #include "registry/rules.h"
@@ -158,36 +159,54 @@ static dg_status read_precision(const dg_reading *reading, const dg_yaml *node, 
   return DG_OK;
 }
 
-static dg_status read_thresholds(const dg_reading *reading, const dg_yaml *node, const dg_yaml *key,
-                                 dg_profile *profile) {
-  const char *suite = key ? key->text : NULL;
-  static const char *const keys[] = {"min_pass", "min_coverage", "suites"};
-  DG_TRY(dg_yaml_check_keys(node, keys, DG_COUNT(keys) - (suite ? 1 : 0), reading->error));
-  const dg_yaml *pass = dg_yaml_get(node, "min_pass");
-  const dg_yaml *coverage = dg_yaml_get(node, "min_coverage");
-  if (!pass && !coverage) return DG_OK;
+const char *const dg_threshold_keys[] = {"min_pass", "min_coverage", "min_score", "min_ops"};
+
+/* `scope` says which thresholds these are, and where. */
+static dg_status read_thresholds(const dg_reading *reading, const dg_yaml *node,
+                                 dg_thresholds scope, dg_profile *profile) {
+  const char *keys[DG_THRESHOLD_COUNT + 2] = {[DG_THRESHOLD_COUNT] = "suites", "levels"};
+  memcpy((void *)keys, (const void *)dg_threshold_keys, sizeof dg_threshold_keys);
+  size_t count =
+      scope.suite ? DG_THRESHOLD_COUNT - 1 : (scope.level ? DG_THRESHOLD_COUNT : DG_COUNT(keys));
+  DG_TRY(dg_yaml_check_keys(node, keys, count, reading->error));
+  bool any = false;
+  for (size_t key = 0; key < DG_THRESHOLD_COUNT; key++) {
+    any |= dg_yaml_get(node, keys[key]) != NULL;
+    scope.percent[key] = -1;
+  }
+  if (!any) return DG_OK;
   size_t i = 0;
-  while (i < profile->gate.count && !dg_equal(profile->gate.items[i].suite, suite)) i++;
+  while (i < profile->gate.count && !(dg_equal(profile->gate.items[i].suite, scope.suite) &&
+                                      dg_equal(profile->gate.items[i].level, scope.level)))
+    i++;
   if (i == MOST_SETTINGS) {
     return DG_FAIL_AT(reading->error, node->at, "more than %d suites", MOST_SETTINGS);
   }
-  if (i == profile->gate.count) {
-    DG_PUSH(reading->arena, &profile->gate,
-            (dg_thresholds){.suite = suite, .min_pass = -1, .min_coverage = -1});
-  }
+  if (i == profile->gate.count) DG_PUSH(reading->arena, &profile->gate, scope);
   dg_thresholds *least = &profile->gate.items[i];
-  least->at = key ? key->at : node->at;
-  if (pass) DG_TRY(dg_yaml_range(pass, 0, WHOLE_PERCENT, &least->min_pass, reading->error));
-  if (!coverage) return DG_OK;
-  return dg_yaml_range(coverage, 0, WHOLE_PERCENT, &least->min_coverage, reading->error);
+  least->at = scope.at;
+  for (size_t key = 0; key < DG_THRESHOLD_COUNT; key++) {
+    const dg_yaml *given = dg_yaml_get(node, keys[key]);
+    if (given) DG_TRY(dg_yaml_range(given, 0, WHOLE_PERCENT, &least->percent[key], reading->error));
+  }
+  return DG_OK;
 }
 
 static dg_status read_gate(const dg_reading *reading, const dg_yaml *node, void *field) {
-  DG_TRY(read_thresholds(reading, node, NULL, field));
-  const dg_yaml *suites = dg_yaml_get(node, "suites");
+  DG_TRY(read_thresholds(reading, node, (dg_thresholds){.at = node->at}, field));
+  const dg_yaml *suites = dg_yaml_get(node, "suites"), *levels = dg_yaml_get(node, "levels");
   DG_TRY(dg_expect_map(suites, reading->error));
   for (size_t i = 0; suites && i < suites->count; i++) {
-    DG_TRY(read_thresholds(reading, suites->items[i], suites->keys[i], field));
+    dg_thresholds scope = {.suite = suites->keys[i]->text, .at = suites->keys[i]->at};
+    DG_TRY(read_thresholds(reading, suites->items[i], scope, field));
+  }
+  if (!levels) return DG_OK;
+  const char *names[] = {dg_level_name(DG_BRINGUP), dg_level_name(DG_INFERENCE),
+                         dg_level_name(DG_TRAINING)};
+  DG_TRY(dg_yaml_check_keys(levels, names, DG_COUNT(names), reading->error));
+  for (size_t i = 0; i < levels->count; i++) {
+    dg_thresholds scope = {.level = levels->keys[i]->text, .at = levels->keys[i]->at};
+    DG_TRY(read_thresholds(reading, levels->items[i], scope, field));
   }
   return DG_OK;
 }

@@ -140,18 +140,22 @@ static json_t *precision_json(const dg_profile *profile) {
   return json_pack("{sbso}", "tf32", profile->tf32, "narrowed", narrowed);
 }
 
+/* The object under `key`, which is made if there is none. */
+static json_t *member(json_t *object, const char *key) {
+  if (!json_object_get(object, key)) json_object_set_new(object, key, json_object());
+  return json_object_get(object, key);
+}
+
 static json_t *gate_json(const dg_profile *profile) {
   json_t *gate = json_object();
-  json_t *suites = json_object();
   for (size_t i = 0; i < profile->gate.count; i++) {
     const dg_thresholds *least = &profile->gate.items[i];
-    json_t *object = least->suite ? json_object() : gate;
-    set_number(object, "min_pass", least->min_pass);
-    set_number(object, "min_coverage", least->min_coverage);
-    if (least->suite) json_object_set_new(suites, least->suite, object);
+    json_t *object = gate;
+    if (least->suite) object = member(member(gate, "suites"), least->suite);
+    if (least->level) object = member(member(gate, "levels"), least->level);
+    for (size_t key = 0; key < DG_THRESHOLD_COUNT; key++)
+      set_number(object, dg_threshold_keys[key], least->percent[key]);
   }
-  if (json_object_size(suites)) json_object_set(gate, "suites", suites);
-  json_decref(suites);
   return gate;
 }
 

@@ -19,11 +19,14 @@ typedef struct dg_backend {
 } dg_backend;
 typedef DG_LIST_OF(dg_backend) dg_backends;
 
-/* Percentages; negative when not set. */
+/* The keys of a gate's minimums. A suite has all but the last, min_ops. */
+enum { DG_THRESHOLD_COUNT = 4 };
+extern const char *const dg_threshold_keys[DG_THRESHOLD_COUNT];
+
 typedef struct dg_thresholds {
-  const char *suite; /* NULL for the whole run */
-  double min_pass, min_coverage;
-  dg_location at; /* where a profile last gave them */
+  const char *suite, *level;          /* both NULL for the whole run */
+  double percent[DG_THRESHOLD_COUNT]; /* negative when not set */
+  dg_location at;                     /* where a profile last gave them */
 } dg_thresholds;
 
 /* A profile with its ancestors and layers merged. The registry owns it. Python callables are

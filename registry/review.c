@@ -61,7 +61,9 @@ static dg_status review_gate(dg_review *review, const dg_profile *profile, dg_er
   for (size_t i = 0; i < profile->gate.count; i++) {
     const dg_thresholds *least = &profile->gate.items[i];
     DG_TRY(review_suite(review, least, error));
-    double low = is_fraction(least->min_pass) ? least->min_pass : least->min_coverage;
+    double low = 0;
+    for (size_t key = 0; key < DG_THRESHOLD_COUNT && !is_fraction(low); key++)
+      low = least->percent[key];
     if (!is_fraction(low)) continue;
     WARN(review, least->at, "a threshold is a percentage, so %g asks for %g%%; did you mean %g?",
          low, low, 100 * low);

@@ -5,6 +5,7 @@
 #include "reports/caveats.h"
 #include "reports/dashboard.h"
 #include "reports/escape.h"
+#include "reports/scores.h"
 
 #define NAME_LIMIT 120
 
@@ -23,7 +24,7 @@ typedef struct panel {
   const char *label, *colour;
 } panel;
 
-/* The device, its figures, and any caveats. */
+/* The level and the device, their figures, and any caveats. */
 static void add_panels(const panel *panels, size_t count, dg_text *svg) {
   size_t width = 0;
   for (size_t i = 0; i < count; i++) width += width_of(panels[i].label);
@@ -47,12 +48,19 @@ static void add_panels(const panel *panels, size_t count, dg_text *svg) {
   dg_text_add(svg, "</g></svg>\n");
 }
 
+static void add_score(const dg_run *run, const char *noun, dg_score score, dg_text *figures) {
+  if (score.planned == 0 || dg_run_why_unscored(run)) return;
+  dg_text_printf(figures, ", %s %" PRIu64 "/%" PRIu64, noun, score.passing, score.planned);
+}
+
 void dg_badge_svg(const dg_series *series, dg_text *svg) {
   const dg_run *run = dg_series_latest(series)->run;
   const dg_counts *total = &run->tally.total;
   dg_text figures = {0};
   if (!run->complete) dg_text_add(&figures, "incomplete: ");
   dg_counts_describe_percents(total, &figures);
+  add_score(run, "ops", dg_run_ops(run), &figures);
+  add_score(run, "models", dg_run_models(run), &figures);
   if (run->complete && total->unexpected > 0)
     dg_text_printf(&figures, ", %" PRIu64 " unexpected", total->unexpected);
   const char *colour = !run->complete || total->attempted == 0 ? "#57606a"
@@ -60,9 +68,13 @@ void dg_badge_svg(const dg_series *series, dg_text *svg) {
                                                                : "#17753a";
   dg_text caveats = {0};
   dg_run_brief_caveats(run, &caveats);
-  const panel panels[] = {
-      {run->device, "#24292f"}, {figures.data, colour}, {caveats.data, "#8f5400"}};
+  dg_arena arena = {0};
+  const char *level = dg_run_level(run, &arena);
+  const char *subject =
+      level ? dg_arena_printf(&arena, "%s on %s", level, run->device) : run->device;
+  const panel panels[] = {{subject, "#24292f"}, {figures.data, colour}, {caveats.data, "#8f5400"}};
   add_panels(panels, caveats.length ? 3 : 2, svg);
+  dg_arena_free(&arena);
   dg_text_free(&caveats);
   dg_text_free(&figures);
 }

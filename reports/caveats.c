@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "reports/escape.h"
+#include "reports/scores.h"
 
 #define TEXT_LIMIT 300
 
@@ -56,8 +57,7 @@ static void add_device(lister *state) {
 static void add_selection(lister *state) {
   const dg_selection *selection = &state->run->selection;
   bool smoke = selection->depth == DG_SMOKE;
-  bool narrowed = selection->ops.count || selection->dtypes || selection->cases.count ||
-                  !dg_selection_has_suite(selection, "core");
+  bool narrowed = dg_run_is_narrowed(state->run) || !dg_selection_has_suite(selection, "core");
   if (!smoke && !narrowed) return;
   dg_text options = {0};
   dg_run_describe_selection(state->run, &options);
@@ -163,14 +163,5 @@ void dg_run_brief_caveats(const dg_run *run, dg_text *text) {
     dg_text_printf(text, "%s%s", separator, caveats.items[i].brief);
     separator = ", ";
   }
-  dg_arena_free(&arena);
-}
-
-void dg_run_summarise(const dg_run *run, dg_text *text) {
-  dg_tally_describe(&run->tally, text);
-  dg_arena arena = {0};
-  dg_caveats caveats = dg_run_caveats(run, &arena);
-  for (size_t i = 0; i < caveats.count; i++)
-    dg_text_printf(text, "note: %s\n", caveats.items[i].text);
   dg_arena_free(&arena);
 }

@@ -15,7 +15,5 @@ typedef DG_LIST_OF(dg_caveat) dg_caveats;
 dg_caveats dg_run_caveats(const dg_run *run, dg_arena *arena);
 /* Appends the brief forms, with commas between. */
 void dg_run_brief_caveats(const dg_run *run, dg_text *text);
-/* Appends lines for a terminal: the counts, the percentages and the caveats. */
-void dg_run_summarise(const dg_run *run, dg_text *text);
 
 #endif

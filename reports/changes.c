@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "reports/cause_text.h"
 #include "reports/results.h"
 
 static dg_change change_of_failure(dg_verdict before, dg_verdict now) {
@@ -45,6 +46,7 @@ typedef struct finder {
   dg_changes *changes;
   dg_ids seen;  /* the run's cases, and those that it left to others */
   dg_ids kin;   /* the run's "suite/name" prefixes, and its ids less their backends */
+  dg_ids worse; /* the regressions that have a failure to show */
   bool shallow; /* the baseline holds cases of a greater depth */
   bool blind;   /* the cases of the other shards are not known */
   uint64_t unknown;
@@ -88,9 +90,13 @@ static dg_status compare_record(void *user, const dg_record *record, dg_error *e
   dg_change change = dg_change_of(known ? &before : NULL, record, allow_fallback);
   if (change == DG_UNCHANGED) return DG_OK;
   keep(state->changes, change, record->id, known ? &before : NULL, &now);
-  if (dg_change_is_regression(change) && record->status != DG_NOT_RUN)
-    dg_groups_add(&state->changes->failures, record);
+  bool ran = dg_verdict_is_attempted(record->status) || record->status == DG_ERROR;
+  if (dg_change_is_regression(change) && ran) dg_ids_put(&state->worse, hash, 0);
   return DG_OK;
+}
+
+static bool is_among(const void *ids, const dg_record *record) {
+  return dg_ids_get(ids, dg_id_hash(record->id)) >= 0;
 }
 
 /* A baseline holds only ids, so the rest of the case is read from its id. */
@@ -175,6 +181,8 @@ dg_status dg_changes_find(const dg_baseline *baseline, const dg_run *run, const 
   state.shallow = holds_more(&state);
   dg_status status = dg_results_read(folder, run->complete, compare_record, &state, error);
   if (status == DG_OK && dg_run_unreported(run) == 0) status = find_absent(&state, folder, error);
+  if (status == DG_OK && state.worse.count > 0)
+    status = dg_run_causes_of(folder, run, is_among, &state.worse, &changes->causes, error);
   changes->known = baseline->cases.count;
   if (state.kindless > 0) {
     dg_text_printf(&changes->notes,
@@ -185,6 +193,7 @@ dg_status dg_changes_find(const dg_baseline *baseline, const dg_run *run, const 
   }
   dg_ids_free(&state.seen);
   dg_ids_free(&state.kin);
+  dg_ids_free(&state.worse);
   dg_arena_free(&state.scratch);
   return status;
 }
@@ -222,7 +231,8 @@ const char *dg_change_title(dg_change change) {
   return titles[change];
 }
 
-void dg_changes_describe(dg_changes *changes, dg_text *text) {
+void dg_changes_describe(dg_changes *changes, const dg_run *run, dg_text *text) {
+  dg_causes_report(&changes->causes, run, "regression", changes->most == SIZE_MAX, text);
   for (int change = 0; change < DG_UNCHANGED; change++) {
     uint64_t count = changes->of[change].count;
     dg_strings *lines = &changes->of[change].lines;
@@ -237,7 +247,7 @@ void dg_changes_describe(dg_changes *changes, dg_text *text) {
 }
 
 void dg_changes_free(dg_changes *changes) {
-  dg_groups_free(&changes->failures);
+  dg_causes_free(&changes->causes);
   dg_text_free(&changes->notes);
   dg_arena_free(&changes->arena);
   *changes = (dg_changes){0};

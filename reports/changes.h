@@ -3,7 +3,7 @@
 #define DG_REPORTS_CHANGES_H
 
 #include "reports/baseline.h"
-#include "reports/groups.h"
+#include "reports/causes/causes.h"
 #include "reports/report.h"
 
 /* Those before DG_FIXED are regressions. */
@@ -37,8 +37,8 @@ typedef struct dg_changes {
   uint64_t regressions;
   /* The baseline's cases: all, those with a record in the run, and those that it left to others. */
   uint64_t known, compared, elsewhere;
-  dg_groups failures; /* the regressions that have a failure to show */
-  dg_text notes;      /* lines on what could not be compared */
+  dg_causes causes; /* of the regressions that have a failure to show */
+  dg_text notes;    /* lines on what could not be compared */
   dg_arena arena;
 } dg_changes;
 
@@ -48,8 +48,8 @@ DG_MUST_CHECK dg_status dg_changes_between(const dg_stored_run *before, const dg
                                            dg_changes *changes, dg_error *error);
 /* Whether a comparison was empty, as with the baseline of another suite or selection. */
 bool dg_changes_share_nothing(const dg_changes *changes, const dg_run *run);
-/* Appends a section for each kind of change that there is. */
-void dg_changes_describe(dg_changes *changes, dg_text *text);
+/* Appends the causes, all of them if `most` is SIZE_MAX, and a section for each kind of change. */
+void dg_changes_describe(dg_changes *changes, const dg_run *run, dg_text *text);
 void dg_changes_free(dg_changes *changes);
 
 #endif

@@ -2,6 +2,7 @@
 #include "reports/caveats.h"
 #include "reports/escape.h"
 #include "reports/report.h"
+#include "reports/scores.h"
 
 #define MESSAGE_LIMIT 300
 #define STACKTRACE_LIMIT 1000
@@ -101,6 +102,22 @@ static void add_caveats(const dg_stored_runs *runs, dg_text *json) {
   dg_arena_free(&arena);
 }
 
+static void add_scores(const dg_run *run, dg_text *json) {
+  dg_arena arena = {0};
+  dg_text_add(json, "{\"device\": ");
+  dg_add_json(json, run->device);
+  const char *level = dg_run_level(run, &arena);
+  if (level) dg_text_printf(json, ", \"level\": \"%s\"", level);
+  json_t *scores = dg_run_scores_json(run), *count = NULL;
+  const char *key = NULL;
+  json_object_foreach(scores, key, count) {
+    dg_text_printf(json, ", \"%s\": %" JSON_INTEGER_FORMAT, key, json_integer_value(count));
+  }
+  dg_text_add(json, "}");
+  json_decref(scores);
+  dg_arena_free(&arena);
+}
+
 dg_status dg_report_crcr(const dg_stored_runs *runs, dg_output *output, dg_error *error) {
   writer to = {0};
   dg_status status = DG_OK;
@@ -120,6 +137,10 @@ dg_status dg_report_crcr(const dg_stored_runs *runs, dg_output *output, dg_error
                  "  \"failed-tests-detail\": [%s\n  ],\n  \"caveats\": [",
                  to.passed, to.failed, to.skipped, dg_text_string(&to.detail));
   add_caveats(runs, &output->text);
+  for (size_t i = 0; i < runs->count; i++) {
+    dg_text_add(&output->text, i ? ",\n    " : "\n  ],\n  \"scores\": [\n    ");
+    add_scores(runs->items[i].run, &output->text);
+  }
   dg_text_add(&output->text, "\n  ]\n}\n");
   dg_text_free(&to.detail);
   dg_text_free(&to.scratch);

@@ -9,8 +9,10 @@
 #include "reports/changes.h"
 #include "reports/dashboard/app.js.h"
 #include "reports/dashboard/cases.js.h"
+#include "reports/dashboard/causes.js.h"
 #include "reports/dashboard/groups.js.h"
 #include "reports/dashboard/heatmap.js.h"
+#include "reports/dashboard/matrix.js.h"
 #include "reports/dashboard/model.js.h"
 #include "reports/dashboard/overview.js.h"
 #include "reports/dashboard/page.css.h"
@@ -18,6 +20,7 @@
 #include "reports/dashboard/trend.js.h"
 #include "reports/dashboard/widgets.js.h"
 #include "reports/escape.h"
+#include "reports/scores.h"
 
 static void add_member(dg_text *json, const char *key, const char *value) {
   if (!value) return;
@@ -49,6 +52,29 @@ static void add_counts(dg_text *json, const dg_counts *counts) {
   dg_text_add(json, "]}");
 }
 
+static void add_score(dg_text *json, const char *key, const dg_run *run, dg_score score) {
+  if (score.planned == 0) return;
+  add_member(json, key,
+             dg_percent_of(score.passing, dg_run_why_unscored(run) ? 0 : score.planned).text);
+  dg_text_printf(json, "\"%sCounts\":[%" PRIu64 ",%" PRIu64 "],", key, score.passing,
+                 score.planned);
+}
+
+static void add_models(dg_text *json, const dg_run *run) {
+  static const char *const states[] = {
+      [DG_ALL_PASS] = "passing", [DG_SOME_FAIL] = "failing", [DG_PART_TESTED] = "partial"};
+  dg_text_add(json, "\"models\":[");
+  for (size_t i = 0; i < run->tally.models.list.count; i++) {
+    const dg_subject *model = run->tally.models.list.items[i];
+    dg_text_add(json, i ? ",{" : "{");
+    add_member(json, "name", model->name);
+    add_member(json, "state", states[dg_model_state(run, model)]);
+    dg_text_printf(json, "\"planned\":%" PRIu64 ",\"passing\":%" PRIu64 "}", model->planned,
+                   model->passing);
+  }
+  dg_text_add(json, "],");
+}
+
 static void add_run(dg_text *json, const dg_run *run) {
   dg_text_printf(json, "{\"started\":%" PRId64 ",\"complete\":%s,", run->started,
                  run->complete ? "true" : "false");
@@ -65,6 +91,9 @@ static void add_run(dg_text *json, const dg_run *run) {
   dg_arena_free(&arena);
   add_list(json, "vendor", &run->vendor_versions);
   add_list(json, "labels", &run->labels);
+  add_score(json, "ops", run, dg_run_ops(run));
+  add_score(json, "models", run, dg_run_models(run));
+  add_member(json, "unscored", dg_run_why_unscored(run));
   add_counts(json, &run->tally.total);
 }
 
@@ -86,7 +115,12 @@ static void add_device(dg_text *json, const dg_series *series, bool has_badge_fi
   dg_text badge = {0};
   dg_text_add(json, "{");
   add_member(json, "name", series->name);
+  add_member(json, "label", latest->device);
   add_member(json, "selection", series->selection);
+  add_member(json, "title", series->title);
+  if (dg_run_is_whole_level(latest))
+    add_member(json, "level", dg_level_name(latest->selection.level));
+  add_models(json, latest);
   dg_badge_svg(series, &badge);
   add_member(json, "badge", badge.data);
   dg_text_clear(&badge);
@@ -108,17 +142,25 @@ static void add_device(dg_text *json, const dg_series *series, bool has_badge_fi
 }
 
 static void add_vocabulary(dg_text *json) {
+  /* Larger for a status that calls for attention sooner. */
+  static const int gravity[DG_VERDICT_COUNT] = {
+      [DG_ERROR] = 12,  [DG_CRASH] = 11,  [DG_TIMEOUT] = 10, [DG_FAILED] = 9,
+      [DG_FLAKY] = 8,   [DG_MISSING] = 7, [DG_FALLBACK] = 6, [DG_XPASS] = 5,
+      [DG_NOT_RUN] = 4, [DG_XFAIL] = 3,   [DG_SKIP] = 2,     [DG_UNSUPPORTED] = 1};
   for (int i = 0; i < DG_VERDICT_COUNT; i++) {
     dg_verdict status = (dg_verdict)i;
     dg_text_printf(json, "%s{\"name\":\"%s\",\"attempted\":%d,\"passing\":%d,\"gravity\":%d}",
                    i ? "," : "\"statuses\":[", dg_verdict_name(status),
-                   dg_verdict_is_attempted(status), dg_verdict_is_passing(status),
-                   dg_verdict_gravity(status));
+                   dg_verdict_is_attempted(status), dg_verdict_is_passing(status), gravity[status]);
   }
   for (int i = 0; i < DG_UNCHANGED; i++) {
     dg_text_printf(json, "%s{\"title\":\"%s\",\"worse\":%d,\"fixed\":%d}",
                    i ? "," : "],\"changes\":[", dg_change_title((dg_change)i),
                    dg_change_is_regression((dg_change)i), i == DG_FIXED);
+  }
+  for (int i = 0; i < DG_SEVERITY_COUNT; i++) {
+    dg_text_printf(json, "%s{\"name\":\"%s\",\"title\":\"%s\"}", i ? "," : "],\"severities\":[",
+                   dg_severity_name((dg_severity)i), dg_severity_title((dg_severity)i));
   }
   dg_text_add(json, "],\"dtypes\":[\"none\"");
   for (int i = DG_NO_DTYPE + 1; i < DG_DTYPE_COUNT; i++)
@@ -137,7 +179,8 @@ static dg_status write_page(const dg_series_list *list, bool has_badge_files, dg
                             dg_error *error) {
   static const char *const scripts[] = {
       dg_asset_model_js,   dg_asset_widgets_js, dg_asset_trend_js,  dg_asset_overview_js,
-      dg_asset_heatmap_js, dg_asset_cases_js,   dg_asset_groups_js, dg_asset_app_js};
+      dg_asset_heatmap_js, dg_asset_cases_js,   dg_asset_groups_js, dg_asset_causes_js,
+      dg_asset_matrix_js,  dg_asset_app_js};
   dg_text *page = &output->text;
   const char *template = add_until(page, dg_asset_page_html, "/* STYLES */");
   dg_text_add(page, dg_asset_page_css);
@@ -177,8 +220,14 @@ static dg_status write_badge(const dg_series *series, const char *folder, dg_err
   return status;
 }
 
-/* A device with several series has a badge for each. Its plain one follows its latest run, since a
- * page may link to it, and an earlier report may have left one. */
+static bool leads(const dg_run *a, const dg_run *b) {
+  bool is_level = dg_run_is_whole_level(a);
+  return is_level != dg_run_is_whole_level(b) ? is_level : a->started > b->started;
+}
+
+/* A device with several series has a badge for each. Its plain one follows its latest run of a
+ * whole level, or else of anything, since a page may link to it, and an earlier report may have
+ * left one. */
 static dg_status write_plain_badge(const dg_series_list *list, size_t index, const char *folder,
                                    dg_error *error) {
   dg_series series = list->items[index];
@@ -186,7 +235,7 @@ static dg_status write_plain_badge(const dg_series_list *list, size_t index, con
   if (dg_equal(series.name, run->device)) return DG_OK;
   for (size_t i = 0; i < list->count; i++) {
     const dg_run *other = dg_series_latest(&list->items[i])->run;
-    if (dg_equal(other->device, run->device) && other->started > run->started) return DG_OK;
+    if (dg_equal(other->device, run->device) && leads(other, run)) return DG_OK;
   }
   series.name = run->device;
   return write_badge(&series, folder, error);

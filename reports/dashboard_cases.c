@@ -4,13 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reports/cause_text.h"
 #include "reports/changes.h"
 #include "reports/dashboard.h"
 #include "reports/escape.h"
 
 /* A device's messages are kept whole up to the first budget. Then only reasons are kept, and past
- * the second only causes. The first few cases of each op and cause draw on a budget of their own.
- */
+ * the second none. Each cause's example, and the first few cases of each op and status, draw on a
+ * budget of their own. */
 #define DETAIL_BUDGET ((size_t)3 << 20)
 #define REASON_BUDGET ((size_t)5 << 20)
 #define EXAMPLE_BUDGET ((size_t)10 << 20)
@@ -20,6 +21,7 @@
 /* A case on one device. Each number is one more than its index or enum, and 0 for none. */
 typedef struct cell {
   uint32_t outcome;
+  uint16_t cause;
   uint8_t before, change; /* `before` is of a standing's code */
 } cell;
 
@@ -46,7 +48,7 @@ typedef struct packer {
   DG_LIST_OF(entry *) entries;
   dg_map by_id;
   table names, tails, *outcomes;
-  dg_text json, scratch;
+  dg_text json, scratch, *causes; /* the last as JSON, for each device */
   dg_arena arena;
 
   /* Of the device being read. */
@@ -54,7 +56,7 @@ typedef struct packer {
   const dg_run *run;
   bool is_previous, is_latest, compares;
   dg_map ages;
-  dg_ids examples;
+  dg_ids examples, causes_examples;
 } packer;
 
 static uint32_t number_of(table *of, const char *text, dg_arena *arena) {
@@ -115,11 +117,9 @@ static void add_message(packer *state, const char *key, const char *message) {
   dg_text_free(&cut);
 }
 
-/* `scratch` holds the record's cause. */
 static bool is_example(packer *state, const dg_record *record) {
-  uint64_t group = dg_hash(dg_id_hash(record->op ? record->op : ""), state->scratch.data,
-                           state->scratch.length) |
-                   1;
+  if (dg_ids_get(&state->causes_examples, dg_id_hash(record->id)) >= 0) return true;
+  uint64_t group = (dg_id_hash(record->op ? record->op : "") + 2 * (uint64_t)record->status) | 1;
   int last = dg_ids_get(&state->examples, group);
   if (last + 1 >= EXAMPLES) return false;
   dg_ids_put(&state->examples, group, last + 1);
@@ -127,12 +127,9 @@ static bool is_example(packer *state, const dg_record *record) {
 }
 
 static void add_messages(packer *state, const dg_record *record) {
-  dg_text_clear(&state->scratch);
-  dg_record_cause(record, &state->scratch);
   size_t used = state->outcomes[state->device].bytes;
   bool whole = (is_example(state, record) && used < EXAMPLE_BUDGET) || used < DETAIL_BUDGET;
   bool with_reason = whole || used < REASON_BUDGET || !dg_verdict_is_attempted(record->status);
-  add_message(state, ",\"cause\":", state->scratch.data);
   if (with_reason) add_message(state, ",\"reason\":", record->reason);
   if (whole) add_message(state, ",\"detail\":", record->detail);
   if (!with_reason || (!whole && record->detail)) dg_text_add(&state->json, ",\"cut\":1");
@@ -196,7 +193,25 @@ static void mark_absent(packer *state) {
   }
 }
 
-static dg_status add_device(packer *state, const dg_series *series, dg_error *error) {
+/* An allowed fallback is still something to fix. */
+static bool has_cause(const void *run, const dg_record *record) {
+  (void)run;
+  return record->status != DG_NOT_RUN && dg_record_is_unexpected(record, false);
+}
+
+static void mark_causes(packer *state, const dg_causes *causes) {
+  for (size_t i = 0; i < causes->list.count; i++) {
+    const dg_strings *ids = &causes->list.items[i].ids;
+    for (size_t j = 0; j < ids->count; j++) {
+      entry *found = dg_map_get(&state->by_id, ids->items[j]);
+      if (found)
+        found->on[state->device].cause =
+            (uint16_t)((i < DG_DASHBOARD_CAUSES ? i : DG_DASHBOARD_CAUSES) + 1);
+    }
+  }
+}
+
+static dg_status add_series(packer *state, const dg_series *series, dg_error *error) {
   const dg_stored_run *previous = dg_series_previous(series);
   dg_map_free(&state->ages);
   dg_ids_free(&state->examples);
@@ -212,6 +227,23 @@ static dg_status add_device(packer *state, const dg_series *series, dg_error *er
   }
   mark_absent(state);
   return DG_OK;
+}
+
+static dg_status add_device(packer *state, const dg_series *series, dg_error *error) {
+  const dg_stored_run *latest = dg_series_latest(series);
+  dg_causes causes = {0};
+  const dg_counts *total = &latest->run->tally.total;
+  dg_status status = DG_OK;
+  if (total->unexpected + total->of[DG_FALLBACK] > total->of[DG_NOT_RUN])
+    status = dg_run_causes_of(latest->folder, latest->run, has_cause, NULL, &causes, error);
+  dg_ids_free(&state->causes_examples);
+  for (size_t i = 0; i < causes.list.count && i < DG_DASHBOARD_CAUSES; i++)
+    dg_ids_put(&state->causes_examples, dg_id_hash(causes.list.items[i].example.id), 0);
+  if (status == DG_OK) status = add_series(state, series, error);
+  mark_causes(state, &causes);
+  dg_dashboard_causes(&causes, latest->run, &state->causes[state->device]);
+  dg_causes_free(&causes);
+  return status;
 }
 
 static int compare_entries(const void *a, const void *b) {
@@ -262,6 +294,8 @@ static dg_status write_ids(packer *state, dg_output *output, dg_error *error) {
 
 static uint32_t outcome_in(cell of) { return of.outcome; }
 
+static uint32_t cause_in(cell of) { return of.cause; }
+
 static uint32_t change_in(cell of) {
   uint32_t status = of.before ? standing_before(of).status + 1 : 0;
   return of.change ? (uint32_t)of.change << 4 | status : 0;
@@ -295,7 +329,9 @@ static dg_status pack(packer *state, const dg_series_list *list, dg_output *outp
     add_runs(state, device, outcome_in, page);
     dg_text_add(page, ",\"changes\":");
     add_runs(state, device, change_in, page);
-    dg_text_add(page, "}");
+    dg_text_add(page, ",\"ranks\":");
+    add_runs(state, device, cause_in, page);
+    dg_text_printf(page, ",%s}", state->causes[device].data);
     DG_TRY(dg_output_drain(output, error));
   }
   dg_text_add(page, "]");
@@ -305,13 +341,18 @@ static dg_status pack(packer *state, const dg_series_list *list, dg_output *outp
 dg_status dg_dashboard_cases(const dg_series_list *list, dg_output *output, dg_error *error) {
   packer state = {.devices = list->count};
   state.outcomes = DG_NEW(&state.arena, table, list->count);
+  state.causes = DG_NEW(&state.arena, dg_text, list->count);
   dg_status status = pack(&state, list, output, error);
-  for (size_t i = 0; i < list->count; i++) dg_map_free(&state.outcomes[i].numbers);
+  for (size_t i = 0; i < list->count; i++) {
+    dg_map_free(&state.outcomes[i].numbers);
+    dg_text_free(&state.causes[i]);
+  }
   dg_map_free(&state.names.numbers);
   dg_map_free(&state.tails.numbers);
   dg_map_free(&state.by_id);
   dg_map_free(&state.ages);
   dg_ids_free(&state.examples);
+  dg_ids_free(&state.causes_examples);
   dg_text_free(&state.json);
   dg_text_free(&state.scratch);
   dg_arena_free(&state.arena);

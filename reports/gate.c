@@ -1,17 +1,18 @@
 #include "reports/gate.h"
 
+#include "reports/cause_text.h"
 #include "reports/changes.h"
-#include "reports/results.h"
+#include "reports/scores.h"
 
-#define DEFAULT_MOST 20
+#define MOST_CASES 20
 
 typedef struct judge {
   const dg_gate *gate;
   const dg_run *run;
   const char *folder;
-  size_t most;
   dg_minimums minimums;
-  dg_groups unexpected;
+  size_t from_flags; /* how many of them, at the start */
+  bool falls_short;  /* of one of them */
   dg_text *findings;
   dg_text terms;         /* lines on what the run was held to */
   dg_strings objections; /* why the gate is not met */
@@ -27,9 +28,10 @@ static dg_status gather_minimums(judge *state, dg_error *error) {
   const dg_gate *gate = state->gate;
   for (size_t i = gate->minimums.count; i-- > 0;)
     dg_minimums_add(&state->minimums, gate->minimums.items[i], &state->arena);
+  state->from_flags = state->minimums.count;
   if (gate->use_profile) {
-    DG_TRY(
-        dg_minimums_add_profile(&state->minimums, state->run, &state->arena, &state->terms, error));
+    DG_TRY(dg_minimums_add_profile(&state->minimums, state->run, gate->baseline != NULL,
+                                   &state->arena, &state->terms, error));
   } else {
     dg_minimums_note_unapplied(state->run, &state->terms);
   }
@@ -37,54 +39,59 @@ static dg_status gather_minimums(judge *state, dg_error *error) {
   return DG_OK;
 }
 
-static void check_minimum(judge *state, const dg_minimum *minimum) {
-  const dg_tally *tally = &state->run->tally;
-  const dg_counts *counts = minimum->suite ? dg_tally_suite(tally, minimum->suite) : &tally->total;
-  if (!counts) {
-    OBJECT(state, "a minimum is set for the suite '%s', which this run does not hold",
-           minimum->suite);
-    return;
+static void check_minimums(judge *state) {
+  const char *last = NULL;
+  for (size_t i = 0; i < state->minimums.count; i++) {
+    const char *why = dg_minimum_shortfall(&state->minimums.items[i], state->run, &state->arena);
+    if (!why || dg_equal(why, last)) continue;
+    OBJECT(state, "%s", why);
+    last = why;
   }
-  dg_percent percent = dg_counts_percent(counts, minimum->measure);
-  if (percent.value >= minimum->percent) return;
-  OBJECT(state, "%s_percent%s%s is %s (%" PRIu64 " of %" PRIu64 "), below the minimum of %.15g%%",
-         dg_measure_name(minimum->measure), minimum->suite ? " of " : "",
-         minimum->suite ? minimum->suite : "", percent.text, percent.part, percent.whole,
-         minimum->percent);
+  state->falls_short = last != NULL;
 }
 
-/* Failures are tolerated only where a baseline, a flag or the profile's min_pass says how many. */
+/* Failures are tolerated only where a flag, or a minimum that they count against, says how many. */
 static bool tolerates_failures(const judge *state, const char *suite) {
-  if (state->gate->baseline || dg_minimums_have(&state->minimums, NULL, DG_PASS_RATE) ||
-      dg_minimums_have(&state->minimums, suite, DG_PASS_RATE)) {
-    return true;
+  for (size_t i = 0; i < state->minimums.count; i++) {
+    const dg_minimum *minimum = &state->minimums.items[i];
+    if (minimum->suite && !dg_equal(minimum->suite, suite)) continue;
+    /* The ops are not of every suite. */
+    if (minimum->measure == DG_OPS_SCORE && !dg_is_suite_of_ops(suite)) continue;
+    if (i < state->from_flags || minimum->measure != DG_COVERAGE) return true;
   }
-  const dg_minimums *flags = &state->gate->minimums;
-  return dg_minimums_have(flags, NULL, DG_COVERAGE) || dg_minimums_have(flags, suite, DG_COVERAGE);
+  return false;
 }
 
-static dg_status gather_unexpected(void *user, const dg_record *record, dg_error *error) {
-  (void)error;
-  judge *state = user;
+/* When a minimum is missed, every failure is to blame. */
+static bool is_to_blame(const void *user, const dg_record *record) {
+  const judge *state = user;
   if (record->status == DG_NOT_RUN ||
       !dg_record_is_unexpected(record, state->run->tally.allow_fallback))
-    return DG_OK;
-  if (record->status == DG_ERROR || !tolerates_failures(state, record->suite))
-    dg_groups_add(&state->unexpected, record);
-  return DG_OK;
+    return false;
+  return record->status == DG_ERROR || state->falls_short ||
+         !tolerates_failures(state, record->suite);
 }
 
 static dg_status check_unexpected(judge *state, dg_error *error) {
-  if (state->run->tally.total.unexpected == 0) return DG_OK;
-  DG_TRY(dg_results_read(state->folder, state->run->complete, gather_unexpected, state, error));
-  dg_groups_describe(&state->unexpected, state->run, state->most, state->findings);
-  uint64_t count = state->unexpected.cases - state->run->tally.total.of[DG_ERROR];
+  const dg_tally *tally = &state->run->tally;
+  uint64_t count = 0;
+  for (size_t i = 0; i < tally->parts.count; i++) {
+    const dg_part *part = &tally->parts.items[i];
+    if (part->backend || tolerates_failures(state, part->suite)) continue;
+    count += part->counts.unexpected - part->counts.of[DG_ERROR] - part->counts.of[DG_NOT_RUN];
+  }
   if (count > 0) OBJECT(state, "%" PRIu64 " unexpected result%s", count, plural(count));
-  return DG_OK;
+  if (count == 0 && tally->total.of[DG_ERROR] == 0 && !state->falls_short) return DG_OK;
+  dg_causes causes = {0};
+  dg_status status =
+      dg_run_causes_of(state->folder, state->run, is_to_blame, state, &causes, error);
+  dg_causes_report(&causes, state->run, "unexpected result", state->gate->all, state->findings);
+  dg_causes_free(&causes);
+  return status;
 }
 
 static dg_status check_baseline(judge *state, dg_error *error) {
-  dg_changes changes = {.most = state->most};
+  dg_changes changes = {.most = state->gate->all ? SIZE_MAX : MOST_CASES};
   dg_status status =
       dg_changes_find(state->gate->baseline, state->run, state->folder, &changes, error);
   if (status == DG_OK && dg_changes_share_nothing(&changes, state->run)) {
@@ -98,8 +105,7 @@ static dg_status check_baseline(judge *state, dg_error *error) {
                  " that it lacks\n",
                  changes.compared, changes.known,
                  state->run->planned - dg_run_unreported(state->run) - changes.compared);
-  dg_groups_describe(&changes.failures, state->run, state->most, state->findings);
-  dg_changes_describe(&changes, state->findings);
+  dg_changes_describe(&changes, state->run, state->findings);
   if (changes.of[DG_FIXED].count > 0) {
     dg_text_add(state->findings,
                 "note: write the baseline again, so that what is fixed stays fixed\n");
@@ -121,9 +127,15 @@ static dg_status check_run(judge *state, dg_error *error) {
   if (errors > 0)
     OBJECT(state, "%" PRIu64 " error%s in devgauge or the reference", errors, plural(errors));
   DG_TRY(gather_minimums(state, error));
-  for (size_t i = 0; i < state->minimums.count; i++)
-    check_minimum(state, &state->minimums.items[i]);
+  check_minimums(state);
   return state->gate->baseline ? check_baseline(state, error) : check_unexpected(state, error);
+}
+
+static bool judged_a_level(const judge *state) {
+  for (size_t i = 0; i < state->minimums.count; i++) {
+    if (state->minimums.items[i].level) return true;
+  }
+  return false;
 }
 
 /* The last line is what people read, so it says what the verdict does not cover. */
@@ -138,6 +150,11 @@ static void say_met(const judge *state) {
       dg_text_printf(text, " (%" PRIu64 " of %" PRIu64 " cases)", run->planned,
                      run->planned_in_all);
   }
+  if (run->selection.level && dg_run_is_narrowed(run))
+    dg_text_printf(text, ", by part of the level %s", dg_level_name(run->selection.level));
+  const json_t *levels = json_object_get(json_object_get(run->profile, "gate"), "levels");
+  if (json_object_size(levels) > 0 && state->gate->use_profile && !judged_a_level(state))
+    dg_text_add(text, ", with no level's minimums applied");
   if (baseline && baseline->device && !dg_equal(baseline->device, run->device))
     dg_text_printf(text, ", against the baseline of another device (%s)", baseline->device);
   uint64_t allowed = run->tally.total.unexpected;
@@ -148,11 +165,7 @@ static void say_met(const judge *state) {
 
 dg_status dg_gate_judge(const dg_gate *gate, const dg_run *run, const char *folder,
                         dg_text *findings, dg_error *error) {
-  judge state = {.gate = gate,
-                 .run = run,
-                 .folder = folder,
-                 .findings = findings,
-                 .most = gate->most ? gate->most : DEFAULT_MOST};
+  judge state = {.gate = gate, .run = run, .folder = folder, .findings = findings};
   dg_status status = check_run(&state, error);
   if (status == DG_OK) {
     error->message[0] = '\0';
@@ -164,7 +177,6 @@ dg_status dg_gate_judge(const dg_gate *gate, const dg_run *run, const char *fold
       status = run->tally.total.attempted > 0 ? DG_UNEXPECTED : DG_EMPTY;
   }
   dg_text_free(&state.terms);
-  dg_groups_free(&state.unexpected);
   dg_arena_free(&state.arena);
   return status;
 }

@@ -10,7 +10,7 @@ typedef struct dg_gate {
   const dg_baseline *baseline;
   dg_minimums minimums;
   bool use_profile; /* also apply the `gate` of the run's profile, where `minimums` is silent */
-  size_t most;      /* cases to name of each kind; 0 for the default */
+  bool all;         /* name every cause and case, not only the first */
 } dg_gate;
 
 /* Judges a run that dg_run_load or dg_run_finish counted, and appends what it found to `findings`.

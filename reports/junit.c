@@ -5,6 +5,7 @@
 #include "reports/caveats.h"
 #include "reports/escape.h"
 #include "reports/report.h"
+#include "reports/scores.h"
 #include "reports/timestamp.h"
 
 /* GitLab reads no file of 30 MB. A report that would reach that is folded: it lists only unexpected
@@ -143,6 +144,14 @@ static void open_suite(const dg_run *run, const char *suite, const dg_counts *co
   add_property(xml, "coverage_percent", dg_counts_percent(counts, DG_COVERAGE).text);
   add_property(xml, "score_percent", dg_counts_percent(counts, DG_SCORE).text);
   dg_arena arena = {0};
+  add_property(xml, "level", dg_run_level(run, &arena));
+  json_t *scores = dg_run_scores_json(run), *count = NULL;
+  const char *key = NULL;
+  json_object_foreach(scores, key, count) {
+    add_property(xml, key,
+                 dg_arena_printf(&arena, "%" JSON_INTEGER_FORMAT, json_integer_value(count)));
+  }
+  json_decref(scores);
   dg_caveats caveats = dg_run_caveats(run, &arena);
   for (size_t i = 0; i < caveats.count; i++)
     add_property(xml, dg_arena_printf(&arena, "caveat.%zu", i + 1), caveats.items[i].text);

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "reports/json.h"
 #include "reports/run.h"
+#include "reports/scores.h"
 #include "reports/timestamp.h"
 
 static json_t *list_json(const dg_strings *strings) {
@@ -101,6 +102,7 @@ static json_t *run_json(const dg_run *run) {
   json_t *root = json_pack("{si so sb}", "version", DG_RUN_VERSION, "device",
                            dg_json_string(run->device), "complete", run->complete);
   json_object_update_new(root, counts_json(&total));
+  json_object_update_new(root, dg_run_scores_json(run));
   const struct {
     const char *key;
     json_t *value;

@@ -1,8 +1,13 @@
 #include "reports/series.h"
 
+#include "reports/escape.h"
+#include "reports/scores.h"
+
+#define OPTIONS_LIMIT 80
+
 static const char *device_of(const dg_series *series) { return series->runs.items[0].run->device; }
 
-static const char *selection_of(const dg_run *run, dg_arena *arena) {
+const char *dg_series_selection(const dg_run *run, dg_arena *arena) {
   dg_text text = {0};
   dg_run_describe_selection(run, &text);
   if (run->selection.shards > 1)
@@ -11,9 +16,40 @@ static const char *selection_of(const dg_run *run, dg_arena *arena) {
     dg_text_add(&text, " ");
     dg_text_add_shell_word(&text, run->deselected_by.items[i]);
   }
+  if (run->selection.level) dg_text_printf(&text, " (v%d)", run->selection.level_version);
   const char *selection = dg_arena_strdup(arena, dg_text_string(&text));
   dg_text_free(&text);
   return selection;
+}
+
+static const char *title_of(const dg_run *run, const char *selection, dg_arena *arena) {
+  if (dg_run_is_whole_level(run))
+    return dg_arena_printf(arena, "Level %s", dg_run_level(run, arena));
+  dg_text options = {0};
+  dg_text_add(&options, selection);
+  dg_cut_text(&options, OPTIONS_LIMIT);
+  const char *title =
+      dg_arena_printf(arena, "%s%s", run->selection.level ? "Part of a level: " : "", options.data);
+  dg_text_free(&options);
+  return title;
+}
+
+static int rank_of(const dg_series *series) {
+  const dg_run *run = series->runs.items[0].run;
+  if (!dg_run_is_whole_level(run)) return 0;
+  return run->selection.level_version * (DG_TRAINING + 1) + (int)run->selection.level;
+}
+
+/* Moves the last series to its place. */
+static void place_last(dg_series_list *list) {
+  dg_series last = list->items[list->count - 1];
+  size_t at = 0;
+  while (at + 1 < list->count && rank_of(&list->items[at]) >= rank_of(&last)) at++;
+  for (size_t i = 0; i + 1 < list->count; i++) {
+    if (dg_equal(list->items[i].selection, last.selection)) at = i + 1;
+  }
+  for (size_t i = list->count - 1; i > at; i--) list->items[i] = list->items[i - 1];
+  list->items[at] = last;
 }
 
 static void insert(dg_series *series, dg_stored_run stored, dg_arena *arena) {
@@ -41,16 +77,28 @@ dg_series_list dg_series_of(const dg_stored_runs *runs, dg_arena *arena) {
   dg_series_list list = {0};
   for (size_t i = 0; i < runs->count; i++) {
     const dg_run *run = runs->items[i].run;
-    const char *selection = selection_of(run, arena);
+    const char *selection = dg_series_selection(run, arena);
     size_t at = 0;
     while (at < list.count && !(dg_equal(device_of(&list.items[at]), run->device) &&
                                 dg_equal(list.items[at].selection, selection)))
       at++;
-    if (at == list.count) DG_PUSH(arena, &list, (dg_series){.selection = selection});
+    bool is_new = at == list.count;
+    if (is_new)
+      DG_PUSH(arena, &list,
+              (dg_series){.selection = selection, .title = title_of(run, selection, arena)});
     insert(&list.items[at], runs->items[i], arena);
+    if (is_new) place_last(&list);
   }
   name_series(&list, arena);
   return list;
+}
+
+dg_series_list dg_series_peers(const dg_series_list *list, size_t first) {
+  dg_series_list peers = {.items = list->items + first};
+  while (first + peers.count < list->count &&
+         dg_equal(peers.items[peers.count].selection, peers.items[0].selection))
+    peers.count++;
+  return peers;
 }
 
 const dg_stored_run *dg_series_latest(const dg_series *series) {

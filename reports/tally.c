@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "model/id.h"
+
 void dg_counts_add(dg_counts *counts, const dg_record *record, bool allow_fallback) {
   counts->of[record->status]++;
   counts->planned++;
@@ -44,12 +46,46 @@ static dg_counts *counts_of(dg_tally *tally, const char *suite, const char *back
   return &items[at].counts;
 }
 
+static void add_to_subject(dg_subjects *subjects, const char *name, bool lists, dg_verdict status,
+                           dg_arena *arena) {
+  dg_subject *subject = dg_map_get(&subjects->by_name, name);
+  if (!subject) {
+    subject = DG_NEW(arena, dg_subject, 1);
+    subject->name = dg_arena_strdup(arena, name);
+    dg_map_put(&subjects->by_name, subject->name, subject);
+  }
+  if (lists && !subject->is_listed) DG_PUSH(arena, &subjects->list, subject);
+  subject->is_listed |= lists;
+  subject->planned++;
+  subject->attempted += dg_verdict_is_attempted(status);
+  subject->passing += dg_verdict_is_passing(status);
+}
+
+bool dg_is_suite_of_ops(const char *suite) {
+  return dg_equal(suite, "core") || dg_equal(suite, "models") || dg_equal(suite, "trace") ||
+         dg_equal(suite, "live");
+}
+
+static void add_to_subjects(dg_tally *tally, const dg_record *record) {
+  if (record->op && !dg_equal(record->suite, "upstream")) {
+    add_to_subject(&tally->ops, record->op, dg_is_suite_of_ops(record->suite), record->status,
+                   &tally->arena);
+  }
+  if (!dg_equal(record->suite, "models")) return;
+  dg_span model = dg_id_parse(record->id).model;
+  if (model.length == 0) return;
+  dg_text_clear(&tally->scratch);
+  dg_text_add_bytes(&tally->scratch, model.start, model.length);
+  add_to_subject(&tally->models, tally->scratch.data, true, record->status, &tally->arena);
+}
+
 void dg_tally_add(dg_tally *tally, const dg_record *record) {
   dg_counts_add(&tally->total, record, tally->allow_fallback);
   dg_counts_add(counts_of(tally, record->suite, NULL), record, tally->allow_fallback);
   if (record->backend && *record->backend) {
     dg_counts_add(counts_of(tally, record->suite, record->backend), record, tally->allow_fallback);
   }
+  add_to_subjects(tally, record);
   const char *status = dg_verdict_name(record->status);
   uint64_t seed = dg_hash(record->status == DG_XPASS && record->lenient, status, strlen(status));
   size_t length = strlen(record->id);
@@ -73,16 +109,15 @@ const dg_counts *dg_tally_suite(const dg_tally *tally, const char *suite) {
 }
 
 void dg_tally_free(dg_tally *tally) {
+  dg_map_free(&tally->ops.by_name);
+  dg_map_free(&tally->models.by_name);
+  dg_text_free(&tally->scratch);
   dg_arena_free(&tally->arena);
   *tally = (dg_tally){0};
 }
 
-dg_percent dg_counts_percent(const dg_counts *counts, dg_measure measure) {
-  uint64_t all = counts->planned + counts->deselected;
-  dg_percent percent = {.part = measure == DG_COVERAGE ? counts->attempted : counts->passing,
-                        .whole = measure == DG_PASS_RATE ? counts->attempted : all,
-                        .value = NAN,
-                        .text = "n/a"};
+dg_percent dg_percent_of(uint64_t part, uint64_t whole) {
+  dg_percent percent = {.part = part, .whole = whole, .value = NAN, .text = "n/a"};
   if (percent.whole == 0) return percent;
   /* One rounding, so 999 of 1000 is exactly the number that "99.9" reads as. */
   percent.value = 100.0 * (double)percent.part / (double)percent.whole;
@@ -90,6 +125,12 @@ dg_percent dg_counts_percent(const dg_counts *counts, dg_measure measure) {
   (void)snprintf(percent.text, sizeof percent.text, "%u.%02u%%", hundredths / 100,
                  hundredths % 100);
   return percent;
+}
+
+dg_percent dg_counts_percent(const dg_counts *counts, dg_measure measure) {
+  uint64_t all = counts->planned + counts->deselected;
+  return dg_percent_of(measure == DG_COVERAGE ? counts->attempted : counts->passing,
+                       measure == DG_PASS_RATE ? counts->attempted : all);
 }
 
 const char *dg_measure_name(dg_measure measure) {
@@ -104,24 +145,12 @@ void dg_counts_describe_percents(const dg_counts *counts, dg_text *text) {
   }
 }
 
-void dg_tally_describe(const dg_tally *tally, dg_text *text) {
-  const dg_counts *total = &tally->total;
-  dg_text_printf(text, "%" PRIu64 " case%s", total->planned, total->planned == 1 ? "" : "s");
-  const char *separator = ": ";
+void dg_counts_describe_statuses(const dg_counts *counts, dg_text *text) {
+  const char *separator = "";
   for (int status = 0; status < DG_VERDICT_COUNT; status++) {
-    if (total->of[status] == 0) continue;
-    dg_text_printf(text, "%s%" PRIu64 " %s", separator, total->of[status],
+    if (counts->of[status] == 0) continue;
+    dg_text_printf(text, "%s%" PRIu64 " %s", separator, counts->of[status],
                    dg_verdict_name((dg_verdict)status));
     separator = ", ";
-  }
-  dg_text_add(text, "\n");
-  dg_counts_describe_percents(total, text);
-  dg_text_add(text, "\n");
-  for (size_t i = 0; tally->parts.count > 1 && i < tally->parts.count; i++) {
-    const dg_part *part = &tally->parts.items[i];
-    dg_text_printf(text, "  %s%s: ", part->backend ? "  " : "",
-                   part->backend ? part->backend : part->suite);
-    dg_counts_describe_percents(&part->counts, text);
-    dg_text_printf(text, " of %" PRIu64 "\n", part->counts.planned);
   }
 }

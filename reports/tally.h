@@ -2,6 +2,7 @@
 #ifndef DG_REPORTS_TALLY_H
 #define DG_REPORTS_TALLY_H
 
+#include "base/map.h"
 #include "model/record.h"
 
 typedef struct dg_counts {
@@ -18,13 +19,27 @@ typedef struct dg_part {
   dg_counts counts;
 } dg_part;
 
+/* The records of one op, or of one model. */
+typedef struct dg_subject {
+  const char *name;
+  uint64_t planned, attempted, passing;
+  bool is_listed;
+} dg_subject;
+
+typedef struct dg_subjects {
+  DG_LIST_OF(dg_subject *) list; /* as they were met */
+  dg_map by_name;
+} dg_subjects;
+
 /* Zero-initialise to use. */
 typedef struct dg_tally {
   bool allow_fallback;
   dg_counts total;
   DG_LIST_OF(dg_part) parts; /* sorted: each suite, then its backends */
-  uint64_t digest;           /* of ids and statuses, whatever their order */
+  dg_subjects ops, models;
+  uint64_t digest; /* of ids and statuses, whatever their order */
   uint64_t id_bytes;
+  dg_text scratch;
   dg_arena arena;
 } dg_tally;
 
@@ -34,6 +49,9 @@ void dg_counts_add_unreported(dg_counts *counts, uint64_t planned);
 void dg_tally_add(dg_tally *tally, const dg_record *record);
 /* Counts tests that have no record against the whole run, and its one suite. */
 void dg_tally_deselect(dg_tally *tally, uint64_t count);
+/* Whether its cases put their ops in the score by op. Elsewhere `op` is mostly a test's name; where
+ * it is a listed op's, as in dynamo, the case counts for that op too. */
+bool dg_is_suite_of_ops(const char *suite);
 /* A suite's counts, or NULL when it has no result. */
 const dg_counts *dg_tally_suite(const dg_tally *tally, const char *suite);
 void dg_tally_free(dg_tally *tally);
@@ -46,12 +64,13 @@ typedef struct dg_percent {
   char text[16]; /* rounded down, so that only all is "100.00%"; "n/a" for 0 of 0 */
 } dg_percent;
 
+dg_percent dg_percent_of(uint64_t part, uint64_t whole);
 dg_percent dg_counts_percent(const dg_counts *counts, dg_measure measure);
 /* "pass", "coverage" or "score". */
 const char *dg_measure_name(dg_measure measure);
 /* Appends "pass 99.00%, coverage 50.00%, score 49.50%". */
 void dg_counts_describe_percents(const dg_counts *counts, dg_text *text);
-/* Appends lines: the counts by status, the percentages, and each part's when there are several. */
-void dg_tally_describe(const dg_tally *tally, dg_text *text);
+/* Appends "12 pass, 1 fail". */
+void dg_counts_describe_statuses(const dg_counts *counts, dg_text *text);
 
 #endif

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "decorators/decide.h"
-#include "reports/groups.h"
+#include "model/reason.h"
 
 /* The factors within which one fault's count of wrong values, and its error, stay. */
 static const double EXTENT_SPREAD = 4, ERROR_SPREAD = 100;

@@ -2,8 +2,8 @@
 #include <time.h>
 
 #include "harness/upstream/session.h"
-#include "reports/caveats.h"
 #include "reports/gate.h"
+#include "reports/summary.h"
 
 static const char *kept_string(dg_upstream *self, const json_t *request, const char *key) {
   const char *string = dg_upstream_string(request, key);

@@ -13,18 +13,39 @@ const [main, search, dialog, themeButton, viewLinks] = ["main", "search", "case"
 );
 
 const viewName = (view) => (views.has(view.view) ? view.view : "overview");
-const deviceIn = (view) => devices.find(({ name }) => name === view.device) ?? devices[0];
+const deviceIn = (view) => allSeries.find(({ name }) => name === view.device) ?? allSeries[0];
+
+const levelMeanings = {
+  bringup: "what a new backend needs first",
+  inference: "the forward ops of current models",
+  training: "current models' ops, gradients and optimisers",
+};
+
+// Names the selection that the page shows, and leads to the others, on the same device if it has them.
+function selectionBar(current) {
+  const others = allSeries.filter((each) => each.selection !== current.selection && each === peersOf(each)[0]);
+  const link = (first) => {
+    const { name, title } = peersOf(first).find(({ label }) => label === current.label) ?? first;
+    return h("a", { href: addressOf({ view: readAddress().view, device: name }) }, `${title} (${peersOf(first).map(({ label }) => label).join(", ")})`);
+  };
+  return h(
+    "div.selection",
+    h("p", h("strong", current.title), h("span.muted", levelMeanings[current.level] ?? "not a whole level")),
+    others.length > 0 && h("nav", { "aria-label": "Selections" }, h("span.muted", "Not comparable:"), others.map(link)),
+  );
+}
 
 function deviceLinks(current) {
   const link = (device) =>
-    h("a", { href: addressWith({ device: device.name, case: "" }), "aria-current": device === current && "true" }, deviceLabel(device));
-  const figures = measures.map(({ key, title }) => h("span", `${title} `, h("b", current.latest[key])));
+    h("a", { href: addressWith({ device: device.name, case: "", cause: "" }), "aria-current": device === current && "true" }, deviceLabel(device));
+  const figures = shownMeasures().map(({ key, title }) => h("span", `${title} `, h("b", figureOf(current.latest, key))));
   return h("div.toolbar", h("nav.devices", { "aria-label": "Devices" }, devices.map(link)), h("p.summary", figures));
 }
 
 function drawView(view) {
   const name = viewName(view);
   const device = deviceIn(view);
+  devices = peersOf(device);
   const { title, draw } = views.get(name);
   const focused = document.activeElement;
   const links = [...views].map(([each, { title: text }]) => {
@@ -34,8 +55,8 @@ function drawView(view) {
   viewLinks.replaceChildren(...links);
   main.replaceChildren();
   const toolbar = name !== "overview" && [deviceLinks(device), incompleteNote(device)];
-  fill(main, {}, [h("h1.hidden", title), toolbar, draw(device, view)]);
-  document.title = name === "overview" ? "devgauge" : `${title} of ${device.name} · devgauge`;
+  fill(main, {}, [h("h1.hidden", title), selectionBar(device), toolbar, draw(device, view)]);
+  document.title = name === "overview" ? "devgauge" : `${title} of ${device.label} · devgauge`;
   if (!focused.isConnected) main.focus({ preventScroll: true });
   announce(main.querySelector(".panel h2, .empty")?.textContent ?? title);
 }

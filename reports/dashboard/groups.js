@@ -1,4 +1,4 @@
-// The views that group cases: failures by cause, changes by kind, and skips by reason.
+// The views that group cases: changes by kind, and skips by reason.
 
 const OPS_SHOWN = 8;
 
@@ -22,26 +22,6 @@ function incompleteNote({ latest }) {
   return h("p.warning", sign("?"), `${latest.shortfall[0].toUpperCase()}${latest.shortfall.slice(1)}.`);
 }
 
-function failuresView(device, { q }) {
-  const groups = groupCases(selectCases(device, { q }), (at) => {
-    const outcome = outcomeOf(device, at);
-    return outcome.unexpected || outcome.status.name === "fallback" ? causeKey(outcome) : undefined;
-  });
-  if (groups.length === 0) return emptyNote(q ? "No failure matches." : "No case failed unexpectedly.");
-  const first = (group) => outcomeOf(device, group.first);
-  groups.sort((a, b) => first(b).status.gravity - first(a).status.gravity || b.count - a.count);
-  const drawRow = (group) => {
-    const { status, reason, cause, unexpected } = first(group);
-    const chip = h("td", statusChip(status), !unexpected && h("small", "allowed"));
-    return h("tr", chip, groupCells(device, group, reason ?? cause, { cause: group.key, q }));
-  };
-  return panel(
-    `${counted(sumOfCounts(groups), "case")}, ${counted(groups.length, "cause")}`,
-    "Messages that differ only in numbers, dtype or op are one cause; each row shows one of them.",
-    pagedTable(["Status", "Cause and ops", ">Cases"], groups, drawRow),
-  );
-}
-
 function changesView(device, { q }) {
   if (device.previous < 0) return emptyNote("There is no earlier complete run of this device and selection to compare with.");
   const since = `Since the run of ${moment(device.runs[device.previous].started)}`;
@@ -53,7 +33,11 @@ function changesView(device, { q }) {
     const [tone, mark, word] = worse ? ["bad", "▼", "worse"] : fixed ? ["good", "▲", "better"] : ["quiet", "◆", "other"];
     return h("tr", h("td", h(`span.chip.${tone}`, sign(mark), word)), groupCells(device, group, title, { change: title, q }));
   };
-  return panel(counted(sumOfCounts(groups), "change"), since, pagedTable(["Effect", "Change and ops", ">Cases"], groups, drawRow));
+  const causes = causeGroups(device, selectCases(device, { q, change: "worse" }));
+  return [
+    causes.length > 0 && panel(`${counted(causes.length, "cause")} of regressions`, CAUSES_NOTE, causesTable(device, causes, { q, change: "worse" })),
+    panel(counted(sumOfCounts(groups), "change"), since, pagedTable(["Effect", "Change and ops", ">Cases"], groups, drawRow)),
+  ];
 }
 
 function ageCell(device, { since }) {
@@ -81,7 +65,7 @@ function skipsView(device, { q }) {
   groups.sort((a, b) => rank(a) - rank(b) || first(a).since - first(b).since || b.count - a.count);
   const drawRow = (group) => {
     const outcome = first(group);
-    const cells = groupCells(device, group, outcome.reason ?? outcome.cause, { reason: group.key, q });
+    const cells = groupCells(device, group, outcome.reason, { reason: group.key, q });
     return h("tr", h("td", statusChip(outcome.status)), cells, ageCell(device, outcome), ruleCell(device, outcome));
   };
   return panel(

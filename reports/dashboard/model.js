@@ -2,7 +2,10 @@
 // arrays, so that no view makes an object for each one.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const { statuses, dtypes, devices } = data;
+const { statuses, dtypes, devices: allSeries } = data;
+const peersOf = (device) => allSeries.filter(({ selection }) => selection === device.selection);
+// The views see only the devices of one selection, since the scores of two do not compare.
+let devices = [];
 
 const caseCount = data.families.reduce((sum, family) => sum + family[3].length, 0);
 const familyOf = new Uint32Array(caseCount);
@@ -34,9 +37,11 @@ function unpackRuns(runs, values) {
 }
 
 function unpackDevice(device, index) {
-  const { outcomes, cases, changes } = data.results[index];
+  const { outcomes, cases, changes, ranks, causes, causeCount } = data.results[index];
   for (const outcome of outcomes.slice(1)) outcome.status = statuses[outcome.status];
-  Object.assign(device, { index, outcomes, latest: device.runs.at(-1), worse: 0, fixed: 0 });
+  Object.assign(device, { outcomes, causes, causeCount, latest: device.runs.at(-1), worse: 0, fixed: 0 });
+  device.index = [...new Set(allSeries.map(({ label }) => label))].indexOf(device.label);
+  device.causeOf = unpackRuns(ranks, new Uint16Array(caseCount));
   device.outcomeOf = unpackRuns(cases, new Uint32Array(caseCount));
   device.changeOf = unpackRuns(changes, new Uint8Array(caseCount));
   for (let i = 0; i < changes.length; i += 2) {
@@ -47,7 +52,7 @@ function unpackDevice(device, index) {
 }
 
 unpackCases();
-devices.forEach(unpackDevice);
+allSeries.forEach(unpackDevice);
 
 const idOf = (at) => data.families[familyOf[at]][2] + data.tails[tailOf[at]][1];
 // Null where the device's latest run does not hold the case.
@@ -85,14 +90,14 @@ function wordTest(device, word) {
   const inId = idTest(word);
   const inMessage = device.outcomes.map((outcome) => {
     if (!outcome) return false;
-    const { status, reason, cause, detail } = outcome;
-    outcome.text ??= [reason ?? cause, detail].join("\n").toLowerCase();
+    const { status, reason, detail } = outcome;
+    outcome.text ??= [reason, detail].join("\n").toLowerCase();
     return status.name === word || outcome.text.includes(word);
   });
-  return (at) => inMessage[device.outcomeOf[at]] || inId(at);
+  const inCause = device.causes.map((cause) => cause?.summary.toLowerCase().includes(word));
+  return (at) => inMessage[device.outcomeOf[at]] || inCause[device.causeOf[at]] || inId(at);
 }
 
-const causeKey = (outcome) => (outcome.causeKey ??= `${outcome.status.name} ${outcome.cause ?? ""}`);
 const reasonKey = (outcome) => (outcome.reasonKey ??= `${outcome.status.name} ${outcome.reason ?? ""}`);
 
 // The indexes of the device's cases that pass the filters of the page's address.
@@ -104,13 +109,14 @@ function selectCases(device, { q, op, dtype, status, cause, reason, change }) {
     if (status && !(status === "unexpected" ? outcome.unexpected : outcome.status.name === status)) {
       return false;
     }
-    return (!cause || causeKey(outcome) === cause) && (!reason || reasonKey(outcome) === reason);
+    return !reason || reasonKey(outcome) === reason;
   });
   const opIndex = ops.findIndex(({ key }) => key === op);
   const dtypeIndex = dtypes.indexOf(dtype);
-  const changes = data.changes.map(({ title }) => change === "any" || title === change);
+  const changes = data.changes.map(({ title, worse }) => change === "any" || (change === "worse" && worse) || title === change);
   if (op) tests.unshift((at) => opOf[at] === opIndex);
   if (dtype) tests.unshift((at) => dtypeOf[at] === dtypeIndex);
+  if (cause) tests.unshift((at) => device.causeOf[at] === Number(cause));
   if (change) tests.unshift((at) => device.changeOf[at] && changes[changeOf(device, at)]);
 
   const selected = new Uint32Array(caseCount);

@@ -1,4 +1,4 @@
-// Devices side by side.
+// The devices of one selection, side by side.
 
 function verdictLink(device) {
   const { complete, unexpected, pass } = device.latest;
@@ -30,32 +30,45 @@ function statusCounts(device) {
 }
 
 function changeLine(device) {
-  if (device.previous < 0) return h("p.since", "No earlier run to compare with");
+  if (device.previous < 0) return null;
   const href = addressOf({ view: "changes", device: device.name });
   const worse = h(device.worse ? "span.bad" : "span", `▼ ${number(device.worse)} worse`);
   const fixed = h(device.fixed ? "span.good" : "span", `▲ ${number(device.fixed)} fixed`);
   return h("p.since", h("a", { href }, worse, " ", fixed, " since the last run"));
 }
 
-function deviceCard(device) {
+function deviceCard(device, current) {
   const run = device.latest;
-  const figure = ({ key, title, meaning }) => h("div", { title: meaning }, h("dt", title), h("dd", run[key]));
+  const figure = ({ key, title, meaning }) => {
+    const note = run.unscored && run[`${key}Counts`] ? run.unscored : meaning;
+    return h("div", { title: note }, h("dt", title), h("dd", figureOf(run, key)), h("dd.meaning", note));
+  };
+  const choice = { href: addressOf({ device: device.name }), title: device.label, "aria-current": device === current && "true" };
   return h(
     "article.card",
-    h("div.card-head", h("h2", { title: device.name }, deviceLabel(device)), verdictLink(device)),
-    h("p.facts", [run.hardware, run.torch && `torch ${run.torch}`].filter(Boolean).join(" · ")),
-    h("dl.figures", measures.map(figure)),
-    h("ul.caveats", run.caveats.map((text) => h("li", text))),
-    statusBar(run),
-    statusCounts(device),
+    h(
+      "div.who",
+      h("div.card-head", h("h2", devices.length > 1 ? h("a", choice, deviceLabel(device)) : deviceLabel(device)), verdictLink(device)),
+      h("p.facts", [run.hardware, run.torch && `torch ${run.torch}`].filter(Boolean).join(" · ")),
+      h("ul.caveats", run.caveats.map((text) => h("li", text))),
+    ),
+    h("dl.figures", shownMeasures().map(figure)),
+    h("div.statuses", statusBar(run), statusCounts(device)),
     changeLine(device),
   );
+}
+
+// A depth's cases follow the versions of devgauge and torch.
+function planNote() {
+  if (new Set(devices.map(({ latest }) => latest.planned)).size < 2) return null;
+  return h("p.muted", "These runs planned different numbers of cases, so their scores compare only roughly.");
 }
 
 const partName = ({ suite, backend }) => (backend ? `${suite} · ${backend}` : suite);
 
 function suitesPanel() {
   const names = [...new Set(devices.flatMap(({ parts }) => parts.map(partName)))].sort();
+  if (names.length < 2) return null;
   const cell = (device, name) => {
     const part = device.parts.find((each) => partName(each) === name);
     if (!part) return h("td.muted", "not run");
@@ -82,7 +95,7 @@ function setUpPanel() {
     return h(
       "tr",
       h("th", { scope: "row" }, deviceLabel(device)),
-      h("td", moment(started), h("small", device.selection), h("small", versions.join(", "))),
+      h("td", moment(started), h("small", device.title), h("small", versions.join(", "))),
       h("td", fallbackDetection ?? "not recorded"),
       h("td", badge(device)),
     );
@@ -91,4 +104,7 @@ function setUpPanel() {
   return panel("What was tested", null, table(headings, h("tbody", devices.map(row))));
 }
 
-const overviewView = () => [h("div.cards", devices.map(deviceCard)), trendPanel(), suitesPanel(), setUpPanel()];
+function overviewView(device) {
+  const cards = h(devices.length > 1 ? "div.cards" : "div.cards.alone", devices.map((each) => deviceCard(each, device)));
+  return [cards, planNote(), causesPanel(device), modelsPanel(), trendPanel(), suitesPanel(), setUpPanel()];
+}

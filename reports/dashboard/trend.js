@@ -1,10 +1,19 @@
-// The three percentages over each device's stored runs.
+// The scores over each device's stored runs.
 
 const measures = [
   { key: "pass", title: "Pass", meaning: "passing / attempted" },
   { key: "coverage", title: "Coverage", meaning: "attempted / planned" },
   { key: "score", title: "Score", meaning: "passing / planned" },
+  { key: "ops", title: "Ops", meaning: "whose planned cases all pass" },
+  { key: "models", title: "Models", meaning: "whose recorded calls all pass" },
 ];
+const shownMeasures = () => measures.filter(({ key }) => devices.some(({ runs }) => runs.some((run) => run[key])));
+
+// "61.20%", or "80 of 120" for ops and models.
+function figureOf(run, key) {
+  const counts = run[`${key}Counts`];
+  return counts && !run.unscored ? `${number(counts[0])} of ${number(counts[1])}` : (run[key] ?? "n/a");
+}
 
 // Each device has a shape as well as a colour.
 const markerShapes = [
@@ -22,7 +31,7 @@ const markerShape = (device) => markerShapes[device.index % markerShapes.length]
 function deviceLabel(device) {
   const marker = svg("path", { d: markerShape(device), class: "marker" });
   const attributes = { viewBox: "-6 -6 12 12", class: `key ${seriesClass(device)}`, "aria-hidden": "true" };
-  return h("span.device", svg("svg", attributes, marker), device.name);
+  return h("span.device", svg("svg", attributes, marker), device.label);
 }
 
 const plot = { width: 400, height: 170, left: 42, right: 388, top: 10, bottom: 144 };
@@ -53,13 +62,13 @@ function timeAxis() {
 }
 
 function trendLine(device, key, x, y) {
-  const runs = device.runs.filter((run) => run[key] !== "n/a");
+  const runs = device.runs.filter((run) => (run[key] ?? "n/a") !== "n/a");
   const place = (run) => `${x.place(run, device)},${y.place(parseFloat(run[key]))}`;
   const marker = (run) =>
     svg(
       "path",
       { d: markerShape(device), transform: `translate(${place(run)})`, class: run.complete ? "marker" : "marker hollow" },
-      svg("title", {}, `${device.name}, ${moment(run.started)}: ${run[key]}${run.complete ? "" : " (incomplete)"}`),
+      svg("title", {}, `${device.label}, ${moment(run.started)}: ${run[key]}${run.complete ? "" : " (incomplete)"}`),
     );
   return svg("g", { class: seriesClass(device) }, svg("polyline", { points: runs.map(place).join(" ") }), runs.map(marker));
 }
@@ -86,7 +95,7 @@ function trendChart({ key, title, meaning }) {
 function runsTable() {
   const rows = devices.flatMap((device) => device.runs.map((run) => ({ device, run })));
   rows.sort((a, b) => b.run.started - a.run.started);
-  const headings = ["Device", "Started", "torch", "Labels", ">Pass", ">Coverage", ">Score", ">Unexpected"];
+  const headings = ["Device", "Started", "torch", "Labels", ...shownMeasures().map(({ title }) => `>${title}`), ">Unexpected"];
   return pagedTable(headings, rows, ({ device, run }) =>
     h(
       "tr",
@@ -94,7 +103,7 @@ function runsTable() {
       h("td", moment(run.started), !run.complete && " (incomplete)"),
       h("td", run.torch),
       h("td", run.labels.join(", ")),
-      measures.map(({ key }) => h("td.number", run[key])),
+      shownMeasures().map(({ key }) => h("td.number", figureOf(run, key))),
       h("td.number", number(run.unexpected)),
     ),
   );
@@ -105,7 +114,7 @@ function trendPanel() {
   return panel(
     "Trend",
     h("span.legend", devices.map(deviceLabel)),
-    h("div.charts", measures.map(trendChart)),
+    h("div.charts", shownMeasures().map(trendChart)),
     h("details", h("summary", "Every stored run"), runsTable()),
   );
 }

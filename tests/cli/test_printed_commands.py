@@ -84,16 +84,16 @@ def test_every_report_has_the_same_commands(shown, at_home, home):
     assert set(commands(junit, "rerun: ")) == reruns
     assert set(commands(junit, "smallest: ")) == set(commands(shown, "smallest: "))
     markdown = at_home("report", "out", "--format", "markdown", expect=0)
-    for found in (
-        commands(at_home("gate", "out"), "rerun: "),
-        re.findall("`(devgauge run .*)`", markdown),
-    ):
-        assert len(found) >= 2
-        assert set(found) <= reruns
+    gated = at_home("gate", "out", "--all")
+    assert len(commands(gated, "rerun: ")) >= 2
+    assert set(commands(gated, "rerun: ")) <= reruns
+    found = re.findall("`(devgauge [^`]*)` [|]", markdown)
+    assert len(found) >= 2
+    assert set(found) <= {*commands(gated, "rerun: "), *commands(gated, "repro: ")}
 
 
-def test_the_smallest_scenario_gives_a_script_that_fails(shown, elsewhere, run_program):
-    command = commands(shown, "smallest: ")[0]
+def test_the_first_cause_gives_a_script_that_fails(shown, elsewhere, run_program):
+    command = commands(shown, "repro: ")[0]
     assert " --seed 7 " in command
     script = elsewhere(command, expect=0)
     failed = run_program(sys.executable, "-c", script, env=FAULTS, expect=1)

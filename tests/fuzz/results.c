@@ -5,19 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/groups.h"
+#include "reports/cause_text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
-static dg_status add_to_groups(void *groups, const dg_record *record, dg_error *error) {
+static dg_status add_to_causes(void *causes, const dg_record *record, dg_error *error) {
   (void)error;
-  dg_groups_add(groups, record);
+  (record->status == DG_PASS ? dg_causes_note : dg_causes_add)(causes, record);
   return DG_OK;
 }
 
 static void read_as_run(const dg_text *input) {
   dg_run run = {0};
-  dg_groups groups = {0};
+  dg_causes causes = {0};
   dg_text text = {0};
   dg_error error;
   if (dg_run_parse(input, "run", &run, &error) == DG_OK &&
@@ -26,12 +26,13 @@ static void read_as_run(const dg_text *input) {
   run.device = "acme";
   FILE *file = fmemopen(input->data, input->length, "r");
   if (!file) abort();
-  dg_status status = dg_results_stream(file, "results", true, add_to_groups, &groups, &error);
+  dg_status status = dg_results_stream(file, "results", true, add_to_causes, &causes, &error);
   if (status != DG_OK && status != DG_BAD_INPUT) abort();
-  dg_groups_describe(&groups, &run, SIZE_MAX, &text);
+  dg_causes_find(&causes);
+  dg_causes_describe(&causes, &run, SIZE_MAX, &text);
   fclose(file);
   dg_text_free(&text);
-  dg_groups_free(&groups);
+  dg_causes_free(&causes);
   dg_run_free(&run);
 }
 

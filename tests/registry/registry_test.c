@@ -52,8 +52,8 @@ TEST(maps_merge_and_lists_replace) {
   ck_assert_str_eq(chip->env.items[1].value, "3");
   ck_assert(chip->capabilities.count == 1 && dg_profile_has(chip, "warp"));
   ck_assert(chip->timeout == 5 && chip->fork && !chip->synchronize && !chip->verified);
-  ck_assert(chip->gate.items[0].min_pass == 1 && chip->gate.items[0].min_coverage == 2);
-  ck_assert(chip->gate.items[1].min_pass == 3 && chip->gate.items[1].min_coverage < 0);
+  ck_assert(chip->gate.items[0].percent[0] == 1 && chip->gate.items[0].percent[1] == 2);
+  ck_assert(chip->gate.items[1].percent[0] == 3 && chip->gate.items[1].percent[1] < 0);
   ck_assert_int_eq(chip->computed_as[DG_FLOAT64], DG_FLOAT32);
   ck_assert_str_eq(chip->dynamo_backends.items[1].options, "{\"n\":1,\"s\":\"1\"}");
 

@@ -1,5 +1,6 @@
 /* Seeded properties of records, runs, baselines and the gate. */
 #include "base/file.h"
+#include "model/reason.h"
 #include "reports/changes.h"
 #include "reports/dashboard.h"
 #include "reports/gate.h"

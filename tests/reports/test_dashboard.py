@@ -111,13 +111,17 @@ def page(browser, site):
 
 def test_the_overview_puts_devices_side_by_side(page):
     page.open()
-    assert page.texts(".card dd")[:6] == ["98.05%", "99.35%", "97.41%", *["100.00%"] * 3]
+    assert page.texts(".card dd:not(.meaning)")[:8] == [
+        *["98.05%", "99.35%", "97.41%", "1 of 4"],
+        *["100.00%", "100.00%", "100.00%", "1 of 1"],
+    ]
+    assert page.texts(".panel h2")[0] == "What to fix first on acme"
     assert page.texts(".card .caveats")[1].startswith("no fallback detection")
     assert page.texts(".card .chip") == ["✕ 3 unexpected", "✓ nothing unexpected", "? incomplete"]
     assert page.texts(".since")[0] == "▼ 3 worse ▲ 1 fixed since the last run"
     assert "dynamo · inductor" in page.texts("tbody th")
     assert "none" in page.texts("td")
-    line = page.browser.find_elements(By.CSS_SELECTOR, "figure:last-child .series-0 title")
+    line = page.browser.find_elements(By.CSS_SELECTOR, "figure:nth-child(3) .series-0 title")
     assert [point.get_attribute("textContent") for point in line] == [
         "acme, 2026-01-01 00:00 UTC: 98.70%",
         "acme, 2026-01-11 00:00 UTC: 98.06%",
@@ -127,12 +131,12 @@ def test_the_overview_puts_devices_side_by_side(page):
 
 def test_failures_lead_down_to_one_case_whose_link_keeps_the_view(page):
     page.open(view="failures")
-    assert page.texts("tbody tr") == [
-        "‼ crash because of crash cond1 1",
-        "✕ fail 35 of 35 values differ add1 mul1 2",
-    ]
-    page.click("35 of 35")
-    page.wait_for(".panel h2", "2 cases")
+    assert page.texts(".panel h2")[0].startswith("3 cases, ")
+    assert "‼ crash or hang" in page.texts(".cause .chip")
+    page.browser.find_element(By.XPATH, "//tr[.//span[@class='op'][.='add']]//a").click()
+    page.wait_for(".finding .op", "add")
+    assert page.texts(".finding code")[0].startswith("devgauge repro --device acme ")
+    listed = page.texts(".panel h2")
     page.click(BROKEN)
     page.wait_for("dialog[open] h2", BROKEN)
     page.browser.refresh()
@@ -141,7 +145,36 @@ def test_failures_lead_down_to_one_case_whose_link_keeps_the_view(page):
     assert page.texts("dialog code")[0] == f"devgauge run --device acme --case '{BROKEN}'"
     page.browser.back()
     page.wait_for("dialog:not([open]) h2", BROKEN)
-    assert page.texts(".panel h2") == ["2 cases"]
+    assert page.texts(".panel h2") == listed
+
+
+def test_levels_lead_and_other_selections_are_never_beside_them(page, devgauge, tmp_path):
+    level = {"selection": {"level": "inference", "level_version": 1}}
+    calls = {f"models/{name}/mm/float32/a": "pass" for name in ("bert", "llama", "vit")}
+    worse = calls | {"models/llama/mm/float32/a": "fail", "models/vit/mm/float32/a": "skip"}
+    models = {"selection": {"suites": ["models"]}}
+    runs = [
+        write_run(tmp_path / "a", worse, **models),
+        write_run(tmp_path / "b", calls, device="bolt", **models),
+        write_run(tmp_path / "c", {GONE: "pass"}, started="2026-01-01T00:00:00Z", **level),
+        write_run(tmp_path / "d", {GONE: "fail"}, started="2026-01-02T00:00:00Z", **level),
+    ]
+    devgauge("report", *runs, "--format=html", "--out=page.html")
+    page.url = (tmp_path / "page.html").as_uri()
+    page.open()
+    assert page.texts(".selection strong") == ["Level inference v1"]
+    assert page.texts(".card h2") == ["acme"]
+    assert page.texts("figcaption strong") == ["Pass", "Coverage", "Score", "Ops"]
+    assert len(page.browser.find_elements(By.CSS_SELECTOR, "figure:first-child title")) == 2
+    assert page.texts(".matrix tbody tr") == [
+        "bert ✓ all recorded calls pass ✓ all recorded calls pass",
+        "llama ✕ 0 of 1 pass ✓ all recorded calls pass",
+        "vit ◔ partly tested: 0 pass ✓ all recorded calls pass",
+    ]
+    page.click("--suite models")
+    page.wait_for(".card h2", "bolt")
+    assert page.texts("figure") == []
+    assert page.texts(".card dd:not(.meaning)")[4::5] == ["1 of 3", "3 of 3"]
 
 
 def test_a_rerun_command_is_quoted_for_the_shell(page):
@@ -153,7 +186,8 @@ def test_a_rerun_command_is_quoted_for_the_shell(page):
 
 def test_changes_since_the_last_run(page):
     page.open(view="changes")
-    assert page.texts("a.message") == [
+    assert page.texts(".panel h2")[0].endswith("of regressions")
+    assert page.texts("tr:not(.cause) a.message") == [
         "New failures",
         "Passed before, and now gone",
         "Failures in added cases",
@@ -245,6 +279,8 @@ def test_a_flood_of_messages_is_shortened_and_says_so(page, devgauge, tmp_path):
 
 def test_each_device_has_a_badge(site):
     badges = {path.name: ElementTree.parse(path).getroot()[0].text for path in site.glob("*.svg")}
-    assert badges.pop("badge-cpu.svg") == "cpu: pass 100.00%, coverage 100.00%, score 100.00%"
-    assert badges.pop("badge-acme.svg").endswith("score 97.41%, 3 unexpected")
+    assert badges.pop("badge-cpu.svg") == (
+        "cpu: pass 100.00%, coverage 100.00%, score 100.00%, ops 1/1"
+    )
+    assert badges.pop("badge-acme.svg").endswith("score 97.41%, ops 1/4, 3 unexpected")
     assert ["incomplete" in title for title in badges.values()] == [True]

@@ -48,8 +48,21 @@ def test_the_profile_and_rules_can_allow_a_fallback_and_an_xpass(gate):
 def test_a_failure_is_shown_with_its_cause_and_rerun_command(gate):
     results = [record(f"dynamo/cond/float32/{n}", "fail", reason=f"{n} differ") for n in (1, 20)]
     shown = gate(results, expect=1, rerun_options=["--seed", "7"])
-    assert "2 cases of cond share this cause, in float32" in shown
+    assert "1 cause of 2 unexpected results:\n" in shown
+    assert "2 cases of cond, in float32" in shown
     assert "devgauge run --device acme --seed 7 --case dynamo/cond/float32/1" in shown
+
+
+def test_the_ten_most_harmful_causes_lead_and_the_rest_are_counted(gate, baseline, devgauge):
+    ops = ["sin", "cos", "tan", "exp", "log", "mm", "cat", "sum", "abs", "neg", "div", "mul"]
+    results = {f"core/{op}/float32/dense": "missing" for op in ops} | {COND: "crash"}
+    known = baseline(dict.fromkeys(results, "pass"))
+    shown = [gate(results, expect=1), gate(results, *known, expect=1)]
+    for text in (*shown, devgauge("diff", "before", "out", expect=1).stdout):
+        assert "the most harmful first:\n 1. crash or hang: " in text
+        assert "\n10. missing kernel: " in text
+        assert "\n... and 3 more causes, of 3 cases: 3 missing kernel\n" in text
+    assert "\n13. missing kernel: " in gate(results, "--all", expect=1)
 
 
 def test_minimums_are_compared_unrounded(gate):

@@ -123,7 +123,9 @@ def test_markdown_shows_the_latest_run_and_what_got_worse(devgauge, tmp_path):
     page = devgauge("report", "new", "old", "--format", "markdown").stdout
     assert "| `acme` | all | 66.66% | 100.00% | 66.66% | 3 | 1 |" in page
     assert "**1 worse**" in page
-    assert "| crash | `add` | 1 | `because of crash` |" in page
+    assert re.search(
+        r"#### Regressions.*\n\n.*\n.*\n\| 1 \| crash or hang \| .* \| `add` \| 1 \|", page
+    )
     assert "Fallback detection: `counter`" in page
 
 
@@ -132,7 +134,7 @@ def test_markdown_fits_in_a_comment(devgauge, tmp_path):
     folders = [write_run(tmp_path / name, results, device=name) for name in "abcdefgh"]
     page = devgauge("report", *folders, "--format", "markdown").stdout
     assert len(page) < 65536
-    assert page.count("#### Unexpected results") == 8
+    assert page.count("#### Unexpected results, by cause") == 8
 
 
 def test_messages_stay_text_in_junit_and_crcr(report):
@@ -155,7 +157,7 @@ def test_messages_stay_text_in_markdown(report):
     page = report("markdown", hostile_run(), device=HOSTILE, hardware=HOSTILE)
     assert "</script><img" in page
     assert not re.search(r"[<@\[]|calc|# f", re.sub(r"`[^`\n]+`", "", page))
-    assert {line.count("|") for line in page.split("\n") if line.startswith("|")} == {6, 8}
+    assert {line.count("|") for line in page.split("\n") if line.startswith("|")} == {8, 10}
 
 
 def test_raw_bad_bytes_never_reach_the_terminal(devgauge, tmp_path):

@@ -13,6 +13,8 @@ HOSTILE = (
 def record(case, status="pass", **fields):
     """A result whose suite, op, dtype and backend are read from its id."""
     suite, name, *rest = case.split("/")
+    if suite == "models":
+        name, *rest = rest
     line = {"id": case, "suite": suite, "op": name.split(".")[0].rstrip("_"), "dtype": None}
     if rest and rest[0].startswith(("float", "int")):
         line["dtype"] = rest[0]
