@@ -57,7 +57,7 @@ def write_scripts(run: Record, cases: list[str], options: argparse.Namespace, in
     _repro.start(run["device"], options.registry, options.trace)
     for number, case in enumerate(cases):
         try:
-            (into / f"{number}.py").write_bytes(_repro.script(case, run["seed"]))
+            (into / f"{number}.py").write_bytes(_repro.script(case, run["seed"], options.check))
         except _repro.Refusal as refusal:
             (into / f"{number}.log").write_text(refusal.args[1])
 
@@ -118,6 +118,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="of the draw")
     parser.add_argument("--registry", action="append", default=[])
     parser.add_argument("--trace")
+    parser.add_argument("--check", choices=["all"], help="for the long scripts")
     parser.add_argument("--keep", type=Path, help="a new folder for the scripts and their output")
     parser.add_argument(
         "--fresh",

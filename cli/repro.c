@@ -5,6 +5,7 @@
 #include "harness/cache.h"
 #include "harness/ops/op_case.h"
 #include "reports/run.h"
+#include "tools/repro/script.h"
 
 static dg_status check_id(const dg_arguments *arguments, const dg_context *context,
                           dg_error *error) {
@@ -33,6 +34,8 @@ static dg_status check_id(const dg_arguments *arguments, const dg_context *conte
 static dg_status repro(const dg_arguments *arguments, dg_error *error) {
   const char *device = NULL, *cache = NULL;
   dg_context context = {0};
+  dg_check check = DG_CHECK_USUAL;
+  DG_TRY(dg_check_parse(dg_argument(arguments, "--check"), &check, error));
   DG_TRY(dg_argument_required(arguments, "--device", &device, error));
   dg_status status = dg_options_context(arguments, &context, error);
   if (status == DG_OK) status = check_id(arguments, &context, error);
@@ -45,6 +48,8 @@ static dg_status repro(const dg_arguments *arguments, dg_error *error) {
 static const dg_option options[] = {
     {"--device", "NAME", "the profile; its hardware is not needed", false},
     {"--seed", "N", "the run's seed", false},
+    {"--check", "WHAT", "only that check: values, operands, call, error or fallback; or all",
+     false},
     {"--trace", "FILE", "the trace, for one of its cases", false},
     {0},
 };

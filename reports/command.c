@@ -24,6 +24,21 @@ void dg_command_begin(dg_text *command, const char *verb, const char *device,
   }
 }
 
+void dg_command_add_check(dg_text *command, dg_verdict status, dg_symptom symptom) {
+  static const char *const CHECKS[DG_SYMPTOM_COUNT] = {
+      [DG_WRONG_VALUES] = "values",    [DG_NAN] = "values",
+      [DG_NAN_LOST] = "values",        [DG_ZERO_SIGN] = "values",
+      [DG_NOT_WRITTEN] = "values",     [DG_WRONG_DTYPE] = "values",
+      [DG_WRONG_SHAPE] = "values",     [DG_INPUT_CHANGED] = "operands",
+      [DG_OUT_OF_BOUNDS] = "operands", [DG_ALIASED] = "operands",
+      [DG_EXCEPTION] = "call",         [DG_NO_ERROR] = "error"};
+  bool ends = status == DG_CRASH || status == DG_TIMEOUT || status == DG_MISSING;
+  dg_command_add_option(command, "--check",
+                        status == DG_FALLBACK ? "fallback"
+                        : ends                ? "call"
+                                              : CHECKS[symptom]);
+}
+
 void dg_run_rerun_command(const dg_run *run, const dg_record *record, dg_text *command) {
   if (!record->node) {
     dg_command_begin(command, "run", run->device, &run->rerun_options);

@@ -127,6 +127,8 @@ void dg_diagnose(dg_judge *judge, const dg_scenario *failed, const char *text,
   shrink(&q);
   dg_text_add(&seen->detail, "\nsmallest: ");
   dg_command_begin(&seen->detail, "repro", judge->device->profile->name, rerun_options);
+  dg_command_add_check(&seen->detail, DG_FAILED,
+                       seen->facts.exception == DG_CALL_OK ? seen->facts.symptom : DG_EXCEPTION);
   dg_text_add(&seen->detail, " ");
   dg_text_printf(&seen->evidence[DG_SMALLEST], "core/%s/%s/%s",
                  spec->row->forms[failed->form]->name, dg_dtype_table[spec->dtype].name,

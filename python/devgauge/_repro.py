@@ -47,14 +47,19 @@ def _with_own_hooks(text: bytes) -> bytes:
     """Copies in the hooks that devgauge ships for a profile, so that the script stands alone."""
     for module in dict.fromkeys(found[1] for found in _OWN_HOOK.finditer(text)):
         source = Path(__file__).with_name("_vendors") / f"{module.decode()}.py"
-        code = ast.unparse(ast.Module(ast.parse(source.read_bytes()).body[1:], []))  # no docstring
+        used = {found[2].decode() for found in _OWN_HOOK.finditer(text)}
+        _docstring, *statements = ast.parse(source.read_bytes()).body
+        kept = [it for it in statements if not isinstance(it, ast.FunctionDef) or it.name in used]
+        code = ast.unparse(ast.Module(kept, []))
         line = text.rindex(b"\n", 0, text.index(b'"devgauge._vendors.' + module + b":")) + 1
         text = text[:line] + code.encode() + b"\n\n" + text[line:]
-    return _OWN_HOOK.sub(rb"\2", text)
+    text = _OWN_HOOK.sub(rb"\2", text)
+    return text if b"pkgutil." in text else re.sub(rb"pkgutil, |, pkgutil", b"", text, count=1)
 
 
-def script(case: str, seed: int = 0) -> bytes:
-    status = _library.load().dg_repro_write(os.fsencode(case), ctypes.c_uint64(seed))
+def script(case: str, seed: int = 0, check: str | None = None) -> bytes:
+    write = _library.load().dg_repro_write
+    status = write(os.fsencode(case), ctypes.c_uint64(seed), check and os.fsencode(check))
     return _with_own_hooks(_answer(status))
 
 
@@ -62,6 +67,7 @@ def main() -> int:
     parser = argparse.ArgumentParser()
     parser.add_argument("id")
     parser.add_argument("--device")
+    parser.add_argument("--check")
     parser.add_argument("--trace")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--registry", action="append", default=[])
@@ -70,7 +76,7 @@ def main() -> int:
     os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"
     try:
         start(options.device, options.registry, options.trace)
-        sys.stdout.buffer.write(script(options.id, options.seed))
+        sys.stdout.buffer.write(script(options.id, options.seed, options.check))
     except Refusal as refusal:
         status, reason = refusal.args
         print(f"devgauge: {reason}", file=sys.stderr)

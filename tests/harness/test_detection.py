@@ -4,7 +4,9 @@ import shlex
 import sys
 
 import pytest
+import sim_process
 from planted import FAULTS, PHRASES
+from repro_scripts import outcomes
 
 
 def selecting(cases):
@@ -36,9 +38,22 @@ def test_the_printed_command_gives_a_smaller_script_that_fails(faulty, run_progr
     words = shlex.split(detail.partition("smallest: devgauge ")[2])
     assert words[-1].endswith("out=transposed,d0=2,d1=2")
     script = devgauge(*words).stdout
-    assert len(script.splitlines()) < 120
+    assert len(script.splitlines()) <= 20
+    assert script.count("assert") == 1
     done = run_program(sys.executable, "-c", script, env={"SIM_FAULTS": FAULTS}, expect=1)
-    assert "AssertionError: got" in done.stderr
+    assert "AssertionError" in done.stderr
+
+
+def test_each_printed_check_fails_with_the_fault_and_passes_without(faulty):
+    checks = {}
+    for record in faulty.values():
+        if words := shlex.split((record.get("detail") or "").partition("smallest: ")[2]):
+            checks[words[-1]] = words[-2] if "--check" in words else None
+    assert {"values", "operands", None} <= set(checks.values())
+    for faults, outcome in ((FAULTS, "AssertionError"), ("", "ok")):
+        words = [list(checks), None, "sim", (), checks]
+        ended = sim_process.call({"SIM_FAULTS": faults}, outcomes, *words)
+        assert {case: it for case, it in ended.items() if not it.startswith(outcome)} == {}
 
 
 @pytest.mark.parametrize(

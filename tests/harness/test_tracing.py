@@ -73,7 +73,7 @@ def test_saved_statistics_fit_the_input_where_no_running_ones_are_kept(devgauge,
     trace = write_file("untracked.trace", "".join(f"{json.dumps(line)}\n" for line in lines))
     case = devgauge("list", "--device=sim", "--trace", trace).stdout.strip()
     script = devgauge("repro", case, "--device=sim", "--trace", trace).stdout
-    values = re.search(r"save_invstd = listed.*?\[16\], (.*?)\)", script, re.S)[1]
+    values = re.search(r"save_invstd = torch.tensor\((.*?)\)", script, re.S)[1]
     assert min(json.loads(values)) > 0
 
 

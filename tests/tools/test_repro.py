@@ -123,8 +123,10 @@ def others_than(wanted, results):
     return {case: outcome for case, outcome in results.items() if not outcome.startswith(wanted)}
 
 
-def test_scripts_fail_on_each_kind_of_fault():
-    results = sim_process.call({"SIM_FAULTS": FAULTS}, outcomes, list(PHRASES))
+@pytest.mark.parametrize("check", [None, "all"])
+def test_scripts_fail_on_each_kind_of_fault(check):
+    words = [list(PHRASES), None, "sim", (), check]
+    results = sim_process.call({"SIM_FAULTS": FAULTS}, outcomes, *words)
     assert others_than("AssertionError", results) == {}
 
 
@@ -183,10 +185,25 @@ def test_scripts_follow_the_profile_to_the_edge_of_its_tolerance(devgauge, run_d
     results = run_device("patched", "--registry", vendor, *words, "--jobs", 1, expect=1)
     assert all({results.statuses[case] for case in sweep} >= {"pass", "fail"} for sweep in sweeps)
     assert hooked.items() <= results.statuses.items()
-    scripts = sim_process.call({}, outcomes, cases, None, "patched", [str(vendor)])
+    checks = dict.fromkeys(cases) | {"core/cos/float32/dense": "fallback"}
+    scripts = sim_process.call({}, outcomes, cases, None, "patched", [str(vendor)], checks)
     assert {case: outcome == "ok" for case, outcome in scripts.items()} == {
         case: status == "pass" for case, status in results.statuses.items()
     }
+
+
+def test_one_check_fails_for_its_own_fault_alone():
+    checks = {
+        "core/mm/float32/dense": "call",
+        "core/gather/float32/index=out_of_range": "error",
+        "core/relu/float32/dense": "fallback",
+        "core/cosh/float32/dense": "operands",
+    }
+    faults = {"SIM_FAULTS": "missing:mm,unchecked_index:gather,fallback:relu,input_mutated:cosh"}
+    words = [list(checks), None, "sim", (), checks]
+    assert "ok" not in sim_process.call(faults, outcomes, *words).values()
+    faults = {"SIM_FAULTS": "wrong_value:mm,wrong_value:gather,wrong_value:relu,wrong_value:cosh"}
+    assert set(sim_process.call(faults, outcomes, *words).values()) == {"ok"}
 
 
 def test_a_refusal_counts_only_where_the_plain_call_works_on_the_device():
@@ -200,19 +217,21 @@ def test_a_refusal_counts_only_where_the_plain_call_works_on_the_device():
 
 
 @pytest.mark.parametrize(
-    ("device", "fault", "code"),
+    ("device", "fault", "check", "code"),
     [
-        ("sim", "segfault:neg", 1),
-        ("impatient", "hang:neg", 1),
-        ("leaving", "", 1),
-        ("wrong_mode", "", 1),  # a reference that it reached would be as wrong
-        ("unloadable", "", 125),
-        ("crashing", "", 125),
+        ("sim", "segfault:neg", None, 1),
+        ("impatient", "hang:neg", None, 1),
+        ("wrong_mode", "", None, 1),  # a reference that it reached would be as wrong
+        ("leaving", "", "all", 1),
+        ("unloadable", "", "all", 125),
+        ("crashing", "", "all", 125),
     ],
 )
-def test_the_exit_code_suits_git_bisect(run_program, write_file, vendor, device, fault, code):
-    case = "core/neg/float32/dense"
-    script = write_file("bug.py", sim_process.call({}, text_of, case, None, device, [str(vendor)]))
+def test_the_exit_code_suits_git_bisect(
+    run_program, write_file, vendor, device, fault, check, code
+):
+    words = ["core/neg/float32/dense", None, device, [str(vendor)], check]
+    script = write_file("bug.py", sim_process.call({}, text_of, *words))
     run_program(sys.executable, script, env={"SIM_FAULTS": fault}, expect=code, timeout=100)
 
 

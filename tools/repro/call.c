@@ -6,22 +6,26 @@
 static void say_argument(dg_writer *w, const dg_parameter *parameter, dg_value value,
                          bool on_device) {
   if (value.kind == DG_VALUE_DEVICE) {
-    SAY(w, "%s", on_device && value.integer ? "device" : "torch.device(\"cpu\")");
+    SAY(w, "%s", on_device && value.integer ? w->device : "torch.device(\"cpu\")");
   } else if (value.kind == DG_VALUE_STRING && !dg_starts_with(parameter->type, "str")) {
     SAY(w, "torch.%s", value.string);
   } else {
-    bool casts = value.kind == DG_VALUE_DTYPE && !on_device;
+    bool for_cpu = value.kind == DG_VALUE_DTYPE && !on_device;
+    bool casts = for_cpu && w->cpu_dtypes == DG_DTYPES_BY_CAST;
+    if (for_cpu && w->cpu_dtypes == DG_DTYPES_WIDE && dg_dtype_is_inexact(value.dtype))
+      value.dtype =
+          dg_dtype_table[value.dtype].kind == DG_KIND_COMPLEX ? DG_COMPLEX128 : DG_FLOAT64;
     SAY(w, "%s", casts ? "cast(" : "");
     dg_python_value(w->text, w->space, value);
     SAY(w, "%s", casts ? ")" : "");
   }
 }
 
-/* `given` spells the arguments that hold tensors. */
-static void say_call(dg_writer *w, const dg_schema *form, const char *const *given,
-                     bool on_device) {
+const char *dg_script_call_text(dg_writer *w, const dg_schema *form, const char *const *given,
+                                bool on_device) {
   bool by_keyword = false;
-  SAY(w, "returned = ");
+  dg_text call = {0}, *outer = w->text;
+  w->text = &call;
   dg_python_overload(w->text, form->name);
   SAY(w, "(");
   for (int i = 0, written = 0; i < (int)form->parameters.count; i++) {
@@ -34,7 +38,15 @@ static void say_call(dg_writer *w, const dg_schema *form, const char *const *giv
     if (given[i]) SAY(w, "%s", given[i]);
     if (!given[i]) say_argument(w, parameter, value, on_device);
   }
-  SAY(w, ")\n");
+  const char *text = SPELL(w, "%s)", dg_text_string(&call));
+  dg_text_free(&call);
+  w->text = outer;
+  return text;
+}
+
+static void say_call(dg_writer *w, const dg_schema *form, const char *const *given,
+                     bool on_device) {
+  SAY(w, "returned = %s\n", dg_script_call_text(w, form, given, on_device));
 }
 
 static const char *appended(dg_writer *w, const char *items, const char *item) {

@@ -67,7 +67,7 @@ DG_API dg_status dg_repro_open(const char *cache, const char **layers, int layer
   return answered(open_session(cache, &names, device, trace, &error), &error);
 }
 
-DG_API dg_status dg_repro_write(const char *id, uint64_t seed) {
+DG_API dg_status dg_repro_write(const char *id, uint64_t seed, const char *check) {
   dg_phase phase = DG_PHASE_HOST;
   dg_device device = {
       .torch = dg_worker_bridge(), .profile = session.context.profile, .phase = &phase};
@@ -77,7 +77,8 @@ DG_API dg_status dg_repro_write(const char *id, uint64_t seed) {
   dg_error error;
   dg_text_clear(&session.answer);
   dg_workspace_reset(&space, device.torch);
-  dg_status status = find_case(seed, &space, &test, &error);
+  dg_status status = dg_check_parse(check, &test.check, &error);
+  if (status == DG_OK) status = find_case(seed, &space, &test, &error);
   if (status == DG_OK) {
     judge.tolerance = ruled_tolerance(id, &test.scenario);
     status = dg_script_write(&judge, &test, &session.answer, &error);

@@ -1,4 +1,4 @@
-/* What every script has: its exit status, and the device's start as _device.py makes it. */
+/* What every long script has: its exit status, and the profile's hooks. */
 #include <string.h>
 
 #include "base/system.h"
@@ -8,96 +8,29 @@
 /* As the executor's. */
 enum { MOST_POISONED = 1 << 16 };
 
-static void add_callable(dg_text *text, const char *name) {
-  dg_text_add(text, "pkgutil.resolve_name(");
-  dg_python_string(text, name);
-  dg_text_add(text, ")");
-}
-
-static void add_environment(const dg_profile *profile, dg_text *text) {
-  dg_text_add(text, "os.environ[\"TORCH_DEVICE_BACKEND_AUTOLOAD\"] = \"0\"\n");
-  for (size_t i = 0; i < profile->env.count; i++) {
-    bool inherits = dg_equal(profile->env.items[i].name, profile->visible_devices_env);
-    dg_text_add(text, inherits ? "os.environ.setdefault(" : "os.environ[");
-    dg_python_string(text, profile->env.items[i].name);
-    dg_text_add(text, inherits ? ", " : "] = ");
-    dg_python_string(text, profile->env.items[i].value);
-    dg_text_add(text, inherits ? ")\n" : "\n");
-  }
-}
-
-static void add_imports(const dg_profile *profile, dg_text *text) {
-  if (profile->autoload) {
-    dg_text_add(text, "os.environ[\"TORCH_DEVICE_BACKEND_AUTOLOAD\"] = \"1\"\n");
-    dg_text_add(text, "torch._import_device_backends()\n");
-  }
-  for (size_t i = 0; i < profile->imports.count; i++) {
-    const char *module = profile->imports.items[i];
-    if (!module[strspn(module, "abcdefghijklmnopqrstuvwxyz_.")]) {
-      dg_text_printf(text, "import %s\n", module);
-      continue;
-    }
-    dg_text_add(text, "__import__(");
-    dg_python_string(text, module);
-    dg_text_add(text, ")\n");
-  }
-}
-
-static void add_hooks(const dg_profile *profile, const char *trial, dg_text *text) {
-  dg_text_add(text, "wait = ");
-  if (profile->synchronize) {
-    add_callable(text, profile->synchronize);
-  } else {
-    dg_text_add(text, "getattr(getattr(torch, device.type, None), \"synchronize\", lambda: None)");
-  }
+static void add_hooks(const dg_profile *profile, const char *calls, dg_text *text) {
+  dg_arena arena = {0};
+  dg_text_printf(text, "wait = %s\n",
+                 profile->synchronize
+                     ? dg_script_callable(profile, profile->synchronize, &arena)
+                     : "getattr(getattr(torch, device.type, None), \"synchronize\", lambda: None)");
   if (profile->fallback_counter) {
-    dg_text_add(text, "\nfallback_count = ");
-    add_callable(text, profile->fallback_counter);
+    dg_text_printf(text, "fallback_count = %s\n",
+                   dg_script_callable(profile, profile->fallback_counter, &arena));
   }
-  if (strstr(trial, "reseed(")) {
-    dg_text_add(text, "\nreseed = lambda number: (torch.manual_seed(number), ");
-    if (profile->seed) add_callable(text, profile->seed);
-    dg_text_add(text, profile->seed ? "(number))" : ")");
+  if (strstr(calls, "reseed(")) {
+    dg_text_printf(text, "reseed = lambda number: (torch.manual_seed(number), %s%s)\n",
+                   profile->seed ? dg_script_callable(profile, profile->seed, &arena) : "",
+                   profile->seed ? "(number)" : "");
   }
-  dg_text_add(text, "\n");
-}
-
-static void add_device(const dg_profile *profile, dg_text *text) {
-  if (profile->device_env) {
-    dg_text_add(text, "listing = os.getenv(");
-    dg_python_string(text, profile->device_env);
-    dg_text_add(text, ") or os.getenv(");
-    dg_python_string(text, profile->visible_devices_env ? profile->visible_devices_env : "");
-    dg_text_add(text, ") or \"0\"\nos.environ[");
-    dg_python_string(text, profile->device_env);
-    dg_text_add(text, "] = listing.replace(\",\", \" \").split()[0]\n");
-  }
-  dg_text_printf(text, "device = torch.device(torch.empty(1, device=\"%s:0\").device)\n",
-                 profile->device_type);
-  if (!profile->tf32 && profile->tf32_switch) {
-    const char *path = strchr(profile->tf32_switch, ':');
-    dg_text_printf(text, "pkgutil.resolve_name(\"%.*s\").%s = False\n",
-                   (int)(path - profile->tf32_switch), profile->tf32_switch, path + 1);
-  }
+  dg_arena_free(&arena);
 }
 
 static void add_start(const dg_profile *profile, const dg_scenario *scenario, const char *calls,
                       dg_text *text) {
   dg_text_add(text,
               "\n# Only now is the device loaded, so that it cannot change the CPU's answers.\n");
-  add_imports(profile, text);
-  if (!profile->tf32 && scenario->spec.row->mixes)
-    dg_text_add(text, "torch.backends.cudnn.allow_tf32 = False\n");
-  if (profile->setup) {
-    add_callable(text, profile->setup);
-    dg_text_add(text, "()\n");
-  }
-  if (profile->present_if) {
-    dg_text_add(text, "present = ");
-    add_callable(text, profile->present_if);
-    dg_text_add(text, "\nassert present() if callable(present) else present, \"it is absent\"\n");
-  }
-  add_device(profile, text);
+  dg_script_load(profile, scenario->spec.row, false, text);
   add_hooks(profile, calls, text);
   if (dg_input_spec_elements(&scenario->spec) <= MOST_POISONED)
     dg_text_printf(text, "%s  # new memory holds no old answer\n", dg_heap_fill_in_python());
@@ -134,7 +67,8 @@ void dg_script_frame(const dg_profile *profile, const char *id, const dg_scenari
               "\nstatus = mmap.mmap(-1, 1)  # shared with a child, which does the work and may "
               "crash\nstatus[0] = 125\nif child := os.fork():\n    os.waitpid(child, 0)\n    "
               "raise SystemExit(status[0])\nfaulthandler.enable()\n");
-  add_environment(profile, script);
+  dg_text_add(script, "os.environ[\"TORCH_DEVICE_BACKEND_AUTOLOAD\"] = \"0\"\n");
+  dg_script_environment(profile, script);
   dg_text_add(script, "import torch\n");
   dg_script_helpers(dg_text_string(&body), script);
   dg_text_add(script, dg_text_string(&body));

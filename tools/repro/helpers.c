@@ -35,7 +35,7 @@ static bool uses(const char *code, const char *definition) {
   for (const char *at = code; (at = memmem(at, (size_t)(end - at), name, length)); at++) {
     bool continues =
         at > code && (isalnum_l((unsigned char)at[-1], dg_c_locale()) || strchr("_.", at[-1]));
-    if (!continues && strchr("(),.\n", at[length])) return true;
+    if (!continues && strchr("(),.]}\n", at[length])) return true;
   }
   return false;
 }
@@ -55,9 +55,16 @@ static void choose(const char *start, const char *body, dg_text *users, dg_text 
   dg_text_free(&own);
 }
 
-void dg_script_helpers(const char *body, dg_text *script) {
-  dg_text users = {0};
-  dg_text_add(script, "aten, inf, nan = torch.ops.aten, float(\"inf\"), float(\"nan\")\n");
-  choose(dg_asset_helpers_py_in, body, &users, script);
+bool dg_script_helpers(const char *body, dg_text *script) {
+  dg_text users = {0}, chosen = {0};
+  choose(dg_asset_helpers_py_in, body, &users, &chosen);
+  bool any = chosen.length > 0;
+  const char *code = dg_text_string(&users);
+  dg_text_add(script, uses(code, "inf ") || uses(body, "inf ") || uses(body, "nan ")
+                          ? "aten, inf, nan = torch.ops.aten, torch.inf, torch.nan\n"
+                          : "aten = torch.ops.aten\n");
+  dg_text_add(script, dg_text_string(&chosen));
   dg_text_free(&users);
+  dg_text_free(&chosen);
+  return any;
 }

@@ -6,11 +6,11 @@
 #include <string.h>
 
 #include "base/locale/c_locale.h"
+#include "opinfo/values.h"
 #include "tools/repro/packed.h"
 
-/* Up to MOST_LISTED values are written out, and more are packed. Of those that are too many for
- * that, a POOL is sampled and a few are kept. */
-enum { MOST_LISTED = 512, POOL = 31, MOST_KEPT = 8, LINE = 88 };
+/* Of values that are too many, a POOL is sampled and a few are kept. */
+enum { POOL = 31, MOST_KEPT = 8 };
 
 void dg_python_string(dg_text *text, const char *string) {
   /* A JSON string is a Python one. */
@@ -70,17 +70,13 @@ static void add_element(dg_text *text, const dg_array *array, int64_t index) {
     add_complex(text, parts, info->real);
   } else if (info->kind == DG_KIND_FLOAT) {
     add_real(text, parts[0], array->dtype);
+  } else if (array->dtype == DG_BOOL) {
+    dg_text_add(text, parts[0] != 0 ? "True" : "False");
   } else if (array->dtype == DG_INT64) {
     dg_text_printf(text, "%" PRId64, ((const int64_t *)array->data)[index]);
   } else {
     dg_text_printf(text, "%.0f", parts[0]);
   }
-}
-
-static void add_comma(dg_text *text) {
-  const char *line = strrchr(text->data, '\n');
-  dg_text_add(text,
-              text->data + text->length - (line ? line : text->data) > LINE ? ",\n    " : ", ");
 }
 
 /* The last values, which may decide a reduction, and the first that are not finite. */
@@ -90,7 +86,7 @@ static void add_kept(dg_text *text, const dg_array *array, int64_t count) {
   for (int64_t i = 0, special = 0, written = 0; i < count; i++) {
     if (i < count - MOST_KEPT && (special == MOST_KEPT || read_element(array, i, parts))) continue;
     special += i < count - MOST_KEPT;
-    if (written++) add_comma(text);
+    if (written++) dg_text_add(text, ", ");
     dg_text_printf(text, "%" PRId64 ": ", i);
     add_element(text, array, i);
   }
@@ -127,38 +123,58 @@ static void choose_pool(const dg_array *array, int64_t pool[POOL]) {
   for (int i = 0; i < POOL; i++) pool[i] = survey[i * EACH + EACH / 2].index;
 }
 
-static void add_array(dg_text *text, dg_workspace *space, const dg_array *array) {
-  int64_t count = dg_array_count(array);
-  if (!array->data) count = 0;
-  bool sampled = count > MOST_LISTED;
-  if (sampled && dg_can_pack(array)) {
-    open_call(text, space, "packed", array);
-    dg_pack(text, array);
-    dg_text_add(text, ")");
+const char *dg_python_dtype(dg_dtype dtype, dg_arena *arena) {
+  if (dtype == DG_FLOAT32 || dtype == DG_INT64 || dtype == DG_BOOL) return "";
+  return dg_arena_printf(arena, ", dtype=torch.%s", dg_dtype_table[dtype].name);
+}
+
+static void add_nested(dg_text *text, const dg_array *array, int dim, int64_t *next) {
+  if (dim == array->rank) {
+    add_element(text, array, (*next)++);
     return;
   }
-  int64_t pool[POOL] = {0};
-  if (sampled) choose_pool(array, pool);
-  open_call(text, space, sampled ? "sampled" : "listed", array);
-  dg_text_add(text, ", [");
-  for (int64_t i = 0; i < (sampled ? POOL : count); i++) {
-    if (i) add_comma(text);
-    add_element(text, array, sampled ? pool[i] : i);
+  for (int64_t i = 0; i < array->sizes[dim]; i++) {
+    dg_text_add(text, i ? ", " : "[");
+    add_nested(text, array, dim + 1, next);
   }
   dg_text_add(text, "]");
-  if (sampled) add_kept(text, array, count);
+}
+
+static void add_array(dg_text *text, dg_workspace *space, const dg_array *array, bool may_pack) {
+  int64_t count = array->data ? dg_array_count(array) : 0, next = 0, pool[POOL];
+  if (count == 0) {
+    dg_text_add(text, "torch.empty(");
+    dg_python_value(text, space, dg_workspace_integers(space, array->sizes, array->rank));
+    dg_text_printf(text, ", dtype=torch.%s", dg_dtype_table[array->dtype].name);
+  } else if (count <= DG_MOST_LISTED) {
+    dg_text_add(text, "torch.tensor(");
+    add_nested(text, array, 0, &next);
+    dg_text_add(text, dg_python_dtype(array->dtype, &space->arena));
+  } else if (may_pack && dg_can_pack(array)) {
+    open_call(text, space, "packed", array);
+    dg_pack(text, array);
+  } else {
+    choose_pool(array, pool);
+    open_call(text, space, "sampled", array);
+    for (int i = 0; i < POOL; i++) {
+      dg_text_add(text, i ? ", " : ", [");
+      add_element(text, array, pool[i]);
+    }
+    dg_text_add(text, "]");
+    add_kept(text, array, count);
+  }
   dg_text_add(text, ")");
 }
 
 /* An operand that will be expanded must stay the same along its first dimension. */
-static void add_tensor(dg_text *text, dg_workspace *space, dg_value tensor) {
+static void add_tensor(dg_text *text, dg_workspace *space, dg_value tensor, bool may_pack) {
   dg_array array = dg_workspace_info(space, dg_workspace_dense(space, tensor)).array, first = array;
   first.sizes[0] = 1;
   size_t size = dg_dtype_table[array.dtype].size;
   size_t all = size * (size_t)dg_array_count(&array), slice = size * (size_t)dg_array_count(&first);
   bool repeats =
       array.data && all > slice && memcmp(array.data, (char *)array.data + slice, all - slice) == 0;
-  add_array(text, space, repeats ? &first : &array);
+  add_array(text, space, repeats ? &first : &array, may_pack);
   if (!repeats) return;
   dg_text_add(text, ".expand(");
   dg_python_value(text, space, dg_workspace_integers(space, array.sizes, array.rank));
@@ -168,7 +184,7 @@ static void add_tensor(dg_text *text, dg_workspace *space, dg_value tensor) {
 /* Ties would give an op that selects several right answers. */
 static bool add_distinct(dg_text *text, dg_workspace *space, dg_value tensor) {
   dg_array array = dg_workspace_info(space, tensor).array;
-  if (dg_python_is_exact(space, tensor) || tensor.kind != DG_VALUE_TENSOR ||
+  if (dg_array_count(&array) <= DG_MOST_LISTED || tensor.kind != DG_VALUE_TENSOR ||
       dg_dtype_table[array.dtype].kind == DG_KIND_COMPLEX)
     return false;
   open_call(text, space, "distinct", &array);
@@ -181,7 +197,7 @@ static bool add_distinct(dg_text *text, dg_workspace *space, dg_value tensor) {
   return true;
 }
 
-void dg_python_value(dg_text *text, dg_workspace *space, dg_value value) {
+static void add_value(dg_text *text, dg_workspace *space, dg_value value, bool may_pack) {
   switch (value.kind) {
     case DG_VALUE_BOOL: dg_text_add(text, value.integer ? "True" : "False"); return;
     case DG_VALUE_INT: dg_text_printf(text, "%" PRId64, value.integer); return;
@@ -189,16 +205,24 @@ void dg_python_value(dg_text *text, dg_workspace *space, dg_value value) {
     case DG_VALUE_COMPLEX: add_complex(text, value.number, DG_FLOAT64); return;
     case DG_VALUE_STRING: dg_python_string(text, value.string); return;
     case DG_VALUE_DTYPE: dg_text_printf(text, "torch.%s", dg_dtype_table[value.dtype].name); return;
-    case DG_VALUE_TENSOR: add_tensor(text, space, value); return;
+    case DG_VALUE_TENSOR: add_tensor(text, space, value, may_pack); return;
     case DG_VALUE_LIST: break;
     default: dg_text_add(text, "None"); return;
   }
   dg_text_add(text, "[");
   for (int i = 0; i < value.count; i++) {
-    if (i) add_comma(text);
-    dg_python_value(text, space, value.items[i]);
+    if (i) dg_text_add(text, ", ");
+    add_value(text, space, value.items[i], may_pack);
   }
   dg_text_add(text, "]");
+}
+
+void dg_python_value(dg_text *text, dg_workspace *space, dg_value value) {
+  add_value(text, space, value, true);
+}
+
+void dg_python_like_value(dg_text *text, dg_workspace *space, dg_value value) {
+  add_value(text, space, value, false);
 }
 
 bool dg_holds_tensors(dg_value value) {
@@ -287,11 +311,12 @@ static translator translator_for(dg_text *text, dg_reference *reference, const c
                       operand};
 }
 
-bool dg_python_is_exact(dg_workspace *space, dg_value value) {
+bool dg_python_is_exact(dg_workspace *space, dg_value value, bool may_pack) {
   dg_value flat = dg_flattened(space, value);
   for (int i = 0; i < flat.count; i++) {
     dg_array array = dg_workspace_info(space, flat.items[i]).array;
-    if (flat.items[i].kind == DG_VALUE_TENSOR && array.data && !dg_can_pack(&array)) return false;
+    if (!array.data || dg_array_count(&array) <= DG_VALUE_PERIOD) continue;
+    if (!may_pack || !dg_can_pack(&array)) return false;
   }
   return true;
 }
@@ -307,7 +332,7 @@ void dg_python_like_operand(dg_text *text, dg_reference *reference, int paramete
   }
   /* What is computed from a sampled operand must be computed again, whatever its own size. */
   if (generator) {
-    dg_python_value(text, &reference->space, value);
+    dg_python_like_value(text, &reference->space, value);
     return;
   }
   translator t = translator_for(text, reference, "%s");

@@ -35,36 +35,36 @@ static void define_operand(dg_writer *w, int index, dg_parameters *defined) {
 void dg_script_values(dg_writer *w) {
   const dg_inputs *inputs = &w->reference->inputs;
   dg_parameters defined = 0;
-  w->exact = dg_python_is_exact(w->space, inputs->incoming);
+  w->exact = dg_python_is_exact(w->space, inputs->incoming, !w->may_sample);
   for (int i = 0; i < parameter_count(w); i++)
-    w->exact &= dg_python_is_exact(w->space, inputs->arguments[i]);
+    w->exact &= dg_python_is_exact(w->space, inputs->arguments[i], !w->may_sample);
   if (!w->exact) SAY(w, "# The run's values are too many to write out, so these are like them.\n");
   for (int i = 0; i < parameter_count(w); i++) define_operand(w, i, &defined);
   if (inputs->incoming.kind != DG_VALUE_LIST) return;
   SAY(w, "incoming = ");
-  dg_python_value(w->text, w->space, inputs->incoming);
+  (w->exact ? dg_python_value : dg_python_like_value)(w->text, w->space, inputs->incoming);
   SAY(w, "\n");
 }
 
-static const char *integers(dg_writer *w, const int64_t *numbers, int count) {
+const char *dg_script_integers(dg_writer *w, const int64_t *numbers, int count) {
   const char *items = "";
   for (int i = 0; i < count; i++)
     items = SPELL(w, "%s%s%" PRId64, items, i ? ", " : "", numbers[i]);
   return items;
 }
 
-/* As dg_poisoned_tensor. */
-static const char *poison(dg_writer *w, dg_value like) {
+const char *dg_script_poison(dg_writer *w, dg_value like) {
   dg_array array = dg_workspace_info(w->space, like).array;
   const dg_dtype_info *info = &dg_dtype_table[array.dtype];
-  const char *sizes = integers(w, array.sizes, array.rank);
+  const char *sizes = dg_script_integers(w, array.sizes, array.rank);
   if (array.dtype == DG_BOOL)
     return SPELL(w, "(torch.arange(%" PRId64 ") %% 3 != 1).view([%s])", dg_array_count(&array),
                  sizes);
   const char *value = info->kind == DG_KIND_COMPLEX ? "complex(nan, nan)"
                       : info->kind == DG_KIND_FLOAT ? "nan"
                                                     : "91";
-  return SPELL(w, "torch.full([%s], %s, dtype=torch.%s)", sizes, value, info->name);
+  return SPELL(w, "torch.full([%s], %s%s)", sizes, value,
+               dg_python_dtype(array.dtype, &w->space->arena));
 }
 
 static void define_view(dg_writer *w, const dg_operand *operand, size_t number) {
@@ -75,76 +75,66 @@ static void define_view(dg_writer *w, const dg_operand *operand, size_t number) 
   if (!dg_views_of(geometry, &shape, &views)) {
     views.count = 0;
     view = SPELL(w, "aten.as_strided(x, [%s], [%s], %" PRId64 ")",
-                 integers(w, shape.sizes, shape.rank), integers(w, geometry->strides, shape.rank),
-                 geometry->offset);
+                 dg_script_integers(w, shape.sizes, shape.rank),
+                 dg_script_integers(w, geometry->strides, shape.rank), geometry->offset);
   }
   for (const dg_view *step = views.items; step < views.items + views.count; step++) {
-    const char *op = dg_view_ops[step->kind], *numbers = integers(w, step->numbers, step->count);
+    const char *op = dg_view_ops[step->kind],
+               *numbers = dg_script_integers(w, step->numbers, step->count);
     view = SPELL(w, "aten.%s(%s, %s)", op, view,
                  step->kind == DG_SLICE ? numbers : SPELL(w, "[%s]", numbers));
   }
   SAY(w, "view%zu = lambda x: %s\n", number, view);
 }
 
-/* An argument as on_device() passes it, and as it is read back afterwards. */
-typedef struct spelling {
-  const char *given, *read;
-} spelling;
+typedef struct walk {
+  dg_speller spell;
+  void *user;
+} walk;
 
 /* Takes the mirror's next operands. `source` names the value; NULL asks for a destination. */
-static spelling add_buffers(dg_writer *w, dg_text *buffers, dg_value value, const char *source,
-                            dg_operand_use use) {
+static dg_spelling take(dg_writer *w, walk by, dg_value value, const char *source,
+                        dg_operand_use use) {
   if (value.kind == DG_VALUE_LIST) {
-    spelling list = {"", ""};
+    dg_spelling list = {"", ""};
     for (int i = 0; i < value.count; i++) {
       const char *name = source ? SPELL(w, "%s[%d]", source, i) : NULL, *comma = i ? ", " : "";
-      spelling item = add_buffers(w, buffers, value.items[i], name, use);
-      list = (spelling){SPELL(w, "%s%s%s", list.given, comma, item.given),
-                        SPELL(w, "%s%s%s", list.read, comma, item.read)};
+      dg_spelling item = take(w, by, value.items[i], name, use);
+      list = (dg_spelling){SPELL(w, "%s%s%s", list.given, comma, item.given),
+                           SPELL(w, "%s%s%s", list.read, comma, item.read)};
     }
-    return (spelling){SPELL(w, "[%s]", list.given), SPELL(w, "[%s]", list.read)};
+    return (dg_spelling){SPELL(w, "[%s]", list.given), SPELL(w, "[%s]", list.read)};
   }
   size_t number = w->uses.count;
   if ((source && value.kind != DG_VALUE_TENSOR) || number == w->mirror.operands.count)
-    return (spelling){"None", "None"};
+    return (dg_spelling){"None", "None"};
   const dg_operand *operand = &w->mirror.operands.items[number];
   use.leaf &= dg_dtype_is_inexact(dg_workspace_info(w->space, operand->values).array.dtype);
   DG_PUSH(&w->space->arena, &w->uses, use);
-  spelling one = {SPELL(w, "given[%zu]", number), SPELL(w, "after[%zu]", number)};
-  const char *buffer = source ? source : poison(w, operand->values);
-  if (operand->geometry.extent) {
-    define_view(w, operand, number);
-    const char *around = poison(w, operand->before);
-    buffer = source ? SPELL(w, "laid_out(%s, view%zu, %s)", around, number, source) : around;
-    one.read = SPELL(w, "taken(after[%zu], buffers[%zu], view%zu)", number, number, number);
-  }
-  if (operand->lazy_bit) buffer = SPELL(w, "aten.%s(%s).clone()", operand->lazy_bit, buffer);
-  dg_text_printf(buffers, "%s%s", number ? ", " : "", buffer);
-  return one;
+  return by.spell(w, number, source, by.user);
 }
 
-/* In the order in which dg_execute places them: destinations, arguments, incoming gradients. */
-void dg_script_operands(dg_writer *w) {
+/* Destinations, arguments, incoming gradients. */
+void dg_script_arguments(dg_writer *w, dg_speller spell, void *user) {
   const dg_inputs *inputs = &w->reference->inputs;
   const dg_schema *form = w->row->forms[w->scenario->form];
-  dg_text buffers = {0};
-  dg_script_values(w);
+  const walk by = {spell, user};
   w->written = "";
   for (int outs = 1, result = 0; outs >= 0; outs--) {
     for (int i = 0; i < (int)form->parameters.count; i++) {
       if (is_out(w, form, i) != outs) continue;
       int own = own_index(w, form, i);
-      spelling placed = {NULL, "None"};
+      dg_spelling placed = {NULL, "None"};
       if (outs) {
         dg_value like =
             result < inputs->results.count ? inputs->results.items[result++] : dg_none();
-        placed = add_buffers(w, &buffers, like, NULL, (dg_operand_use){0});
+        placed = take(w, by, like, NULL, (dg_operand_use){0});
       } else if (dg_holds_tensors(inputs->arguments[own])) {
         dg_operand_use use = {
             .on_host = (w->row->host & DG_PARAMETER_BIT(own)) ||
                        w->scenario->spec.operand_specs[own].reshape == DG_SHAPE_HOST,
             .leaf = takes_gradient(w, form, i)};
-        placed = add_buffers(w, &buffers, inputs->arguments[own], parameter_name(w, own), use);
+        placed = take(w, by, inputs->arguments[own], parameter_name(w, own), use);
       } else if (inputs->arguments[own].kind == DG_VALUE_LIST) {
         placed.read = "[]";
       }
@@ -153,7 +143,28 @@ void dg_script_operands(dg_writer *w) {
     }
   }
   if (*w->written) w->written += 2;
-  w->incoming = add_buffers(w, &buffers, inputs->incoming, "incoming", (dg_operand_use){0}).given;
+  w->incoming = take(w, by, inputs->incoming, "incoming", (dg_operand_use){0}).given;
+}
+
+static dg_spelling add_buffer(dg_writer *w, size_t number, const char *source, void *buffers) {
+  const dg_operand *operand = &w->mirror.operands.items[number];
+  dg_spelling one = {SPELL(w, "given[%zu]", number), SPELL(w, "after[%zu]", number)};
+  const char *buffer = source ? source : dg_script_poison(w, operand->values);
+  if (operand->geometry.extent) {
+    define_view(w, operand, number);
+    const char *around = dg_script_poison(w, operand->before);
+    buffer = source ? SPELL(w, "laid_out(%s, view%zu, %s)", around, number, source) : around;
+    one.read = SPELL(w, "taken(after[%zu], buffers[%zu], view%zu)", number, number, number);
+  }
+  if (operand->lazy_bit) buffer = SPELL(w, "aten.%s(%s).clone()", operand->lazy_bit, buffer);
+  dg_text_printf(buffers, "%s%s", number ? ", " : "", buffer);
+  return one;
+}
+
+void dg_script_operands(dg_writer *w) {
+  dg_text buffers = {0};
+  dg_script_values(w);
+  dg_script_arguments(w, add_buffer, &buffers);
   SAY(w, "buffers = [%s]\n", dg_text_string(&buffers));
   dg_text_free(&buffers);
 }

@@ -1,7 +1,17 @@
 /* The calls that make up a case. */
 #include "tools/repro/script.h"
 
-#include "tools/repro/writer.h"
+#include "tools/repro/short.h"
+
+dg_status dg_check_parse(const char *name, dg_check *check, dg_error *error) {
+  static const char *const NAMES[] = {NULL,    "values",   "operands", "call",
+                                      "error", "fallback", "all"};
+  for (*check = DG_CHECK_USUAL; *check <= DG_CHECK_ALL; ++*check) {
+    if (name ? NAMES[*check] && dg_equal(name, NAMES[*check]) : !NAMES[*check]) return DG_OK;
+  }
+  return DG_FAIL(error, DG_BAD_INPUT,
+                 "--check takes values, operands, call, error, fallback or all, not '%s'", name);
+}
 
 static dg_status write_history(dg_judge *judge, const dg_scenario *first, dg_parts *whole,
                                dg_error *error) {
@@ -49,6 +59,7 @@ dg_status dg_script_write(dg_judge *judge, const dg_scripted_case *test, dg_text
     return DG_FAIL(error, DG_BAD_INPUT,
                    "the case cannot be judged: the profile lacks the capability %s", needs);
   }
+  if (dg_short_script_write(judge, test, script)) return DG_OK;
   dg_parts whole = {0};
   dg_status status = test->gradient.spec.row ? write_either_gradient(judge, test, &whole, error)
                      : scenario->history

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "harness/compare/tolerance.h"
 #include "tools/repro/writer.h"
 
 static void say_number(dg_writer *w, const char *before, double number) {
@@ -10,7 +9,7 @@ static void say_number(dg_writer *w, const char *before, double number) {
   dg_python_value(w->text, w->space, dg_number(number));
 }
 
-static double magnitude_at(const dg_array *array, int64_t index) {
+double dg_script_magnitude(const dg_array *array, int64_t index) {
   const dg_dtype_info *info = &dg_dtype_table[array->dtype];
   int count = info->kind == DG_KIND_COMPLEX ? 2 : 1;
   double parts[2] = {0};
@@ -18,17 +17,17 @@ static double magnitude_at(const dg_array *array, int64_t index) {
   return isfinite(parts[0]) && isfinite(parts[1]) ? fmax(fabs(parts[0]), fabs(parts[1])) : 0;
 }
 
-/* The factor by which conditioning widens each value's tolerance. Values a period apart share the
- * largest of theirs, so that it can be packed; all do where the script's values are not the run's.
- */
-static void say_slack(dg_writer *w, const dg_tolerance *tolerance, dg_expectation expectation) {
+/* Values a period apart share the largest of their factors, so that it can be packed; all do where
+ * the script's values are not the run's. */
+void dg_script_slack(dg_writer *w, const char *before, const dg_tolerance *tolerance,
+                     dg_expectation expectation) {
   if (!expectation.sensitivity || tolerance->cap == 0) return;
   expectation.tolerance = (dg_rule_tolerance){0};
   int64_t count = dg_array_count(expectation.wide), period = w->exact ? DG_VALUE_PERIOD : 1;
   double *factors = DG_NEW(&w->space->arena, double, (size_t)period), least = INFINITY, most = 1;
   for (int64_t i = 0; i < count; i++) {
-    double size = magnitude_at(expectation.wide, i),
-           moves = magnitude_at(expectation.sensitivity, i);
+    double size = dg_script_magnitude(expectation.wide, i),
+           moves = dg_script_magnitude(expectation.sensitivity, i);
     factors[i % period] =
         fmax(factors[i % period], dg_tolerance_at(tolerance, &expectation, size, moves) /
                                       dg_tolerance_at(tolerance, &expectation, size, 0));
@@ -38,14 +37,14 @@ static void say_slack(dg_writer *w, const dg_tolerance *tolerance, dg_expectatio
     most = fmax(most, factors[i]);
   }
   if (most <= least * (1 + dg_dtype_table[DG_BFLOAT16].epsilon)) {
-    if (most > 1) SAY(w, ", slack=%.4g", most);
+    if (most > 1) SAY(w, "%s%.4g", before, most);
     return;
   }
   dg_value slack = dg_workspace_empty(w->space, DG_BFLOAT16, expectation.wide);
   void *data = dg_workspace_info(w->space, slack).array.data;
   for (int64_t i = 0; data && i < count; i += period)
     dg_numbers_write(DG_BFLOAT16, data, i, count - i < period ? count - i : period, factors);
-  SAY(w, ",\n    slack=");
+  SAY(w, "%s", before);
   dg_python_value(w->text, w->space, slack);
 }
 
@@ -104,7 +103,7 @@ void dg_script_compare(dg_writer *w, const char *got, dg_dtype dtype, const char
   if (!simple && !expectation->exact) say_number(w, ", highest=", info->highest);
   if (expectation->signed_zero) SAY(w, ", signed_zero=True");
   if (widened.drifts) SAY(w, ", drifts=True");
-  say_slack(w, &tolerance, *expectation);
+  dg_script_slack(w, ", slack=", &tolerance, *expectation);
   if (excuses) say_excuses(w, dtype, wanted, usual, expectation, &tolerance);
   SAY(w, "%s)\n", doubts ? ")" : "");
 }

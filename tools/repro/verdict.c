@@ -4,15 +4,15 @@
 static dg_status write_call(dg_judge *judge, const dg_scenario *scenario, dg_role role,
                             dg_parts *call, dg_error *error);
 
-/* Prepares the judge's reference, and runs the mirror. */
-static dg_writer writer_for(dg_judge *judge, const dg_scenario *scenario, dg_text *text) {
+dg_writer dg_script_writer(dg_judge *judge, const dg_scenario *scenario, dg_text *text) {
   dg_writer w = {.judge = judge,
                  .profile = judge->device->profile,
                  .reference = &judge->reference,
                  .space = &judge->space,
                  .scenario = scenario,
                  .row = scenario->spec.row,
-                 .text = text};
+                 .text = text,
+                 .device = "device"};
   dg_workspace_reset(w.space, judge->device->torch);
   dg_reference_prepare(w.reference, judge->device, scenario);
   if (!w.reference->problem)
@@ -33,7 +33,7 @@ static bool write_plain_call(dg_judge *judge, const dg_scenario *scenario, dg_pa
   plain[0].spec.backward = spec->backward;
   for (size_t i = 0; i < DG_COUNT(plain); i++) {
     dg_parts call = {0};
-    dg_writer w = writer_for(judge, &plain[i], &call.host);
+    dg_writer w = dg_script_writer(judge, &plain[i], &call.host);
     if (w.reference->problem || w.reference->cpu.status != DG_CALL_OK ||
         w.mirror.status != DG_CALL_OK)
       continue;
@@ -114,7 +114,7 @@ static void write_judged(dg_judge *judge, const dg_scenario *scenario, const dg_
   if (spec->row->saves && !spec->backward && !scenario->saved && (!raises || may_accept))
     write_saved_case(judge, spec, call);
   bool has_plain = facts->expected != DG_EXPECT_RESULT && write_plain_call(judge, scenario, call);
-  dg_writer w = writer_for(judge, scenario, &call->host);
+  dg_writer w = dg_script_writer(judge, scenario, &call->host);
   w.expected = may_accept ? DG_EXPECT_EITHER : facts->expected;
   w.invalid_dtype = facts->saw & DG_SAW_INVALID_DTYPE;
   w.role = role;

@@ -2,6 +2,7 @@
 #ifndef DG_TOOLS_REPRO_WRITER_H
 #define DG_TOOLS_REPRO_WRITER_H
 
+#include "harness/compare/tolerance.h"
 #include "harness/ops/judge.h"
 #include "tools/repro/literal.h"
 #include "tools/repro/parts.h"
@@ -19,6 +20,9 @@ typedef enum dg_role {
   DG_ASIDE, /* a call that is only asked whether its results are wrong */
 } dg_role;
 
+/* How a dtype among the arguments is written for the CPU. */
+typedef enum dg_cpu_dtypes { DG_DTYPES_BY_CAST, DG_DTYPES_SAME, DG_DTYPES_WIDE } dg_cpu_dtypes;
+
 typedef struct dg_writer {
   dg_judge *judge;
   const dg_profile *profile;
@@ -31,9 +35,12 @@ typedef struct dg_writer {
   dg_expected expected;
   bool invalid_dtype; /* as DG_SAW_INVALID_DTYPE */
   dg_role role;
+  const char *device; /* as an argument */
+  dg_cpu_dtypes cpu_dtypes;
+  bool may_sample; /* a long operand is replaced by like values, though it could be packed */
 
-  /* Set by dg_script_operands. */
-  bool exact; /* the script has the run's very values */
+  bool exact; /* set by dg_script_values: the script has the run's very values */
+  /* Set by dg_script_arguments. */
   DG_LIST_OF(dg_operand_use) uses;
   const char *given[2 * DG_MAX_PARAMETERS]; /* for each parameter of the form that holds tensors */
   const char *incoming;
@@ -78,18 +85,36 @@ static inline bool is_saved(const dg_writer *w, int index) {
          (w->row->saves & DG_PARAMETER_BIT(index));
 }
 
+/* verdict.c: prepares the judge's reference, and runs the mirror. */
+dg_writer dg_script_writer(dg_judge *judge, const dg_scenario *scenario, dg_text *text);
 /* verdict.c: one whole call. Fails for one that the judge never makes. */
 DG_MUST_CHECK dg_status dg_script_call(dg_judge *judge, const dg_scenario *scenario, dg_role role,
                                        dg_parts *whole, dg_error *error);
 
 /* operands.c: only the variables. */
 void dg_script_values(dg_writer *w);
+/* operands.c: "1, 2, 3". */
+const char *dg_script_integers(dg_writer *w, const int64_t *numbers, int count);
+/* operands.c: a tensor like that one, as dg_poisoned_tensor fills it. */
+const char *dg_script_poison(dg_writer *w, dg_value like);
+
+/* An argument as the device is given it, and as it is read back afterwards. */
+typedef struct dg_spelling {
+  const char *given, *read;
+} dg_spelling;
+/* For the mirror's `number`th operand. `source` names its values; a destination has none. */
+typedef dg_spelling (*dg_speller)(dg_writer *w, size_t number, const char *source, void *user);
+/* operands.c: goes through the operands in the order in which dg_execute places them. */
+void dg_script_arguments(dg_writer *w, dg_speller spell, void *user);
 /* operands.c: a variable for each tensor argument, and `buffers`, which hold them as laid out. */
 void dg_script_operands(dg_writer *w);
 /* operands.c: the lines of on_device() that set `held`, the buffers there, and `given`, the views.
  */
 void dg_script_placing(dg_writer *w);
 
+/* call.c: the call itself. `given` spells the arguments that hold tensors. */
+const char *dg_script_call_text(dg_writer *w, const dg_schema *form, const char *const *given,
+                                bool on_device);
 /* call.c: on_cpu(cast) gives the reference's results. */
 void dg_script_on_cpu(dg_writer *w);
 /* call.c: on_device() gives what was returned and what is held, read back; or None for a refusal.
@@ -103,6 +128,12 @@ void dg_script_reference(dg_writer *w, const char *checks);
 /* checks.c: further calls on the device that the checks need. */
 void dg_script_draws(dg_writer *w);
 
+/* values.c: of the larger part; 0 for a value that is not finite. */
+double dg_script_magnitude(const dg_array *array, int64_t index);
+/* values.c: `before`, and the factor by which conditioning widens each value's tolerance, if any.
+ */
+void dg_script_slack(dg_writer *w, const char *before, const dg_tolerance *tolerance,
+                     dg_expectation expectation);
 /* values.c: asserts that the Python expression `got` is as near to `wanted` as the judge demands.
  * `usual` spells the expectation's narrow array. */
 void dg_script_compare(dg_writer *w, const char *got, dg_dtype dtype, const char *wanted,
