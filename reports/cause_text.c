@@ -54,6 +54,9 @@ void dg_cause_command(const dg_run *run, const dg_root_cause *cause, dg_text *co
     if (dg_equal(options->items[i], "--trace"))
       dg_command_add_option(command, "--trace", options->items[i + 1]);
   }
+  const dg_record *example = &cause->example;
+  dg_command_add_check(command, example->status == DG_XFAIL ? example->failure : example->status,
+                       example->evidence.symptom);
   dg_text_add(command, " ");
   dg_text_add_shell_word(command, cause->smallest);
 }
