@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "harness/trace/fitted_input.h"
 #include "harness/trace/synthetic_input.h"
 #include "opinfo/sample.h"
 
@@ -54,7 +55,8 @@ static void prefer_computed(const builder *b, const dg_input_spec *spec, int ind
                             const json_t *tensor) {
   const char *name = b->row->schema->parameters.items[index].name;
   if (!json_object_get(tensor, "dtype") || !json_object_get(tensor, "shape") ||
-      !dg_input_spec_has_operand(&b->usual, index) || dg_input_spec_generator(&b->usual, index)) {
+      !dg_input_spec_has_operand(&b->usual, index) || dg_input_spec_generator(&b->usual, index) ||
+      dg_fitted_input(b->call, tensor, &b->space->arena)) {
     return;
   }
   DG_PUSH(&b->space->arena, &b->row->bindings,
@@ -135,7 +137,7 @@ static dg_status bind_arguments(const builder *b, const dg_geometry **geometries
     if (!value) continue;
     dg_text text = {0};
     dg_binding binding = {.name = parameter->name};
-    dg_synthetic_input_spell(&(dg_synthetic_input){b->call, &b->usual}, value,
+    dg_synthetic_input_spell(&(dg_synthetic_input){b->call, &b->usual, arena}, value,
                              dg_input_spec_generator(&b->usual, (int)i), &text);
     dg_status status = dg_expr_parse(dg_text_string(&text), (dg_location){.file = b->call->id},
                                      arena, &binding.expr, error);
@@ -146,6 +148,26 @@ static dg_status bind_arguments(const builder *b, const dg_geometry **geometries
     if (json_is_true(json_object_get(value, "host"))) row->host |= DG_PARAMETER_BIT(i);
   }
   return DG_OK;
+}
+
+static bool is_tensor(const json_t *value) { return json_object_get(value, "shape") != NULL; }
+
+/* Turns a call's scenario into its gradient. `incoming` belongs to the first result. */
+static bool differentiate(const json_t *incoming, dg_workspace *space, dg_scenario *scenario) {
+  const dg_row *row = scenario->spec.row;
+  if (scenario->form != DG_FORM_OWN || !(row->backward_dtypes & DG_DTYPE_BIT(scenario->spec.dtype)))
+    return false;
+  scenario->spec.backward = true;
+  if (!is_tensor(incoming) || row->differentiated != 1) return true;
+  dg_array array = dg_traced_tensor(incoming);
+  for (int dim = 0; dim < array.rank; dim++) {
+    if (array.strides[dim] == 0) return true; /* its values would have to repeat */
+  }
+  const dg_geometry **geometries = DG_NEW(&space->arena, const dg_geometry *, DG_OPERAND_COUNT);
+  for (int i = 0; i < DG_OPERAND_COUNT; i++) geometries[i] = scenario->geometries[i];
+  geometries[DG_INCOMING_OPERAND] = geometries_of(&space->arena, incoming);
+  scenario->geometries = geometries;
+  return true;
 }
 
 dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table, uint64_t seed,
@@ -168,10 +190,9 @@ dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table, 
   scenario->spec.gigantic = call->elements > GIGANTIC && !b.row->mixes;
   for (size_t i = 0; i < b.row->schema->parameters.count; i++)
     prefer_computed(&b, &scenario->spec, (int)i, recorded(&b, i));
-  return DG_OK;
+  if (!call->gradient || differentiate(call->gradient, space, scenario)) return DG_OK;
+  return DG_FAIL(error, DG_BAD_INPUT, "the op table has no gradient for %s", call->schema->name);
 }
-
-static bool is_tensor(const json_t *value) { return json_object_get(value, "shape") != NULL; }
 
 /* Whether they agree in every argument that has one name in both. */
 static bool belong_together(const dg_traced_call *forward, const dg_traced_call *backward) {
@@ -200,22 +221,7 @@ const dg_traced_call *dg_traced_forward(const dg_trace *trace, const dg_traced_c
 
 bool dg_traced_gradient(const dg_traced_call *backward, dg_workspace *space,
                         dg_scenario *scenario) {
-  const dg_row *row = scenario->spec.row;
-  if (scenario->form != DG_FORM_OWN || !(row->backward_dtypes & DG_DTYPE_BIT(scenario->spec.dtype)))
-    return false;
-  scenario->spec.backward = true;
-  /* The incoming gradient is the first operand of a backward op, and belongs to the first result.
-   */
+  /* The incoming gradient is the first operand of a backward op. */
   const char *name = backward->schema->parameters.items[0].name;
-  const json_t *incoming = json_object_get(backward->arguments, name);
-  if (!is_tensor(incoming) || row->differentiated != 1) return true;
-  dg_array array = dg_traced_tensor(incoming);
-  for (int dim = 0; dim < array.rank; dim++) {
-    if (array.strides[dim] == 0) return true; /* its values would have to repeat */
-  }
-  const dg_geometry **geometries = DG_NEW(&space->arena, const dg_geometry *, DG_OPERAND_COUNT);
-  for (int i = 0; i < DG_OPERAND_COUNT; i++) geometries[i] = scenario->geometries[i];
-  geometries[DG_INCOMING_OPERAND] = geometries_of(&space->arena, incoming);
-  scenario->geometries = geometries;
-  return true;
+  return differentiate(json_object_get(backward->arguments, name), space, scenario);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/locale/c_locale.h"
+#include "harness/trace/fitted_input.h"
 #include "opinfo/sample.h"
 
 static void add_sizes(dg_text *text, const dg_array *array, bool collapse) {
@@ -80,7 +81,15 @@ static void add_tensor(const dg_synthetic_input *s, const json_t *tensor, const 
   for (int dim = 0; dim < array.rank; dim++)
     repeats |= array.strides[dim] == 0 && array.sizes[dim] > 1;
   if (repeats) dg_text_add(text, "expand(");
-  add_draw(s, tensor, usual, text);
+  const char *fitted = dg_fitted_input(s->call, tensor, s->arena);
+  if (!fitted) add_draw(s, tensor, usual, text);
+  for (const char *at = fitted; at && *at; at++) {
+    if (*at == '$') {
+      add_sizes(text, &array, true);
+    } else {
+      dg_text_add_bytes(text, at, 1);
+    }
+  }
   if (!repeats) return;
   dg_text_add(text, ",");
   add_sizes(text, &array, false);

@@ -7,6 +7,7 @@
 typedef struct dg_synthetic_input {
   const dg_traced_call *call;
   const dg_input_spec *usual; /* of the op's own row */
+  dg_arena *arena;
 } dg_synthetic_input;
 
 /* `usual` is the generator with which that row draws the argument, or NULL. */

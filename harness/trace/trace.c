@@ -78,6 +78,7 @@ static dg_status check_tensor(reader *r, const json_t *tensor) {
   if (elements > MOST_EXTENT || extent > MOST_EXTENT)
     return set_aside(r, "a tensor that spans more than 2^36 elements");
   r->call->elements += (int64_t)fmax(elements, extent);
+  r->call->shape = dg_hash(r->call->shape + 1, array.sizes, (size_t)array.rank * sizeof(int64_t));
   if (!r->leading ||
       (dg_dtype_is_inexact(array.dtype) && !dg_dtype_is_inexact(dtype_in(r->leading))))
     r->leading = tensor;
@@ -104,16 +105,17 @@ static dg_status check_value(reader *r, const json_t *value, int depth) {
   return json_object_get(value, "shape") ? check_tensor(r, value) : DG_OK;
 }
 
-/* "trace/OP/DTYPE/8x768-HASH": the hash of the arguments keeps the id the same in every trace. */
+/* "PREFIX/OP/DTYPE/8x768-HASH": the hash of the arguments is the same in every trace. */
 static const char *id_of(const reader *r, const char *name) {
   dg_text id = {0};
   dg_array shape = dg_traced_tensor(r->leading);
   char *arguments = json_dumps(r->call->arguments, JSON_COMPACT | JSON_SORT_KEYS);
-  dg_text_printf(&id, "trace/%s/%s/", name, dg_dtype_table[r->call->dtype].name);
+  dg_text_printf(&id, "%s/%s/%s/", r->trace->prefix, name, dg_dtype_table[r->call->dtype].name);
   for (int dim = 0; dim < shape.rank; dim++)
     dg_text_printf(&id, "%" PRId64 "%s", shape.sizes[dim], dim + 1 < shape.rank ? "x" : "-");
   dg_text_printf(&id, "%012" PRIx64,
                  arguments ? dg_hash(0, arguments, strlen(arguments)) >> 16U : 0);
+  if (r->call->gradient) dg_text_add(&id, ",backward");
   const char *kept = dg_arena_strdup(&r->trace->arena, dg_text_string(&id));
   dg_text_free(&id);
   free(arguments);
@@ -131,6 +133,8 @@ static dg_status read_call(reader *r, json_t *line) {
   dg_traced_call *call = r->call = DG_NEW(&trace->arena, dg_traced_call, 1);
   r->leading = NULL;
   json_object_foreach(arguments, key, value) DG_TRY(check_value(r, value, 0));
+  call->gradient = json_object_get(line, "gradient");
+  if (call->gradient) DG_TRY(check_value(r, call->gradient, 0));
   double results = json_number_value(json_object_get(line, "results"));
   call->elements += (int64_t)fmin(fmax(results, 0), MOST_EXTENT);
   call->arguments = arguments;
@@ -141,6 +145,8 @@ static dg_status read_call(reader *r, json_t *line) {
   if (r->leading) call->dtype = dtype_in(r->leading);
   if (!call->dtype) call->dtype = DG_FLOAT32;
   call->id = id_of(r, name);
+  const char *own = call->id + strlen(trace->prefix);
+  call->signature = dg_hash(0, own, strlen(own));
   /* Traces that were joined may repeat a call. */
   if (!dg_map_put(&trace->by_id, call->id, call)) DG_PUSH(&trace->arena, &trace->calls, call);
   return DG_OK;
@@ -190,6 +196,7 @@ static dg_status read_lines(reader *r, const dg_text *contents) {
 dg_status dg_trace_parse(const dg_text *contents, const char *name, const dg_schemas *schemas,
                          dg_trace *trace, dg_error *error) {
   reader r = {.schemas = schemas, .trace = trace, .at = {.file = name}, .error = error};
+  if (!trace->prefix) trace->prefix = "trace";
   trace->lines = json_array();
   return read_lines(&r, contents);
 }

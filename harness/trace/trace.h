@@ -12,16 +12,19 @@ typedef struct dg_traced_call {
   const char *id, *op;
   const dg_schema *schema; /* NULL when this torch has no such ATen op */
   dg_dtype dtype;
-  dg_dtypes dtypes;     /* all that it uses */
-  int64_t elements;     /* that its operands span, and its results hold */
-  const char *obstacle; /* why it cannot be replayed, or NULL */
+  dg_dtypes dtypes;          /* all that it uses */
+  int64_t elements;          /* that its operands span, and its results hold */
+  const char *obstacle;      /* why it cannot be replayed, or NULL */
+  uint64_t shape, signature; /* as in dg_case */
   bool random;
   const json_t *arguments; /* by name */
+  const json_t *gradient;  /* the incoming one, when the case is the call's gradient; or NULL */
 } dg_traced_call;
 
 /* Zero-initialise to use. */
 typedef struct dg_trace {
   dg_arena arena;
+  const char *prefix; /* of its ids, if set before loading; otherwise "trace" */
   json_t *lines;
   DG_LIST_OF(const dg_traced_call *) calls;
   dg_map by_id;

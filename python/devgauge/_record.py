@@ -10,7 +10,7 @@ import os
 import runpy
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ try:
     from torch.utils._python_dispatch import TorchDispatchMode
     from torch.utils._pytree import tree_leaves
 
+    from devgauge import _whole_attention
     from devgauge._host_calls import HostCalls
 except ImportError as missing:
     print(f"devgauge: torch is not available to {sys.executable}: {missing}", file=sys.stderr)
@@ -110,39 +111,61 @@ def _call(func: Any, args: Any, kwargs: dict[str, Any]) -> dict[str, Any] | None
     }
 
 
-class _Recorder(TorchDispatchMode):
+class Recorder(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call, unused-ignore]
         self.calls: dict[str, dict[str, Any]] = {}
         self.host = HostCalls()
+        self._attention = _whole_attention.WholeAttention(self._note_attention)
+
+    @contextlib.contextmanager
+    def recording(self) -> Iterator[None]:
+        with sdpa_kernel(SDPBackend.MATH), self._attention.watching(), self.host, self:
+            yield
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
+        if self._attention.is_running():
+            return func(*args, **kwargs)
         call = _call(func, args, kwargs)  # first, since the op may change its operands
         result = func(*args, **kwargs)
         if call:
-            call["results"] = sum(tensor.numel() for tensor in _tensors_in(result))
-            key = json.dumps([call["op"], call["arguments"]])
-            self.calls.setdefault(key, call)
-            self.host.note(key, _tensors_in([args, kwargs]), _tensors_in(result))
+            self._note(call, _tensors_in([args, kwargs]), _tensors_in(result))
         return result
 
+    def _note(self, call: dict[str, Any], operands: list[Any], results: list[Any]) -> None:
+        call["results"] = sum(tensor.numel() for tensor in results)
+        key = json.dumps([call["op"], call["arguments"], call.get("gradient")])
+        self.calls.setdefault(key, call)
+        self.host.note(key, operands, results)
 
-@contextlib.contextmanager
-def _portable_ops() -> Iterator[None]:
-    """Keeps torch from choosing ops that only the recording device has."""
-    torch.backends.cudnn.enabled = False
-    torch.backends.mkldnn.enabled = False  # type: ignore[assignment, unused-ignore]
-    with sdpa_kernel(SDPBackend.MATH):
-        yield
+    def _note_attention(self, given: dict[str, Any], result: Any) -> Callable[[Any], None]:
+        call = _call(_whole_attention.OP, (), given)
+        if call:
+            call.pop("random", None)
+            self._note(call, _tensors_in(given), [result])
+
+        def note_gradient(incoming: torch.Tensor | None) -> None:
+            if call and incoming is not None:
+                self._note(call | {"gradient": _tensor(incoming, False)}, [incoming], [incoming])
+
+        return note_gradient
 
 
-def _run(command: list[str], recorder: _Recorder) -> bool:
+def trace_text(calls: list[dict[str, Any]]) -> str:
+    header = {**_HEADER, "torch": str(torch.__version__), "calls": len(calls)}
+    return "".join(f"{json.dumps(line, separators=(',', ':'))}\n" for line in (header, *calls))
+
+
+def _run(command: list[str], recorder: Recorder) -> bool:
     """Whether the program ended well."""
     sys.argv = command
     sys.path[0] = os.path.dirname(os.path.abspath(command[0]))
+    # Or torch would choose ops that only the recording device has.
+    torch.backends.cudnn.enabled = False
+    torch.backends.mkldnn.enabled = False  # type: ignore[assignment, unused-ignore]
     try:
-        with _portable_ops(), recorder.host, recorder:
+        with recorder.recording():
             runpy.run_path(command[0], run_name="__main__")
     except SystemExit as stop:
         if isinstance(stop.code, str):
@@ -177,16 +200,14 @@ def main() -> int:
         print(f"devgauge: {refusal}", file=sys.stderr)
         return 2
 
-    recorder = _Recorder()
+    recorder = Recorder()
     ended_well = _run(command, recorder)
     calls = [call for key, call in recorder.calls.items() if recorder.host.reaches_device(key)]
     if not calls:
         print(f"devgauge: {command[0]} called no op, so no trace was written", file=sys.stderr)
         return 4 if ended_well else 1
-    header = {**_HEADER, "torch": str(torch.__version__), "calls": len(calls)}
-    lines = (json.dumps(line, separators=(",", ":")) for line in (header, *calls))
     try:
-        trace.write_text("".join(f"{line}\n" for line in lines))
+        trace.write_text(trace_text(calls))
     except OSError as error:
         print(f"devgauge: {trace}: {error.strerror}", file=sys.stderr)
         return 2

@@ -26,6 +26,17 @@ for step in range(2):
         features.scatter(2, features.argsort(2), features)
         weights = list(thinks.parameters())
         torch._foreach_add_(weights, [each.grad for each in weights], alpha=-0.1)
+
+# Operands that must fit each other.
+grid, chosen = torch.zeros(5, 6, 7, requires_grad=True), torch.arange(30).view(5, 6) % 11 == 0
+rows = torch.ones(3, 7, requires_grad=True)
+filled = grid.index_put([chosen], rows) + grid.masked_scatter(chosen[..., None], rows)
+bags = nn.EmbeddingBag(9, 4, mode="mean")(torch.arange(9), torch.tensor([0, 2, 7]))
+lengths = torch.tensor([5] * 6), torch.tensor([2] * 6)
+spoken = nn.functional.ctc_loss(grid.log_softmax(2), torch.ones(6, 2).long(), *lengths)
+earlier = torch.ones(6, 6).bool().tril()
+attended = nn.functional.scaled_dot_product_attention(grid, filled, filled, earlier)
+(bags.sum() + spoken + attended.sum()).backward()
 """
 
 
@@ -44,6 +55,13 @@ def test_a_trace_has_each_call_once_with_its_strides_and_no_data(trace):
     assert calls["convolution_backward"]["input"]["strides"] == [108, 1, 18, 3]
     assert calls["embedding"]["indices"]["range"] == [1, 4095]
     assert not any(secret in line for secret in ("7919", "7877", "7654") for line in lines)
+
+
+def test_attention_is_one_call_and_its_gradient_another(trace):
+    calls = [json.loads(line) for line in trace.read_text().splitlines()[1:]]
+    whole = [call for call in calls if call["op"] == "scaled_dot_product_attention"]
+    assert ["gradient" in call for call in whole] == [False, True]
+    assert '"shape":[5,6,6]' not in trace.read_text()  # the scores, which only its pieces see
 
 
 def test_every_call_passes_on_a_sound_device_and_so_does_its_script(trace, run_device):
