@@ -20,7 +20,7 @@ const dg_option dg_registry_options[] = {
 };
 
 const dg_option dg_selection_options[] = {
-    {"--suite", "NAMES", "core (the default), modules, dynamo, distributed", true},
+    {"--suite", "NAMES", "core (the default), modules, dynamo, distributed, models", true},
     {"--op", "NAMES", "ATen base names, with all their forms, or names of tests", true},
     {"--dtype", "NAMES", "dtypes or groups of them: float16,complex", true},
     {"--case", "GLOB", "case ids, in which only * and ? are special", true},

@@ -34,6 +34,7 @@ endforeach()
 
 package_files(python/devgauge . *.py py.typed)
 package_files(suites suites *.py *.yaml)
+package_files(suites/models share/models *.trace)
 package_files(registry share/registry *.yaml *.json)
 package_files(opinfo share/opinfo *.yaml)
 package_files(reports share/reports *.json)

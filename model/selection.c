@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const char *shipped[] = {"core", "modules", "dynamo", "distributed", "trace"};
+static const char *shipped[] = {"core", "modules", "dynamo", "distributed", "models", "trace"};
 const dg_strings dg_shipped_suites = {shipped, DG_COUNT(shipped), DG_COUNT(shipped)};
 
 static const char *const depth_names[] = {"smoke", "standard", "deep"};
