@@ -4,8 +4,18 @@
 #include "cli/python.h"
 #include "harness/cache.h"
 #include "harness/ops/op_case.h"
+#include "harness/trace/trace_set.h"
 #include "reports/run.h"
 #include "tools/repro/script.h"
+
+static dg_status check_model_id(const char *id, const dg_schemas *schemas, dg_error *error) {
+  dg_trace_set traces = {.schemas = schemas};
+  const dg_trace *trace = NULL;
+  const dg_traced_call *call = NULL;
+  dg_status status = dg_trace_set_find(&traces, id, &trace, &call, error);
+  dg_trace_set_free(&traces);
+  return status;
+}
 
 static dg_status check_id(const dg_arguments *arguments, const dg_context *context,
                           dg_error *error) {
@@ -14,6 +24,7 @@ static dg_status check_id(const dg_arguments *arguments, const dg_context *conte
     if (context->selection.trace) return DG_OK;
     return DG_FAIL(error, DG_BAD_INPUT, "a traced case needs --trace FILE");
   }
+  if (dg_id_is_traced(id)) return check_model_id(id, context->schemas, error);
   dg_table table = {0};
   dg_scenario scenario;
   const char *words = NULL;

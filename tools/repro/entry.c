@@ -2,15 +2,16 @@
 #include "decorators/disposition.h"
 #include "harness/ops/op_case.h"
 #include "harness/plan/context.h"
-#include "harness/trace/trace.h"
+#include "harness/trace/trace_set.h"
 #include "harness/worker/worker.h"
+#include "model/id.h"
 #include "tools/repro/script.h"
 
 /* One for the life of the process. */
 static struct {
   dg_context context;
   dg_table table;
-  dg_trace trace;
+  dg_trace_set traces;
   dg_policy *policy;
   dg_text answer; /* the last script, or the reason for a failure */
 } session;
@@ -30,18 +31,20 @@ static dg_status open_session(const char *cache, const dg_strings *layers, const
   DG_TRY(dg_context_open_schemas(context, error));
   session.policy = dg_policy_new(context->profile, context->schemas->torch_version);
   dg_policy_allow_dangerous(session.policy);
-  if (trace) DG_TRY(dg_trace_load(trace, context->schemas, &session.trace, error));
+  session.traces.schemas = context->schemas;
+  if (trace) DG_TRY(dg_trace_load(trace, context->schemas, &session.traces.own, error));
   return dg_op_table_open(context->registry, context->schemas, &session.table, error);
 }
 
 static dg_status find_case(uint64_t seed, dg_workspace *space, dg_scripted_case *test,
                            dg_error *error) {
   const char *words = NULL;
-  if (!dg_starts_with(test->id, "trace/"))
+  if (!dg_id_is_traced(test->id))
     return dg_op_case_parse(&session.table, test->id, seed, &test->scenario, &words, error);
-  const dg_traced_call *call = dg_map_get(&session.trace.by_id, test->id);
-  if (!call) return DG_FAIL(error, DG_BAD_INPUT, "the trace has no case '%s'", test->id);
-  const dg_traced_call *forward = dg_traced_forward(&session.trace, call);
+  const dg_trace *trace = NULL;
+  const dg_traced_call *call = NULL;
+  DG_TRY(dg_trace_set_find(&session.traces, test->id, &trace, &call, error));
+  const dg_traced_call *forward = dg_traced_forward(trace, call);
   if (!forward ||
       dg_traced_scenario(forward, &session.table, seed, space, &test->gradient, error) != DG_OK ||
       !dg_traced_gradient(call, space, &test->gradient))
@@ -50,10 +53,9 @@ static dg_status find_case(uint64_t seed, dg_workspace *space, dg_scripted_case 
 }
 
 static dg_rule_tolerance ruled_tolerance(const char *id, const dg_scenario *scenario) {
-  const dg_traced_call *call = dg_map_get(&session.trace.by_id, id);
   dg_case test = {.id = id,
-                  .suite = call ? "trace" : "core",
-                  .op = call ? call->op : scenario->spec.row->schema->base,
+                  .suite = dg_span_copy(dg_id_parse(id).suite, &session.table.arena),
+                  .op = scenario->spec.row->schema->base,
                   .dtype = scenario->spec.dtype,
                   .backward = scenario->spec.backward};
   return dg_disposition_of(session.policy, &test).tolerance;
