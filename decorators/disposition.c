@@ -154,6 +154,8 @@ dg_disposition dg_disposition_of(dg_policy *policy, const dg_case *test) {
   static const dg_action actions[] = {
       [DG_RULE_RUN] = DG_RUN, [DG_RULE_XFAIL] = DG_RUN_XFAIL, [DG_RULE_SKIP] = DG_DO_SKIP};
   dg_disposition disposition = {0};
+  if (test->absent)
+    return (dg_disposition){.action = DG_DO_UNSUPPORTED, .reason = "this torch lacks the op"};
   if (lacks_dtype(policy, test, &disposition)) return disposition;
 
   ruling rules = apply_rules(policy, test);

@@ -15,6 +15,7 @@ typedef struct dg_case {
   dg_dtype dtype;         /* DG_NO_DTYPE when it has none */
   dg_dtypes other_dtypes; /* further dtypes that the device must hold, as in a cast */
   bool backward;          /* read the backward dtype dictionary */
+  bool absent;            /* a level holds it, but this torch lacks its op */
   const char *module;     /* read the module dictionary under this name ("nn.LSTM"), or NULL */
   const char *backend;    /* the compile or collective backend, or NULL */
 

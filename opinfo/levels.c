@@ -19,7 +19,9 @@ static void read_cases(dg_level_case one, char *rest) {
   one.id = stem;
   DG_PUSH(&stored.arena, &stored.all, one);
   for (const char *values = NULL; (values = strtok_r(NULL, " ", &rest));) {
-    one.id = dg_arena_printf(&stored.arena, "%s,%s", stem, values);
+    bool is_plain = dg_ends_with(stem, "/dense");
+    int length = (int)(strlen(stem) - (is_plain ? strlen("dense") : 0));
+    one.id = dg_arena_printf(&stored.arena, "%.*s%s%s", length, stem, is_plain ? "" : ",", values);
     DG_PUSH(&stored.arena, &stored.all, one);
   }
 }

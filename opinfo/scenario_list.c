@@ -124,6 +124,19 @@ dg_dtypes dg_other_dtypes(const dg_row *row, const dg_listed_scenario *item, dg_
   return item->other_dtypes | (row->makes_complex ? DG_DTYPE_BIT(result) : 0);
 }
 
+/* Whatever could make a device compile again: all that words can change, but for values and the
+ * checks made after the call. `spec` holds no addresses. */
+static uint64_t signature_of(const dg_scenario *scenario, dg_input_spec spec, const char *choice) {
+  const char *variant = scenario->spec.row->variant ? scenario->spec.row->variant : "";
+  for (int i = 0; i < DG_OPERAND_COUNT; i++) spec.operand_specs[i].set = DG_ORDINARY;
+  spec.scalar_set = DG_ORDINARY;
+  spec.spreads = false;
+  uint64_t hash = dg_hash(scenario->out_dtype * 2 + scenario->history, &spec, sizeof spec);
+  hash = dg_hash(hash, scenario->layouts, sizeof scenario->layouts);
+  hash = dg_hash(hash, scenario->shifted, sizeof scenario->shifted);
+  return dg_hash(dg_hash(hash, variant, strlen(variant)), choice, strlen(choice));
+}
+
 /* False when the scenario would write to an operand whose elements overlap or are too few. */
 static bool describe(const dg_scenario *scenario, dg_listed_scenario *item) {
   dg_input_spec spec = scenario->spec;
@@ -144,13 +157,11 @@ static bool describe(const dg_scenario *scenario, dg_listed_scenario *item) {
   item->needs = spec.gigantic ? "large_memory" : scenario->strides ? "strides" : NULL;
   if (scenario->stream) item->needs = "streams";
   item->elements = dg_input_spec_elements(&spec);
-  item->placement = dg_hash(item->other_dtypes, scenario->layouts, sizeof scenario->layouts);
-  item->placement = dg_hash(item->placement, scenario->shifted, sizeof scenario->shifted);
   const char *choice = spec.choice ? spec.choice->name : "";
-  item->placement = dg_hash(item->placement + spec.backward, choice, strlen(choice));
   spec.row = NULL; /* addresses would make the hash differ between runs */
   spec.choice = NULL;
   item->spec = dg_hash(dg_hash(0, choice, strlen(choice)), &spec, sizeof spec);
+  item->signature = signature_of(scenario, spec, choice);
   return true;
 }
 
@@ -190,6 +201,12 @@ void dg_scenario_list_add(dg_scenario_list *list, dg_dtypes dtypes, dg_reach rea
     return;
   }
   DG_PUSH(list->arena, &list->items, item);
+}
+
+void dg_scenario_list_add_case(dg_scenario_list *list, dg_form_kind form, dg_dtype dtype,
+                               const char *words) {
+  static const dg_reach REACHES[DG_FORM_COUNT] = {DG_OWN_FORM, DG_IN_PLACE_FORM, DG_OUT_FORM};
+  dg_scenario_list_add(list, DG_DTYPE_BIT(dtype), REACHES[form], "%s", words);
 }
 
 void dg_scenario_list_group(dg_scenario_list *list) {

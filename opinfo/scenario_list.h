@@ -14,7 +14,8 @@ typedef struct dg_listed_scenario {
   const char *needs; /* a capability beyond the row's, or NULL */
   int64_t elements;
   uint64_t spec; /* equal for items that share a reference; those are adjacent */
-  uint64_t shape, placement;
+  uint64_t shape;
+  uint64_t signature; /* of all but the form, the dtype and the values */
 } dg_listed_scenario;
 
 typedef struct dg_scenario_list {
@@ -48,6 +49,9 @@ bool dg_row_excludes(const dg_row *row, dg_form_kind form, dg_dtype dtype, const
 /* Adds a scenario, less what the row's `without` excludes and what the op cannot be given. */
 void dg_scenario_list_add(dg_scenario_list *list, dg_dtypes dtypes, dg_reach reach,
                           const char *format, ...) DG_PRINTF(4, 5);
+/* The same, for one case. */
+void dg_scenario_list_add_case(dg_scenario_list *list, dg_form_kind form, dg_dtype dtype,
+                               const char *words);
 /* Brings together the items that share a reference. */
 void dg_scenario_list_group(dg_scenario_list *list);
 

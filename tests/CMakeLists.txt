@@ -17,9 +17,9 @@ separate_arguments(options UNIX_COMMAND "${DEVGAUGE_CTEST_ARGS}")
 include(${package}/share/cmake/AddTests.cmake)
 devgauge_add_tests(devgauge SUITES core modules dynamo distributed ARGS ${options})
 
-# Built on request: bench/NAME.c is the target bench_NAME, and tests/fuzz/NAME.c is fuzz_NAME, which
-# needs clang and DEVGAUGE_FUZZ.
-file(GLOB programs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/*.c fuzz/*.c)
+# Built on request: bench/NAME.c is the target bench_NAME, ci/NAME.c is ci_NAME, and tests/fuzz/NAME.c
+# is fuzz_NAME, which needs clang and DEVGAUGE_FUZZ.
+file(GLOB programs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/*.c ${PROJECT_SOURCE_DIR}/ci/*.c fuzz/*.c)
 foreach(source IN LISTS programs)
   string(REGEX REPLACE ".*/([^/]+)/([^/]+)\\.c$" "\\1_\\2" name ${source})
   add_executable(${name} EXCLUDE_FROM_ALL ${source})

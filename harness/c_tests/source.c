@@ -111,6 +111,7 @@ static dg_status list_source(void *state, dg_case_sink sink, void *user, dg_erro
         .xfail_on = dg_c_test_strings(spec->xfail_on),
         .why = spec->skip_reason,
         .why_xfail = spec->xfail_reason,
+        .signature = dg_id_hash(one->id),
         .cost = one->test->depth == DG_SMOKE ? USUAL_COST : LARGE_COST,
     };
     DG_TRY(sink(user, &test, error));

@@ -8,7 +8,8 @@
 #include "decorators/decide.h"
 #include "harness/ops/judge.h"
 #include "harness/ops/op_case.h"
-#include "model/id.h"
+#include "model/id_set.h"
+#include "opinfo/levels.h"
 #include "opinfo/scenario_list.h"
 
 /* A case's rough cost: microseconds for the calls, and elements handled in each microsecond. */
@@ -19,6 +20,7 @@ typedef struct op_source {
   dg_strings rerun_options;
   dg_table table;
   dg_judge judge;
+  dg_ids listed; /* of a level's cases */
 } op_source;
 
 dg_status dg_op_table_open(const dg_registry *registry, const dg_schemas *schemas, dg_table *table,
@@ -57,6 +59,7 @@ static void close_source(void *state) {
   op_source *source = state;
   dg_judge_free(&source->judge);
   dg_table_free(&source->table);
+  dg_ids_free(&source->listed);
   free(source);
 }
 
@@ -87,7 +90,7 @@ static dg_case describe(const dg_row *row, const dg_listed_scenario *item, dg_fo
       .needs = row->needs,
       .group = identity ^ item->spec,
       .shape = item->shape,
-      .signature = dg_hash(identity ^ item->shape ^ (item->placement * 3), name, strlen(name)),
+      .signature = dg_hash(identity ^ item->signature, name, strlen(name)),
       .cost = dg_op_case_cost((int64_t)((double)item->elements * fmax(row->slowness, 1))),
   };
   test.needs.capacity = test.needs.count; /* so that a push copies the row's list */
@@ -95,7 +98,7 @@ static dg_case describe(const dg_row *row, const dg_listed_scenario *item, dg_fo
   return test;
 }
 
-static dg_status list_row(const op_source *source, const dg_row *row, dg_arena *arena, dg_text *id,
+static dg_status list_row(op_source *source, const dg_row *row, dg_arena *arena, dg_text *id,
                           dg_case_sink sink, void *user, dg_error *error) {
   bool wanted = false;
   for (int form = 0; form < DG_FORM_COUNT; form++) {
@@ -118,6 +121,7 @@ static dg_status list_row(const op_source *source, const dg_row *row, dg_arena *
         dg_text_clear(id);
         for (size_t i = 0; i < DG_COUNT(parts); i++) dg_text_add(id, parts[i]);
         test.id = dg_text_string(id);
+        if (level) dg_ids_put(&source->listed, dg_id_hash(test.id), 0);
         DG_TRY(sink(user, &test, error));
       }
     }
@@ -125,8 +129,27 @@ static dg_status list_row(const op_source *source, const dg_row *row, dg_arena *
   return DG_OK;
 }
 
+/* A level is the same on every torch, so its cases are planned even where no row gives them. */
+static dg_status list_absent(const op_source *source, dg_case_sink sink, void *user,
+                             dg_error *error) {
+  const dg_level_cases *cases = dg_level_cases_all();
+  for (const dg_level_case *one = cases->items; one < cases->items + cases->count; one++) {
+    if (one->level > source->selection->level || one->is_c_test ||
+        dg_ids_get(&source->listed, dg_id_hash(one->id)) >= 0)
+      continue;
+    dg_case test = {.id = one->id,
+                    .suite = "core",
+                    .op = one->op,
+                    .dtype = dg_id_parse(one->id).dtype,
+                    .cost = FIXED_COST,
+                    .absent = true};
+    DG_TRY(sink(user, &test, error));
+  }
+  return DG_OK;
+}
+
 static dg_status list_cases(void *state, dg_case_sink sink, void *user, dg_error *error) {
-  const op_source *source = state;
+  op_source *source = state;
   dg_arena arena = {0};
   dg_text id = {0};
   dg_status status = DG_OK;
@@ -134,6 +157,7 @@ static dg_status list_cases(void *state, dg_case_sink sink, void *user, dg_error
     status = list_row(source, source->table.rows.items[i], &arena, &id, sink, user, error);
     dg_arena_reset(&arena);
   }
+  if (status == DG_OK && source->selection->level) status = list_absent(source, sink, user, error);
   dg_text_free(&id);
   dg_arena_free(&arena);
   return status;

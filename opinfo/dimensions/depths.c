@@ -6,34 +6,6 @@
 #include "opinfo/dimensions/subject.h"
 #include "opinfo/levels.h"
 
-static void find_operands(subject *s) {
-  dg_input_spec spec = dg_scenario_plain(s->row, DG_FORM_OWN, DG_FLOAT32, 0).spec;
-  int usual_rank = -1;
-  for (int i = 0; i < (int)s->row->schema->parameters.count; i++) {
-    if (!dg_input_spec_has_operand(&spec, i)) continue;
-    const dg_expr *generator = dg_input_spec_generator(&spec, i);
-    dg_array shape;
-    operand *o = &s->operands[s->count++];
-    *o = (operand){
-        .name = s->row->schema->parameters.items[i].name,
-        .index = i,
-        .rank = dg_input_spec_shape(&spec, i, &shape) ? shape.rank : -1,
-        .drawn = generator != NULL,
-        .data = dg_input_spec_is_data(&spec, i),
-        .indexes = generator && dg_equal(generator->name, "indices"),
-        .in_case_dtype = dg_input_spec_has_case_dtype(&spec, i),
-        .ranged = dg_input_spec_is_ranged(&spec, i),
-    };
-    s->data_count += o->data;
-    if (usual_rank < 0) usual_rank = o->rank;
-    if (o->rank > s->rank) s->rank = o->rank;
-  }
-  if (usual_rank < 0) s->rank = usual_rank = 2;
-  for (int i = 0; i < s->count; i++) {
-    if (s->operands[i].rank < 0) s->operands[i].rank = usual_rank;
-  }
-}
-
 static void smoke(const subject *s) {
   dg_dtypes primary = s->list->primary;
   ADD(s, EVERY, DG_OWN_FIRST, "dense");
@@ -75,14 +47,6 @@ static void gradients(const subject *s) {
   }
 }
 
-static dg_dtypes primary_of(dg_dtypes dtypes) {
-  static const dg_dtype PREFERRED[] = {DG_FLOAT32, DG_INT64, DG_COMPLEX64};
-  for (size_t i = 0; i < DG_COUNT(PREFERRED); i++) {
-    if (dtypes & DG_DTYPE_BIT(PREFERRED[i])) return DG_DTYPE_BIT(PREFERRED[i]);
-  }
-  return dtypes & ~(dtypes - 1);
-}
-
 /* Of a row's variants, each takes the cases that start with its name. */
 static const char *words_for(const dg_row *row, const char *scenario) {
   if (!row->variant) return scenario;
@@ -93,7 +57,6 @@ static const char *words_for(const dg_row *row, const char *scenario) {
 }
 
 static void add_level(dg_scenario_list *list, dg_level level) {
-  static const dg_reach REACHES[DG_FORM_COUNT] = {DG_OWN_FORM, DG_IN_PLACE_FORM, DG_OUT_FORM};
   const dg_row *row = list->row;
   dg_level_cases cases = dg_level_cases_of(row->schema->base);
   for (size_t i = 0; i < cases.count; i++) {
@@ -102,7 +65,7 @@ static void add_level(dg_scenario_list *list, dg_level level) {
     const char *words = words_for(row, id.scenario.start);
     for (int form = 0; form < DG_FORM_COUNT && words; form++) {
       if (row->forms[form] && dg_span_is(id.name, row->forms[form]->name))
-        dg_scenario_list_add(list, DG_DTYPE_BIT(id.dtype), REACHES[form], "%s", words);
+        dg_scenario_list_add_case(list, form, id.dtype, words);
     }
   }
 }
@@ -115,12 +78,8 @@ dg_scenario_list dg_scenario_list_of_level(const dg_row *row, dg_level level, dg
 }
 
 dg_scenario_list dg_scenario_list_for(const dg_row *row, dg_depth depth, dg_arena *arena) {
-  dg_scenario_list list = {
-      .row = row, .depth = depth, .arena = arena, .primary = primary_of(row->dtypes)};
-  subject s = {.list = &list, .row = row, .few = depth == DG_DEEP ? EVERY : list.primary};
-  find_operands(&s);
-  for (size_t i = 0; i < row->batch.count; i++) DG_PUSH(arena, &s.dims, row->batch.items[i]);
-  for (size_t i = 0; i < row->dims.count; i++) DG_PUSH(arena, &s.dims, row->dims.items[i]);
+  dg_scenario_list list = {.row = row, .depth = depth, .arena = arena};
+  subject s = dg_subject_of(&list);
   if (depth > DG_SMOKE || !row->variant) smoke(&s);
   if (depth > DG_SMOKE) {
     dg_add_layouts(&s);

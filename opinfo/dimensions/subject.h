@@ -50,6 +50,9 @@ static inline bool reaches(const dg_dim *dim, int64_t size) {
   return dim->size != size && dim->least <= size && size <= dim->most;
 }
 
+/* subject.c; it also sets the list's primary dtype. */
+subject dg_subject_of(dg_scenario_list *list);
+
 /* layouts.c */
 void dg_add_operand_layouts(const subject *s, const char *prefix, const operand *o);
 /* Whether the row lets every operand have that layout, and an offset. */

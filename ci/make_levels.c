@@ -1,0 +1,237 @@
+/* Makes the list of a new version of the levels, from the corpus and the op table:
+ *
+ *   cmake --build build/release --target ci_make_levels
+ *   build/release/python/devgauge/bin/ci_make_levels > opinfo/levels/v2.txt
+ *
+ * Each level starts from the one before, and takes the combined case that covers most, weighed by
+ * the number of models that use the op, until it has its signatures. A released list is never made
+ * again: the corpus and the table may since have grown. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/ops/op_case.h"
+#include "harness/plan/context.h"
+#include "opinfo/combined.h"
+#include "opinfo/corpus.h"
+
+#define BIT(dtype) DG_DTYPE_BIT(DG_##dtype)
+static const dg_dtypes FIRST_DTYPES = BIT(FLOAT32) | BIT(INT64) | BIT(BOOL);
+static const dg_dtypes FLOATS = BIT(FLOAT32) | BIT(FLOAT16) | BIT(BFLOAT16);
+
+static const size_t SIGNATURES[] = {
+    [DG_BRINGUP] = 160, [DG_INFERENCE] = 2000, [DG_TRAINING] = 7000};
+
+/* In every dtype of a level: what torch asks of any backend, and what moves data about. */
+static const char *const FOUNDATIONS[] = {"empty.memory_format",
+                                          "empty_strided",
+                                          "as_strided",
+                                          "view",
+                                          "_reshape_alias",
+                                          "resize_",
+                                          "copy_",
+                                          "_to_copy",
+                                          "clone",
+                                          "_local_scalar_dense",
+                                          "slice.Tensor",
+                                          "select.int",
+                                          "permute",
+                                          "expand",
+                                          "transpose.int",
+                                          "unsqueeze",
+                                          "zeros",
+                                          "full",
+                                          "fill_.Scalar",
+                                          "arange",
+                                          "cat"};
+/* With these, the rest of bringup. */
+static const char *const FIRST_OPS[] = {
+    "t",          "add.Tensor", "sub.Tensor", "mul.Tensor",
+    "div.Tensor", "neg",        "eq.Scalar",  "where.self",
+    "relu",       "mm",         "addmm",      "bmm",
+    "_softmax",   "mean.dim",   "embedding",  "sum.dim_IntList"};
+static const char *const TRANSFERS[] = {"upload_dense", "download_dense"};
+
+/* Each level refuses these ids, and those of the levels after it. */
+static const char *const *const REFUSED[] = {
+    [DG_BRINGUP] =
+        (const char *const[]){"*=65603*", "*=4163*", "*=far", "*=huge", "*=large", "*=tiny",
+                              "*=zeros", "*/to_*", "*rank=5*", "*rank=6*", NULL},
+    [DG_INFERENCE] = (const char *const[]){"*total=*", NULL},
+    [DG_TRAINING] =
+        (const char *const[]){
+            /* Kernels that no model reaches. */
+            "*/3d*", "*/transposed_3d*", "*/integer*",
+            /* Functional forms that only a compiler calls. */
+            "core/copy/*", "core/fill.*",
+            /* The CPU raises, and a level asks for answers. */
+            "core/*argm??*=0", "core/*aminmax*=0", "core/max*=0", "core/min*=0",
+            "core/split_with_sizes/*dims=*,outer*",
+            /* The CPU's own kernel is wrong or refuses, so not every sound device could pass. */
+            "core/*softmax*.out/*out=transposed*", "core/*softmax*.out/*out=sliced*",
+            "core/*softmax*.out/*out=padded*", "core/*softmax*.out/*out=channels_last*",
+            "core/*softmax*.out/*out=permuted*", "core/gelu.out/float32/*out=transposed*",
+            "core/gelu*=inf", "core/binary_cross_entropy.out/*", "core/native_batch_norm.out/*",
+            "core/native_layer_norm_backward/*=channels_last*",
+            "core/native_layer_norm_backward/*mean=*", "core/native_layer_norm_backward/*rstd=*",
+            "core/native_group_norm/*=65603*=channels_last*", "core/_weight_norm*=channels_last*",
+            "core/_ctc_loss*joined*targets=*",
+            /* A sound kernel may overflow on the way, or lose a long or cancelling sum in 16 bits.
+             */
+            "core/*norm*=huge", "core/gelu*=large", "core/hardswish*=large", "core/*addc*=large",
+            "*/float16/*backward,*=65603*", "core/reciprocal/float16/*backward*",
+            "core/rsqrt/float16/*backward*", "core/*embedding*float16/*=65603*",
+            "core/*embedding*float16/*=4163*", "core/index*float16/*indices=expanded*",
+            "core/*softmax*=65603*incoming=constant*", "core/*norm*float16/*incoming=constant*",
+            NULL},
+};
+
+typedef struct source {
+  dg_combination_limits limits;
+  dg_combiner *combiner;
+  double weight;
+  double bound; /* on its next case's weighed gain, which others can only lower */
+  const char *op;
+} source;
+
+typedef struct line {
+  const char *heading, *text;
+  size_t order;
+} line;
+
+typedef struct maker {
+  dg_arena arena;
+  dg_table table;
+  dg_ids covered;
+  DG_LIST_OF(line) lines;
+} maker;
+
+static void add_line(maker *m, const char *kind, const char *op, dg_level level, const char *id,
+                     dg_strings values) {
+  const char *text = dg_arena_printf(&m->arena, "%s %s", dg_level_name(level), strchr(id, '/') + 1);
+  for (size_t i = 0; i < values.count; i++)
+    text = dg_arena_printf(&m->arena, "%s %s", text, values.items[i]);
+  line one = {dg_arena_printf(&m->arena, "%s %s", kind, op), text, m->lines.count};
+  DG_PUSH(&m->arena, &m->lines, one);
+}
+
+static void add_transfers(maker *m, dg_level level, dg_dtypes dtypes) {
+  for (size_t i = 0; i < DG_COUNT(TRANSFERS); i++) {
+    for (int dtype = DG_BOOL; dtype < DG_DTYPE_COUNT; dtype++) {
+      if (!(dtypes & DG_DTYPE_BIT(dtype))) continue;
+      const char *stem =
+          dg_arena_printf(&m->arena, "core/%s/%s", TRANSFERS[i], dg_dtype_table[dtype].name);
+      add_line(m, "test", TRANSFERS[i], level, dg_arena_printf(&m->arena, "%s/plain", stem),
+               (dg_strings){0});
+      add_line(m, "test", TRANSFERS[i], level, dg_arena_printf(&m->arena, "%s/shape=tail", stem),
+               (dg_strings){0});
+    }
+  }
+}
+
+static bool is_among(const dg_row *row, const char *const *names, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    for (int form = 0; form < DG_FORM_COUNT; form++) {
+      if (row->forms[form] && dg_equal(row->forms[form]->name, names[i])) return true;
+    }
+  }
+  return false;
+}
+
+/* A model that is recorded in one floating-point type runs in the others too. */
+static dg_dtypes dtypes_of(const dg_op_use *use, dg_level level) {
+  if (!use || level == DG_BRINGUP) return 0;
+  dg_dtypes used = use->inference | (level == DG_TRAINING ? use->training : 0);
+  return (used & FIRST_DTYPES) | (used & FLOATS ? FLOATS : 0);
+}
+
+/* No dtypes when the row is not in the level. An overload that no model calls counts for little. */
+static source source_for(const dg_row *row, dg_level level, dg_arena *arena) {
+  const dg_op_use *op = dg_corpus_op(row->schema->base);
+  dg_dtypes all = level == DG_BRINGUP ? FIRST_DTYPES : FIRST_DTYPES | FLOATS, called = 0;
+  for (int form = 0; form < DG_FORM_COUNT; form++) {
+    if (row->forms[form]) called |= dtypes_of(dg_corpus_overload(row->forms[form]->name), level);
+  }
+  if (is_among(row, FOUNDATIONS, DG_COUNT(FOUNDATIONS))) called |= all;
+  if (is_among(row, FIRST_OPS, DG_COUNT(FIRST_OPS))) called |= all & FLOATS;
+  source one = {
+      .limits = {.dtypes = called || level == DG_TRAINING ? called | dtypes_of(op, level) : 0,
+                 .other_dtypes = level == DG_BRINGUP ? all : all | BIT(INT32),
+                 .gradients = level == DG_TRAINING},
+      .weight = (1 + log2(op ? dg_corpus_count(op->models) : 1) / 5) * (called ? 1 : 0.4),
+      .bound = INFINITY,
+      .op = row->schema->base};
+  if (dg_equal(one.op, "_to_copy")) one.weight *= 2; /* each cast is a kernel of its own */
+  for (dg_level later = level; later <= DG_TRAINING; later++) {
+    for (const char *const *glob = REFUSED[later]; *glob; glob++)
+      DG_PUSH(arena, &one.limits.refused, *glob);
+  }
+  return one;
+}
+
+static void fill(maker *m, dg_level level, source *sources, size_t count) {
+  while (m->lines.count < SIGNATURES[level]) {
+    source *top = sources;
+    double second = 0;
+    for (source *one = sources + 1; one < sources + count; one++) {
+      second = fmax(second, fmin(one->bound, top->bound));
+      if (one->bound > top->bound) top = one;
+    }
+    if (top->bound == 0) return;
+    const dg_combination *next = dg_combiner_next(top->combiner, &m->covered);
+    top->bound = next ? top->weight * next->gain : 0;
+    if (!next || top->bound < 0.9 * second) continue;
+    add_line(m, "op", top->op, level, next->id, next->values);
+    dg_combination_cover(next, &m->covered);
+  }
+}
+
+static void add_level(maker *m, dg_level level) {
+  source *sources = DG_NEW(&m->arena, source, m->table.rows.count);
+  size_t count = 0;
+  for (size_t i = 0; i < m->table.rows.count; i++) {
+    source *one = &sources[count];
+    *one = source_for(m->table.rows.items[i], level, &m->arena);
+    if (one->limits.dtypes) one->combiner = dg_combiner_new(m->table.rows.items[i], &one->limits);
+    count += one->combiner != NULL;
+  }
+  fill(m, level, sources, count);
+  for (size_t i = 0; i < count; i++) dg_combiner_free(sources[i].combiner);
+}
+
+static int compare_lines(const void *a, const void *b) {
+  const line *left = a, *right = b;
+  int order = strcmp(left->heading, right->heading);
+  return order ? order : (left->order > right->order) - (left->order < right->order);
+}
+
+static void print(maker *m) {
+  puts("# The levels, made by ci/make_levels.c. Frozen: a change needs a new version.");
+  puts(
+      "# A line is a signature: its first level, a case, and other values that it also runs with.");
+  qsort(m->lines.items, m->lines.count, sizeof(line), compare_lines);
+  for (const line *one = m->lines.items; one < m->lines.items + m->lines.count; one++) {
+    if (one == m->lines.items || !dg_equal(one->heading, one[-1].heading)) puts(one->heading);
+    puts(one->text);
+  }
+}
+
+int main(void) {
+  dg_context context = {0};
+  maker m = {0};
+  dg_error error;
+  if (dg_context_open_registry(&context, &(dg_strings){0}, NULL, &error) != DG_OK ||
+      dg_context_open_schemas(&context, &error) != DG_OK ||
+      dg_op_table_open(context.registry, context.schemas, &m.table, &error) != DG_OK) {
+    (void)fprintf(stderr, "make_levels: %s\n", error.message);
+    return 1;
+  }
+  add_transfers(&m, DG_BRINGUP, FIRST_DTYPES);
+  add_level(&m, DG_BRINGUP);
+  add_transfers(&m, DG_INFERENCE, FLOATS & ~FIRST_DTYPES);
+  add_level(&m, DG_INFERENCE);
+  add_level(&m, DG_TRAINING);
+  print(&m);
+  return 0;
+}
