@@ -11,7 +11,7 @@
 
 enum { MOST_FAILURES = 30, MOST_FAILURES_OF_AN_OP = 3, MOST_LINES = 16, LONGEST_LINE = 400 };
 enum { BAR_WIDTH = 24, NARROWEST_WITH_BAR = 80 };
-static const double BAR_SECONDS = 0.1, LINE_SECONDS = 10;
+static const double BAR_SECONDS = 0.1, LINE_SECONDS = 10, SETTLING_SECONDS = 3;
 
 dg_display dg_display_open(const dg_run *run, bool allow_bar) {
   bool capable = getenv("TERM") && !dg_equal(getenv("TERM"), "dumb") && !getenv("CI");
@@ -22,9 +22,14 @@ dg_display dg_display_open(const dg_run *run, bool allow_bar) {
                       .shown_at = dg_now()};
 }
 
-void dg_display_clear(dg_display *display) {
+static void clear_bar(dg_display *display) {
   if (display->bar_is_shown) fputs("\r\033[K", stderr);
   display->bar_is_shown = false;
+}
+
+void dg_display_close(dg_display *display) {
+  clear_bar(display);
+  dg_ids_free(&display->shown);
 }
 
 static void add_time(double seconds, dg_text *line) {
@@ -45,10 +50,10 @@ static void describe(const dg_display *display, const dg_progress *progress, dg_
   }
   dg_text_add(line, ", ");
   add_time(now - display->began, line);
-  double gained = (double)(progress->done - display->first.done);
-  if (progress->stage == DG_RUNNING && gained > 0 && now - display->first_at > 3) {
+  if (progress->stage == DG_RUNNING && progress->seconds_left >= 0 &&
+      now - display->stage_began > SETTLING_SECONDS) {
     dg_text_add(line, ", about ");
-    add_time((now - display->first_at) / gained * (double)(progress->total - progress->done), line);
+    add_time(progress->seconds_left, line);
     dg_text_add(line, " left");
   }
 }
@@ -72,8 +77,7 @@ void dg_display_progress(void *user, const dg_progress *progress) {
   dg_display *display = user;
   if (progress->stage != display->stage) {
     display->stage = progress->stage;
-    display->first = *progress;
-    display->first_at = dg_now();
+    display->stage_began = dg_now();
   }
   if (dg_now() - display->shown_at < (display->bar ? BAR_SECONDS : LINE_SECONDS)) return;
   display->shown_at = dg_now();
@@ -106,11 +110,11 @@ static void add_indented(const char *lines, dg_text *text) {
 /* One broken op must not use up the room. */
 static bool has_room(dg_display *display, const dg_record *record) {
   uint64_t hash = dg_id_hash(record->op) + record->status + display->stage * DG_VERDICT_COUNT;
-  if (hash != display->op_hash) display->failures_of_op = 0;
-  display->op_hash = hash;
-  if (display->failures_of_op++ >= MOST_FAILURES_OF_AN_OP) return false;
+  int earlier = dg_ids_get(&display->shown, hash) + 1;
+  if (earlier >= MOST_FAILURES_OF_AN_OP) return false;
+  dg_ids_put(&display->shown, hash, earlier);
   if (display->failures++ == MOST_FAILURES) {
-    dg_display_clear(display);
+    clear_bar(display);
     puts("Further failures are left to the summary and the results.\n");
   }
   return display->failures <= MOST_FAILURES;
@@ -131,7 +135,7 @@ void dg_display_failure(void *user, const dg_record *record) {
   add_indented(record->detail, &text);
   dg_text_add(&text, "  rerun: ");
   dg_run_rerun_command(display->run, record, &text);
-  dg_display_clear(display);
+  clear_bar(display);
   printf("%s\n\n", dg_text_string(&text));
   fflush(stdout);
   dg_text_free(&text);

@@ -9,17 +9,16 @@ typedef struct dg_display {
   bool bar, colour;
   bool bar_is_shown;
   double began, shown_at;
-  dg_progress first; /* when the cases began to run, at `first_at` */
-  double first_at;
+  double stage_began;
   dg_stage stage;
-  int failures, failures_of_op;
-  uint64_t op_hash;
+  int failures;
+  dg_ids shown; /* how many failures, for each op, status and stage */
 } dg_display;
 
 dg_display dg_display_open(const dg_run *run, bool allow_bar);
 /* These two take a dg_display. */
 void dg_display_progress(void *display, const dg_progress *progress);
 void dg_display_failure(void *display, const dg_record *record);
-void dg_display_clear(dg_display *display);
+void dg_display_close(dg_display *display);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "harness/plan/order.h"
 #include "harness/supervise/planned_cases.h"
 #include "harness/supervise/resume.h"
 #include "reports/gate.h"
@@ -161,13 +162,17 @@ static dg_status run_session(session *self, dg_error *error) {
   dg_display display = dg_display_open(&self->run, !pool->echo);
   supervision->context = &self->context;
   supervision->plan = &self->plan;
+  dg_arena *arena = self->arguments->arena;
+  supervision->order = dg_argument(self->arguments, "--in-order")
+                           ? dg_order_as_given(&self->plan, self->context.selection.cases, arena)
+                           : dg_order_by_importance(&self->plan, arena);
   supervision->hooks = &dg_planned_cases;
   pool->interrupted = &interrupted;
   supervision->show_progress = dg_display_progress;
   supervision->show_failure = supervision->show_amended = dg_display_failure;
   supervision->user = &display;
   dg_status status = dg_supervise(supervision, &self->run, error);
-  dg_display_clear(&display);
+  dg_display_close(&display);
   supervision->user = NULL;
   self->failures_shown = display.failures > 0;
   return conclude(self, status, error);
@@ -198,6 +203,7 @@ static const dg_option options[] = {
     {"--jobs", "N", "workers (default: a core each), up to workers_per_device a device", false},
     {"--timeout", "SECONDS", "the limit for one case (default: the profile's)", false},
     {"--budget", "SECONDS", "stop within this time; the most important cases go first", false},
+    {"--in-order", NULL, "run the cases in the order of --case, or else as listed", false},
     {"--resume", NULL, "finish the run in --out, keeping its results", false},
     {"--baseline", "FILE", "fail only on what is worse than this baseline", false},
     {"--label", "KEY=VALUE", "recorded in run.json", true},

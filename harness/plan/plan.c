@@ -119,6 +119,7 @@ static dg_status add_case(void *user, const dg_case *test, dg_error *error) {
                        .backend = keep_backend(self, test->backend),
                        .disposition = intern_disposition(self, &disposition, previous.disposition),
                        .cost = test->cost ? test->cost : DEFAULT_COST,
+                       .signature = (uint32_t)test->signature,
                        .dtype = (uint8_t)test->dtype,
                        .source = self->walk.source,
                        .joined = test->group && test->group == self->group,

@@ -70,10 +70,9 @@ static dg_record conclude(const dg_supervision *supervision, dg_result *result, 
 static void add_pair_command(const dg_supervision *supervision, const dg_run *run, uint32_t first,
                              uint32_t second, dg_text *command) {
   const dg_planned *cases = supervision->plan->cases;
-  dg_run_rerun_command(run, &(dg_record){.id = cases[second].id, .suite = cases[second].suite},
-                       command);
-  dg_text_add(command, " --jobs 1 --case ");
-  dg_text_add_shell_word(command, cases[first].id);
+  dg_run_rerun_command(run, &(dg_record){.id = cases[first].id}, command);
+  dg_text_add(command, " --jobs 1 --in-order --case ");
+  dg_text_add_shell_word(command, cases[second].id);
 }
 
 const dg_case_hooks dg_planned_cases = {open_devices, conclude, add_pair_command};

@@ -20,6 +20,8 @@ static const double STOPPING_SECONDS = 0.3, SLOW_CASE_SECONDS = 2;
 static void deliver(dg_pool *pool, dg_queue *queue) {
   dg_result *result = &pool->result;
   pool->assignment.careful_seconds -= fmin(result->seconds, MOST_CAREFUL_CREDIT);
+  pool->cost_done += pool->plan->cases[result->index].cost;
+  pool->seconds_done += result->seconds;
   uint32_t previous = queue->previous;
   if (pool->stepwise) {
     dg_slot *slot = &queue->slot;

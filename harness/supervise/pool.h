@@ -85,8 +85,9 @@ typedef struct dg_pool {
   int queues_used;
 
   dg_assignment assignment;
-  size_t given;       /* of the assignment's cases, to queues */
-  uint64_t cost_left; /* of the others */
+  size_t given;                   /* of the assignment's cases, to queues */
+  uint64_t cost_left;             /* of the others */
+  double cost_done, seconds_done; /* of the cases that have been delivered */
   dg_result result;
   dg_text description; /* the result's */
 } dg_pool;

@@ -34,10 +34,11 @@ dg_status dg_recorder_open(dg_recorder *recorder, const dg_supervision *supervis
   dg_status status = supervision->resume ? dg_journal_resume(supervision->journal, run, &done,
                                                              count_earlier, recorder, error)
                                          : dg_journal_begin(supervision->journal, run, error);
-  /* An earlier attempt's order is not kept; the plan's is the best guess at it. */
+  /* Which worker of an earlier attempt ran what is not kept; the order is the best guess. */
   uint32_t last[DG_PLACEMENT_COUNT];
   for (size_t i = 0; i < DG_COUNT(last); i++) last[i] = DG_NO_CASE;
-  for (uint32_t i = 0; i < plan->count; i++) {
+  for (size_t at = 0; at < plan->count; at++) {
+    uint32_t i = supervision->order[at];
     const dg_planned *test = &plan->cases[i];
     recorder->done[i] = done.count && dg_ids_get(&done, dg_id_hash(test->id)) >= 0;
     recorder->previous[i] = last[test->placement];

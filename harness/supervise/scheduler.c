@@ -1,5 +1,7 @@
 #include "harness/supervise/scheduler.h"
 
+#include <math.h>
+
 #include "harness/supervise/spawn.h"
 
 /* Long enough that waiting for the next batch costs nothing. */
@@ -37,6 +39,14 @@ static void relieve(dg_pool *pool, dg_queue *queue) {
   queue->singly = true;
 }
 
+/* On a slow device a whole batch would keep the first cases waiting for one worker, while the
+ * others ran less important ones. */
+static uint64_t largest_share(const dg_pool *pool) {
+  if (pool->stepwise || dg_pool_size(pool) == 1) return BATCH_COST;
+  double speed = pool->seconds_done > 0 ? 1e-6 * pool->cost_done / pool->seconds_done : 0;
+  return (uint64_t)(BATCH_COST * fmin(speed, 1));
+}
+
 /* Shares shrink towards the end, so that the workers finish together. */
 void dg_pool_schedule(dg_pool *pool, dg_queue *queue) {
   if (pool->given == pool->assignment.count) {
@@ -45,7 +55,8 @@ void dg_pool_schedule(dg_pool *pool, dg_queue *queue) {
   }
   queue->singly = false;
   uint64_t fair = pool->cost_left / (4 * (uint64_t)dg_pool_size(pool));
-  uint64_t budget = fair < BATCH_COST ? fair : BATCH_COST;
+  uint64_t largest = largest_share(pool);
+  uint64_t budget = fair < largest ? fair : largest;
   /* No fixture lasts from one share to the next. */
   if (pool->stepwise && dg_pool_size(pool) == 1) budget = pool->cost_left;
   uint64_t cost = 0;

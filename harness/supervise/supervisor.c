@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "harness/supervise/estimate.h"
 #include "harness/supervise/recorder.h"
 #include "harness/supervise/resume.h"
 
@@ -19,6 +20,8 @@ typedef struct supervisor {
   dg_run *run;
   dg_recorder recorder;
   dg_resume_state resumed;
+  dg_estimate estimate;
+  double running_since;
   dg_pool *pool;
   uint32_t *cases; /* room for any assignment's */
 } supervisor;
@@ -42,25 +45,30 @@ static dg_status greeted(void *user, const json_t *greeting, dg_error *error) {
     return DG_FAIL(error, DG_BAD_INPUT, "cannot resume the run in %s: %s",
                    self->supervision->folder, difference.message);
   }
-  if (self->recorder.progress.stage == DG_STARTING) self->recorder.progress.stage = DG_RUNNING;
+  self->recorder.progress.stage = DG_RUNNING;
+  self->running_since = dg_now();
   return dg_run_write(run, self->supervision->folder, error);
 }
 
 static dg_status checkpoint(void *user, bool durable, dg_error *error) {
-  const supervisor *self = user;
+  supervisor *self = user;
   const dg_supervision *supervision = self->supervision;
   DG_TRY(dg_journal_flush(supervision->journal, durable, error));
-  if (supervision->show_progress)
-    supervision->show_progress(supervision->user, &self->recorder.progress);
+  if (!supervision->show_progress) return DG_OK;
+  dg_progress *progress = &self->recorder.progress;
+  progress->seconds_left = dg_estimate_left(&self->estimate, dg_now() - self->running_since);
+  supervision->show_progress(supervision->user, progress);
   return DG_OK;
 }
 
 static void deliver(void *user, dg_result *result, uint32_t previous) {
-  dg_recorder_enter(user, result, previous);
+  supervisor *self = user;
+  dg_estimate_note(&self->estimate, result->index, result->seconds);
+  dg_recorder_enter(&self->recorder, result, previous);
 }
 
 static void announce(void *user, uint32_t index) {
-  const dg_supervision *supervision = ((const dg_recorder *)user)->supervision;
+  const dg_supervision *supervision = ((const supervisor *)user)->supervision;
   if (supervision->show_start) supervision->show_start(supervision->user, index);
 }
 
@@ -101,8 +109,9 @@ static dg_status run_assignment(supervisor *self, dg_placement placement, bool s
                               .alone = suspects,
                               .announce = announce,
                               .deliver = deliver,
-                              .user = &self->recorder};
-  for (uint32_t i = 0; i < plan->count; i++) {
+                              .user = self};
+  for (size_t at = 0; at < plan->count; at++) {
+    uint32_t i = self->supervision->order[at];
     if (!is_due(self, i) || plan->cases[i].placement != placement) continue;
     if (!suspects || deaths_in(self, i)) self->cases[assignment.count++] = i;
   }
@@ -158,9 +167,19 @@ static bool starts_with_exclusive_case(const supervisor *self) {
   return first == DG_EXCLUSIVE;
 }
 
+static void open_estimate(supervisor *self) {
+  const dg_supervision *supervision = self->supervision;
+  size_t count = 0;
+  for (size_t at = 0; at < supervision->plan->count; at++) {
+    if (is_due(self, supervision->order[at])) self->cases[count++] = supervision->order[at];
+  }
+  dg_estimate_open(&self->estimate, supervision->plan, self->cases, count, &self->recorder.arena);
+}
+
 static dg_status run_cases(supervisor *self, dg_error *error) {
   double began = dg_now();
   DG_TRY(self->supervision->hooks->prepare_pool(self->supervision, error));
+  open_estimate(self);
   /* Even with nothing to run, an absent device is what the user must hear of. And only a
    * worker that opens the device can name the hardware. */
   const dg_progress *progress = &self->recorder.progress;

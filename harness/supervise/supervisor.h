@@ -13,6 +13,7 @@ typedef enum dg_stage { DG_STARTING, DG_RUNNING, DG_RETRYING } dg_stage;
 typedef struct dg_progress {
   dg_stage stage;
   uint64_t done, total, unexpected; /* of the cases that run */
+  double seconds_left;              /* an estimate; negative when there is none */
 } dg_progress;
 
 typedef struct dg_supervision dg_supervision;
@@ -31,6 +32,7 @@ struct dg_supervision {
   const dg_case_hooks *hooks;
   const dg_context *context;
   const dg_plan *plan;
+  const uint32_t *order; /* of its cases, within each placement */
   const char *folder;
   dg_journal *journal; /* open on `folder` */
   bool resume;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "harness/plan/order.h"
 #include "harness/supervise/resume.h"
 #include "harness/supervise/supervisor.h"
 #include "harness/upstream/session.h"
@@ -190,18 +191,20 @@ static dg_status supervise(dg_upstream *self, const json_t *request, json_t *rep
   read_plan(self, json_object_get(request, "tests"));
   dg_context context = {.profile = self->profile};
   static const dg_case_hooks hooks = {prepare_pool, conclude, add_pair_command};
-  dg_supervision supervision = {.hooks = &hooks,
-                                .context = &context,
-                                .plan = &self->plan,
-                                .folder = self->folder,
-                                .journal = self->journal,
-                                .resume = self->resumes,
-                                .baseline = self->has_baseline ? &self->baseline : NULL,
-                                .pool = self->pool,
-                                .show_start = show_start,
-                                .show_kept = show_kept,
-                                .show_amended = show_amended,
-                                .user = self};
+  dg_supervision supervision = {
+      .hooks = &hooks,
+      .context = &context,
+      .plan = &self->plan,
+      .order = dg_order_as_given(&self->plan, (dg_strings){0}, &self->arena),
+      .folder = self->folder,
+      .journal = self->journal,
+      .resume = self->resumes,
+      .baseline = self->has_baseline ? &self->baseline : NULL,
+      .pool = self->pool,
+      .show_start = show_start,
+      .show_kept = show_kept,
+      .show_amended = show_amended,
+      .user = self};
   self->run.seconds = dg_now() - self->began;
   dg_status status = dg_supervise(&supervision, &self->run, &self->error);
   self->pool = NULL;

@@ -202,6 +202,14 @@ def test_verdicts_do_not_depend_on_workers_or_shards(run_device):
     assert whole == verdicts("--jobs", 3, "--shard", "1/2") | verdicts("--shard", "2/2")
 
 
+def test_a_run_begins_with_one_case_of_each_op_the_most_important_first(run_device):
+    ops = "acos,mm,slice,upload_dense"
+    records = run_device("sim", "--op", ops, "--depth", "smoke", "--jobs", 1).records
+    assert [(record["op"], record["dtype"]) for record in records.values()][:4] == [
+        (op, "float32") for op in ("upload_dense", "slice", "mm", "acos")
+    ]
+
+
 def test_an_unseen_device_that_admits_one_process_and_defers_its_work(
     devgauge, words, read_results, write_file, tmp_path
 ):
@@ -250,7 +258,7 @@ def test_a_rule_can_expect_a_crash_and_a_baseline_can_allow_a_failure(
 
 
 def test_ctrl_c_leaves_valid_results_and_no_process(devgauge, start, words, read_results, tmp_path):
-    run = words("stall", "--jobs", 1)
+    run = words("stall", "--jobs", 1, "--in-order")
     process = stall(start, run, tmp_path)
     assert "another run is writing" in devgauge(*run, expect=2).stderr
     process.send_signal(signal.SIGINT)
@@ -291,7 +299,7 @@ def test_a_budget_stops_a_case_without_blaming_it(devgauge, words, read_results,
 def test_a_case_that_takes_the_run_down_twice_is_not_run_again(
     devgauge, start, words, read_results, tmp_path
 ):
-    run = words("stall", "--jobs", 1, "--resume")
+    run = words("stall", "--jobs", 1, "--resume", "--in-order")
     for _ in range(2):
         process = stall(start, run, tmp_path)
         process.kill()
@@ -410,7 +418,7 @@ def test_a_device_that_does_not_come_back_stops_the_run_resumably(
     done = devgauge(*run, env={"RECOVER": "false"}, expect=3)
     for part in ("card did not come back", "exited with code 1", "does not answer", "--resume"):
         assert part in done.stderr
-    assert len(read_results(tmp_path / "out").having("not_run")) == 10
+    assert len(read_results(tmp_path / "out").having("not_run")) == 19
 
     # It wedges again, and now the command brings it back for the crash's rerun.
     for name in ("wedged", "used"):
