@@ -19,9 +19,9 @@ static const size_t UNUSED = SIZE_MAX;
 
 /* The ops and tests of `core` that cover transfers, casts, views and seeding. */
 static const char *const FOUNDATIONS[] = {"upload_*", "download_*", "device_copy_*", "move_to_*",
-                                    "copy",     "_to_copy",   "view",          "as_strided",
-                                    "slice",    "select",     "transpose",     "permute",
-                                    "expand",   "write_to_*", "seed_*"};
+                                          "copy",     "_to_copy",   "view",          "as_strided",
+                                          "slice",    "select",     "transpose",     "permute",
+                                          "expand",   "write_to_*", "seed_*"};
 
 /* An op, or a test, of one suite. */
 typedef struct op {

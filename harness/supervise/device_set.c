@@ -67,8 +67,13 @@ bool dg_device_set_is_warm(const dg_device_set *device_set, int device) {
 dg_status dg_device_set_server(dg_device_set *device_set, int device, int slot,
                                dg_fork_server **server, dg_error *error) {
   int view = view_of(device_set, device);
-  *server = &device_set->servers[device_set->profile->fork ? view : slot];
+  for (size_t i = 0; i < DG_COUNT(device_set->servers); i++) {
+    dg_fork_server_listen(&device_set->servers[i]);
+    device_set->cannot_fork |= device_set->servers[i].is_worker;
+  }
+  *server = &device_set->servers[device_set->cannot_fork ? slot : view];
   if ((*server)->pid) return DG_OK;
+  (*server)->is_worker = device_set->cannot_fork;
   return dg_fork_server_start(*server, device_set->profile, visible_for(device_set, view),
                               &device_set->program, device_set->lifeline[0], error);
 }

@@ -14,6 +14,7 @@ typedef struct dg_device_set {
    * found several devices. */
   dg_strings devices;
   bool first_sees_all; /* the first device's workers started before the others were known */
+  bool cannot_fork;    /* as the first fork server found */
   int lifeline[2];
   dg_fork_server servers[DG_MOST_WORKERS + 1]; /* by device when they fork, and otherwise by slot */
   dg_arena arena;

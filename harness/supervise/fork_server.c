@@ -34,7 +34,7 @@ static dg_status launch(dg_fork_server *server, const dg_profile *profile, const
   dg_arena arena = {0};
   dg_strings arguments = {0};
   for (int i = 0; i < 2; i++) DG_PUSH(&arena, &arguments, dg_arena_printf(&arena, "%d", kept[i]));
-  DG_PUSH(&arena, &arguments, server->forks ? "fork" : "spawn");
+  DG_PUSH(&arena, &arguments, profile->fork ? "fork" : "spawn");
   for (size_t i = 0; i < words->count; i++) DG_PUSH(&arena, &arguments, words->items[i]);
   const char **command = dg_python_command(&arena, program->module, &arguments);
   if (program->python) command[0] = program->python;
@@ -61,7 +61,6 @@ dg_status dg_fork_server_start(dg_fork_server *server, const dg_profile *profile
   dg_close(&server->control);
   DG_TRY(dg_socket_open(ends, error));
   server->control = ends[0];
-  server->forks = profile->fork;
   server->has_forked = false;
   server->program = program;
   dg_status status = dg_tail_open(&server->output, &output, error);
@@ -88,7 +87,7 @@ void dg_fork_server_request(dg_fork_server *server, int slot, const int descript
                            .msg_iovlen = 1,
                            .msg_control = &rights,
                            .msg_controllen = sizeof rights};
-  *child = (dg_child){.pid = server->forks ? 0 : server->pid};
+  *child = (dg_child){.pid = server->is_worker ? server->pid : 0};
   server->children[slot] = child;
   if (sendmsg(server->control, &message, MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
     dg_process_kill(server->pid);
@@ -108,9 +107,10 @@ static void read_news(dg_fork_server *server) {
     if (length == 0) dg_close(&server->control);
     if (length < (ssize_t)sizeof item || item.slot < 0 || item.slot >= DG_MOST_WORKERS) continue;
     dg_child *child = server->children[item.slot];
-    if (!child || !server->forks || item.pid <= 1) continue;
+    if (!child || server->is_worker || item.pid <= 1) continue;
     child->pid = item.pid;
     server->has_forked = true;
+    server->is_worker = item.pid == server->pid;
     if (item.ending != RUNNING) end_child(server, item.slot, item.ending);
   }
 }
@@ -120,7 +120,7 @@ static void forget(dg_fork_server *server, int ending) {
   for (int slot = 0; slot < DG_MOST_WORKERS; slot++) {
     const dg_child *child = server->children[slot];
     if (!child) continue;
-    if (server->forks) dg_process_kill(child->pid);
+    if (!server->is_worker) dg_process_kill(child->pid);
     end_child(server, slot, ending);
   }
   server->pid = 0;

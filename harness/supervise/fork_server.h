@@ -1,4 +1,6 @@
-/* A Python process that imports the profile's modules, and then becomes one worker or forks many.
+/* A Python process that imports torch and forks workers. With `start: fork` it imports the
+ * profile's modules too. Otherwise each worker does, and if torch has brought them with it, the
+ * server becomes one worker itself.
  * The other end of its socket is python/devgauge/_forks.py. */
 #ifndef DG_HARNESS_SUPERVISE_FORK_SERVER_H
 #define DG_HARNESS_SUPERVISE_FORK_SERVER_H
@@ -26,8 +28,9 @@ typedef struct dg_worker_program {
 
 /* Zero-initialise to use. */
 typedef struct dg_fork_server {
-  pid_t pid; /* 0 when it is not running */
-  bool forks, has_forked;
+  pid_t pid;      /* 0 when it is not running */
+  bool is_worker; /* it does not fork, which it may be the first to say */
+  bool has_forked;
   const dg_worker_program *program;
   int control;
   dg_tail output;

@@ -49,8 +49,8 @@ static void measure(dg_pool *pool) {
     dg_slot *slot = &pool->queues[i].slot;
     dg_slot_memory *use = &slot->memory;
     if (!is_alive(slot)) continue;
-    if (slot->state == DG_SLOT_STARTING || !use->held || bytes[i] < use->before_case)
-      use->before_case = bytes[i];
+    bool starts = slot->state == DG_SLOT_STARTING || slot->state == DG_SLOT_STANDING_BY;
+    if (starts || !use->held || bytes[i] < use->before_case) use->before_case = bytes[i];
     use->held = bytes[i];
     if (!use->settled && pool->queues[i].previous != DG_NO_CASE) use->settled = bytes[i];
   }

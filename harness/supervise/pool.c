@@ -8,6 +8,7 @@
 #include "harness/supervise/memory_watch.h"
 #include "harness/supervise/recovery.h"
 #include "harness/supervise/scheduler.h"
+#include "harness/supervise/spares.h"
 #include "harness/supervise/spawn.h"
 
 enum {
@@ -46,6 +47,7 @@ static void take_results(dg_pool *pool, dg_queue *queue) {
       dg_slot_dismiss(slot);
       if (!(result->seen.facts.saw & DG_SAW_DEVICE_LOST)) return;
       dg_slot_kill(slot);
+      queue->losses++;
       if (pool->recovers_after_any_loss) dg_pool_ask_recovery(pool, queue);
     } else if (result->ends_batch) {
       dg_slot_enter(slot, DG_SLOT_IDLE);
@@ -74,6 +76,7 @@ static void account_for_end(dg_pool *pool, dg_queue *queue) {
         deliver(pool, queue);
     }
     queue->singly = true;
+    queue->losses++;
   }
   if (pool->recovers_after_any_loss) dg_pool_ask_recovery(pool, queue);
   dg_slot_enter(slot, DG_SLOT_LEAVING);
@@ -99,7 +102,8 @@ static dg_status observe(dg_pool *pool, dg_queue *queue, dg_error *error) {
   dg_slot *slot = &queue->slot;
   if (slot->state == DG_SLOT_EMPTY) return DG_OK;
   dg_slot_listen(slot, pool->echo);
-  if (slot->state == DG_SLOT_STARTING) return dg_pool_receive(pool, queue, error);
+  if (slot->state == DG_SLOT_STARTING || slot->state == DG_SLOT_STANDING_BY)
+    return dg_pool_receive(pool, queue, error);
   bool finished = slot->channel->finished == slot->batch;
   take_results(pool, queue);
   if (slot->child.ended) {
@@ -118,8 +122,14 @@ static dg_status observe(dg_pool *pool, dg_queue *queue, dg_error *error) {
 static dg_status direct(dg_pool *pool, dg_queue *queue, dg_error *error) {
   dg_slot *slot = &queue->slot;
   if (slot->state == DG_SLOT_EMPTY) queue->device = dg_pool_device_of(pool, queue);
+  if (queue - pool->queues >= dg_pool_size(pool)) {
+    DG_TRY(dg_pool_keep_spare(pool, queue, error));
+  } else {
+    dg_pool_call_spare(pool, queue);
+  }
   bool held_back = pool->stops || dg_pool_awaits_recovery(pool, queue);
-  if (slot->state == DG_SLOT_EMPTY && !held_back) return dg_pool_spawn(pool, queue, error);
+  if (slot->state == DG_SLOT_EMPTY && !held_back && dg_pool_needs_worker(pool, queue))
+    return dg_pool_start_worker(pool, queue, false, error);
   if (slot->state != DG_SLOT_IDLE) return DG_OK;
   bool serves = !held_back && queue->placement == pool->assignment.placement;
   if (serves && queue->next == queue->end) dg_pool_schedule(pool, queue);
@@ -180,14 +190,15 @@ static const char *channel_path(dg_pool *pool, int number) {
 void dg_pool_move_channels(dg_pool *pool) {
   for (int i = 0; i < pool->queues_used; i++) {
     dg_slot *slot = &pool->queues[i].slot;
-    const char *path = channel_path(pool, i);
+    const char *path = channel_path(pool, slot->number);
     if (slot->state == DG_SLOT_EMPTY || rename(slot->channel_path, path) == 0)
       slot->channel_path = path;
   }
 }
 
 static void open_queues(dg_pool *pool) {
-  for (; pool->queues_used < dg_pool_size(pool); pool->queues_used++) {
+  int wanted = (1 + DG_MOST_SPARES) * dg_pool_size(pool);
+  for (; pool->queues_used < wanted && pool->queues_used < DG_MOST_WORKERS; pool->queues_used++) {
     dg_slot *slot = &pool->queues[pool->queues_used].slot;
     slot->number = pool->queues_used;
     slot->channel_path = channel_path(pool, slot->number);
@@ -260,11 +271,16 @@ dg_status dg_pool_run(dg_pool *pool, const dg_assignment *assignment, dg_error *
   pool->assignment = *assignment;
   pool->given = 0;
   pool->cost_left = 0;
-  for (size_t i = 0; i < assignment->count; i++)
-    pool->cost_left += pool->plan->cases[assignment->cases[i]].cost;
+  pool->has_dangerous_case = false;
+  for (size_t i = 0; i < assignment->count; i++) {
+    const dg_planned *test = &pool->plan->cases[assignment->cases[i]];
+    pool->cost_left += test->cost;
+    pool->has_dangerous_case |= test->disposition->dangerous;
+  }
   for (int i = 0; i < pool->queues_used; i++) {
     dg_queue *queue = &pool->queues[i];
     queue->next = queue->end = 0;
+    queue->losses = 0;
     queue->previous = DG_NO_CASE;
   }
   dg_status status = work(pool, error);

@@ -43,6 +43,7 @@ typedef struct dg_queue {
   bool awaits_recovery;   /* for which the other workers of its device must leave */
   bool stuck;             /* its worker has outlasted SIGKILL */
   int failed_starts;
+  int losses;               /* of workers, to cases of this assignment */
   dg_second_try second_try; /* of the case at `next` */
 } dg_queue;
 
@@ -76,7 +77,7 @@ typedef struct dg_pool {
   int most_workers; /* that memory had room for when the assignment began */
   dg_memory memory;
   double measured_at;
-  bool has_started;
+  bool has_started, start_has_failed;
   bool out_of_time;     /* the budget has ended an assignment */
   double start_seconds; /* how long the last worker took to start */
   double patience_ends; /* after this, a further worker is worth an import of torch */
@@ -85,6 +86,7 @@ typedef struct dg_pool {
   int queues_used;
 
   dg_assignment assignment;
+  bool has_dangerous_case;
   size_t given;                   /* of the assignment's cases, to queues */
   uint64_t cost_left;             /* of the others */
   double cost_done, seconds_done; /* of the cases that have been delivered */

@@ -63,7 +63,7 @@ dg_status dg_slot_start(dg_slot *slot, dg_fork_server *server, dg_worker_options
     slot->channel->nonce = slot->nonce = new_nonce();
     slot->channel->options = options;
     dg_fork_server_request(server, slot->number, (int[]){channel, wakeup[1], output}, &slot->child);
-    dg_slot_enter(slot, DG_SLOT_STARTING);
+    dg_slot_enter(slot, options.spare ? DG_SLOT_STANDING_BY : DG_SLOT_STARTING);
   } else {
     dg_slot_clear(slot, false);
   }
@@ -71,6 +71,23 @@ dg_status dg_slot_start(dg_slot *slot, dg_fork_server *server, dg_worker_options
   dg_close(&wakeup[1]);
   dg_close(&output);
   return status;
+}
+
+void dg_slot_call(dg_slot *slot) {
+  slot->channel->called = slot->was_spare = true;
+  dg_slot_enter(slot, DG_SLOT_STARTING);
+  if (slot->wakeup) dg_wake_up(slot->wakeup);
+}
+
+static void move(dg_slot *to, const dg_slot *from) {
+  *to = *from;
+  if (to->state != DG_SLOT_EMPTY && !to->child.ended) to->server->children[to->number] = &to->child;
+}
+
+void dg_slot_swap(dg_slot *a, dg_slot *b) {
+  dg_slot first = *a;
+  move(a, b);
+  move(b, &first);
 }
 
 void dg_slot_enter(dg_slot *slot, dg_slot_state state) {

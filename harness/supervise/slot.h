@@ -7,6 +7,7 @@
 
 typedef enum dg_slot_state {
   DG_SLOT_EMPTY,
+  DG_SLOT_STANDING_BY, /* a spare, which is starting or has started, until it is called */
   DG_SLOT_STARTING,
   DG_SLOT_IDLE,
   DG_SLOT_BUSY,
@@ -34,7 +35,7 @@ typedef struct dg_slot {
   dg_child child;
   int wakeup;
   dg_tail output;
-  bool killed;
+  bool was_spare, killed;
   bool printing_stack; /* it has been killed by DG_STACK_SIGNAL alone, and `output` holds the answer
                         */
   dg_tail earlier_output; /* from before that signal */
@@ -51,6 +52,10 @@ typedef struct dg_slot {
 
 DG_MUST_CHECK dg_status dg_slot_start(dg_slot *slot, dg_fork_server *server,
                                       dg_worker_options options, dg_error *error);
+/* Tells a spare to finish its start. */
+void dg_slot_call(dg_slot *slot);
+/* Each keeps its number and its channel. */
+void dg_slot_swap(dg_slot *a, dg_slot *b);
 void dg_slot_enter(dg_slot *slot, dg_slot_state state);
 /* Takes what the worker has printed and rung, without waiting. */
 void dg_slot_listen(dg_slot *slot, void (*echo)(const char *bytes, size_t length));

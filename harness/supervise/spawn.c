@@ -7,7 +7,7 @@
 #include "harness/supervise/scheduler.h"
 
 enum { MOST_RESTARTS = 3, MOST_THREADS = 8, RESTART_PAUSE_MILLISECONDS = 500 };
-/* Another import of torch is worth it for this much estimated work, or once the cases have taken
+/* Another import is worth it for this much estimated work, or once the cases have taken
  * as long as the first start did. */
 static const uint64_t WORTHWHILE_COST = 3000000;
 
@@ -25,21 +25,26 @@ int dg_pool_size(const dg_pool *pool) {
   return room < wanted ? (int)room : wanted;
 }
 
-int dg_pool_device_of(const dg_pool *pool, const dg_queue *queue) {
-  if (needs_every_device(pool)) return DG_EVERY_DEVICE;
-  return queue->slot.number % dg_device_set_device_count(&pool->device_set);
+static int number_of(const dg_pool *pool, const dg_queue *queue) {
+  return (int)(queue - pool->queues);
 }
 
-static bool is_needed(const dg_pool *pool, const dg_queue *queue) {
-  if (!pool->has_started) return queue->slot.number == 0;
+int dg_pool_device_of(const dg_pool *pool, const dg_queue *queue) {
+  if (needs_every_device(pool)) return DG_EVERY_DEVICE;
+  return number_of(pool, queue) % dg_pool_size(pool) %
+         dg_device_set_device_count(&pool->device_set);
+}
+
+bool dg_pool_needs_worker(const dg_pool *pool, const dg_queue *queue) {
+  int number = number_of(pool, queue);
+  if (!pool->has_started) return number == 0;
   if (queue->next < queue->end) return true;
-  if (!dg_pool_has_spare_work(pool) || queue->slot.number >= dg_pool_size(pool)) return false;
-  return queue->slot.number == 0 || pool->jobs || pool->cost_left > WORTHWHILE_COST ||
+  if (!dg_pool_has_spare_work(pool) || number >= dg_pool_size(pool)) return false;
+  return number == 0 || pool->jobs || pool->cost_left > WORTHWHILE_COST ||
          dg_device_set_is_warm(&pool->device_set, queue->device) || dg_now() > pool->patience_ends;
 }
 
-dg_status dg_pool_spawn(dg_pool *pool, dg_queue *queue, dg_error *error) {
-  if (!is_needed(pool, queue)) return DG_OK;
+dg_status dg_pool_start_worker(dg_pool *pool, dg_queue *queue, bool spare, dg_error *error) {
   if (queue->failed_starts) poll(NULL, 0, RESTART_PAUSE_MILLISECONDS);
   queue->lost_to_hang = false;
   int threads = pool->cores / dg_pool_size(pool);
@@ -50,7 +55,8 @@ dg_status dg_pool_spawn(dg_pool *pool, dg_queue *queue, dg_error *error) {
       .most_growth = pool->most_growth ? pool->most_growth
                                        : dg_memory_most_growth(pool->memory, dg_pool_size(pool)),
       .exclusive = pool->assignment.placement == DG_EXCLUSIVE,
-      .rerun = pool->assignment.rerun};
+      .rerun = pool->assignment.rerun,
+      .spare = spare};
   dg_fork_server *server = NULL;
   DG_TRY(
       dg_device_set_server(&pool->device_set, queue->device, queue->slot.number, &server, error));
@@ -60,7 +66,7 @@ dg_status dg_pool_spawn(dg_pool *pool, dg_queue *queue, dg_error *error) {
 }
 
 static dg_status welcome(dg_pool *pool, dg_queue *queue, const json_t *greeting, dg_error *error) {
-  pool->start_seconds = dg_now() - queue->slot.since;
+  if (!queue->slot.was_spare) pool->start_seconds = dg_now() - queue->slot.since;
   queue->failed_starts = 0;
   queue->has_worked = true;
   dg_slot_enter(&queue->slot, DG_SLOT_IDLE);
@@ -98,7 +104,7 @@ static dg_status give_up(dg_pool *pool, dg_queue *queue, const json_t *greeting,
     dg_text_printf(&text, "%s did not come back (%s): ", name, dg_text_string(&pool->recovery));
   } else if (pool->has_started) {
     dg_text_printf(&text, "%s does not start for worker %d (is workers_per_device right?): ", name,
-                   slot->number + 1);
+                   number_of(pool, queue) + 1);
   } else {
     dg_text_printf(&text, "%s %s: ", name, absent ? "is absent" : "does not start");
   }
@@ -117,19 +123,23 @@ static dg_status give_up(dg_pool *pool, dg_queue *queue, const json_t *greeting,
 
 static dg_status turn_away(dg_pool *pool, dg_queue *queue, const json_t *greeting,
                            dg_error *error) {
-  if (!pool->has_started || ++queue->failed_starts == MOST_RESTARTS) {
-    return give_up(pool, queue, greeting, error);
+  pool->start_has_failed = true;
+  /* A spare starts beside other workers, so its failure says nothing of the device. */
+  bool is_spare = queue->slot.state == DG_SLOT_STANDING_BY || queue->slot.was_spare;
+  if (!is_spare) {
+    if (!pool->has_started || ++queue->failed_starts == MOST_RESTARTS)
+      return give_up(pool, queue, greeting, error);
+    if (queue->has_worked && queue->failed_starts == 1) dg_pool_ask_recovery(pool, queue);
   }
-  if (queue->has_worked && queue->failed_starts == 1) dg_pool_ask_recovery(pool, queue);
   dg_slot_enter(&queue->slot, DG_SLOT_LEAVING);
-  dg_slot_kill(&queue->slot);
+  if (!is_spare || queue->slot.child.pid) dg_slot_kill(&queue->slot);
   return DG_OK;
 }
 
 dg_status dg_pool_receive(dg_pool *pool, dg_queue *queue, dg_error *error) {
   dg_slot *slot = &queue->slot;
   /* The work ran out while its fork server was still importing, which opens no device. */
-  if (slot->server->forks && !slot->server->has_forked && !is_needed(pool, queue)) {
+  if (!slot->server->is_worker && !slot->server->has_forked && !dg_pool_needs_worker(pool, queue)) {
     dg_slot_enter(slot, DG_SLOT_LEAVING);
     dg_slot_kill(slot);
     return DG_OK;
@@ -141,10 +151,11 @@ dg_status dg_pool_receive(dg_pool *pool, dg_queue *queue, dg_error *error) {
   }
   dg_text_free(&text);
   dg_status status = DG_OK;
+  bool is_late = slot->state == DG_SLOT_STARTING &&
+                 dg_now() - slot->since > pool->device_set.profile->startup_timeout;
   if (greeting && !json_is_string(json_object_get(greeting, "reason"))) {
     status = welcome(pool, queue, greeting, error);
-  } else if (greeting || slot->child.ended ||
-             dg_now() - slot->since > pool->device_set.profile->startup_timeout) {
+  } else if (greeting || slot->child.ended || is_late) {
     status = turn_away(pool, queue, greeting, error);
   }
   json_decref(greeting);

@@ -27,6 +27,7 @@ typedef struct dg_worker_options {
   int64_t most_growth; /* in bytes, after which it retires */
   bool exclusive;      /* leaves the device unopened */
   bool rerun;          /* its cases already have results: no diagnosis, no second attempt */
+  bool spare;          /* waits to be called before it greets */
 } dg_worker_options;
 
 /* Where the case in flight stands with its claim to memory. The supervisor answers it. */
@@ -43,6 +44,7 @@ typedef struct dg_channel {
   dg_worker_options options;
   bool durable; /* the channel must be on the disk before each case */
   _Atomic uint32_t batch;
+  _Atomic uint32_t called; /* a spare is needed */
   _Atomic uint32_t retire; /* after the case in flight */
 
   /* The worker writes these. */

@@ -36,6 +36,12 @@ static struct {
 
 void dg_wake_up(int wakeup) { send(wakeup, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
 
+bool dg_await_wake_up(int wakeup) {
+  char rings[64];
+  ssize_t length = read(wakeup, rings, sizeof rings);
+  return length > 0 || (length < 0 && errno == EINTR);
+}
+
 void dg_stop_serving(void) { self.retiring = true; }
 
 bool dg_serving_describe(const char *text) {
@@ -58,20 +64,13 @@ static void publish(const dg_observation *seen) {
   channel->step++;
 }
 
-/* False when the supervisor needs no more of this worker. */
-static bool await_supervisor(void) {
-  char rings[64];
-  ssize_t length = read(self.wakeup, rings, sizeof rings);
-  return length > 0 || (length < 0 && errno == EINTR);
-}
-
 static bool claim_memory(double bytes) {
   if (bytes <= self.granted) return true;
   dg_channel *channel = self.worker->channel;
   channel->claimed = (int64_t)fmin(bytes, LARGEST_CLAIM);
   channel->claim = DG_CLAIM_ASKED;
   dg_wake_up(self.wakeup);
-  while (channel->claim == DG_CLAIM_ASKED && await_supervisor()) continue;
+  while (channel->claim == DG_CLAIM_ASKED && dg_await_wake_up(self.wakeup)) continue;
   if (channel->claim == DG_CLAIM_GRANTED) self.granted = bytes;
   return bytes <= self.granted;
 }
@@ -210,7 +209,7 @@ void dg_serve_batches(const dg_worker_state *worker, int wakeup) {
       last = batch;
       dg_wake_up(wakeup);
     } else {
-      serving = await_supervisor();
+      serving = dg_await_wake_up(self.wakeup);
     }
   }
   dg_text_free(&buffer);

@@ -16,6 +16,8 @@ typedef struct dg_worker_state {
 
 /* A byte on `wakeup` says only "look at the channel", in either direction. */
 void dg_wake_up(int wakeup);
+/* False when the supervisor needs no more of this worker. */
+bool dg_await_wake_up(int wakeup);
 void dg_serve_batches(const dg_worker_state *worker, int wakeup);
 /* Has the worker replaced once its present case is over. */
 void dg_stop_serving(void);

@@ -129,6 +129,14 @@ void dg_worker_set_error(dg_error *error, const char *message) {
   dg_error_set(error, "%s", message);
 }
 
+const char *dg_worker_stand_by(int wakeup) {
+  if (!worker.state.options.spare) return NULL;
+  while (!worker.state.channel->called) {
+    if (!dg_await_wake_up(wakeup)) return "it was not needed";
+  }
+  return dg_health_check(&worker.error) ? NULL : worker.error.message;
+}
+
 void dg_worker_greet(int wakeup, const char *json) {
   dg_channel_put_greeting(worker.state.channel, json);
   dg_wake_up(wakeup);

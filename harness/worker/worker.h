@@ -14,7 +14,7 @@ DG_API void dg_worker_guard(int lifeline);
 DG_API const char *dg_worker_open(const char *const *words, int count);
 /* As dg_profile_json gives it. */
 DG_API const char *dg_worker_profile(void);
-/* After torch is imported, and before any fork: loads the bridge and opens the sources. */
+/* After the profile's modules are imported: loads the bridge and opens the sources. */
 DG_API const char *dg_worker_prepare(void);
 
 /* From here on in the process that runs the cases. */
@@ -26,6 +26,9 @@ DG_API int dg_worker_threads(void);
 DG_API bool dg_worker_is_exclusive(void);
 DG_API const char *dg_worker_start(const char *device, const dg_device_hooks *hooks);
 DG_API void dg_worker_set_error(dg_error *error, const char *message);
+/* Returns at once, unless this is a spare: that waits until it is called, and then fails if the
+ * device has stopped working meanwhile. */
+DG_API const char *dg_worker_stand_by(int wakeup);
 /* Tells the supervisor how the start went. */
 DG_API void dg_worker_greet(int wakeup, const char *json);
 /* Runs batches until the supervisor closes the wake-up socket, or the worker should be replaced. */

@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from typing import Any
 
 Profile = Mapping[str, Any]
+_AUTOLOAD = "TORCH_DEVICE_BACKEND_AUTOLOAD"
 
 
 class Unavailable(Exception):
@@ -104,7 +105,7 @@ def starting(step: str) -> Iterator[None]:
 
 def apply_env(profile: Profile) -> None:
     """Call before torch is imported. An inherited list of visible devices is kept."""
-    os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "1" if profile.get("autoload") else "0"
+    os.environ[_AUTOLOAD] = "1" if profile.get("autoload") else "0"
     # Idle OpenMP threads would otherwise spin on the cores that other workers need.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     for name, value in (profile.get("env") or {}).items():
@@ -148,13 +149,38 @@ def _watching(profile: Profile, shielded: bool) -> contextlib.AbstractContextMan
     return _shield.watching(profile["device_type"]) if shielded else contextlib.nullcontext()
 
 
+def _check_can_run(profile: Profile) -> None:
+    if reason := profile.get("cannot_run"):
+        raise Absent(f"this profile cannot run yet: {reason}")
+
+
+def load_torch_alone(profile: Profile) -> bool:
+    """Imports torch without the backend, which may open the card. False if that came all the same.
+
+    Call autoload() and load() afterwards.
+    """
+    _check_can_run(profile)
+    apply_env(profile)
+    os.environ[_AUTOLOAD] = "0"
+    _import("torch")
+    is_named = sys.modules["torch"]._C._get_privateuse1_backend_name() != "privateuseone"
+    return not is_named and not any(name in sys.modules for name in profile.get("import") or [])
+
+
+def autoload(profile: Profile) -> None:
+    """Does what load_torch_alone() kept `import torch` from doing."""
+    apply_env(profile)
+    if os.environ[_AUTOLOAD] == "1":
+        with starting("import torch"):
+            sys.modules["torch"]._import_device_backends()
+
+
 def load(profile: Profile, *, shielded: bool = False) -> None:
     """Applies the environment, and imports torch and the profile's modules.
 
     A process that computes references is `shielded`, here and in start().
     """
-    if reason := profile.get("cannot_run"):
-        raise Absent(f"this profile cannot run yet: {reason}")
+    _check_can_run(profile)
     apply_env(profile)
     _import("torch")
     with _watching(profile, shielded):

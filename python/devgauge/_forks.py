@@ -29,12 +29,19 @@ class Request(NamedTuple):
     output: int
 
 
-def receive(control: socket.socket) -> Request | None:
+def _receive(control: socket.socket) -> Request | None:
     """Waits for a request; None when the supervisor needs no more workers."""
     message, descriptors, _, _ = socket.recv_fds(control, _REQUEST.size, 3)
     for descriptor in descriptors:
         os.set_inheritable(descriptor, False)
     return Request(*_REQUEST.unpack(message), *descriptors) if message else None
+
+
+def take_alone(control: socket.socket) -> Request | None:
+    """Makes this process the one worker that it gives."""
+    if request := _receive(control):
+        control.sendall(_NEWS.pack(request.slot, os.getpid(), _RUNNING))
+    return request
 
 
 def _report_endings(control: socket.socket, slots: dict[int, int]) -> None:
@@ -69,7 +76,7 @@ def serve(control: socket.socket) -> Request | None:
                 wake.recv(4096)
                 _report_endings(control, slots)
                 continue
-            if (request := receive(control)) is None:
+            if (request := _receive(control)) is None:
                 return None
             if (pid := _fork()) == 0:
                 break

@@ -25,7 +25,7 @@ _SYNCHRONIZE = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)
 _FALLBACK_COUNT = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
 _SEED = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_uint64, ctypes.c_void_p)
 _LONGEST_REASON = 2000
-_Prepared = TypeVar("_Prepared")
+_Run = TypeVar("_Run")
 
 _hooks: list[object] = []  # C calls these for as long as the process lives
 
@@ -50,18 +50,19 @@ def _call(name: str, *arguments: object) -> None:
         raise _device.Broken(reason.decode(errors="backslashreplace"))
 
 
-def _prepare(words: list[str]) -> _device.Profile:
-    """Does all that can be done before a fork."""
+def _read_run(words: list[str]) -> tuple[_device.Profile, None]:
     library = _library.load()
     _call("dg_worker_open", (ctypes.c_char_p * len(words))(*map(os.fsencode, words)), len(words))
     library.dg_worker_profile.restype = ctypes.c_char_p
     profile: _device.Profile = json.loads(library.dg_worker_profile())
-    _device.search_current_folder_last()
+    return profile, None
+
+
+def _load(profile: _device.Profile) -> None:
     _device.load(profile, shielded=True)
     _device.use_declared_precision(profile)
     _suite.register()
     _call("dg_worker_prepare")
-    return profile
 
 
 def _hook(kind: Any, function: Callable[..., int] | None) -> object:
@@ -93,7 +94,7 @@ def _ignoring_result(function: Callable[..., object] | None) -> Callable[..., in
 
 
 def load_bridge(cache: os.PathLike[str]) -> None:
-    """For a process that has no run to open, and so does not call _prepare."""
+    """For a process that has no run to open, and so does not call _load."""
     _call("dg_worker_load_bridge", os.fsencode(cache))
 
 
@@ -171,46 +172,67 @@ def serve(request: _forks.Request, greeting: dict[str, object]) -> None:
 
 
 def _attach(request: _forks.Request) -> None:
-    for stream in (1, 2):
-        os.dup2(request.output, stream)
     _call("dg_worker_attach", request.channel)
     os.close(request.channel)
     faulthandler.register(signal.SIGUSR2, file=request.output, all_threads=False)
     _library.load().dg_worker_catch_hangs(request.output)
 
 
-def become(
-    arguments: list[str], prepare: Callable[[list[str]], _Prepared]
-) -> tuple[_Prepared, _forks.Request]:
-    """Prepares once, and returns in one worker, or in each that this process then forks."""
-    control, lifeline = socket.socket(fileno=int(arguments[0])), int(arguments[1])
-    control.set_inheritable(False)
-    os.set_inheritable(lifeline, False)
-    _library.load().dg_worker_guard(lifeline)
-    prepared: _Prepared | _device.Unavailable
-    try:
-        with _device.starting("start-up"):
-            prepared = prepare(arguments[3:])
-    except _device.Unavailable as error:
-        prepared = error
-    forks = arguments[2] == "fork"
-    request = _forks.serve(control) if forks else _forks.receive(control)
+def _await_request(control: socket.socket, lifeline: int, *, forks: bool) -> _forks.Request:
+    request = _forks.serve(control) if forks else _forks.take_alone(control)
     control.close()
     if request is None:
         leave()
     if forks:
         _library.load().dg_worker_guard(lifeline)
-    _attach(request)
+    for stream in (1, 2):
+        os.dup2(request.output, stream)
+    return request
+
+
+def become(
+    arguments: list[str],
+    read: Callable[[list[str]], tuple[_device.Profile, _Run]],
+    load: Callable[[_device.Profile], None],
+) -> tuple[_device.Profile, _Run, _forks.Request]:
+    """Returns in each worker that this process forks.
+
+    It calls `read` once. `load` imports the profile's modules: once with `start: fork`, and
+    otherwise in each worker.
+    """
+    control, lifeline = socket.socket(fileno=int(arguments[0])), int(arguments[1])
+    control.set_inheritable(False)
+    os.set_inheritable(lifeline, False)
+    _library.load().dg_worker_guard(lifeline)
+    loads_once, forks, failure = arguments[2] == "fork", True, None
+    try:
+        with _device.starting("start-up"):
+            profile, run = read(arguments[3:])
+            _device.search_current_folder_last()
+            if loads_once:
+                load(profile)
+            else:
+                forks = _device.load_torch_alone(profile)
+    except _device.Unavailable as error:
+        failure = error
+    request = _await_request(control, lifeline, forks=forks)
     with refusing(request):
-        if isinstance(prepared, _device.Unavailable):
-            raise prepared
-    return prepared, request
+        try:
+            if failure:
+                raise failure
+            if not loads_once:
+                _device.autoload(profile)
+                load(profile)
+        finally:
+            _attach(request)  # last, since an import may set signal handlers of its own
+    return profile, run, request
 
 
 def main(arguments: list[str]) -> NoReturn:
-    profile, request = become(arguments, _prepare)
+    profile, _, request = become(arguments, _read_run, _load)
     with refusing(request):
         greeting = _start(profile)
+        _call("dg_worker_stand_by", request.wakeup)
     serve(request, greeting)
     leave()
 

@@ -10,7 +10,7 @@ TEST(killing_a_worker_that_has_no_process_yet_spares_the_supervisor) {
   pid_t supervisor = fork();
   if (supervisor == 0) {
     if (setpgid(0, 0) != 0) _exit(1);
-    dg_fork_server server = {.forks = true};
+    dg_fork_server server = {0};
     dg_child child = {0};
     dg_fork_server_kill_child(&server, &child);
     dg_fork_server_request(&server, 0, (int[]){0, 0, 0}, &child);

@@ -34,9 +34,9 @@ TEST(every_op_gets_its_plainest_case_before_any_gets_two) {
   ck_assert_uint_lt(dg_corpus_op("add")->rank, dg_corpus_op("cos")->rank);
   dg_plan plan = plan_of((const char *[]){"special_bessel_j0", "cos", "add", "copy"}, 4);
   const uint32_t *order = dg_order_by_importance(&plan, &plan.arena);
-  static const char *const first[] = {
-      "core/copy/float32/0", "core/add/float32/0", "core/cos/float32/0",
-      "core/special_bessel_j0/float32/0", "core/copy/float32/5"};
+  static const char *const first[] = {"core/copy/float32/0", "core/add/float32/0",
+                                      "core/cos/float32/0", "core/special_bessel_j0/float32/0",
+                                      "core/copy/float32/5"};
   for (size_t i = 0; i < DG_COUNT(first); i++) ck_assert_str_eq(plan.cases[order[i]].id, first[i]);
 
   int counts[4] = {0};

@@ -203,10 +203,10 @@ def test_verdicts_do_not_depend_on_workers_or_shards(run_device):
 
 
 def test_a_run_begins_with_one_case_of_each_op_the_most_important_first(run_device):
-    ops = "acos,mm,slice,upload_dense"
+    ops = "acos,mm,permute,upload_dense"
     records = run_device("sim", "--op", ops, "--depth", "smoke", "--jobs", 1).records
     assert [(record["op"], record["dtype"]) for record in records.values()][:4] == [
-        (op, "float32") for op in ("upload_dense", "slice", "mm", "acos")
+        (op, "float32") for op in ("upload_dense", "permute", "mm", "acos")
     ]
 
 
@@ -392,6 +392,50 @@ def test_invalid_calls_run_last_with_one_worker_on_the_device(run_device, write_
     assert len((tmp_path / "workers.log").read_text().split()) == 1
     mixed = list(run_device("card", *options, "--case", "core/take/*/dense").records)
     assert set(mixed[-len(alone) :]) == set(alone) != set(mixed)
+
+
+NUMBERING_CARD = """
+import glob, os
+with open(f"draft-{os.getpid()}", "w") as draft:
+    print(os.getpid(), os.getppid(), file=draft)
+os.rename(draft.name, f"process-{len(glob.glob('process-*')) + 1}")
+"""
+EXPECTED_CRASHES = "rules: [{match: '*crashes*', expect: xfail, reason: known}]"
+
+
+def test_after_a_loss_a_spare_imports_ahead_and_torch_is_imported_once(
+    devgauge, words, write_file, tmp_path
+):
+    write_file("card.py", NUMBERING_CARD)
+    card = f"extends: cpu, import: [card], start: spawn, workers_per_device: 2, {EXPECTED_CRASHES}"
+    profile = write_file("card.yaml", f"devices:\n  card: {{{card}}}")
+    run = words("spare", "--registry", profile, "--jobs", 1, device="card")
+    assert "2 xfail" in devgauge(*run).stdout
+    processes = [(tmp_path / f"process-{n}").read_text().split() for n in (1, 2, 3)]
+    [(_, last_worker, _)] = log_of(tmp_path)
+    assert last_worker == processes[2][0]
+    assert len({pid for pid, _ in processes}) == 3
+    assert len({parent for _, parent in processes}) == 1
+
+
+LOCKING_CARD = """
+import fcntl, os
+card = open("card", "a")
+fcntl.flock(card, fcntl.LOCK_EX | fcntl.LOCK_NB)
+owner = os.getpid()
+def setup():
+    assert os.getpid() == owner
+"""
+
+
+def test_a_backend_that_comes_with_torch_is_never_forked(devgauge, words, write_file, tmp_path):
+    write_file("site/card.py", LOCKING_CARD)
+    write_file("site/sitecustomize.py", "import card")
+    card = f"device_type: cpu, import: [card], setup: 'card:setup', {EXPECTED_CRASHES}"
+    profile = write_file("card.yaml", f"devices:\n  card: {{{card}}}")
+    run = words("spare", "--registry", profile, "--op", "a_crashes,c_sound", device="card")
+    env = {"PYTHONPATH": f"{tmp_path / 'site'}:{os.environ['PYTHONPATH']}"}
+    assert "1 pass, 1 xfail" in devgauge(*run, env=env).stdout
 
 
 WEDGING_CARD = """

@@ -122,6 +122,19 @@ DG_TEST(stall, b_stalls) {
 
 DG_TEST(stall, c_sound, TEN) { pass(t); }
 
+DG_TEST(spare, a_crashes) { abort(); }
+
+/* The test's card makes this file when its third process has started. */
+DG_TEST(spare, b_crashes_beside_a_spare) {
+  while (access("process-3", F_OK) != 0) usleep(10000);
+  abort();
+}
+
+DG_TEST(spare, c_sound) {
+  log_run("c_sound", t);
+  pass(t);
+}
+
 DG_TEST(spread, slow, TEN) {
   log_run("slow", t);
   while (access("go", F_OK) != 0) usleep(10000);

@@ -190,14 +190,11 @@ def _starts_ranks(item: pytest.Item) -> bool:
     )
 
 
-def _prepare(words: list[str]) -> tuple[Settings, Library]:
-    """Does all that can be done before a fork."""
+def _read_run(words: list[str]) -> tuple[_device.Profile, tuple[Settings, Library]]:
     settings: Settings = published(Path(words[0]))
     library = Library(settings.device, settings.layers)
     library.call("become_source")
-    _device.search_current_folder_last()
-    _device.load(library.profile)
-    return settings, library
+    return library.profile, (settings, library)
 
 
 def _enter(settings: Settings, library: Library, scratch: Path, *, opens: bool) -> None:
@@ -213,7 +210,7 @@ def _enter(settings: Settings, library: Library, scratch: Path, *, opens: bool) 
 
 
 def main(arguments: list[str]) -> NoReturn:
-    (settings, library), request = _worker.become(arguments, _prepare)
+    _, (settings, library), request = _worker.become(arguments, _read_run, _device.load)
     scratch = Path(settings.scratch, f"worker-{request.slot}")
     os.environ[_SCRATCH_VARIABLE] = str(scratch)
     if settings.jobs > 1:
@@ -236,4 +233,7 @@ if __name__ == "__main__":
 elif __name__ == "__mp_main__":
     # A rank, started by multiprocessing, imports the test file again and must find the same tests.
     _scratch = Path(os.environ[_SCRATCH_VARIABLE])
-    _enter(*_prepare([str(_scratch.with_name("settings"))]), _scratch, opens=False)
+    _profile, _run = _read_run([str(_scratch.with_name("settings"))])
+    _device.search_current_folder_last()
+    _device.load(_profile)
+    _enter(*_run, _scratch, opens=False)
