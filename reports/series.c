@@ -3,7 +3,7 @@
 #include "reports/escape.h"
 #include "reports/scores.h"
 
-#define OPTIONS_LIMIT 80
+#define TITLE_LIMIT 100
 
 static const char *device_of(const dg_series *series) { return series->runs.items[0].run->device; }
 
@@ -22,16 +22,20 @@ const char *dg_series_selection(const dg_run *run, dg_arena *arena) {
   return selection;
 }
 
-static const char *title_of(const dg_run *run, const char *selection, dg_arena *arena) {
+static const char *title_of(const dg_run *run, dg_arena *arena) {
   if (dg_run_is_whole_level(run))
     return dg_arena_printf(arena, "Level %s", dg_run_level(run, arena));
-  dg_text options = {0};
-  dg_text_add(&options, selection);
-  dg_cut_text(&options, OPTIONS_LIMIT);
-  const char *title =
-      dg_arena_printf(arena, "%s%s", run->selection.level ? "Part of a level: " : "", options.data);
-  dg_text_free(&options);
-  return title;
+  dg_run brief = *run;
+  size_t patterns = run->selection.cases.count;
+  if (patterns > 1) brief.selection.cases.count = 0;
+  dg_text title = {0};
+  dg_text_printf(&title, "%s%s", run->selection.level ? "Part of a level: " : "",
+                 dg_series_selection(&brief, arena));
+  dg_cut_text(&title, TITLE_LIMIT);
+  if (patterns > 1) dg_text_printf(&title, ", %zu --case patterns", patterns);
+  const char *copy = dg_arena_strdup(arena, title.data);
+  dg_text_free(&title);
+  return copy;
 }
 
 static int rank_of(const dg_series *series) {
@@ -84,8 +88,7 @@ dg_series_list dg_series_of(const dg_stored_runs *runs, dg_arena *arena) {
       at++;
     bool is_new = at == list.count;
     if (is_new)
-      DG_PUSH(arena, &list,
-              (dg_series){.selection = selection, .title = title_of(run, selection, arena)});
+      DG_PUSH(arena, &list, (dg_series){.selection = selection, .title = title_of(run, arena)});
     insert(&list.items[at], runs->items[i], arena);
     if (is_new) place_last(&list);
   }

@@ -30,16 +30,14 @@ function selectionBar(current) {
   };
   return h(
     "div.selection",
-    h("p", h("strong", current.title), h("span.muted", levelMeanings[current.level] ?? "not a whole level")),
+    h("p", h("strong", current.title), h("span.muted", levelMeanings[current.level] ?? "not a level's score")),
     others.length > 0 && h("nav", { "aria-label": "Selections" }, h("span.muted", "Not comparable:"), others.map(link)),
   );
 }
 
-function deviceLinks(current) {
-  const link = (device) =>
-    h("a", { href: addressWith({ device: device.name, case: "", cause: "" }), "aria-current": device === current && "true" }, deviceLabel(device));
+function toolbar(current) {
   const figures = shownMeasures().map(({ key, title }) => h("span", `${title} `, h("b", figureOf(current.latest, key))));
-  return h("div.toolbar", h("nav.devices", { "aria-label": "Devices" }, devices.map(link)), h("p.summary", figures));
+  return h("div.toolbar", deviceLinks(current), h("p.summary", figures));
 }
 
 function drawView(view) {
@@ -54,8 +52,8 @@ function drawView(view) {
   });
   viewLinks.replaceChildren(...links);
   main.replaceChildren();
-  const toolbar = name !== "overview" && [deviceLinks(device), incompleteNote(device)];
-  fill(main, {}, [h("h1.hidden", title), selectionBar(device), toolbar, draw(device, view)]);
+  const top = name !== "overview" && [toolbar(device), incompleteNote(device)];
+  fill(main, {}, [h("h1.hidden", title), selectionBar(device), top, draw(device, view)]);
   document.title = name === "overview" ? "devgauge" : `${title} of ${device.label} · devgauge`;
   if (!focused.isConnected) main.focus({ preventScroll: true });
   announce(main.querySelector(".panel h2, .empty")?.textContent ?? title);

@@ -21,7 +21,8 @@ function severityChip(severity) {
   return h(`span.chip.${tone}`, sign(mark), title);
 }
 
-function causeOps({ ops: names, opCount }, most = names.length) {
+function causeOps({ ops: names, opCount, summary }, most = names.length) {
+  if (opCount === 1 && summary.split(/\W+/).includes(names[0])) return null;
   const rest = opCount - Math.min(most, names.length);
   return h("div.ops", names.slice(0, most).map((name) => h("span.op", name)), rest > 0 && h("span.muted", `and ${counted(rest, "more op")}`));
 }
@@ -49,19 +50,30 @@ function causeGroups(device, cases) {
 
 const CAUSES_NOTE = "The most harmful first. Open one for its evidence and its repro.";
 
+function causesNote(device) {
+  const known = device.latest.counts[statuses.findIndex(({ name }) => name === "xfail")];
+  const skips = h("a", { href: addressOf({ view: "skips", device: device.name, q: "xfail" }) }, counted(known, "expected failure"));
+  return [CAUSES_NOTE, known > 0 && [" Not ranked: ", skips, "."]];
+}
+
 function causesPanel(device) {
-  if (device.causeCount === 0) return null;
+  if (devices.every(({ causeCount }) => causeCount === 0)) return null;
   const first = device.causes.slice(1, CAUSES_IN_OVERVIEW + 1).map(({ cases }, i) => ({ key: i + 1, count: cases }));
   const all = h("a", { href: addressOf({ view: "failures", device: device.name }) }, `All ${counted(device.causeCount, "cause")}`);
-  const title = devices.length > 1 ? `What to fix first on ${device.label}` : "What to fix first";
-  return panel(title, [CAUSES_NOTE, " ", device.causeCount > first.length && all], causesTable(device, first, {}));
+  return panel(
+    "What to fix first",
+    causesNote(device),
+    devices.length > 1 && deviceLinks(device),
+    first.length > 0 ? causesTable(device, first, {}) : emptyNote(`No case failed unexpectedly on ${device.label}.`),
+    device.causeCount > first.length && h("p.panel-foot", all),
+  );
 }
 
 function failuresView(device, { q }) {
   const groups = causeGroups(device, selectCases(device, { q }));
   if (groups.length === 0) return emptyNote(q ? "No failure matches." : "No case failed unexpectedly.");
   const title = `${counted(sumOfCounts(groups), "case")}, ${counted(q ? groups.length : device.causeCount, "cause")}`;
-  return panel(title, CAUSES_NOTE, causesTable(device, groups, { q }));
+  return panel(title, causesNote(device), causesTable(device, groups, { q }));
 }
 
 // Heads the list of one cause's cases.
@@ -75,7 +87,7 @@ function causeDetail(device, rank) {
     h("h3.message", cause.summary),
     causeOps(cause),
     cause.evidence.length > 0 && h("ul", cause.evidence.map((line) => h("li", line))),
-    h("pre", { tabindex: 0 }, [cause.example, reason, detail].filter(Boolean).join("\n")),
+    h("pre", { tabindex: 0 }, [cause.example, reason, detail?.replace(/\n?^smallest: .*$/m, "")].filter(Boolean).join("\n")),
     copyable(cause.command),
   );
 }

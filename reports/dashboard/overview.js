@@ -37,22 +37,18 @@ function changeLine(device) {
   return h("p.since", h("a", { href }, worse, " ", fixed, " since the last run"));
 }
 
-function deviceCard(device, current) {
+function deviceCard(device) {
   const run = device.latest;
   const figure = ({ key, title, meaning }) => {
     const note = run.unscored && run[`${key}Counts`] ? run.unscored : meaning;
     return h("div", { title: note }, h("dt", title), h("dd", figureOf(run, key)), h("dd.meaning", note));
   };
-  const choice = { href: addressOf({ device: device.name }), title: device.label, "aria-current": device === current && "true" };
   return h(
     "article.card",
-    h(
-      "div.who",
-      h("div.card-head", h("h2", devices.length > 1 ? h("a", choice, deviceLabel(device)) : deviceLabel(device)), verdictLink(device)),
-      h("p.facts", [run.hardware, run.torch && `torch ${run.torch}`].filter(Boolean).join(" · ")),
-      h("ul.caveats", run.caveats.map((text) => h("li", text))),
-    ),
+    h("div.card-head", h("h2", { title: device.label }, deviceLabel(device)), verdictLink(device)),
+    h("p.facts", [run.hardware, run.torch && `torch ${run.torch}`].filter(Boolean).join(" · ")),
     h("dl.figures", shownMeasures().map(figure)),
+    h("ul.caveats", run.caveats.map((text) => h("li", text))),
     h("div.statuses", statusBar(run), statusCounts(device)),
     changeLine(device),
   );
@@ -105,6 +101,6 @@ function setUpPanel() {
 }
 
 function overviewView(device) {
-  const cards = h(devices.length > 1 ? "div.cards" : "div.cards.alone", devices.map((each) => deviceCard(each, device)));
+  const cards = h(devices.length > 1 ? "div.cards" : "div.cards.alone", devices.map(deviceCard));
   return [cards, planNote(), causesPanel(device), modelsPanel(), trendPanel(), suitesPanel(), setUpPanel()];
 }

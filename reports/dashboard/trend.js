@@ -34,6 +34,12 @@ function deviceLabel(device) {
   return h("span.device", svg("svg", attributes, marker), device.label);
 }
 
+function deviceLinks(current) {
+  const link = (device) =>
+    h("a", { href: addressWith({ device: device.name, case: "", cause: "" }), "aria-current": device === current && "true" }, deviceLabel(device));
+  return h("nav.devices", { "aria-label": "Devices" }, devices.map(link));
+}
+
 const plot = { width: 400, height: 170, left: 42, right: 388, top: 10, bottom: 144 };
 
 function percentAxis(values) {

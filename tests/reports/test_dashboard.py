@@ -115,7 +115,7 @@ def test_the_overview_puts_devices_side_by_side(page):
         *["98.05%", "99.35%", "97.41%", "1 of 4"],
         *["100.00%", "100.00%", "100.00%", "1 of 1"],
     ]
-    assert page.texts(".panel h2")[0] == "What to fix first on acme"
+    assert page.texts(".panel h2")[0] == "What to fix first"
     assert page.texts(".card .caveats")[1].startswith("no fallback detection")
     assert page.texts(".card .chip") == ["✕ 3 unexpected", "✓ nothing unexpected", "? incomplete"]
     assert page.texts(".since")[0] == "▼ 3 worse ▲ 1 fixed since the last run"
@@ -133,8 +133,8 @@ def test_failures_lead_down_to_one_case_whose_link_keeps_the_view(page):
     page.open(view="failures")
     assert page.texts(".panel h2")[0].startswith("3 cases, ")
     assert "‼ crash or hang" in page.texts(".cause .chip")
-    page.browser.find_element(By.XPATH, "//tr[.//span[@class='op'][.='add']]//a").click()
-    page.wait_for(".finding .op", "add")
+    page.browser.find_element(By.XPATH, "//tr[contains(., 'add')]//a").click()
+    page.wait_for(".finding pre", f"{BROKEN} 35 of 35 values differ worst at [0, 1]")
     assert page.texts(".finding code")[0].startswith("devgauge repro --device acme ")
     listed = page.texts(".panel h2")
     page.click(BROKEN)
