@@ -11,7 +11,7 @@ function modelCell(device, name) {
     failing: ["✕", "bad", `${number(passing)} of ${number(planned)} pass`],
     partial: ["◔", "quiet", `partly tested: ${number(passing)} pass`],
   }[state];
-  return h("td", h(`a.chip.${tone}`, { href: casesAddress(device, { q: `models/${name}/` }) }, sign(mark), text));
+  return h("td", h(`a.chip.${tone}`, { href: casesAddress(device, { q: `models/${name}/`, status: passing < planned && "not passing" }) }, sign(mark), text));
 }
 
 // A selection with no models borrows the matrix of the first that has some, and names it.

@@ -106,9 +106,8 @@ function selectCases(device, { q, op, dtype, status, cause, reason, change }) {
   const tests = words.map((word) => wordTest(device, word));
   const allowed = device.outcomes.map((outcome) => {
     if (!outcome) return Boolean(change) && !status && !cause && !reason;
-    if (status && !(status === "unexpected" ? outcome.unexpected : outcome.status.name === status)) {
-      return false;
-    }
+    const matches = { unexpected: outcome.unexpected, "not passing": !outcome.status.passing, [outcome.status.name]: true };
+    if (status && !matches[status]) return false;
     return !reason || reasonKey(outcome) === reason;
   });
   const opIndex = ops.findIndex(({ key }) => key === op);

@@ -171,6 +171,9 @@ def test_levels_lead_and_other_selections_are_never_beside_them(page, devgauge, 
         "llama ✕ 0 of 1 pass ✓ all recorded calls pass",
         "vit ◔ partly tested: 0 pass ✓ all recorded calls pass",
     ]
+    page.click("0 of 1 pass")
+    page.wait_for("td.case a", "models/llama/mm/float32/a")
+    page.open()
     page.click("--suite models")
     page.wait_for(".card h2", "bolt")
     assert page.texts("figure") == []
