@@ -18,6 +18,7 @@ typedef struct dg_environment {
   const dg_selection *selection;
   dg_strings test_libraries; /* users' shared libraries of DG_TESTs */
   dg_strings rerun_options;  /* in a worker, those of its dg_run */
+  const char *precedents;    /* in a worker, the file of harness/ops/precedents.h */
 } dg_environment;
 
 /* Whose code is running. A new worker that dies in DG_PHASE_HOST gives `error`, not `crash`. */

@@ -1,17 +1,18 @@
 /* Narrows a failure down by running its scenario again with fewer words and smaller sizes. */
-#include <inttypes.h>
+#include "harness/ops/diagnose.h"
+
 #include <string.h>
 
-#include "harness/ops/inquiry.h"
+#include "harness/ops/fewest.h"
 #include "reports/command.h"
 
-/* The size that dimensions shrink to. */
-enum { SHRUNK = 2 };
+static const char LIKE_SIGNS[] = "all=positive";
 
 static const char *text_of(dg_inquiry *q) { return dg_inquiry_text(q, SIZE_MAX, NULL); }
 
 static bool is_condition(const dg_inquiry *q, size_t index) {
-  return *q->words.items[index] && !dg_equal(q->words.items[index], q->failed->spec.row->variant);
+  return *q->words.items[index] && q->words.items[index] != q->aid &&
+         !dg_equal(q->words.items[index], q->failed->spec.row->variant);
 }
 
 static bool has_key(dg_inquiry *q, const char *key) {
@@ -22,10 +23,71 @@ static bool has_key(dg_inquiry *q, const char *key) {
   return false;
 }
 
-static void drop_words(dg_inquiry *q) {
-  for (size_t i = 0; i < q->words.count; i++) {
-    if (is_condition(q, i) && !dg_inquiry_replace(q, i, "") && q->last.reason) q->other = q->last;
+static bool still_fails(dg_inquiry *q) {
+  if (dg_inquiry_replace(q, SIZE_MAX, NULL)) return true;
+  if (q->last.reason) q->other = q->last;
+  return false;
+}
+
+/* The words that are dropped in groups, and their places among all the words. */
+typedef struct conditions {
+  dg_inquiry *q;
+  DG_LIST_OF(size_t) places;
+} conditions;
+
+static bool fails_with(void *user, const dg_strings *words) {
+  const conditions *all = user;
+  for (size_t i = 0; i < words->count; i++)
+    all->q->words.items[all->places.items[i]] = words->items[i];
+  return still_fails(all->q);
+}
+
+/* The errors of a long sum of mixed signs pass or fail by luck, which would hide its threshold. */
+static void keep_like_signs(dg_inquiry *q, size_t index) {
+  for (size_t i = 0; i < q->words.count && !*q->words.items[index]; i++) {
+    if (dg_inquiry_is_size(q, i) && dg_inquiry_replace(q, index, LIKE_SIGNS)) q->aid = LIKE_SIGNS;
   }
+}
+
+/* `backward` is nearly always needed, and would spoil each group that it is dropped with. */
+static void drop_words(dg_inquiry *q) {
+  conditions all = {.q = q};
+  dg_strings words = {0};
+  size_t backward = SIZE_MAX, like_signs = SIZE_MAX;
+  for (size_t i = 0; i < q->words.count; i++) {
+    if (dg_equal(q->words.items[i], LIKE_SIGNS)) like_signs = i;
+    if (dg_equal(q->words.items[i], "backward")) {
+      backward = i;
+    } else if (is_condition(q, i)) {
+      DG_PUSH(&q->arena, &all.places, i);
+      DG_PUSH(&q->arena, &words, q->words.items[i]);
+    }
+  }
+  dg_keep_fewest(&words, fails_with, &all);
+  for (size_t i = 0; i < words.count; i++) q->words.items[all.places.items[i]] = words.items[i];
+  if (like_signs != SIZE_MAX) keep_like_signs(q, like_signs);
+  if (backward == SIZE_MAX || (q->sparing && q->followed.symptom != DG_EXCEPTION)) return;
+  if (!dg_inquiry_replace(q, backward, "") && !q->other.reason && q->last.reason)
+    q->other = q->last;
+}
+
+/* Puts "mat2=sliced" for "all=sliced", if that is the one operand for which it matters. */
+static void name_operand(dg_inquiry *q, size_t index) {
+  const dg_input_spec *spec = &q->failed->spec;
+  const char *value = q->words.items[index] + strlen("all="), *found = NULL;
+  for (int i = 0; i < (int)spec->row->schema->parameters.count; i++) {
+    if (!(dg_layout_parse(value) >= 0 ? dg_input_spec_has_operand(spec, i)
+                                      : dg_input_spec_is_data(spec, i)))
+      continue;
+    const char *word =
+        dg_arena_printf(&q->arena, "%s=%s", spec->row->schema->parameters.items[i].name, value);
+    const dg_failure failure =
+        dg_inquiry_try(q, q->form, spec->dtype, dg_inquiry_text(q, index, word));
+    if (!dg_inquiry_follows(q, &failure)) continue;
+    if (found) return;
+    found = word;
+  }
+  if (found) q->words.items[index] = found;
 }
 
 static void describe_word(dg_inquiry *q, size_t index, dg_text *text) {
@@ -60,79 +122,100 @@ static void add_clause(dg_text *text, int *clauses) {
 }
 
 /* Both the narrowed scenario and the case's own must, since a dropped word may meet a second fault.
- */
+ * Leaves the outcome of the first in `last`. */
 static bool passes_as(dg_inquiry *q, dg_form_kind form, dg_dtype dtype, const char *original) {
   const char *narrowed = text_of(q);
-  return dg_inquiry_try(q, form, dtype, narrowed).passed &&
+  q->last = dg_inquiry_try(q, form, dtype, narrowed);
+  return q->last.passed &&
          (dg_equal(narrowed, original) || dg_inquiry_try(q, form, dtype, original).passed);
 }
 
 static void describe_trigger(dg_inquiry *q, const char *original, dg_text *text) {
   const dg_input_spec *spec = &q->failed->spec;
-  dg_form_kind form = q->failed->form;
+  const dg_form_kind form = q->form;
   int clauses = 0;
   for (size_t i = 0; i < q->words.count; i++) {
     if (!is_condition(q, i)) continue;
     add_clause(text, &clauses);
     describe_word(q, i, text);
   }
-  if (form != DG_FORM_OWN && !has_key(q, "out") &&
-      passes_as(q, DG_FORM_OWN, spec->dtype, original)) {
-    add_clause(text, &clauses);
-    dg_text_add(text, form == DG_FORM_OUT ? "out= is given" : "the op works in place");
-    DG_PUSH(&q->arena, &q->trigger, form == DG_FORM_OUT ? "form=out" : "form=in_place");
+  if (form != DG_FORM_OWN && !has_key(q, "out")) {
+    if (passes_as(q, DG_FORM_OWN, spec->dtype, original)) {
+      add_clause(text, &clauses);
+      dg_text_add(text, form == DG_FORM_OUT ? "out= is given" : "the op works in place");
+      DG_PUSH(&q->arena, &q->trigger, form == DG_FORM_OUT ? "form=out" : "form=in_place");
+    } else if (dg_inquiry_follows(q, &q->last)) {
+      q->form = DG_FORM_OWN; /* its script is the shorter */
+    }
   }
-  if (clauses == 0) dg_text_add(text, "also on plain dense inputs");
-  if (clauses == 0) DG_PUSH(&q->arena, &q->trigger, "dense");
+  if (clauses == 0) {
+    dg_text_add(text, "also on plain dense inputs");
+    DG_PUSH(&q->arena, &q->trigger, "dense");
+  }
   if (spec->dtype != DG_FLOAT32 && (spec->row->dtypes & DG_DTYPE_BIT(DG_FLOAT32)) &&
       passes_as(q, form, DG_FLOAT32, original)) {
     dg_text_add(text, "; float32 passes");
-    DG_PUSH(&q->arena, &q->trigger,
-            dg_arena_printf(&q->arena, "dtype=%s", dg_dtype_table[spec->dtype].name));
+    DG_PUSH(&q->arena, &q->trigger, "not=float32");
   }
   if (q->other.reason)
     dg_text_printf(text, "\na simpler call fails in another way: %s", q->other.reason);
 }
 
-/* A word stays only where it makes the tensors smaller: an option may set the size itself. */
-static void shrink(dg_inquiry *q) {
-  const dg_row *row = q->failed->spec.row;
-  if (has_key(q, "dims") || has_key(q, "total")) return;
-  for (size_t i = 0; i < dg_row_dim_count(row); i++) {
-    const dg_dim *dim = dg_row_dim(row, i);
-    dg_input_spec spec = dg_inquiry_spec(q, SIZE_MAX, NULL);
-    int64_t size = dim->least > SHRUNK ? dim->least : SHRUNK;
-    if (has_key(q, dim->name) || dg_input_spec_size(&spec, i) <= size) continue;
-    double before = q->footprint;
-    size_t index = q->words.count;
-    DG_PUSH(&q->arena, &q->words, "");
-    dg_inquiry_replace(q, index, dg_arena_printf(&q->arena, "%s=%" PRId64, dim->name, size));
-    if (q->footprint < before) continue;
-    q->words.items[index] = "";
-    q->footprint = before;
-  }
+static void add_smallest(const dg_inquiry *q, const dg_failed_case *failed, const char *label,
+                         const char *id, dg_observation *seen) {
+  dg_observe_detail(seen, "%s: ", label);
+  dg_command_begin(&seen->detail, "repro", q->judge->device->profile->name, failed->rerun_options);
+  dg_command_add_check(&seen->detail, DG_FAILED, q->followed.symptom);
+  dg_text_add(&seen->detail, " ");
+  dg_text_add_shell_word(&seen->detail, id);
 }
 
-void dg_diagnose(dg_judge *judge, const dg_scenario *failed, const char *text,
-                 const dg_strings *rerun_options, dg_observation *seen) {
-  const dg_input_spec *spec = &failed->spec;
-  if (failed->must_raise || spec->gigantic) return;
-  dg_inquiry q = dg_inquiry_open(judge, failed, text, seen);
-  drop_words(&q);
+static void narrow(dg_inquiry *q, const dg_failed_case *failed, dg_observation *seen) {
+  const dg_input_spec *spec = &q->failed->spec;
+  drop_words(q);
+  for (size_t i = 0; i < q->words.count && !q->sparing; i++) {
+    if (is_condition(q, i) && dg_starts_with(q->words.items[i], "all=")) name_operand(q, i);
+  }
   if (seen->detail.length) dg_text_add(&seen->detail, "\n");
-  describe_trigger(&q, text, &seen->detail);
-  for (size_t i = 0; i < q.trigger.count; i++)
-    dg_text_printf(&seen->evidence[DG_TRIGGER], "%s%s", i ? "," : "", q.trigger.items[i]);
-  judge->device->publish(seen);
-  shrink(&q);
-  dg_text_add(&seen->detail, "\nsmallest: ");
-  dg_command_begin(&seen->detail, "repro", judge->device->profile->name, rerun_options);
-  dg_command_add_check(&seen->detail, DG_FAILED,
-                       seen->facts.exception == DG_CALL_OK ? seen->facts.symptom : DG_EXCEPTION);
-  dg_text_add(&seen->detail, " ");
-  dg_text_printf(&seen->evidence[DG_SMALLEST], "core/%s/%s/%s",
-                 spec->row->forms[failed->form]->name, dg_dtype_table[spec->dtype].name,
-                 text_of(&q));
-  dg_text_add_shell_word(&seen->detail, seen->evidence[DG_SMALLEST].data);
+  describe_trigger(q, failed->words, &seen->detail);
+  for (size_t i = 0; i < q->trigger.count; i++)
+    dg_text_printf(&seen->evidence[DG_TRIGGER], "%s%s", i ? "," : "", q->trigger.items[i]);
+  q->judge->device->publish(seen);
+  dg_shrink(q);
+  const char *smallest =
+      dg_arena_printf(&q->arena, "core/%s/%s/%s", spec->row->forms[q->form]->name,
+                      dg_dtype_table[spec->dtype].name, text_of(q));
+  dg_observe_evidence(seen, DG_SMALLEST, smallest);
+  add_smallest(q, failed, "smallest", smallest, seen);
+}
+
+/* Blames what the call dispatches, unless the op has failed so before with nothing else to blame.
+ * Gives the precedent that then fits the case, if any. */
+static const dg_record *blame(dg_inquiry *q, const dg_precedents *precedents,
+                              dg_observation *seen) {
+  const dg_record *earlier = q->sparing ? dg_precedents_find(precedents, q, seen) : NULL;
+  if (seen->facts.blame || (earlier && !earlier->evidence.blame)) return earlier;
+  dg_blame_inner_ops(q->judge, q->failed, earlier ? earlier->evidence.texts[DG_CULPRIT] : NULL,
+                     seen);
+  q->judge->device->publish(seen);
+  return q->sparing && seen->facts.blame ? dg_precedents_find(precedents, q, seen) : NULL;
+}
+
+void dg_diagnose(dg_judge *judge, dg_precedents *precedents, const dg_failed_case *failed,
+                 dg_observation *seen) {
+  if (failed->scenario->must_raise || failed->scenario->spec.gigantic) return;
+  dg_inquiry q = dg_inquiry_open(judge, failed->scenario, failed->words, seen);
+  q.sparing = dg_precedents_apply(precedents);
+  const dg_record *earlier = blame(&q, precedents, seen);
+  if (earlier) {
+    dg_observe_evidence(seen, DG_LIKE, earlier->id);
+    dg_observe_detail(seen, "not narrowed down on this slow device, since it fails like %s",
+                      earlier->id);
+    add_smallest(&q, failed, "that case at its smallest", earlier->evidence.texts[DG_SMALLEST],
+                 seen);
+  } else {
+    narrow(&q, failed, seen);
+    dg_precedents_add(precedents, &q, failed->id, seen);
+  }
   dg_arena_free(&q.arena);
 }

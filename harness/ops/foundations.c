@@ -29,6 +29,20 @@ static bool read_spoils(dg_judge *judge, dg_operand operand) {
   return went_wrong(judge, dg_same_values(&judge->space, back, operand.values, computed_as(judge)));
 }
 
+bool dg_clone_resolves(dg_judge *judge, dg_layout lazy_bit, dg_dtype dtype) {
+  dg_workspace *space = &judge->space;
+  const dg_array shape = {.dtype = dtype, .rank = 2, .sizes = {5, 7}};
+  dg_operand operand = {
+      .values = dg_draw_tensor(space, &shape, &(dg_draw){.low = -2, .high = 2}, DG_DENSE),
+      .layout = lazy_bit};
+  dg_operand_place(space, &operand, true);
+  dg_value back = dg_workspace_download(space, DG_CALL(space, "clone", operand.tensor));
+  const bool right = space->status == DG_CALL_OK &&
+                     dg_same_values(space, back, operand.values, computed_as(judge));
+  space->status = DG_CALL_OK;
+  return right;
+}
+
 static bool write_spoils(dg_judge *judge, dg_operand operand, bool zeroes) {
   dg_workspace *space = &judge->space;
   dg_array shape = dg_workspace_info(space, operand.values).array;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "decorators/decide.h"
+#include "harness/ops/fewest.h"
 #include "harness/ops/judge.h"
 
 static bool is_right_without(dg_judge *judge, const dg_scenario *failed, dg_strings ops) {
@@ -39,36 +40,62 @@ static dg_strings others_met(dg_judge *judge, const dg_scenario *scenario, dg_ar
   return others;
 }
 
-static dg_strings without(dg_strings ops, size_t index, dg_arena *arena) {
-  dg_strings rest = {0};
-  for (size_t i = 0; i < ops.count; i++) {
-    if (i != index) DG_PUSH(arena, &rest, ops.items[i]);
+typedef struct suspicion {
+  dg_judge *judge;
+  const dg_scenario *failed;
+} suspicion;
+
+static bool explain(void *user, const dg_strings *ops) {
+  const suspicion *self = user;
+  for (size_t i = 0; i < ops->count; i++) {
+    if (*ops->items[i]) return is_right_without(self->judge, self->failed, *ops);
   }
-  return rest;
+  return false;
 }
 
-static dg_strings ops_at_fault(dg_judge *judge, const dg_scenario *failed, dg_arena *arena) {
+/* A lazy bit is resolved by clone. Where that works, a stand-in has only hidden the bit's origin.
+ */
+static bool is_sound_clone(dg_judge *judge, const dg_scenario *failed, const char *op) {
+  if (!dg_equal(op, "clone")) return false;
+  for (int i = 0; i < DG_OPERAND_COUNT; i++) {
+    const dg_layout layout = failed->layouts[i];
+    if (layout == DG_NEGATED || layout == DG_CONJUGATED)
+      return dg_clone_resolves(judge, layout, failed->spec.dtype);
+  }
+  return false;
+}
+
+static dg_strings ops_at_fault(dg_judge *judge, const dg_scenario *failed, const char *suspects,
+                               dg_arena *arena) {
   const dg_strings none = {0};
+  dg_strings ops = {0}, fewest = {0};
+  char *rest = NULL;
+  for (char *op = suspects ? strtok_r(dg_arena_strdup(arena, suspects), ",", &rest) : NULL; op;
+       op = strtok_r(NULL, ",", &rest))
+    DG_PUSH(arena, &ops, op);
+  if (ops.count == 1 && is_right_without(judge, failed, ops)) return ops;
   others_met(judge, failed, arena);
   /* Under a mode, autograd may take another formula. */
   if (is_right_without(judge, failed, none)) return none;
-  dg_strings ops = others_met(judge, failed, arena);
+  ops = others_met(judge, failed, arena);
   /* An exception hides the ops after it, which then run on the device. */
   if (ops.count == 0 || !is_right_without(judge, failed, ops)) return none;
-  for (size_t i = ops.count; i-- > 0;) {
-    dg_strings fewer = without(ops, i, arena);
-    if (is_right_without(judge, failed, fewer)) ops = fewer;
+  dg_keep_fewest(&ops, explain, &(suspicion){judge, failed});
+  for (size_t i = 0; i < ops.count; i++) {
+    if (*ops.items[i] && is_sound_clone(judge, failed, ops.items[i])) return none;
+    if (*ops.items[i]) DG_PUSH(arena, &fewest, ops.items[i]);
   }
-  return ops;
+  return fewest;
 }
 
-void dg_blame_inner_ops(dg_judge *judge, const dg_scenario *failed, dg_observation *seen) {
+void dg_blame_inner_ops(dg_judge *judge, const dg_scenario *failed, const char *suspects,
+                        dg_observation *seen) {
   /* The CPU's checks would pass for the device's, and a download would hide a race. */
   if (seen->facts.expected == DG_EXPECT_ERROR || failed->stream || failed->freed) return;
   if (failed->spec.gigantic || seen->facts.blame || (seen->facts.saw & DG_SAW_PLAIN_CALL_RAISE))
     return;
   dg_arena arena = {0};
-  dg_strings ops = ops_at_fault(judge, failed, &arena);
+  dg_strings ops = ops_at_fault(judge, failed, suspects, &arena);
   const char *names = "", *culprit = "";
   for (size_t i = 0; i < ops.count; i++) {
     culprit = dg_arena_printf(&arena, "%s%s%s", culprit, i ? "," : "", ops.items[i]);

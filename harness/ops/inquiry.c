@@ -1,58 +1,19 @@
 #include "harness/ops/inquiry.h"
 
-#include <math.h>
 #include <string.h>
 
-#include "decorators/decide.h"
-#include "model/reason.h"
+#include "base/process.h"
+#include "opinfo/scenario_list.h"
 
-/* The factors within which one fault's count of wrong values, and its error, stay. */
-static const double EXTENT_SPREAD = 4, ERROR_SPREAD = 100;
-
-static const char *kind_of(const dg_record *record, dg_arena *arena) {
-  dg_text cause = {0};
-  dg_record_cause(record, &cause);
-  char *kind = dg_arena_strdup(arena, dg_text_string(&cause)), *end = kind;
-  for (const char *c = kind; *c; c++) { /* so that shapes of any rank read alike */
-    if (*c >= 'a' && *c <= 'z') *end++ = *c;
-  }
-  *end = '\0';
-  dg_text_free(&cause);
-  return kind;
-}
-
-static dg_try try_of(dg_inquiry *q, const dg_observation *seen) {
-  const dg_facts *facts = &seen->facts;
-  dg_record record = {0};
-  dg_decide(seen, &(dg_disposition){0}, q->judge->device->profile, &q->arena, &record);
-  if (record.status != DG_FAILED) return (dg_try){.passed = record.status == DG_PASS};
-  bool finite = facts->measured.rtol > 0 || facts->measured.atol > 0;
-  return (dg_try){
-      .reason = dg_arena_strdup(&q->arena, record.reason ? record.reason : ""),
-      .kind = kind_of(&record, &q->arena),
-      .wrong = (double)facts->extent.wrong,
-      .share = facts->extent.total ? (double)facts->extent.wrong / (double)facts->extent.total : 0,
-      .error = finite ? fmin(facts->measured.rtol, 1) : 1};
-}
-
-static bool within(double a, double b, double spread) {
-  return a == 0 || b == 0 || (a <= b * spread && b <= a * spread);
-}
-
-static bool same_kind(const dg_try *a, const dg_try *b) {
-  return a->reason && b->reason && dg_equal(a->kind, b->kind);
-}
-
-/* A fault spoils about as many values at any size, or else about the same share of them. */
-static bool alike(const dg_try *a, const dg_try *b) {
-  return same_kind(a, b) && within(a->error, b->error, ERROR_SPREAD) &&
-         (within(a->wrong, b->wrong, EXTENT_SPREAD) || within(a->share, b->share, EXTENT_SPREAD));
-}
+enum { SMALL_CALL = 1 << 13 }; /* elements */
 
 dg_inquiry dg_inquiry_open(dg_judge *judge, const dg_scenario *failed, const char *text,
                            const dg_observation *seen) {
-  dg_inquiry q = {.judge = judge, .failed = failed, .footprint = judge->reference.footprint};
-  q.followed = try_of(&q, seen);
+  dg_inquiry q = {.judge = judge,
+                  .failed = failed,
+                  .form = failed->form,
+                  .footprint = judge->reference.footprint};
+  q.followed = dg_failure_of(seen, judge->device->profile, &q.arena);
   char *rest = NULL;
   for (char *word = strtok_r(dg_arena_strdup(&q.arena, text), ",", &rest); word;
        word = strtok_r(NULL, ",", &rest)) {
@@ -80,29 +41,58 @@ static bool parse(const dg_inquiry *q, dg_form_kind form, dg_dtype dtype, const 
 dg_input_spec dg_inquiry_spec(dg_inquiry *q, size_t index, const char *word) {
   dg_scenario scenario;
   const char *text = dg_inquiry_text(q, index, word);
-  bool valid = parse(q, q->failed->form, q->failed->spec.dtype, text, &scenario);
+  bool valid = parse(q, q->form, q->failed->spec.dtype, text, &scenario);
   return valid ? scenario.spec : (dg_input_spec){0};
 }
 
-dg_try dg_inquiry_try(dg_inquiry *q, dg_form_kind form, dg_dtype dtype, const char *text) {
+bool dg_inquiry_is_size(const dg_inquiry *q, size_t index) {
+  const dg_input_spec *spec = &q->failed->spec;
+  const char *word = q->words.items[index];
+  const size_t length = strcspn(word, "=");
+  if (!word[length] || word[length + 1] < '0' || word[length + 1] > '9') return false;
+  if (spec->choice && dg_equal(spec->choice->name, word)) return false;
+  for (size_t i = 0; i < dg_row_dim_count(spec->row); i++) {
+    const char *name = dg_row_dim(spec->row, i)->name;
+    if (strlen(name) == length && strncmp(name, word, length) == 0) return true;
+  }
+  return dg_starts_with(word, "dims=") || dg_starts_with(word, "total=");
+}
+
+dg_failure dg_inquiry_try(dg_inquiry *q, dg_form_kind form, dg_dtype dtype, const char *text) {
   dg_scenario scenario;
-  if (!parse(q, form, dtype, text, &scenario)) return (dg_try){0};
+  if (!parse(q, form, dtype, text, &scenario)) return (dg_failure){0};
   dg_observation seen = {0};
+  const double started = dg_now();
   dg_judge_scenario(q->judge, &scenario, &seen);
-  dg_try trial = try_of(q, &seen);
+  if (dg_input_spec_volume(&scenario.spec) <= SMALL_CALL) {
+    q->pace.calls++;
+    q->pace.seconds += dg_now() - started;
+  }
+  dg_failure failure = dg_failure_of(&seen, q->judge->device->profile, &q->arena);
   dg_observation_free(&seen);
-  return trial;
+  return failure;
+}
+
+bool dg_inquiry_follows(const dg_inquiry *q, const dg_failure *failure) {
+  const bool special = dg_input_spec_has_special_values(&q->failed->spec);
+  return dg_failures_alike(&q->followed, failure, special) ||
+         (!q->other.reason && dg_failures_alike(&q->resized, failure, special));
 }
 
 static bool replace(dg_inquiry *q, size_t index, const char *word, bool any_extent) {
   const char *text = dg_inquiry_text(q, index, word);
-  q->last = dg_inquiry_try(q, q->failed->form, q->failed->spec.dtype, text);
-  bool same = alike(&q->last, &q->followed) ||
-              (any_extent && same_kind(&q->last, &q->followed) && !alike(&q->last, &q->other));
+  const dg_input_spec *spec = &q->failed->spec;
+  /* What the row leaves out may fail on a sound device. It leaves sizes out for their cost. */
+  const bool excluded = !any_extent && dg_row_excludes(spec->row, q->form, spec->dtype, text);
+  q->last = excluded ? (dg_failure){0} : dg_inquiry_try(q, q->form, spec->dtype, text);
+  bool same = dg_inquiry_follows(q, &q->last) ||
+              (any_extent && dg_failures_of_a_kind(&q->last, &q->followed) &&
+               !dg_failures_alike(&q->last, &q->other, false));
   /* The nearer its size, the better it tells the two apart. */
   if (!same && any_extent && q->other.reason && q->last.reason) q->other = q->last;
   if (!same) return false;
-  q->words.items[index] = word;
+  if (any_extent) q->resized = q->last;
+  if (index < q->words.count) q->words.items[index] = word;
   q->footprint = q->judge->reference.footprint;
   return true;
 }

@@ -199,9 +199,10 @@ static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
   dg_mismatch_describe(&last.mismatch, &got, &expectation, &seen->detail);
   seen->facts.measured = last.mismatch.measured;
   seen->facts.extent = dg_mismatch_extent(&last.mismatch, &got, &expectation);
-  /* A wrong value that an in-place op computes may well be the one that it was given. */
-  bool left_out = (scenario->form == DG_FORM_OUT && got.dtype != DG_BOOL) &&
-                  is_left_as_before(&got, &old, &last.mismatch);
+  /* Elsewhere, the NaN that a destination starts with may have come from an input's guard band. */
+  const dg_pattern pattern = seen->facts.extent.pattern;
+  const bool left_out = (pattern == DG_ONLY_TAIL || pattern == DG_ONLY_LAST) &&
+                        got.dtype != DG_BOOL && is_left_as_before(&got, &old, &last.mismatch);
   seen->facts.symptom = judge->unwritten || left_out ? DG_NOT_WRITTEN : last.mismatch.symptom;
   return last.agreement;
 }

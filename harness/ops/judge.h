@@ -49,12 +49,13 @@ dg_agreement dg_inspect_random(dg_judge *judge, const dg_scenario *scenario, dg_
 void dg_blame_foundations(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
                           dg_observation *seen);
 
-/* inner_ops.c: likewise for a failure that is another op's, such as the mul in a gradient's
- * formula. It judges the scenario again, several times. */
-void dg_blame_inner_ops(dg_judge *judge, const dg_scenario *failed, dg_observation *seen);
+/* Whether the device's clone gives the values of a tensor with that lazy bit. */
+bool dg_clone_resolves(dg_judge *judge, dg_layout lazy_bit, dg_dtype dtype);
 
-/* diagnose.c: adds to a failure's detail what triggers it, and the smallest scenario that fails. */
-void dg_diagnose(dg_judge *judge, const dg_scenario *failed, const char *text,
-                 const dg_strings *rerun_options, dg_observation *seen);
+/* inner_ops.c: likewise for a failure that is another op's, such as the mul in a gradient's
+ * formula. It judges the scenario again, several times; once, if it is that of `suspects`, an
+ * earlier culprit or NULL. */
+void dg_blame_inner_ops(dg_judge *judge, const dg_scenario *failed, const char *suspects,
+                        dg_observation *seen);
 
 #endif

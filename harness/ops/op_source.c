@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/system.h"
 #include "decorators/decide.h"
-#include "harness/ops/judge.h"
+#include "harness/ops/diagnose.h"
 #include "harness/ops/op_case.h"
 #include "model/id_set.h"
 #include "opinfo/levels.h"
@@ -21,6 +21,7 @@ typedef struct op_source {
   dg_table table;
   dg_judge judge;
   dg_ids listed; /* of a level's cases */
+  dg_precedents precedents;
 } op_source;
 
 dg_status dg_op_table_open(const dg_registry *registry, const dg_schemas *schemas, dg_table *table,
@@ -58,6 +59,7 @@ dg_status dg_op_case_parse(const dg_table *table, const char *id, uint64_t seed,
 static void close_source(void *state) {
   op_source *source = state;
   dg_judge_free(&source->judge);
+  dg_precedents_free(&source->precedents);
   dg_table_free(&source->table);
   dg_ids_free(&source->listed);
   free(source);
@@ -67,6 +69,7 @@ static dg_status open_source(const dg_environment *environment, void **state, dg
   op_source *source = dg_allocated(calloc(1, sizeof *source));
   source->selection = environment->selection;
   source->rerun_options = environment->rerun_options;
+  source->precedents.path = environment->precedents;
   dg_status status = DG_OK;
   if (dg_selection_has_suite(environment->selection, "core")) {
     status = dg_op_table_open(environment->registry, environment->schemas, &source->table, error);
@@ -188,9 +191,8 @@ static void run_case(void *state, const dg_device *device, const dg_job *job,
   if (!job->diagnose || dg_verdict_of(seen, device->profile) != DG_FAILED) return;
   device->publish(seen);
   *device->phase = DG_PHASE_DIAGNOSIS;
-  dg_diagnose(&source->judge, &scenario, text, &source->rerun_options, seen);
-  device->publish(seen);
-  dg_blame_inner_ops(&source->judge, &scenario, seen);
+  dg_diagnose(&source->judge, &source->precedents,
+              &(dg_failed_case){job->id, text, &scenario, &source->rerun_options}, seen);
 }
 
 const dg_source dg_op_source = {open_source, list_cases, run_case, close_source};

@@ -8,7 +8,7 @@
 
 /* Each try is a new shape, and from this size on a large call too. So a threshold past it is only
  * found to within an eighth. */
-enum { EXACT_BELOW = 512 };
+enum { EXACT_BELOW = 512, EXACT_BELOW_WHEN_SLOW = 16 };
 
 /* Two values of N in the inquiry's word "KEY=N". */
 typedef struct bracket {
@@ -50,18 +50,41 @@ static bool fails_at(dg_inquiry *q, bracket *b, int64_t size) {
 }
 
 static void bisect(dg_inquiry *q, bracket *b) {
-  while (b->failing - b->below > (b->below < EXACT_BELOW ? 1 : b->below / 8))
+  const int64_t exact_below = q->sparing ? EXACT_BELOW_WHEN_SLOW : EXACT_BELOW;
+  while (b->failing - b->below > (b->below < exact_below ? 1 : b->below / 8))
     fails_at(q, b, (b->below + b->failing) / 2);
 }
 
-/* Most thresholds are powers of two. The way down is by odd sizes, which keep a ragged tail. */
+/* Most thresholds are powers of two, and most cases lie just past theirs. The way down is by odd
+ * sizes, which keep a ragged tail. */
 static void search(dg_inquiry *q, bracket *b, int64_t least) {
-  int64_t power = 2;
-  while (2 * power < b->failing) power *= 2;
-  while (power > 2 && power > least && fails_at(q, b, power - 1)) power /= 2;
+  int low = 2, high = 1; /* exponents that are still open */
+  while (((int64_t)1 << low) <= least) low++;
+  while (((int64_t)2 << high) < b->failing) high++;
+  for (int next = high; low <= high; next = (low + high) / 2) {
+    if (fails_at(q, b, ((int64_t)1 << next) - 1)) {
+      high = next - 1;
+    } else {
+      low = next + 1;
+    }
+  }
   if (!b->below) return;
-  if (power < b->failing) fails_at(q, b, power);
+  const int64_t power = b->below + 1;
+  /* One past it, so few values are wrong that a second fault would hide them, or none by luck. */
+  if (power < b->failing && !fails_at(q, b, power) && power + 1 < b->failing && !q->other.reason) {
+    bracket next = *b;
+    if (fails_at(q, &next, power + 1)) *b = next;
+  }
   bisect(q, b);
+}
+
+/* As for a fault of sizes that fill whole tiles. */
+static bool is_only_at(dg_inquiry *q, const bracket *b, int64_t size) {
+  if (b->failing != size) return false;
+  const char *next = word_at(q, b, size + 1);
+  if (elements_with(q, b->index, next) == elements_at(q, b, size)) return false;
+  return dg_inquiry_try(q, q->form, q->failed->spec.dtype, dg_inquiry_text(q, b->index, next))
+      .passed;
 }
 
 static void add_evidence(dg_text *text, int64_t below, int64_t failing, bool passes) {
@@ -85,8 +108,8 @@ static void describe_count(dg_inquiry *q, dg_text *text, int64_t below, int64_t 
 
 /* For all dimensions at once: a size that gives as many elements as the failure has, or else the
  * largest that is affordable. A result may grow as a power of a dimension that has a limit. */
-static int64_t even_size(dg_inquiry *q, const bracket *even) {
-  dg_input_spec now = dg_inquiry_spec(q, SIZE_MAX, NULL);
+static int64_t even_size(dg_inquiry *q, const bracket *even, const dg_input_spec *failing) {
+  const dg_input_spec now = *failing;
   int64_t planned = dg_row_even_size(now.row) + 1;
   int64_t size = size_past(q, even, dg_input_spec_elements(&now) - 1);
   bool limited = size == 0;
@@ -99,13 +122,13 @@ static int64_t even_size(dg_inquiry *q, const bracket *even) {
 
 /* Whether the count of elements decides. The threshold that is found with all dimensions equal must
  * then hold for a shape with one long dimension too. */
-static bool find_count(dg_inquiry *q, size_t index, dg_text *text) {
+static bool find_count(dg_inquiry *q, size_t index, const dg_input_spec *now, dg_text *text) {
   const dg_row *row = q->failed->spec.row;
   bracket even = {.index = index, .key = "dims"}, one = {.index = index};
   if (dg_row_dim_count(row) < 2) return false;
-  int64_t size = even_size(q, &even);
+  int64_t size = even_size(q, &even, now);
   const char *words = dg_inquiry_text(q, index, word_at(q, &even, size));
-  if (dg_row_excludes(row, q->failed->form, q->failed->spec.dtype, words)) return false;
+  if (dg_row_excludes(row, q->form, q->failed->spec.dtype, words)) return false;
   if (!fails_at(q, &even, size)) return false;
   search(q, &even, 0);
   if (!even.below) return false;
@@ -123,6 +146,25 @@ static bool find_count(dg_inquiry *q, size_t index, dg_text *text) {
   describe_count(q, text, most > below ? most : below, least < failing ? least : failing,
                  even.passes && one.passes);
   return true;
+}
+
+/* Several sizes may matter only through their product, so the count is sought without the others,
+ * and only for the first. */
+static bool find_count_alone(dg_inquiry *q, size_t index, dg_text *text) {
+  for (size_t i = 0; i < index; i++) {
+    if (dg_inquiry_is_size(q, i)) return false;
+  }
+  const dg_input_spec now = dg_inquiry_spec(q, SIZE_MAX, NULL);
+  const double footprint = q->footprint;
+  const char **given = DG_NEW(&q->arena, const char *, q->words.count);
+  for (size_t i = 0; i < q->words.count; i++) {
+    given[i] = q->words.items[i];
+    if (i > index && dg_inquiry_is_size(q, i)) q->words.items[i] = "";
+  }
+  if (find_count(q, index, &now, text)) return true;
+  for (size_t i = 0; i < q->words.count; i++) q->words.items[i] = given[i];
+  q->footprint = footprint;
+  return false;
 }
 
 /* "total=N" lengthens one dimension, whose length may be all that matters. */
@@ -152,15 +194,13 @@ bool dg_describe_threshold(dg_inquiry *q, size_t index, dg_text *text) {
   const dg_dim *dim = dim_named(failed->row, b.key);
   bool grows = elements_with(q, index, word) > elements_with(q, index, "");
   if (!b.failing || !(grows || (dim && b.failing > dim->size))) return false;
-  double footprint = q->footprint;
-  if (grows && find_count(q, index, text)) return true;
-  q->words.items[index] = word;
-  q->footprint = footprint;
+  if (grows && find_count_alone(q, index, text)) return true;
   if (dg_equal(b.key, "rank")) return false;
   if (dg_equal(b.key, "total")) name_long_dimension(q, &b);
   dim = dim_named(failed->row, b.key);
+  const int64_t size = b.failing;
   search(q, &b, dim ? dim->least : 0);
-  if (!b.below) return false;
+  if (!b.below || (b.failing - b.below == 1 && is_only_at(q, &b, size))) return false;
   if (dg_equal(b.key, "total")) {
     describe_count(q, text, elements_at(q, &b, b.below), elements_at(q, &b, b.failing), b.passes);
   } else {

@@ -132,6 +132,7 @@ static dg_status write_boot(const char *folder, const char *text, dg_error *erro
 dg_status dg_state_begin(const char *folder, dg_error *error) {
   DG_TRY(dg_folder_make(folder, error));
   remove_all(folder, CHANNELS);
+  remove_all(folder, DG_PRECEDENTS_FILE); /* the device may have been mended since */
   dg_text boot = {0};
   read_boot(&boot);
   dg_status status = write_boot(folder, boot.length ? boot.data : "unknown", error);
@@ -146,6 +147,7 @@ void dg_state_pause(const char *folder) {
 
 void dg_state_remove(const char *folder) {
   remove_all(folder, CHANNELS);
+  remove_all(folder, DG_PRECEDENTS_FILE);
   remove_all(folder, DEATHS);
   remove_all(folder, BOOT);
   rmdir(folder);

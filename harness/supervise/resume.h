@@ -5,9 +5,6 @@
 #include "harness/plan/plan.h"
 #include "harness/worker/channel.h"
 
-/* Inside the output folder, until the run is complete. */
-#define DG_STATE_FOLDER ".devgauge-state"
-
 /* Stands, among the suspects, for the reruns of failed cases. */
 #define DG_RERUNS_HASH 1
 

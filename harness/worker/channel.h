@@ -13,6 +13,10 @@
 
 #include "harness/source.h"
 
+/* In a run's folder, while it is going: the channels, and the file that its workers share. */
+#define DG_STATE_FOLDER ".devgauge-state"
+#define DG_PRECEDENTS_FILE "precedents"
+
 enum {
   DG_TEXT_LIMIT = 16 << 10,    /* of each of an observation's texts */
   DG_EVIDENCE_LIMIT = 1 << 10, /* of each of those that are evidence */

@@ -57,6 +57,8 @@ static dg_status open_run(const char *const *words, int count, dg_error *error) 
   if (!same) return DG_FAIL(error, DG_BAD_INPUT, "its profile has changed since the run began");
   context->selection = worker.run.selection;
   context->environment.rerun_options = worker.run.rerun_options;
+  context->environment.precedents = dg_arena_printf(
+      &context->arena, "%s/" DG_STATE_FOLDER "/" DG_PRECEDENTS_FILE, folder.items[0]);
   context->environment.cache = cache.items[0];
   context->environment.test_libraries = values_of("tests=", words, count);
   return dg_context_open_schemas(context, error);

@@ -49,6 +49,11 @@ class Diversion(TorchDispatchMode):
         self.diverted: list[str] = []
         self.met: set[str] = set()  # spelled as in case ids: "mul.Tensor", "clone"
 
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """Skipping it would import it, which takes seconds in each worker."""
+        return False
+
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         name = func.__name__.removesuffix(".default")
         if func.namespace == "aten" and not func.is_view:

@@ -36,7 +36,7 @@ def test_the_same_cases_pass_on_a_sound_device_that_is_not_the_cpu(run_device):
 def test_the_printed_command_gives_a_smaller_script_that_fails(faulty, run_program, devgauge):
     detail = faulty["core/add.out/float32/out=transposed"]["detail"]
     words = shlex.split(detail.partition("smallest: devgauge ")[2])
-    assert words[-1].endswith("out=transposed,d0=2,d1=2")
+    assert words[-1].endswith("out=transposed,dims=2")
     script = devgauge(*words).stdout
     assert len(script.splitlines()) <= 20
     assert script.count("assert") == 1

@@ -10,11 +10,13 @@ FAULTS = [
     "large_dim=100:ceil",
     "large_dim:trunc",
     "wrong_value+large:scaled_dot_product_attention",
+    "strided_input@mat2:bmm",
     # Two faults in each of these ops.
     "strided_input:sinh,wrong_value:sinh:float16",
     "strided_out_lost:add,wrong_value:add:float16",
     "large_dim=32768:cos,wrong_value:cos",
     "offset_input:exp,tf32:exp",
+    "nan_dropped:tanh,wrong_value+strided:tanh",
     "wrong_value:sin:float16,wrong_value+offset:sin:float32",
 ]
 COUNT = "only when an operand has over 100 elements (100 passes, 105 fails)"
@@ -24,25 +26,28 @@ TRIGGERS = {
     "floor/float32/dims=64": COUNT,
     "floor/float32/d1=65603": COUNT,
     "ceil/float32/d1=1091": "only when d1 is past 100 (100 passes, 101 fails)",
-    "trunc/float32/total=4194304": "only when d0 is past 65536 (65536 passes, 73727 fails)",
+    "trunc/float32/total=4194304": "only when d0 is past 65536 (65536 passes, 65537 fails)",
     "sinh/float16/self=transposed": "only when self is transposed",
     "add.out/float16/out=transposed": "only when out is transposed",
     "cos/float32/d1=65603": "only when d1 is past 32768 (36863 fails in this way, 32768 does not)",
     "exp/float32/self=offset": "only when self is offset",
     "sin/float16/self=offset": "also on plain dense inputs",
     "sin/float16/dense": "also on plain dense inputs; float32 passes",
+    "tanh/float32/all=nan": "only when self is nan",
+    "bmm/float32/all=transposed": "only when mat2 is transposed",
     "atan2/float32/d1=1091": (
         "only when an operand has over 1000 elements (1000 passes, 1002 fails)"
     ),
 }
 DECODING = "scaled_dot_product_attention/float32/decoding"
+IN_PLACE = "ceil_/float32/d1=579"
 
 
 @pytest.fixture(scope="module")
 def details(run_program, read_results, tmp_path_factory):
     """The lines of each case's detail."""
     out = tmp_path_factory.mktemp("out")
-    cases = [word for case in [*TRIGGERS, DECODING] for word in ("--case", f"core/{case}")]
+    cases = [word for case in [*TRIGGERS, DECODING, IN_PLACE] for word in ("--case", f"core/{case}")]
     words = ["run", "--device", "sim", "--jobs", 1, "--out", out, *cases]
     run_program("devgauge", *words, env={"SIM_FAULTS": ",".join(FAULTS)}, expect=1)
     return {
@@ -68,3 +73,23 @@ def test_a_second_fault_is_named_and_not_followed(details):
 
 def test_the_smallest_id_names_no_size_that_its_option_overrides(details):
     assert smallest(details[DECODING]) == "decoding"
+
+
+def test_the_smallest_id_is_in_the_functional_form_where_that_fails_alike(details):
+    assert shlex.split(details[IN_PLACE][-1])[-1] == "core/ceil/float32/dims=2,d1=101"
+
+
+def test_a_slow_device_narrows_each_cause_once_though_workers_are_replaced(run_device):
+    strided = [f"core/sinh/{dtype}/self=sliced" for dtype in ("float16", "float32", "float64")]
+    strided += ["core/sinh/float64/all=sliced,all=offset"]
+    other, crash = "core/sinh/float64/dense", "core/sinh/bfloat16/dense"
+    faults = "strided_input:sinh,single_precision:sinh,segfault:sinh:bfloat16"
+    cases = [f"--case={case}" for case in (*strided, other, crash)]
+    env = {"SIM_FAULTS": faults, "SIM_COMPILE_MS": 300}
+    run = run_device("sim", "--jobs", 1, *cases, env=env, expect=1)
+    assert run.statuses == dict.fromkeys([*strided, other], "fail") | {crash: "crash"}
+    evidence = {case: run.records[case]["evidence"] for case in (*strided, other)}
+    (narrowed,) = (case for case in strided if "trigger" in evidence[case])
+    assert {evidence[case].get("like") for case in strided if case != narrowed} == {narrowed}
+    assert evidence[other]["trigger"] == "dense,not=float32"
+    assert evidence[other]["precision"] == "float32"

@@ -51,7 +51,7 @@ unchecked_dtype:baddbmm | baddbmm/float32/batch2=float64 | no error was raised
 result_dtype:elu | elu_backward/float32/self_or_result=float64 | has the wrong dtype
 host_scalar:addcdiv | addcdiv/float32/tensor2=stray | only when tensor2 is stray
 inf_clamped:upsample_bicubic2d | upsample_bicubic2d/float64/self=spreading_inf | is finite
-strided_input+offset:expm1:float16 | expm1/float16/all=sliced,all=offset | is sliced and every
+strided_input+offset:expm1:float16 | expm1/float16/all=sliced,all=offset | is sliced and self
 word_write:isnan | isnan.out/bool/out=offset | written outside its own elements
 channels_last:tril | tril/float64/batched,rank=2,self=channels_last | self is channels_last
 nan_dropped@output:sigmoid_backward | sigmoid_backward/float32/output=nan | output is nan
