@@ -3,73 +3,155 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/map.h"
+#include "reports/causes/clusters.h"
 
-struct dg_evidence {
-  dg_map by_key;
-  DG_LIST_OF(dg_root_cause *) found;
-};
+static struct dg_evidence *evidence_of(dg_causes *causes) {
+  if (!causes->evidence) causes->evidence = DG_NEW(&causes->arena, struct dg_evidence, 1);
+  return causes->evidence;
+}
 
-static dg_severity severity_of(const dg_record *record, const char *reason) {
-  switch (record->status == DG_XFAIL ? record->failure : record->status) {
-    case DG_CRASH:
-    case DG_TIMEOUT: return DG_SEVERITY_CRASH;
-    case DG_MISSING: return DG_SEVERITY_MISSING;
-    case DG_FALLBACK: return DG_SEVERITY_FALLBACK;
-    case DG_XPASS: return DG_SEVERITY_STALE_RULE;
-    case DG_ERROR: return DG_SEVERITY_NOT_JUDGED;
-    default: break;
-  }
-  if (dg_starts_with(reason, "no error")) return DG_SEVERITY_NO_ERROR;
-  return dg_starts_with(reason, "raised") ? DG_SEVERITY_REFUSAL : DG_SEVERITY_WRONG;
+static dg_site *site_named(dg_causes *causes, const char *name) {
+  struct dg_evidence *evidence = evidence_of(causes);
+  dg_site *site = dg_map_get(&evidence->by_name, name);
+  if (site) return site;
+  site = DG_NEW(&causes->arena, dg_site, 1);
+  site->name = dg_arena_strdup(&causes->arena, name);
+  site->is_op = dg_corpus_op(name);
+  dg_map_put(&evidence->by_name, site->name, site);
+  DG_PUSH(&causes->arena, &evidence->sites, site);
+  return site;
+}
+
+/* C tests share the core suite with ops, but have no overloads and no scenario `dense`. */
+static dg_site *home_of(dg_causes *causes, const dg_record *record, const dg_id *id) {
+  dg_site *site = site_named(causes, record->op ? record->op : record->id);
+  if (!site->is_op && dg_span_is(id->suite, "core"))
+    site->is_op = dg_span_is(id->scenario, "dense") || memchr(id->name.start, '.', id->name.length);
+  return site;
+}
+
+static bool is_absence(dg_verdict status) { return status == DG_MISSING || status == DG_FALLBACK; }
+
+static dg_failure *read_failure(dg_causes *causes, const dg_record *record) {
+  dg_arena *arena = &causes->arena;
+  dg_id id = dg_id_parse(record->id);
+  dg_failure *failure = DG_NEW(arena, dg_failure, 1);
+  *failure = dg_failure_read(record, arena);
+  failure->home = home_of(causes, record, &id);
+  failure->home->is_op |= failure->smallest || dg_span_is(id.suite, "trace") || id.model.length;
+  if (failure->effect >= DG_GIVES_NO_DTYPE && failure->effect <= DG_GIVES_FALLBACK)
+    DG_PUSH(arena, &causes->evidence->absences, failure);
+  return failure;
 }
 
 void dg_causes_add(dg_causes *causes, const dg_record *record) {
-  dg_arena *arena = &causes->arena;
-  if (!causes->evidence) causes->evidence = DG_NEW(arena, struct dg_evidence, 1);
-  const char *op = record->op ? record->op : record->id;
-  const char *reason = record->reason ? record->reason : "";
-  dg_severity severity = severity_of(record, reason);
-  const char *key = dg_arena_printf(arena, "%d %s", (int)severity, op);
-  dg_root_cause *cause = dg_map_get(&causes->evidence->by_key, key);
-  if (!cause) {
-    cause = DG_NEW(arena, dg_root_cause, 1);
-    cause->severity = severity;
-    DG_PUSH(arena, &cause->ops, dg_arena_strdup(arena, op));
-    dg_map_put(&causes->evidence->by_key, key, cause);
-    DG_PUSH(arena, &causes->evidence->found, cause);
-  }
-  if (!cause->example.id || strcmp(record->id, cause->example.id) < 0) {
-    cause->example = dg_record_copy(record, arena);
-    cause->summary = dg_arena_printf(arena, "%s: %s", op, reason);
-    cause->smallest = dg_equal(record->suite, "core") ? cause->example.id : NULL;
-  }
-  if (record->dtype != DG_NO_DTYPE) cause->dtypes |= DG_DTYPE_BIT(record->dtype);
-  DG_PUSH(arena, &cause->ids, dg_arena_strdup(arena, record->id));
+  dg_failure *failure = read_failure(causes, record);
+  dg_site *site = site_named(causes, failure->culprit);
+  DG_PUSH(&causes->arena, &site->failures, failure);
+  DG_PUSH(&causes->arena, &causes->evidence->failures, failure);
+  uint64_t among = dg_triggers_among(failure->needed.traits);
+  if (!(among & (among - 1))) causes->evidence->support[__builtin_ctzll(among)]++;
   causes->cases++;
 }
 
-void dg_causes_note(dg_causes *causes, const dg_record *record) { (void)causes, (void)record; }
+void dg_causes_note(dg_causes *causes, const dg_record *record) {
+  dg_id id = dg_id_parse(record->id);
+  dg_site *site = home_of(causes, record, &id);
+  if (is_absence(dg_failure_status(record))) read_failure(causes, record);
+  if (record->status != DG_PASS) return;
+  dg_demands given = dg_demands_of(&id);
+  DG_PUSH(&causes->arena, &site->passes, (dg_pass){given.traits, given.options, record->dtype});
+}
+
+/* A failure that was not diagnosed, since a like one was, has that one's trigger. */
+static void follow_likenesses(const dg_failures *failures) {
+  dg_map by_id = {0};
+  for (size_t i = 0; i < failures->count; i++) {
+    if (failures->items[i]->diagnosed)
+      dg_map_put(&by_id, failures->items[i]->record.id, failures->items[i]);
+  }
+  for (size_t i = 0; i < failures->count; i++) {
+    dg_failure *failure = failures->items[i];
+    const char *id = failure->record.evidence.texts[DG_LIKE];
+    const dg_failure *like = id ? dg_map_get(&by_id, id) : NULL;
+    if (like && !(like->needed.traits & ~failure->needed.traits)) failure->needed = like->needed;
+  }
+  dg_map_free(&by_id);
+}
+
+typedef struct ranked {
+  dg_root_cause cause;
+  size_t users; /* the models that call one of its ops, in any dtype */
+  bool plain;
+} ranked;
+
+static ranked cause_of(const dg_cluster *root, dg_arena *arena) {
+  dg_root_cause cause = {0};
+  dg_corpus_models models = 0, users = 0;
+  for (size_t i = 0; i < root->tree.count; i++) {
+    const dg_cluster *cluster = root->tree.items[i];
+    const dg_op_use *use = dg_corpus_op(cluster->site->name);
+    users |= use ? use->models : 0;
+    /* The copy that resolves a lazy bit is torch's; the user sees the ops that it spoils. */
+    bool lazy = root->trigger == DG_ON_NEG || root->trigger == DG_ON_CONJ;
+    if (!lazy) DG_PUSH(arena, &cause.ops, cluster->site->name);
+    for (size_t k = 0; k < cluster->failures.count; k++) {
+      const dg_failure *failure = cluster->failures.items[k];
+      DG_PUSH(arena, &cause.ids, failure->record.id);
+      if (lazy) DG_PUSH(arena, &cause.ops, failure->op);
+      if (failure->record.dtype) cause.dtypes |= DG_DTYPE_BIT(failure->record.dtype);
+      models |= dg_models_meeting(failure);
+    }
+  }
+  dg_strings_sort(&cause.ids);
+  dg_ops_sort(&cause.ops);
+  cause.models = (size_t)dg_corpus_count(models);
+  dg_cause_describe(root, &cause, arena);
+  return (ranked){cause, (size_t)dg_corpus_count(users), root->trigger >= DG_ON_BACKWARD};
+}
 
 static int by_harm(const void *a, const void *b) {
-  const dg_root_cause *left = a, *right = b;
-  if (left->severity != right->severity) return left->severity < right->severity ? -1 : 1;
-  if (left->ids.count != right->ids.count) return left->ids.count > right->ids.count ? -1 : 1;
-  return strcmp(left->example.id, right->example.id);
+  const ranked *left = a, *right = b;
+  const dg_root_cause *first = &left->cause, *second = &right->cause;
+  if (first->severity != second->severity) return first->severity < second->severity ? -1 : 1;
+  if (first->models != second->models) return first->models > second->models ? -1 : 1;
+  if (left->users != right->users) return left->users > right->users ? -1 : 1;
+  if (left->plain != right->plain) return left->plain ? -1 : 1;
+  if (first->ids.count != second->ids.count) return first->ids.count > second->ids.count ? -1 : 1;
+  return strcmp(first->example.id, second->example.id);
+}
+
+static int by_name(const void *a, const void *b) {
+  return strcmp((*(dg_site *const *)a)->name, (*(dg_site *const *)b)->name);
 }
 
 void dg_causes_find(dg_causes *causes) {
-  if (!causes->evidence) return;
-  for (size_t i = 0; i < causes->evidence->found.count; i++) {
-    dg_strings_sort(&causes->evidence->found.items[i]->ids);
-    DG_PUSH(&causes->arena, &causes->list, *causes->evidence->found.items[i]);
+  struct dg_evidence *evidence = causes->evidence;
+  dg_arena *arena = &causes->arena;
+  if (!evidence) return;
+  qsort(evidence->sites.items, evidence->sites.count, sizeof(dg_site *), by_name);
+  follow_likenesses(&evidence->failures);
+  for (size_t i = 0; i < evidence->sites.count; i++)
+    dg_site_split(evidence->sites.items[i], evidence, arena);
+  dg_clusters_join(evidence, arena);
+  dg_clusters roots = {0};
+  for (size_t i = 0; i < evidence->sites.count; i++) {
+    const dg_clusters *clusters = &evidence->sites.items[i]->clusters;
+    for (size_t k = 0; k < clusters->count; k++) {
+      dg_cluster *root = dg_cluster_root(clusters->items[k]);
+      if (root->tree.count == 0) DG_PUSH(arena, &roots, root);
+      DG_PUSH(arena, &root->tree, clusters->items[k]);
+    }
   }
-  if (causes->list.count)
-    qsort(causes->list.items, causes->list.count, sizeof(dg_root_cause), by_harm);
+  ranked *all = DG_NEW(arena, ranked, roots.count);
+  for (size_t i = 0; i < roots.count; i++) all[i] = cause_of(roots.items[i], arena);
+  qsort(all, roots.count, sizeof *all, by_harm);
+  for (size_t i = 0; i < roots.count; i++) DG_PUSH(arena, &causes->list, all[i].cause);
+  dg_causes_want(causes);
 }
 
 void dg_causes_free(dg_causes *causes) {
-  if (causes->evidence) dg_map_free(&causes->evidence->by_key);
+  if (causes->evidence) dg_map_free(&causes->evidence->by_name);
   dg_arena_free(&causes->arena);
   *causes = (dg_causes){0};
 }

@@ -4,6 +4,7 @@
 #define DG_REPORTS_CAUSES_CAUSES_H
 
 #include "model/record.h"
+#include "model/selection.h"
 
 /* In the order of the list. */
 typedef enum dg_severity {
@@ -32,16 +33,32 @@ typedef struct dg_root_cause {
   dg_severity severity;
   dg_strings ops; /* at fault, by base name; the most used first */
   dg_dtypes dtypes;
-  size_t models;        /* how many of the shipped models call one of `ops` */
+  size_t models;        /* how many of the shipped models call a failing op in a failing dtype */
   dg_strings ids;       /* of its cases, sorted */
   dg_record example;    /* the plainest of them */
   const char *smallest; /* the id to give `devgauge repro`, planned or not; NULL if it takes none */
 } dg_root_cause;
 
+/* A kernel that is missing or falls back. The ops that decompose into it wait for it too. */
+typedef struct dg_wanted_kernel {
+  const char *op;
+  bool missing;       /* in some case; otherwise it only falls back */
+  dg_strings blocked; /* the other ops whose cases name it, the most used first */
+  size_t cases;
+  size_t models;  /* that call it or one of `blocked` */
+  dg_level level; /* the first that needs it, or DG_NO_LEVEL */
+  /* Those for which it is the last in the list, so that they then wait for no kernel of this run.
+   */
+  size_t completed_models;
+  dg_level completed_level; /* the highest */
+} dg_wanted_kernel;
+
 /* Zero-initialise to use. Records are copied, and their order does not matter. */
 typedef struct dg_causes {
   DG_LIST_OF(dg_root_cause) list; /* after dg_causes_find */
-  uint64_t cases;                 /* that were added; each is in exactly one cause */
+  /* What to write next, in order. It counts noted records too, such as an allowed fallback. */
+  DG_LIST_OF(dg_wanted_kernel) wanted;
+  uint64_t cases; /* that were added; each is in exactly one cause */
   struct dg_evidence *evidence;
   dg_arena arena;
 } dg_causes;

@@ -1,0 +1,360 @@
+/* Puts a cause into words: what goes wrong and when, how harmful that is, and the evidence. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "reports/causes/clusters.h"
+
+enum { MOST_NAMES = 3, LONGEST_MESSAGE = 140 };
+
+static const struct {
+  const char *words;
+  dg_severity severity;
+} EFFECTS[DG_EFFECT_COUNT] = {
+    [DG_GIVES_WRONG_VALUES] = {"wrong values", DG_SEVERITY_WRONG},
+    [DG_GIVES_WRONG_SHAPE] = {"a result of the wrong shape", DG_SEVERITY_WRONG},
+    [DG_GIVES_WRONG_DTYPE] = {"a result of the wrong dtype", DG_SEVERITY_WRONG},
+    [DG_GIVES_STRAY_WRITE] = {"a write outside the destination", DG_SEVERITY_WRONG},
+    [DG_GIVES_CHANGED_INPUT] = {"an input is changed", DG_SEVERITY_WRONG},
+    [DG_GIVES_ALIAS] = {"the result shares memory with an input", DG_SEVERITY_WRONG},
+    [DG_GIVES_WRONG_DEVICE] = {"the result is not on the device", DG_SEVERITY_WRONG},
+    [DG_GIVES_UNSEEDED] = {"the seed is ignored", DG_SEVERITY_WRONG},
+    [DG_GIVES_REPEATS] = {"random numbers repeat", DG_SEVERITY_WRONG},
+    [DG_GIVES_WRONG_DISTRIBUTION] = {"random numbers have the wrong distribution",
+                                     DG_SEVERITY_WRONG},
+    [DG_GIVES_CRASH] = {NULL, DG_SEVERITY_CRASH},
+    [DG_GIVES_HANG] = {"a hang", DG_SEVERITY_CRASH},
+    [DG_GIVES_EXCEPTION] = {NULL, DG_SEVERITY_REFUSAL},
+    [DG_GIVES_WRONG_STRIDES] = {"a result with the wrong strides", DG_SEVERITY_INACCURATE},
+    [DG_GIVES_SMALL_ERRORS] = {"small errors", DG_SEVERITY_INACCURATE},
+    [DG_GIVES_NO_ERROR] = {NULL, DG_SEVERITY_NO_ERROR},
+    [DG_GIVES_NO_DTYPE] = {"no kernel", DG_SEVERITY_MISSING},
+    [DG_GIVES_NO_KERNEL] = {"no kernel", DG_SEVERITY_MISSING},
+    [DG_GIVES_FALLBACK] = {"the CPU does the work", DG_SEVERITY_FALLBACK},
+    [DG_GIVES_NO_VERDICT] = {NULL, DG_SEVERITY_NOT_JUDGED},
+    [DG_GIVES_XPASS] = {"an expected failure passes", DG_SEVERITY_STALE_RULE},
+};
+
+/* What holds of a cause's failures together. */
+typedef struct facts {
+  const dg_cluster *root;
+  const dg_failure *example;
+  dg_traits always, ever; /* among the traits that its direct failures need */
+  dg_dtypes failing, spared, narrow;
+  size_t cases, diagnosed, flaky, patterns[DG_PATTERN_COUNT], symptoms[DG_SYMPTOM_COUNT];
+  size_t of_dtype[DG_DTYPE_COUNT], passes_with, passes_without;
+  int64_t threshold;   /* the least */
+  double error;        /* the largest */
+  dg_strings through;  /* the other ops in whose cases it shows */
+  dg_strings culprits; /* that those cases name */
+  size_t cases_through;
+} facts;
+
+/* Lower is plainer. */
+static int64_t oddity(const dg_failure *failure, const dg_cluster *root) {
+  const dg_cluster *own = failure->cluster;
+  const dg_op_use *use = dg_corpus_op(failure->op);
+  const bool odd[] = {
+      own->effect != root->effect || own->trigger != root->trigger,
+      !dg_starts_with(failure->record.id, "core/") || !failure->home->is_op,
+      !dg_equal(failure->op, failure->culprit),
+      failure->record.status == DG_FLAKY,
+      root->trigger != DG_ON_PLAIN && !(failure->given.traits & dg_triggers[root->trigger].traits),
+      failure->record.dtype != DG_FLOAT32};
+  int64_t score = 0;
+  for (size_t i = 0; i < DG_COUNT(odd); i++) score = 2 * score + odd[i];
+  score = 64 * score + __builtin_popcountll(failure->given.traits);
+  score = 2 * score + !failure->smallest;
+  score = 4096 * score + (use ? (int64_t)use->rank : 4095);
+  return score * ((int64_t)1 << 35) + (failure->given.size & (((int64_t)1 << 35) - 1));
+}
+
+static void count_failure(facts *found, const dg_failure *failure, dg_arena *arena) {
+  const dg_failure_evidence *evidence = &failure->record.evidence;
+  const dg_cluster *root = found->root, *own = failure->cluster;
+  int64_t order = found->example ? oddity(failure, root) - oddity(found->example, root) : -1;
+  if (order < 0 || (order == 0 && strcmp(failure->record.id, found->example->record.id) < 0))
+    found->example = failure;
+  found->flaky += failure->record.status == DG_FLAKY;
+  if (!dg_equal(failure->op, failure->culprit)) {
+    DG_PUSH(arena, &found->through, failure->op);
+    DG_PUSH(arena, &found->culprits, failure->culprit);
+    found->cases_through++;
+  }
+  if (own->indirect != root->indirect || own->effect != root->effect) return;
+  found->cases++;
+  found->always &= failure->needed.traits;
+  found->ever |= failure->needed.traits;
+  found->diagnosed += failure->diagnosed;
+  found->patterns[evidence->extent.pattern]++;
+  found->symptoms[evidence->symptom]++;
+  found->of_dtype[failure->record.dtype]++;
+  found->error = fmax(found->error, evidence->extent.error);
+  if (evidence->extent.precision) found->narrow |= DG_DTYPE_BIT(evidence->extent.precision);
+  if (failure->threshold && (!found->threshold || failure->threshold < found->threshold))
+    found->threshold = failure->threshold;
+}
+
+static facts facts_of(const dg_cluster *root, dg_arena *arena) {
+  facts found = {.root = root, .always = ~(dg_traits)0};
+  for (size_t i = 0; i < root->tree.count; i++) {
+    const dg_cluster *cluster = root->tree.items[i];
+    for (size_t k = 0; k < cluster->failures.count; k++)
+      count_failure(&found, cluster->failures.items[k], arena);
+    found.failing |= cluster->failing_dtypes;
+    found.spared |= cluster->spared_dtypes;
+    if (i > 0 && root->tree.items[i - 1]->site == cluster->site) continue;
+    found.passes_with += cluster->passes_with;
+    found.passes_without += cluster->passes_without;
+  }
+  found.spared &= ~found.failing & ~DG_DTYPE_BIT(DG_NO_DTYPE);
+  found.failing &= ~DG_DTYPE_BIT(DG_NO_DTYPE);
+  dg_ops_sort(&found.through);
+  dg_ops_sort(&found.culprits);
+  return found;
+}
+
+static bool mostly(const facts *found, size_t count) { return 2 * count > found->cases; }
+
+static const char *commonest_dtype(const facts *found) {
+  int best = DG_NO_DTYPE + 1;
+  for (int dtype = best; dtype < DG_DTYPE_COUNT; dtype++) {
+    if (found->of_dtype[dtype] > found->of_dtype[best]) best = dtype;
+  }
+  return dg_dtype_table[best].name;
+}
+
+static void add_names(const dg_strings *names, const char *noun, dg_text *text) {
+  if (names->count > MOST_NAMES) dg_text_printf(text, "%zu %s", names->count, noun);
+  for (size_t i = 0; i < names->count && names->count <= MOST_NAMES; i++)
+    dg_text_printf(text, "%s%s", !i ? "" : i + 1 < names->count ? ", " : " and ", names->items[i]);
+}
+
+static void add_dtypes(dg_dtypes dtypes, dg_text *text) {
+  const char *names[DG_DTYPE_COUNT];
+  dg_strings list = {.items = names};
+  for (int dtype = DG_NO_DTYPE + 1; dtype < DG_DTYPE_COUNT; dtype++) {
+    if (dtypes & DG_DTYPE_BIT(dtype)) names[list.count++] = dg_dtype_table[dtype].name;
+  }
+  add_names(&list, "dtypes", text);
+}
+
+static void add_message(const char *message, dg_text *text) {
+  size_t length = strnlen(message, LONGEST_MESSAGE);
+  while (length > 0 && (message[length] & 0xc0) == 0x80) length--;
+  dg_text_printf(text, "%.*s%s", (int)length, message, message[length] ? "..." : "");
+}
+
+static void add_quoted(const facts *found, dg_text *text) {
+  static const char RAISED[] = "raised: ";
+  const char *reason = found->example->reason;
+  bool raises = found->root->effect == DG_GIVES_EXCEPTION;
+  dg_text_add(text, raises ? "the error \"" : "");
+  add_message(dg_starts_with(reason, RAISED) ? reason + strlen(RAISED) : reason, text);
+  dg_text_add(text, raises ? "\"" : "");
+}
+
+/* With no diagnosis and no pass to compare with, the example's words may have no part in it. */
+static bool trigger_is_shown(const facts *found) {
+  return found->diagnosed || found->passes_without;
+}
+
+static const char *wrong_values(const facts *found) {
+  bool gradient = (found->always & DG_HAS(BACKWARD)) && !found->root->indirect;
+  if (mostly(found, found->symptoms[DG_NOT_WRITTEN])) return "the destination is not written";
+  if (mostly(found, found->symptoms[DG_NAN]))
+    return gradient ? "NaN or infinity in the gradient" : "NaN or infinity in place of a number";
+  if (mostly(found, found->patterns[DG_IMAGINARY_LOST])) return "the imaginary part is lost";
+  if (mostly(found, found->patterns[DG_ONLY_LAST])) return "a wrong last value";
+  return gradient ? "a wrong gradient" : "wrong values";
+}
+
+/* False when it has said when too. */
+static bool add_effect(const facts *found, dg_text *text) {
+  const dg_cluster *root = found->root;
+  dg_effect effect = root->effect;
+  bool values = effect == DG_GIVES_WRONG_VALUES || effect == DG_GIVES_SMALL_ERRORS;
+  if (values && (root->trigger == DG_ON_NEG || root->trigger == DG_ON_CONJ)) {
+    dg_text_printf(text, "the %s bit is ignored",
+                   root->trigger == DG_ON_NEG ? "negative" : "conjugate");
+    return false;
+  }
+  if (values && root->narrowed && found->narrow && root->trigger == DG_ON_PLAIN) {
+    bool single = found->narrow & DG_DTYPE_BIT(DG_FLOAT32);
+    dg_text_printf(text, "%s is computed in %s", commonest_dtype(found),
+                   single ? "float32" : "half precision");
+    return false;
+  }
+  if (effect == DG_GIVES_NO_ERROR) {
+    dg_text_printf(text, "no error for a bad %s", root->key);
+    return false;
+  }
+  const dg_failure *example = found->example;
+  bool asserted = values && !example->home->is_op && !root->foundation &&
+                  !example->record.evidence.extent.total;
+  if (asserted || !EFFECTS[effect].words) {
+    add_quoted(found, text);
+  } else if (effect == DG_GIVES_WRONG_VALUES) {
+    dg_text_add(text, wrong_values(found));
+  } else if (root->returned && root->trigger == DG_ON_PLAIN) {
+    dg_text_printf(text, "the result is wrongly %s", dg_dtype_table[root->returned].name);
+  } else {
+    bool sign = values && mostly(found, found->symptoms[DG_ZERO_SIGN]);
+    dg_text_add(text, sign ? "a zero of the wrong sign" : EFFECTS[effect].words);
+  }
+  return effect != DG_GIVES_NO_VERDICT && effect != DG_GIVES_XPASS;
+}
+
+static const char *condition_of(const facts *found, dg_arena *arena) {
+  dg_trigger trigger = found->root->trigger;
+  dg_traits layouts = found->ever & DG_HAS_STRIDES;
+  if (trigger != DG_ON_PLAIN && !trigger_is_shown(found)) return NULL;
+  if (trigger == DG_ON_LONG && found->threshold)
+    return dg_arena_printf(arena, "a size is past %" PRId64, found->threshold);
+  if (trigger == DG_ON_STRIDES && layouts == DG_HAS(CHANNELS_LAST))
+    return "an input is channels_last";
+  if (trigger == DG_ON_STRIDES && layouts == DG_HAS(EXPANDED)) return "an input has a stride of 0";
+  if (trigger == DG_ON_STRIDES && (found->always & DG_HAS(HIGH_RANK)))
+    return "an input has over 4 dimensions that cannot be merged";
+  if (trigger == DG_ON_BACKWARD &&
+      (found->root->effect == DG_GIVES_WRONG_VALUES || found->root->indirect))
+    return NULL;
+  if (trigger != DG_ON_PLAIN) return dg_triggers[trigger].when;
+  return found->always & DG_HAS(OUT)        ? "out= is given"
+         : found->always & DG_HAS(IN_PLACE) ? "the op works in place"
+                                            : NULL;
+}
+
+static bool add_foundation(const facts *found, dg_text *text) {
+  const dg_cluster *root = found->root;
+  const char *culprit = found->example->record.evidence.texts[DG_CULPRIT];
+  if (root->effect >= DG_GIVES_NO_DTYPE) return false;
+  switch (found->example->foundation) {
+    case DG_BLAME_TRANSFER:
+      dg_text_printf(
+          text, "transfers of %s: ",
+          *root->key && root->effect != DG_GIVES_EXCEPTION ? root->key : commonest_dtype(found));
+      break;
+    case DG_BLAME_VIEW:
+      dg_text_printf(text,
+                     "%s a view: ", dg_equal(root->key, "write") ? "writing through" : "reading");
+      break;
+    case DG_BLAME_CAST: dg_text_printf(text, "the cast %s: ", culprit ? culprit : ""); break;
+    case DG_BLAME_SEEDING: dg_text_add(text, "seeding: "); break;
+    default: return false;
+  }
+  add_effect(found, text);
+  dg_text_add(text, ", which fails ");
+  add_names(&found->through, "ops", text);
+  return true;
+}
+
+static void add_summary(const facts *found, const dg_root_cause *cause, dg_text *text,
+                        dg_arena *arena) {
+  const dg_cluster *root = found->root;
+  if (add_foundation(found, text)) return;
+  if (root->effect == DG_GIVES_NO_KERNEL || root->effect == DG_GIVES_FALLBACK) {
+    bool named = !dg_equal(root->key, found->example->op) || found->example->home->is_op;
+    dg_text_printf(text, "%s%s", root->key,
+                   !named                              ? ": "
+                   : root->effect == DG_GIVES_FALLBACK ? " runs on the CPU"
+                                                       : " has no kernel");
+    if (!named) add_message(found->example->reason, text);
+    return;
+  }
+  bool more = add_effect(found, text);
+  const char *when = more ? condition_of(found, arena) : NULL;
+  bool confined = (found->spared & DG_DTYPE_BIT(DG_FLOAT32)) ||
+                  (found->spared && found->failing == DG_DTYPE_BIT(DG_FLOAT32)) ||
+                  root->effect == DG_GIVES_NO_DTYPE;
+  if (more && confined && found->failing && __builtin_popcount(found->failing) <= MOST_NAMES) {
+    dg_text_add(text, " for ");
+    add_dtypes(found->failing, text);
+  }
+  if (when) dg_text_printf(text, " when %s", when);
+  dg_text_add(text, ", in ");
+  add_names(&cause->ops, found->example->home->is_op ? "ops" : "tests", text);
+}
+
+static void end_line(dg_text *line, dg_root_cause *cause, dg_arena *arena) {
+  if (line->length) DG_PUSH(arena, &cause->evidence, dg_arena_strdup(arena, line->data));
+  dg_text_clear(line);
+}
+
+static void add_trigger_evidence(const facts *found, dg_text *line) {
+  const dg_cluster *root = found->root;
+  if (root->effect >= DG_GIVES_NO_ERROR || found->example->foundation) return;
+  if (root->trigger == DG_ON_PLAIN) {
+    if (found->example->home->is_op && !root->indirect && !found->always &&
+        dg_starts_with(found->example->record.id, "core/"))
+      dg_text_add(line, "it fails on plain, contiguous inputs");
+    return;
+  }
+  if (!trigger_is_shown(found)) return;
+  dg_text_printf(line, "%zu fail when %s", found->cases, dg_triggers[root->trigger].when);
+  if (found->diagnosed) dg_text_printf(line, " (%zu shrunk to show it)", found->diagnosed);
+  if (found->passes_without)
+    dg_text_printf(line, "; passing: %zu with that, %zu without", found->passes_with,
+                   found->passes_without);
+}
+
+static void add_evidence(const facts *found, dg_root_cause *cause, dg_text *line, dg_arena *arena) {
+  const dg_cluster *root = found->root;
+  add_trigger_evidence(found, line);
+  end_line(line, cause, arena);
+  if (found->spared && found->failing && root->effect < DG_GIVES_NO_KERNEL) {
+    dg_text_add(line, "such calls fail in ");
+    add_dtypes(found->failing, line);
+    dg_text_add(line, ", and pass in ");
+    add_dtypes(found->spared, line);
+  }
+  end_line(line, cause, arena);
+  if (root->effect == DG_GIVES_SMALL_ERRORS && found->error > 0 && found->error < 1)
+    dg_text_printf(line, "the largest error is %.2g of the value", found->error);
+  if (root->effect == DG_GIVES_EXCEPTION && found->cases > 1)
+    dg_text_printf(line, "%zu have the same message, but for numbers and names", found->cases);
+  if (root->effect == DG_GIVES_NO_ERROR) dg_text_add(line, "the CPU raises an error for each call");
+  if (root->effect == DG_GIVES_NO_KERNEL || root->effect == DG_GIVES_FALLBACK)
+    dg_text_printf(line, "each case names %s", root->key);
+  end_line(line, cause, arena);
+  if (found->through.count) {
+    dg_text_printf(line, "it shows in %zu case%s of ", found->cases_through,
+                   found->cases_through == 1 ? "" : "s");
+    add_names(&found->through, "other ops", line);
+    dg_text_add(line, root->foundation ? ", and goes wrong without the op too" : ", which call ");
+    if (!root->foundation) add_names(&found->culprits, "ops at fault", line);
+  }
+  end_line(line, cause, arena);
+  if (found->flaky) dg_text_printf(line, "%zu passed on a rerun", found->flaky);
+  end_line(line, cause, arena);
+  if (cause->evidence.count) return;
+  add_message(found->example->reason, line);
+  end_line(line, cause, arena);
+}
+
+static dg_severity severity_of(const facts *found) {
+  const dg_cluster *root = found->root;
+  dg_severity severity = EFFECTS[root->effect].severity;
+  if (severity != DG_SEVERITY_WRONG) return severity;
+  if (root->trigger == DG_ON_DENORMAL) return DG_SEVERITY_INACCURATE;
+  bool unusual = dg_triggers[root->trigger].unusual || (found->always & DG_HAS(HIGH_RANK));
+  return unusual && !found->example->foundation ? DG_SEVERITY_WRONG_UNUSUAL : severity;
+}
+
+void dg_cause_describe(const dg_cluster *root, dg_root_cause *cause, dg_arena *arena) {
+  facts found = facts_of(root, arena);
+  const dg_failure *example = found.example;
+  dg_text text = {0};
+  add_summary(&found, cause, &text, arena);
+  cause->summary = dg_arena_strdup(arena, dg_text_string(&text));
+  dg_text_clear(&text);
+  add_evidence(&found, cause, &text, arena);
+  dg_text_free(&text);
+  cause->severity = severity_of(&found);
+  cause->example = example->record;
+  const char *id = example->record.id;
+  bool has_script =
+      dg_starts_with(id, "core/") || dg_starts_with(id, "trace/") || dg_starts_with(id, "models/");
+  if (has_script && example->home->is_op && root->effect < DG_GIVES_NO_VERDICT)
+    cause->smallest = example->smallest ? example->smallest : id;
+}

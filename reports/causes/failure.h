@@ -1,0 +1,64 @@
+/* What one record says of a failure: from its evidence or, in older records, from its words. */
+#ifndef DG_REPORTS_CAUSES_FAILURE_H
+#define DG_REPORTS_CAUSES_FAILURE_H
+
+#include "model/record.h"
+#include "reports/causes/traits.h"
+
+/* What went wrong, as coarsely as one fault varies from case to case. */
+typedef enum dg_effect {
+  DG_GIVES_WRONG_VALUES,
+  DG_GIVES_WRONG_SHAPE,
+  DG_GIVES_WRONG_DTYPE,
+  DG_GIVES_STRAY_WRITE,
+  DG_GIVES_CHANGED_INPUT,
+  DG_GIVES_ALIAS,
+  DG_GIVES_WRONG_DEVICE,
+  DG_GIVES_UNSEEDED,
+  DG_GIVES_REPEATS,
+  DG_GIVES_WRONG_DISTRIBUTION,
+  DG_GIVES_CRASH,
+  DG_GIVES_HANG,
+  DG_GIVES_EXCEPTION,
+  DG_GIVES_WRONG_STRIDES,
+  DG_GIVES_SMALL_ERRORS,
+  DG_GIVES_NO_ERROR,
+  DG_GIVES_NO_DTYPE, /* the kernel lacks one */
+  DG_GIVES_NO_KERNEL,
+  DG_GIVES_FALLBACK,
+  DG_GIVES_NO_VERDICT,
+  DG_GIVES_XPASS,
+  DG_EFFECT_COUNT,
+} dg_effect;
+
+typedef struct dg_failure {
+  dg_record record;    /* with the symptom, blame and extent filled in where its words tell them */
+  const char *reason;  /* what was seen, without what a diagnosis or a rule adds */
+  const char *op;      /* the case's own */
+  const char *culprit; /* the base op at fault, which may be `op` */
+  dg_blame foundation; /* a transfer, view, cast or seeding that is at fault, or DG_NO_BLAME */
+  dg_effect effect;
+  const char *key; /* what else failures of this effect must share, such as a message; or "" */
+  dg_demands given;
+  dg_demands needed;    /* those of `given` that are not known to be needless */
+  bool diagnosed;       /* so that all of `needed` are known to be needed */
+  const char *smallest; /* an id, or NULL */
+  dg_dtype returned;    /* where the dtype is wrong */
+  int64_t threshold;    /* the size past which it fails, or 0 */
+  struct dg_cluster *cluster;
+  struct dg_site *home; /* of `op` */
+} dg_failure;
+
+/* Of an xfail, the status that it hides. */
+dg_verdict dg_failure_status(const dg_record *record);
+/* Its strings are in `arena`. */
+dg_failure dg_failure_read(const dg_record *record, dg_arena *arena);
+/* What was seen, without what a diagnosis or a rule adds; the first line, in `arena`. */
+const char *dg_bare_reason(const dg_record *record, dg_arena *arena);
+/* "add" for "aten::add_.Tensor" and whatever follows. */
+const char *dg_base_op(const char *text, dg_arena *arena);
+
+/* message.c: the message without what varies between cases: numbers, shapes, dtypes, ops' names. */
+const char *dg_message_key(const char *message, const char *op, dg_arena *arena);
+
+#endif

@@ -1,0 +1,205 @@
+"""`devgauge causes`: how it joins, splits and ranks failures, and what it writes for each."""
+
+import json
+import random
+import re
+import sys
+
+import pytest
+from stored_runs import HOSTILE, record, write_run
+
+WRONG = "the result is wrong: 30 of 35 values differ"
+WORDS = ["dense", "self=transposed", "self=sliced", "self=offset", "self=neg", "all=nan", "all=far"]
+WORDS += ["d0=0", "d0=1091", "backward", "d0=1091,self=neg,all=nan", "rank=3"]
+
+
+def cases(op, dtypes=("float16", "float32", "float64")):
+    return [f"core/{op}/{dtype}/{words}" for dtype in dtypes for words in WORDS]
+
+
+def wrong(reason=WRONG, status="fail", **evidence):
+    return {
+        "status": status,
+        "reason": reason,
+        "evidence": {"symptom": "wrong_values", "wrong": 30, "total": 35, "error": 1.5, **evidence},
+    }
+
+
+def missing(op):
+    return {"status": "missing", "reason": f"no kernel: Could not run 'aten::{op}' with arguments"}
+
+
+def results(ops, faults):
+    """The first of `faults` whose expression is found in a case's id gives its result."""
+    return [
+        record(case, **next((it for text, it in faults.items() if re.search(text, case)), {}))
+        for op in ops.split()
+        for case in cases(op)
+    ]
+
+
+@pytest.fixture
+def causes(devgauge, tmp_path):
+    def find(lines):
+        write_run(tmp_path / "out", lines)
+        return json.loads(devgauge("causes", "out", "--json", "--ids").stdout)
+
+    return find
+
+
+def summaries(found):
+    return [cause["summary"] for cause in found]
+
+
+def test_one_trigger_in_many_ops_is_one_cause_without_any_diagnosis(causes):
+    [cause] = causes(results("sin cos tan erf exp", {"(sin|cos|tan|erf)/.*=neg": wrong()}))
+    assert cause["summary"] == "the negative bit is ignored, in 4 ops"
+    assert (cause["cases"], set(cause["ops"])) == (24, {"sin", "cos", "tan", "erf"})
+    assert re.fullmatch("core/.../float32/self=neg", cause["example"])
+    assert "24 fail when an input has the negative bit" in cause["evidence"][0]
+
+
+def test_unrelated_faults_on_plain_inputs_are_not_joined(causes):
+    assert len(causes(results("sin cos", {"sin|cos": wrong()}))) == 2
+
+
+def test_a_fault_in_one_dtype_is_not_joined_with_one_in_all(causes):
+    faults = {"sin/float16/.*=nan": wrong(), "(cos|tan)/.*=nan": wrong()}
+    found = causes(results("sin cos tan", faults))
+    assert sorted(sorted(cause["ops"]) for cause in found) == [["cos", "tan"], ["sin"]]
+
+
+def test_small_errors_hide_no_nan_in_the_same_op(causes):
+    faults = {
+        "float16/all=far": wrong(symptom="nan"),
+        "float64": wrong(error=2e-8, precision="float32"),
+    }
+    assert summaries(causes(results("gelu_backward", faults))) == [
+        "NaN or infinity in place of a number for float16 when an input holds large values, "
+        "in gelu_backward",
+        "float64 is computed in float32, in gelu_backward",
+    ]
+
+
+def test_an_inner_op_or_a_transfer_takes_the_blame(causes):
+    faults = {
+        "float64": wrong(blame="transfer", culprit="float64"),
+        "mul/.*=(transposed|sliced)": wrong(),
+        "(sin|cos)/.*backward": wrong(blame="inner_op", culprit="mul.Tensor"),
+    }
+    found = {cause["ops"][0]: cause for cause in causes(results("mul sin cos", faults))}
+    assert {op: cause["cases"] for op, cause in found.items()} == {"mul": 8, "copy": 36}
+    assert found["copy"]["summary"].startswith("transfers of float64")
+
+
+HARMS = {
+    "tan/.*=nan": wrong("no error was raised, though the CPU raises one", symptom="no_error"),
+    "mul/float32": wrong(error=1e-4),
+    "add/": {"status": "fallback", "reason": "aten::add ran on the CPU"},
+    "mm/": missing("mm.out"),
+    "cat/.*d0=0": wrong("raised: ValueError: 3 is no size", symptom="exception"),
+    "exp/.*=nan": wrong(),
+    "sin/.*=offset": {"status": "crash", "reason": "the worker was killed by SIGSEGV"},
+    "lgamma/": wrong(),
+    "silu/float32/backward": wrong(),
+}
+HARMED = "tan mul add mm cat exp sin lgamma silu"
+
+
+def test_harm_orders_the_causes_and_then_use_by_models(causes):
+    found = causes(results(HARMED, HARMS))
+    assert [(cause["severity"], *cause["ops"]) for cause in found] == [
+        ("wrong", "silu"),
+        ("wrong", "lgamma"),
+        ("crash", "sin"),
+        ("wrong_unusual", "exp"),
+        ("refusal", "cat"),
+        ("missing", "mm"),
+        ("fallback", "add"),
+        ("inaccurate", "mul"),
+        ("no_error", "tan"),
+    ]
+    assert found[0]["cases"] < found[1]["cases"]
+
+
+def test_each_failure_is_in_one_cause_whatever_the_order_of_the_records(causes):
+    lines = results(HARMED, HARMS)
+    found = causes(lines)
+    random.Random(0).shuffle(lines)
+    assert causes(lines) == found
+    failed = sorted(line["id"] for line in lines if line["status"] != "pass")
+    assert sorted(case for cause in found for case in cause["ids"]) == failed
+
+
+def test_a_kernel_is_wanted_for_the_ops_that_decompose_into_it(devgauge, tmp_path):
+    faults = {"lgamma": missing("lgamma"), "embedding|digamma": missing("digamma.out")}
+    write_run(tmp_path / "out", results("lgamma digamma embedding", faults))
+    first, second = devgauge("causes", "out").stdout.splitlines()[-2:]
+    assert re.search(r"digamma.* \d+ models.*embedding", first)
+    assert "lgamma" in second
+    assert "model" not in second
+
+
+def test_the_first_release_is_read_from_its_words(devgauge, source_folder):
+    for folder in (source_folder / "tests/released/0.1.0").glob("*/run.json"):
+        devgauge("causes", folder.parent)
+    folder = source_folder / "tests/released/0.1.0/run"
+    found = json.loads(devgauge("causes", folder, "--json").stdout)
+    assert [(cause["severity"], *cause["ops"], cause["cases"]) for cause in found] == [
+        ("wrong", "tanh", 2),
+        ("crash", "log", 1),
+        ("missing", "sqrt", 2),
+        ("fallback", "neg", 2),
+        ("stale_rule", "trunc", 2),
+    ][: len(found)]
+    assert found[0]["command"].endswith("core/tanh/float32/d0=2,d1=2'")
+
+
+def test_any_text_gives_a_layer_that_loads_and_a_report_that_stays_text(devgauge, tmp_path):
+    reason = f"raised: \x85 \U0001f600 ``` {HOSTILE}"
+    lines = [record(f'modules/nn.A*"/float32/é{n}', "fail", reason=reason) for n in range(3)]
+    lines += [record("core/a/float32/dense", "error"), record("core/b/float32/dense", "flaky")]
+    write_run(tmp_path / "out", lines, device="sim")
+    done = devgauge("causes", "out", "--rules")
+    assert "no rule can cover 1 of the results" in done.stderr
+    assert "strict: false" in done.stdout
+    (tmp_path / "known.yaml").write_text(done.stdout)
+    devgauge("list", "--device", "sim", "--op", "neg", "--registry", "known.yaml")
+    page = devgauge("causes", "out", "--bug", "2").stdout
+    assert "<img" in page
+    assert "<img" not in re.sub(r"(?ms)^(`{3,}).*?^\1$|`[^`\n]*`", "", page)
+    assert "has 3 causes" in devgauge("causes", "out", "--bug", "4", expect=2).stderr
+
+
+def test_rules_make_the_run_green_and_leave_it_watchful(
+    devgauge, run_device, run_program, tmp_path
+):
+    faults = "strided_input:sin,strided_input:cos,segfault+empty:sin,missing:tan,fallback:sinh"
+    words = ["--op", "sin,cos,tan,sinh", "--dtype", "float32", "--registry", tmp_path / "own.yaml"]
+    slow = [{"match": ["*total=*", "*=65603*", "*=32835*"], "expect": "skip", "reason": "slow"}]
+    (tmp_path / "own.yaml").write_text(json.dumps({"devices": {"sim": {"rules": slow}}}))
+    before = run_device("sim", *words, env={"SIM_FAULTS": faults}, expect=1)
+    layer = devgauge("causes", before.folder, "--rules").stdout
+    assert layer.count("expect: xfail") == 3
+    assert layer.count('- "core/tan') < len(before.having("missing"))
+    (tmp_path / "known.yaml").write_text(layer)
+    words += ["--registry", tmp_path / "known.yaml"]
+
+    after = run_device("sim", *words, env={"SIM_FAULTS": faults})
+    assert after.summary["score_percent"] == before.summary["score_percent"]
+    assert after.statuses == {
+        case: "xfail" if status in ("fail", "crash", "missing") else status
+        for case, status in before.statuses.items()
+    }
+    faults += ",nan_dropped:sin,raise+expanded:cos"
+    words += ["--case", "core/*/all=nan", "--case", "core/cos/*/self=expanded"]
+    new = run_device("sim", *words, env={"SIM_FAULTS": faults}, expect=1)
+    assert new.statuses["core/sin/float32/all=nan"] == "fail"
+    assert after.statuses["core/cos/float32/self=expanded"] == "xfail"
+    assert new.statuses["core/cos/float32/self=expanded"] == "fail"
+
+    page = devgauge("causes", before.folder, "--bug", "1").stdout
+    script = re.search(r"(?s)```python\n(.*?)```", page)[1]
+    assert "not contiguous" in page.splitlines()[0]
+    done = run_program(sys.executable, "-c", script, env={"SIM_FAULTS": faults}, expect=1)
+    assert "AssertionError" in done.stderr
