@@ -39,6 +39,22 @@ def device_dropout(input, p=0.5, training=True, inplace=False):
     return torch.native_dropout(input, p, True)[0] if training and p else input
 
 
+def in_float32(norm):
+    """A device's autocast widens a norm's input. The CPU's leaves a mix that a GPU refuses."""
+
+    def call(input, *args, **kwargs):
+        return norm(input.float() if torch.is_autocast_enabled("cpu") else input, *args, **kwargs)
+
+    return call
+
+
+AS_ON_A_DEVICE = {
+    "dropout": device_dropout,
+    "layer_norm": in_float32(functional.layer_norm),
+    "group_norm": in_float32(functional.group_norm),
+}
+
+
 class RepeatableRecorder(Recorder):
     """Memory that was never written would put its accidents in the recorded ranges."""
 
@@ -58,7 +74,7 @@ def record(name):
     step = MODELS[name].build()
     torch.set_default_dtype(torch.float32)
     recorder = RepeatableRecorder()
-    with mock.patch.object(functional, "dropout", device_dropout), recorder.recording():
+    with mock.patch.multiple(functional, **AS_ON_A_DEVICE), recorder.recording():
         step()
     (TRACES / f"{name}.trace").write_text(trace_text(list(recorder.calls.values())))
     print(f"{name}: {len(recorder.calls)} calls")
