@@ -8,8 +8,15 @@
   "False, per_sample_weights, shape(offsets)[0] > shape(grad)[0], padding_idx)"
 #define LABELS_BEFORE(place) "(" place ") * product(shape(targets)) // $[0]"
 #define CTC "_ctc_loss(log_probs, targets, input_lengths, target_lengths, blank)"
+/* From just outside the image to its far edge, and clear of the pixels' centres and borders. */
+#define AXIS(size)                                                   \
+  "((indices(replaced($, 3, 1), " size                               \
+  " + 1) + values(replaced($, 3, 1), -0.8, -0.7, "                   \
+  "dtype=float64)) * 2 + pick(align_corners, 0, 1)) / most(1, " size \
+  " - pick(align_corners, "                                          \
+  "1, 0)) - 1"
 
-/* The first whose pattern matches the base op, and whose parameter is the tensor, applies. */
+/* The first whose pattern matches the base op, and whose parameter holds the tensor, applies. */
 static const struct {
   const char *op, *parameter, *expression;
 } FITTED[] = {
@@ -32,9 +39,23 @@ static const struct {
     {"_ctc_loss_backward", "neg_log_likelihood", CTC "[0]"},
     {"_ctc_loss_backward", "log_alpha", CTC "[1]"},
     {"multinomial", "self", "values($, 0.05, 1)"},
+    {"grid_sampler_2d*", "grid",
+     "cast(cat([" AXIS("shape(input)[3]") ", " AXIS("shape(input)[2]") "], 3))"},
+    {"_fused_*", "state_steps", "full($, 3.0, dtype=float32)"},
+    {"_fused_*", "grad_scale", "full($, 4.0, dtype=float32)"},
+    {"_amp_*", "inv_scale", "full($, 0.25, dtype=float32)"},
+    {"*", "found_inf", "zeros($, dtype=float32)"},
     /* Backends differ on a query that has no key. */
     {"scaled_dot_product_attention", "attn_mask", "mask($) + (arange($[-1]) == 0)"},
 };
+
+static bool holds(const dg_traced_call *call, const char *parameter, const json_t *tensor) {
+  const json_t *value = json_object_get(call->arguments, parameter);
+  for (size_t i = 0; i < json_array_size(value); i++) {
+    if (json_array_get(value, i) == tensor) return true;
+  }
+  return value == tensor;
+}
 
 static dg_array argument(const dg_traced_call *call, const char *name) {
   return dg_traced_tensor(json_object_get(call->arguments, name));
@@ -78,14 +99,9 @@ static int64_t indexed_places(const dg_traced_call *call) {
 
 /* How many elements of a mask must be set; -1 for any number. */
 static int64_t places(const dg_traced_call *call, const json_t *tensor) {
-  if (dg_starts_with(call->op, "masked_scatter") &&
-      tensor == json_object_get(call->arguments, "mask"))
+  if (dg_starts_with(call->op, "masked_scatter") && holds(call, "mask", tensor))
     return scattered_places(call);
-  const json_t *indices = json_object_get(call->arguments, "indices");
-  for (size_t i = 0; i < json_array_size(indices); i++) {
-    if (json_array_get(indices, i) == tensor) return indexed_places(call);
-  }
-  return -1;
+  return holds(call, "indices", tensor) ? indexed_places(call) : -1;
 }
 
 const char *dg_fitted_input(const dg_traced_call *call, const json_t *tensor, dg_arena *arena) {
@@ -98,8 +114,7 @@ const char *dg_fitted_input(const dg_traced_call *call, const json_t *tensor, dg
   if (count >= 0)
     return dg_arena_printf(arena, "view(permutation(product($)) < %" PRId64 ", $)", count);
   for (size_t i = 0; dtype && i < DG_COUNT(FITTED); i++) {
-    if (json_object_get(call->arguments, FITTED[i].parameter) != tensor ||
-        !dg_glob_matches(FITTED[i].op, call->op))
+    if (!holds(call, FITTED[i].parameter, tensor) || !dg_glob_matches(FITTED[i].op, call->op))
       continue;
     if (dg_equal(FITTED[i].parameter, "attn_mask") && dtype != DG_BOOL) continue;
     if (dg_dtype_is_inexact(dtype)) return FITTED[i].expression;

@@ -1,5 +1,6 @@
 #include "harness/trace/trace.h"
 
+#include "harness/trace/fitted_input.h"
 #include "tests/support/op_tables.h"
 
 #define HEADER(calls) "{\"format\":\"devgauge-trace\",\"version\":1,\"calls\":" #calls "}\n"
@@ -94,4 +95,19 @@ TEST(a_mutated_trace_loads_or_is_refused_by_name) {
     }
   }
   ck_assert_int_gt(loaded, 200);
+}
+
+TEST(a_step_count_and_an_overflow_flag_are_not_drawn_at_random) {
+  ASSERT_OK(load_row(SOUND_ROW), error);
+  ASSERT_OK(
+      parse(HEADER(1) "{\"op\":\"_fused_adamw_\",\"arguments\":{\"self\":[" TENSOR(
+          "2", "1") "],\"state_steps\":[" TENSOR("", "") "],\"found_inf\":" TENSOR("", "") "}}\n"),
+      error);
+  const dg_traced_call call = *trace.calls.items[0];
+  const json_t *steps = json_array_get(json_object_get(call.arguments, "state_steps"), 0);
+  const json_t *weights = json_array_get(json_object_get(call.arguments, "self"), 0);
+  const json_t *flag = json_object_get(call.arguments, "found_inf");
+  ASSERT_CONTAINS(dg_fitted_input(&call, steps, &space.arena), "full(");
+  ASSERT_CONTAINS(dg_fitted_input(&call, flag, &space.arena), "zeros(");
+  ck_assert_ptr_null(dg_fitted_input(&call, weights, &space.arena));
 }

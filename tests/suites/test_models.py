@@ -34,7 +34,7 @@ def test_a_fault_in_one_op_fails_exactly_the_models_that_use_it(
 ):
     traces = {path.stem: path.read_text() for path in source_folder.glob("suites/models/*.trace")}
     users = {name for name, text in traces.items() if '"op":"cumsum"' in text}
-    # Every model has one of the first three. The others take operands that must fit each other.
+    # Every model has one of the first three ops. The others take operands that must fit each other.
     ops = "cumsum,unsqueeze,view,_embedding_bag,_ctc_loss,masked_scatter,multinomial"
     words = ["run", "--device", "sim", *SUITE, "--op", ops, "--jobs", 1, "--out", "out"]
     devgauge(*words, env={"SIM_FAULTS": "wrong_value:cumsum"}, expect=1)
