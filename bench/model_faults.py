@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 TRACES = Path(__file__).resolve().parents[1] / "suites/models"
-OPS = ["gelu", "cumsum", "mm", "convolution_backward", "_grouped_mm"]
+OPS = ["gelu", "cumsum", "mm", "convolution", "native_layer_norm_backward", "_grouped_mm"]
 
 
 def users(op: str) -> set[str]:

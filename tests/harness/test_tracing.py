@@ -108,6 +108,12 @@ def test_faulty_and_missing_ops_are_named_and_no_others(trace, run_device):
     }
 
 
+def test_a_fault_inside_attention_is_put_down_to_the_op_that_has_it(trace, run_device):
+    words = ["--jobs", 1, "--trace", trace, "--op", "scaled_dot_product_attention"]
+    results = run_device("sim", *words, env={"SIM_FAULTS": "wrong_value:bmm"}, expect=1)
+    assert [each["evidence"]["culprit"] for each in results.records.values()] == ["bmm", "bmm"]
+
+
 def test_a_program_that_fails_leaves_its_calls_with_the_undescribable(devgauge, write_file):
     program = write_file("p.py", "import torch\ntorch.eye(2).to_sparse().neg()\nraise KeyError(7)")
     done = devgauge("record", "-o", "t", program, expect=1)
