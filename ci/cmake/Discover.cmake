@@ -1,4 +1,5 @@
-# Read by ctest, with the variables that AddTests.cmake noted: adds a test for each device and suite.
+# Read by ctest, with the variables that AddTests.cmake noted: adds a test for each device and
+# each suite or level.
 
 cmake_policy(VERSION 3.21...3.25)
 
@@ -25,7 +26,7 @@ if(failed)
 endif()
 
 # Profiles of one device type share its cards, so they share a lock.
-function(add_device_test part suite directory)
+function(add_device_test part label directory)
   set(test "${name}/${device}/${part}")
   set(gated -)
   if(has_gate AND NOT ARGN MATCHES ";--(devgauge-)?baseline[=;]") # or the run applies it itself
@@ -34,7 +35,7 @@ function(add_device_test part suite directory)
   add_test("${test}" sh "${scripts}/run-test.sh" "${folder}/../.skipped" ${device} "${python}"
            "${gated}" ${ARGN})
   set_tests_properties("${test}" PROPERTIES
-                       LABELS "device=${device};suite=${suite}"
+                       LABELS "device=${device};${label}"
                        RESOURCE_LOCK "devgauge-${device_type}"
                        ENVIRONMENT "DEVGAUGE_REGISTRY=${layers}"
                        WORKING_DIRECTORY "${directory}"
@@ -47,13 +48,17 @@ foreach(row IN LISTS rows)
   string(REPLACE " " ";" suites "${row}")
   list(POP_FRONT suites device device_type has_gate)
   foreach(suite IN LISTS suites)
-    add_device_test(${suite} ${suite} "${directory}" ${command} run --device=${device}
+    add_device_test(${suite} suite=${suite} "${directory}" ${command} run --device=${device}
                     --suite=${suite} "--out=${folder}/${device}/${suite}" ${library} ${arg_ARGS})
+  endforeach()
+  foreach(level IN LISTS arg_LEVELS)
+    add_device_test(level/${level} level=${level} "${directory}" ${command} run --device=${device}
+                    --level=${level} "--out=${folder}/${device}/level/${level}" ${arg_ARGS})
   endforeach()
   foreach(file IN LISTS arg_PYTEST)
     cmake_path(GET file STEM stem)
     cmake_path(GET file PARENT_PATH home)
-    add_device_test("upstream/${stem}" upstream "${home}" "${python}" -m pytest "${file}"
+    add_device_test("upstream/${stem}" suite=upstream "${home}" "${python}" -m pytest "${file}"
                     --devgauge-device=${device}
                     "--devgauge-out=${folder}/${device}/upstream/${stem}" ${arg_PYTEST_ARGS})
   endforeach()

@@ -1,13 +1,16 @@
 # devgauge on your devices: copy this to .github/workflows/devgauge.yml and edit the marked lines.
 #
-# Each device runs in shards on its own runners. Its shards are merged and gated, against
-# baselines/DEVICE.baseline if there is one. Then one dashboard shows all devices.
+# Each commit runs a level, and each night runs `standard`. A device runs in shards on its own
+# runners. Its shards are merged and gated, against baselines/DEVICE.baseline if there is one. Then
+# one dashboard shows the level on all devices.
 name: devgauge
 
 on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 2 * * *"
 
 permissions:
   contents: read
@@ -16,9 +19,9 @@ env:
   # EDIT: where pip gets devgauge (git+URL@TAG). Pin it, so that new cases arrive when you choose.
   DEVGAUGE_SOURCE: ${{ vars.DEVGAUGE_SOURCE }}
   DEVGAUGE_REQUIRE_DEVICE: "1"
-  # EDIT: what to run.
-  SUITES: core
-  DEPTH: standard
+  # EDIT: what to run at night, and on each commit: bringup, inference or training.
+  SELECTION: >-
+    ${{ github.event_name == 'schedule' && '--depth standard --suite core' || '--level inference' }}
 
 defaults:
   run:
@@ -30,8 +33,8 @@ jobs:
     outputs:
       # EDIT: profiles, each of which is also a label of the runners that have the device.
       devices: '["acme"]'
-      # EDIT: count from 1.
-      shards: "[1, 2, 3, 4]"
+      # EDIT: at night, and on each commit. Count from 1.
+      shards: ${{ github.event_name == 'schedule' && '[1, 2, 3, 4]' || '[1]' }}
     steps:
       - run: ':'
 
@@ -65,7 +68,7 @@ jobs:
         device: ${{ fromJSON(needs.plan.outputs.devices) }}
         shard: ${{ fromJSON(needs.plan.outputs.shards) }}
     runs-on: [self-hosted, "${{ matrix.device }}"]
-    timeout-minutes: 120
+    timeout-minutes: ${{ github.event_name == 'schedule' && 480 || 60 }}
     env:
       DEVICE: ${{ matrix.device }}
       SHARD: ${{ matrix.shard }}
@@ -79,8 +82,9 @@ jobs:
       - name: Run one shard
         run: |
           count=$(tr , '\n' <<<"$SHARDS" | wc -l)
+          read -ra selection <<<"$SELECTION"
           status=0
-          python3 -m devgauge run --device "$DEVICE" --suite "$SUITES" --depth "$DEPTH" \
+          python3 -m devgauge run --device "$DEVICE" "${selection[@]}" \
             --shard "$SHARD/$count" --label "commit=$GITHUB_SHA" --out shard || status=$?
           # Failures (1) and a shard with nothing to attempt (4) are for the gate to judge.
           [[ $status == [014] ]] || exit "$status"

@@ -5,6 +5,11 @@
 #
 # Waits, prints the gate's findings and exits with its code. The merged run is FOLDER/merged.
 # FOLDER must be new, and on a file system that the nodes share. `devgauge` must be on PATH.
+#
+# From a commit's CI job, run a level:
+#   SHARDS=1 slurm.sh acme "runs/$commit" --level inference --label "commit=$commit"
+# At night, from cron, run `standard`:
+#   17 2 * * * SHARDS=8 /path/to/slurm.sh acme "runs/$(date -I)"
 set -euo pipefail
 
 # EDIT these, or set them in the environment.

@@ -14,7 +14,7 @@ SMALL = "--depth smoke --dtype float32 --jobs 1"
 
 @pytest.fixture
 def ctest(run_program, build_folder, write_file):
-    def run(arguments, expect=0, env=None, ctests_limit=1500):
+    def run(arguments, expect=0, env=None, ctests_limit=1500, more=()):
         write_file("acme.yaml", PROFILES)
         folder = write_file(
             "CMakeLists.txt",
@@ -26,7 +26,7 @@ def ctest(run_program, build_folder, write_file):
         ).parent
         run_program("cmake", "-S", folder, "-B", folder / "build")
         words = ("ctest", "--test-dir", folder / "build", "--no-tests=error", "--verbose")
-        return run_program(*words, expect=expect, env=env).stdout
+        return run_program(*words, *more, expect=expect, env=env).stdout
 
     return run
 
@@ -42,6 +42,17 @@ def test_ctests_own_limit_does_not_end_a_run(ctest, write_file):
 
 def test_the_projects_own_limit_does(ctest):
     assert "***Timeout" in ctest("TIMEOUT 0.01", expect=8)
+
+
+def test_levels_are_labels(ctest):
+    chosen = ("--show-only", "-L", "level=")
+    listed = ctest("", more=chosen)
+    assert "Total Tests: 3" in listed
+    assert "Labels: device=acme level=inference" in listed
+    assert "Total Tests: 0" in ctest(f"ARGS {SMALL}", more=chosen)
+    output = ctest("LEVELS bringup ARGS --op add --jobs 1")
+    assert "--level bringup" in output
+    assert "0 tests failed out of 1" in output
 
 
 def test_a_run_below_the_profiles_minimum_fails(ctest):
