@@ -90,7 +90,11 @@ class Context:
 
     def decide(self, case: Case) -> None:
         self.case, self.disposition = case, self.library.call("decide", case=case.as_json())
-        os.environ[_CASE_VARIABLE] = json.dumps({**vars(case), "restrictions": []})
+
+    def export_case(self) -> None:
+        """For a process that is about to start, which may be a rank."""
+        if self.case:
+            os.environ[_CASE_VARIABLE] = json.dumps({**vars(self.case), "restrictions": []})
 
     def require(self, restriction: Restriction) -> None:
         """Applies a condition that shows only once the test is running."""

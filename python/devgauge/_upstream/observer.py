@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import functools
 import json
+import multiprocessing.process
 import re
 import unittest.case
 from collections.abc import Iterator
@@ -55,6 +56,13 @@ def in_rank(rank: int) -> Iterator[None]:
     finally:
         with _notes_of_ranks().open("a") as notes:
             notes.write(json.dumps({**end(), "case": case.as_json()}) + "\n")
+
+
+def tell_ranks_their_case() -> None:
+    @replaces(multiprocessing.process.BaseProcess, "start")
+    def start(original: Any, self: Any) -> None:
+        context.current().export_case()
+        original(self)
 
 
 def forget_ranks() -> None:

@@ -207,6 +207,7 @@ def _enter(settings: Settings, library: Library, scratch: Path, *, opens: bool) 
     for name, change in _CHANGES:
         when_imported(f"torch.testing._internal.{name}", change)
     observer.notice_swallowed_errors()
+    observer.tell_ranks_their_case()
 
 
 def main(arguments: list[str]) -> NoReturn:
