@@ -1,4 +1,5 @@
 /* Tells the faults of transfers and views from the op's, by repeating them without the op. */
+#include <ctype.h>
 #include <string.h>
 
 #include "decorators/decide.h"
@@ -166,6 +167,16 @@ static bool write_repeats(dg_judge *judge, const dg_scenario *scenario, const dg
          !dg_plain_call(&judge->plain, judge->device, scenario)->facts.fallback.fell_back;
 }
 
+/* Whether the error is about the case's own op, in any of its forms. */
+static bool names_own_op(const dg_scenario *scenario, const char *message) {
+  static const char NAMESPACE[] = "aten::";
+  const char *name = strstr(message, NAMESPACE), *base = scenario->spec.row->schema->base;
+  if (!name || !dg_starts_with(name += strlen(NAMESPACE), base)) return false;
+  name += strlen(base);
+  name += *name == '_';
+  return *name != '_' && !isalnum((unsigned char)*name);
+}
+
 static void blame_writes(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
                          dg_observation *seen) {
   for (size_t i = 0; i < done->operands.count; i++) {
@@ -210,6 +221,8 @@ void dg_blame_foundations(dg_judge *judge, const dg_scenario *scenario, const dg
                  dg_text_string(&seen->reason));
     }
   } else if (done->status != DG_CALL_OK || done->fallback.fell_back) {
+    /* The trial would cost a compilation, and the error has already said what is missing. */
+    if (verdict == DG_MISSING && done->message && names_own_op(scenario, done->message)) return;
     blame_writes(judge, scenario, done, seen);
   } else if (done->aside.fell_back) {
     dg_observe_blame(seen, DG_BLAME_VIEW, NULL);
