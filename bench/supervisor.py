@@ -2,14 +2,17 @@
 
     python bench/supervisor.py [PART...] [-- SELECTION...]
 
-The parts are turnaround, compile, workers, memory, shards and scale. SELECTION narrows what the
-middle four run; the default is the standard depth. It uses the `devgauge` on PATH, which must
-belong to this Python. Linux only.
+The parts are turnaround, spares, scale, and those that run SELECTION: compile, workers, memory,
+shards, missing, budget and estimate. The default is the standard depth on sim; the last three also
+take --device in it. It uses the `devgauge` on PATH, which must belong to this Python or to
+DEVGAUGE_PYTHON. Linux only.
 """
 
+import collections
 import contextlib
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -22,6 +25,9 @@ from speed import small_inputs_only
 
 ROUNDS = 5
 COMPILE_MILLISECONDS = 10
+OPENING_SECONDS = 0.3  # as a GPU takes to start its driver and make a context
+BUDGET_SECONDS, MOST_USED = 60, 30
+ROOT = Path(__file__).resolve().parent.parent
 
 
 @dataclass
@@ -31,6 +37,8 @@ class Measure:
     peak_megabytes: float = 0  # of the supervisor alone
     worker_megabytes: list[float] = field(default_factory=list)  # the newest worker's, over time
     case_seconds: dict[str, float] = field(default_factory=dict)
+    outcomes: dict[str, tuple[str, str]] = field(default_factory=dict)  # (op, status), in order
+    progress: str = ""
 
     @property
     def records(self) -> int:
@@ -56,14 +64,15 @@ def last_descendant(pid: int) -> int:
 
 def run(*words: object, **env: str) -> Measure:
     measure = Measure()
-    with tempfile.TemporaryDirectory() as folder:
+    device = [] if "--device" in words else ["--device", "sim"]
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "progress").open("w+") as progress:
         results = Path(folder, "results.jsonl")
         began = time.monotonic()
         process = subprocess.Popen(
-            ["devgauge", "run", "--device", "sim", "--out", folder, *map(str, words)],
+            ["devgauge", "run", *device, "--out", folder, *map(str, words)],
             env={**os.environ, "SIM_VISIBLE_DEVICES": "0", **env},
             stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            stderr=progress,
         )
         while process.poll() is None:
             if not measure.first_result and results.exists() and results.stat().st_size:
@@ -78,6 +87,9 @@ def run(*words: object, **env: str) -> Measure:
         with results.open("rb") as lines:
             for record in map(json.loads, lines):
                 measure.case_seconds[record["id"]] = record["seconds"]
+                measure.outcomes[record["id"]] = record["op"], record["status"]
+        progress.seek(0)
+        measure.progress = progress.read()
     return measure
 
 
@@ -97,6 +109,96 @@ def turnaround(_: list[str]) -> None:
         replacement.append((crashing.working - sound.working) / crashing.records / torch)
     print(f"first result: {statistics.median(first):.2f} of `import torch` (goal 1.5)")
     print(f"replacing a worker: {statistics.median(replacement):.3f} of it (goal 0.2)")
+
+
+def spares(_: list[str]) -> None:
+    """Every case crashes, which leaves a spare the least time to get ready."""
+    cases = ["--case", "core/log1p/int8/*", "--jobs", 1]
+    with tempfile.TemporaryDirectory() as work:
+        Path(work, "card.py").write_text(f"import time\ndef open(): time.sleep({OPENING_SECONDS})")
+        env = {"SIM_FAULTS": "segfault:log1p", "PYTHONPATH": os.pathsep.join([work, *sys.path])}
+
+        def replacement(**keys: object) -> float:
+            layer = Path(work, "layer.yaml")
+            layer.write_text(json.dumps({"devices": {"sim": keys}}))
+            measure = run(*cases, "--registry", layer, **env)
+            return measure.working / measure.records
+
+        spawned = replacement(start="spawn", workers_per_device=1) / import_seconds()
+        alone, spared = (replacement(setup="card:open", workers_per_device=n) for n in (1, 4))
+    print(
+        f"replacing a worker under `start: spawn`, with no spare: {spawned:.2f} of `import torch`"
+    )
+    print(f"on a card that opens in {OPENING_SECONDS} s, spares take {spared / alone:.2f} as long")
+
+
+def missing(selection: list[str]) -> None:
+    """On sim, the same cases with and without their kernels. Elsewhere, one run's cases."""
+    measures = [run(*selection, "--jobs", 1)]
+    if "--device" not in selection:
+        faults = ",".join({f"missing:{op}" for op, _ in measures[0].outcomes.values()})
+        measures.append(run(*selection, "--jobs", 1, SIM_FAULTS=faults))
+    for status, measure in (("pass", measures[0]), ("missing", measures[-1])):
+        ids = [case for case, outcome in measure.outcomes.items() if outcome[1] == status]
+        times = [1000 * measure.case_seconds[case] for case in ids] or [0]
+        print(
+            f"{len(ids)} {status}: median {statistics.median(times):.2f} ms, "
+            f"mean {statistics.mean(times):.2f} ms"
+        )
+
+
+def most_used_ops() -> list[str]:
+    """As opinfo/corpus.h ranks them."""
+    models, calls, model = collections.defaultdict(set), collections.Counter[str](), ""
+    for line in (ROOT / "opinfo/corpus.tsv").read_text().splitlines():
+        name, *fields = line.split("\t")
+        if name == "model":
+            model = fields[0]
+            continue
+        op = name.partition(".")[0].removesuffix("_")
+        models[op].add(model)
+        calls[op] += int(fields[-1])
+    return sorted(models, key=lambda op: (-len(models[op]), -calls[op], op))[:MOST_USED]
+
+
+def budget(selection: list[str]) -> None:
+    measure = run(*selection, "--jobs", 1, "--budget", BUDGET_SECONDS)
+    spent, first = 0.0, dict[str, float]()
+    for case, (op, status) in measure.outcomes.items():
+        spent += measure.case_seconds[case]
+        if status not in ("not_run", "skip", "unsupported"):
+            first.setdefault(op, spent)
+    wanted = most_used_ops()
+    absent = [op for op in wanted if op not in first]
+    print(
+        f"--budget {BUDGET_SECONDS} took {measure.seconds:.1f} s, {measure.first_result:.1f} of "
+        f"them before the first result; {sum(map(bool, measure.case_seconds.values()))} of "
+        f"{measure.records} cases ran, of {len(first)} ops and tests\n"
+        f"{MOST_USED - len(absent)} of the {MOST_USED} most used ops have a result, the last after "
+        f"{max(first.get(op, 0) for op in wanted):.1f} s of cases; without one: {absent}"
+    )
+
+
+def estimate(selection: list[str]) -> None:
+    """Checks each line of progress against the time that was left, and against a count of cases."""
+    delay = {"SIM_COMPILE_MS": str(COMPILE_MILLISECONDS)}
+    measure = run(*selection, "--jobs", 1, **delay)
+    lines = re.findall(r"(\d+)/(\d+) run, .*, ([\d:]+), about ([\d:]+) left", measure.progress)
+    errors = []
+    for done, total, *clocks in lines:
+        now, said = (
+            sum(int(part) * 60**power for power, part in enumerate(reversed(clock.split(":"))))
+            for clock in clocks
+        )
+        counted = (now - measure.first_result) * (int(total) / int(done) - 1)
+        left = measure.seconds - now
+        errors.append([abs(guess - left) / measure.seconds for guess in (said, counted)])
+        print(f"at {now} s, {left:.0f} s were left: said {said}; by count {counted:.0f}")
+    for name, column in zip(("the estimate", "a count"), zip(*errors, strict=True), strict=True):
+        print(
+            f"{name} is off by {statistics.mean(column):.0%} of the run's {measure.seconds:.0f} s "
+            f"on average, and {max(column):.0%} at most"
+        )
 
 
 def compile_delay(selection: list[str]) -> None:
@@ -153,7 +255,7 @@ def shards(selection: list[str]) -> None:
 
 def scale(_: list[str]) -> None:
     """Backends multiply empty tests, so that the source itself takes no memory."""
-    include = Path(__file__).resolve().parent.parent / "include"
+    include = ROOT / "include"
     backends = [f"self_transposed_other_offset_{i}" for i in range(250)]
     measures = []
     with tempfile.TemporaryDirectory() as folder:
@@ -178,17 +280,22 @@ def scale(_: list[str]) -> None:
 def main(arguments: list[str]) -> None:
     parts = {
         "turnaround": turnaround,
+        "spares": spares,
         "compile": compile_delay,
         "workers": workers,
         "memory": memory,
         "shards": shards,
+        "missing": missing,
+        "budget": budget,
+        "estimate": estimate,
         "scale": scale,
     }
     split = arguments.index("--") if "--" in arguments else len(arguments)
     names, selection = arguments[:split], arguments[split + 1 :]
     if set(names) - set(parts):
         sys.exit(__doc__)
-    run("--op", "add", "--depth", "smoke")  # fills the cache
+    device = selection[selection.index("--device") :][:2] if "--device" in selection else []
+    run(*device, "--case", "core/add.Tensor/float32/dense")  # fills the cache
     for name in names or parts:
         parts[name](selection)
 
