@@ -38,7 +38,9 @@ static bool is_unexpected(const void *run, const dg_record *record) {
 }
 
 dg_status dg_run_causes(const char *folder, const dg_run *run, dg_causes *causes, dg_error *error) {
-  if (run->tally.total.unexpected == run->tally.total.of[DG_NOT_RUN]) return DG_OK;
+  const dg_counts *total = &run->tally.total;
+  if (total->passing == total->attempted && total->unexpected == total->of[DG_NOT_RUN])
+    return DG_OK;
   return dg_run_causes_of(folder, run, is_unexpected, run, causes, error);
 }
 

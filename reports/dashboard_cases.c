@@ -234,7 +234,7 @@ static dg_status add_device(packer *state, const dg_series *series, dg_error *er
   dg_causes causes = {0};
   const dg_counts *total = &latest->run->tally.total;
   dg_status status = DG_OK;
-  if (total->unexpected + total->of[DG_FALLBACK] > total->of[DG_NOT_RUN])
+  if (total->passing < total->attempted || total->unexpected > total->of[DG_NOT_RUN])
     status = dg_run_causes_of(latest->folder, latest->run, has_cause, NULL, &causes, error);
   dg_ids_free(&state->causes_examples);
   for (size_t i = 0; i < causes.list.count && i < DG_DASHBOARD_CAUSES; i++)

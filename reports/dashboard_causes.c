@@ -2,6 +2,7 @@
 #include "reports/cause_text.h"
 #include "reports/dashboard.h"
 #include "reports/escape.h"
+#include "reports/wanted_text.h"
 
 enum { TEXT_LIMIT = 500, MOST_OPS = 8, MOST_EVIDENCE = 8 };
 
@@ -37,11 +38,25 @@ static void add_cause(const dg_root_cause *cause, const dg_run *run, dg_text *js
   dg_text_free(&command);
 }
 
+static void add_wanted(const dg_wanted_kernel *kernel, dg_text *json) {
+  dg_text gain = {0};
+  dg_wanted_kernel_describe(kernel, &gain);
+  add_text(json, "{\"op\":", kernel->op);
+  add_text(json, ",\"gain\":", gain.data);
+  dg_text_add(json, "}");
+  dg_text_free(&gain);
+}
+
 void dg_dashboard_causes(const dg_causes *causes, const dg_run *run, dg_text *json) {
   dg_text_printf(json, "\"causeCount\":%zu,\"causes\":[null", causes->list.count);
   for (size_t i = 0; i < causes->list.count && i < DG_DASHBOARD_CAUSES; i++) {
     dg_text_add(json, ",\n");
     add_cause(&causes->list.items[i], run, json);
+  }
+  dg_text_add(json, "],\"wanted\":[");
+  for (size_t i = 0; i < causes->wanted.count && i < DG_DASHBOARD_CAUSES; i++) {
+    if (i > 0) dg_text_add(json, ",\n");
+    add_wanted(&causes->wanted.items[i], json);
   }
   dg_text_add(json, "]");
 }

@@ -3,8 +3,10 @@
 #include "reports/cause_text.h"
 #include "reports/changes.h"
 #include "reports/scores.h"
+#include "reports/wanted_text.h"
 
 #define MOST_CASES 20
+#define MOST_KERNELS 3
 
 typedef struct judge {
   const dg_gate *gate;
@@ -81,11 +83,15 @@ static dg_status check_unexpected(judge *state, dg_error *error) {
     count += part->counts.unexpected - part->counts.of[DG_ERROR] - part->counts.of[DG_NOT_RUN];
   }
   if (count > 0) OBJECT(state, "%" PRIu64 " unexpected result%s", count, plural(count));
-  if (count == 0 && tally->total.of[DG_ERROR] == 0 && !state->falls_short) return DG_OK;
+  bool objects = count > 0 || tally->total.of[DG_ERROR] > 0 || state->falls_short;
+  /* A device that is allowed its fallbacks still has kernels to write. */
+  if (!objects && (state->minimums.count > 0 || tally->total.of[DG_FALLBACK] == 0)) return DG_OK;
   dg_causes causes = {0};
   dg_status status =
       dg_run_causes_of(state->folder, state->run, is_to_blame, state, &causes, error);
   dg_causes_report(&causes, state->run, "unexpected result", state->gate->all, state->findings);
+  dg_wanted_describe(&causes, state->gate->all ? SIZE_MAX : MOST_KERNELS, state->findings);
+  if (causes.wanted.count > 0) dg_text_add(state->findings, "\n");
   dg_causes_free(&causes);
   return status;
 }

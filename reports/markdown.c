@@ -5,8 +5,10 @@
 #include "reports/escape.h"
 #include "reports/scores.h"
 #include "reports/series.h"
+#include "reports/wanted_text.h"
 
 #define MOST_ROWS 20
+#define MOST_KERNELS 10
 #define MOST_MODELS 100
 #define CELL_LIMIT 300
 /* GitHub refuses a comment past 65,536 characters. */
@@ -156,6 +158,24 @@ static void add_causes(dg_text *page, const char *title, const dg_causes *causes
   dg_text_free(&cell);
 }
 
+static void add_wanted(dg_text *page, const dg_causes *causes, size_t end) {
+  size_t count = causes->wanted.count, shown = 0;
+  if (count == 0) return;
+  dg_text_add(page, "\n#### What to write next\n\n");
+  dg_text gain = {0};
+  for (; shown < count && shown < MOST_KERNELS && (shown == 0 || page->length < end); shown++) {
+    dg_text_printf(page, "%zu. ", shown + 1);
+    add_cell(page, causes->wanted.items[shown].op);
+    dg_text_add(page, ": ");
+    dg_text_clear(&gain);
+    dg_wanted_kernel_describe(&causes->wanted.items[shown], &gain);
+    add_cell(page, gain.data);
+    dg_text_add(page, "\n");
+  }
+  if (shown < count) dg_text_printf(page, "\nAnd %zu more kernels.\n", count - shown);
+  dg_text_free(&gain);
+}
+
 static dg_status add_changes(dg_text *page, const dg_series *series, size_t end, dg_error *error) {
   const dg_stored_run *previous = dg_series_previous(series);
   const dg_stored_run *latest = dg_series_latest(series);
@@ -183,6 +203,7 @@ static dg_status add_device(dg_text *page, const dg_series *series, size_t end, 
   dg_causes causes = {0};
   dg_status status = dg_run_causes(latest->folder, latest->run, &causes, error);
   add_causes(page, "Unexpected results", &causes, latest->run, end);
+  add_wanted(page, &causes, end);
   dg_causes_free(&causes);
   add_facts(page, series, arena);
   return status;

@@ -1,6 +1,7 @@
 // Root causes, the most harmful first. A cause is known by its rank, from 1.
 
 const CAUSES_IN_OVERVIEW = 10;
+const KERNELS_AT_A_TIME = 6;
 
 const severityLooks = {
   wrong: ["✕", "bad"],
@@ -67,6 +68,16 @@ function causesPanel(device) {
     first.length > 0 ? causesTable(device, first, {}) : emptyNote(`No case failed unexpectedly on ${device.label}.`),
     device.causeCount > first.length && h("p.panel-foot", all),
   );
+}
+
+function wantedPanel(device) {
+  if (device.wanted.length === 0) return null;
+  const drawRow = ({ op, gain }) => {
+    const link = h("a", { href: casesAddress(device, { q: op, status: "not passing" }) }, op);
+    return h("tr", h("td.case", link, h("small", { title: gain }, gain)));
+  };
+  const title = devices.length > 1 ? `What to write next on ${device.label}` : "What to write next";
+  return panel(title, null, h("div.wanted", pagedTable(["Kernel, and what it would unblock"], device.wanted, drawRow, KERNELS_AT_A_TIME)));
 }
 
 function failuresView(device, { q }) {

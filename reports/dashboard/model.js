@@ -37,9 +37,9 @@ function unpackRuns(runs, values) {
 }
 
 function unpackDevice(device, index) {
-  const { outcomes, cases, changes, ranks, causes, causeCount } = data.results[index];
+  const { outcomes, cases, changes, ranks, causes, causeCount, wanted } = data.results[index];
   for (const outcome of outcomes.slice(1)) outcome.status = statuses[outcome.status];
-  Object.assign(device, { outcomes, causes, causeCount, latest: device.runs.at(-1), worse: 0, fixed: 0 });
+  Object.assign(device, { outcomes, causes, causeCount, wanted, latest: device.runs.at(-1), worse: 0, fixed: 0 });
   device.index = [...new Set(allSeries.map(({ label }) => label))].indexOf(device.label);
   device.causeOf = unpackRuns(ranks, new Uint16Array(caseCount));
   device.outcomeOf = unpackRuns(cases, new Uint32Array(caseCount));

@@ -102,5 +102,5 @@ function setUpPanel() {
 
 function overviewView(device) {
   const cards = h(devices.length > 1 ? "div.cards" : "div.cards.alone", devices.map(deviceCard));
-  return [cards, planNote(), causesPanel(device), modelsPanel(), trendPanel(), suitesPanel(), setUpPanel()];
+  return [cards, planNote(), h("div.to-do", causesPanel(device), wantedPanel(device)), modelsPanel(), trendPanel(), suitesPanel(), setUpPanel()];
 }

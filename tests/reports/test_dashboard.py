@@ -157,13 +157,14 @@ def test_levels_lead_and_other_selections_are_never_beside_them(page, devgauge, 
         write_run(tmp_path / "a", worse, **models),
         write_run(tmp_path / "b", calls, device="bolt", **models),
         write_run(tmp_path / "c", {GONE: "pass"}, started="2026-01-01T00:00:00Z", **level),
-        write_run(tmp_path / "d", {GONE: "fail"}, started="2026-01-02T00:00:00Z", **level),
+        write_run(tmp_path / "d", {GONE: "missing"}, started="2026-01-02T00:00:00Z", **level),
     ]
     devgauge("report", *runs, "--format=html", "--out=page.html")
     page.url = (tmp_path / "page.html").as_uri()
     page.open()
     assert page.texts(".selection strong") == ["Level inference v1"]
     assert page.texts(".card h2") == ["acme"]
+    assert page.texts(".wanted a") == ["sub"]
     assert page.texts("figcaption strong") == ["Pass", "Coverage", "Score", "Ops"]
     assert len(page.browser.find_elements(By.CSS_SELECTOR, "figure:first-child title")) == 2
     assert page.texts(".matrix tbody tr") == [

@@ -184,3 +184,15 @@ def test_a_minimum_by_op_needs_all_shards_and_excuses_only_ops(gate):
 def test_a_suite_of_ones_own_may_have_a_levels_name(gate):
     results = [record("training/a"), record("training/b", "fail")]
     gate("--min-pass", "training=50", expect=0, results=results)
+
+
+def test_reports_say_what_to_write_next_though_fallbacks_are_allowed(report, devgauge):
+    results = [record("core/abs/float32/dense")]
+    results += [
+        record(f"core/{op}/float32/dense", "fallback", reason=f"aten::{op} ran on the CPU")
+        for op in ("lgamma", "mm")
+    ]
+    page = report("markdown", results, profile={"allow_fallback": True})
+    assert "#### What to write next\n\n1. `mm`: `falls back" in page
+    assert "\n2. `lgamma`: " in page
+    assert "of 2 kernels:\n 1. mm: falls back" in devgauge("gate", "out").stdout
