@@ -106,8 +106,14 @@ static dg_status summarise(const session *self, dg_error *error) {
   } else if (self->failures_shown) {
     puts("==== summary ====\n");
   }
+  bool lists_causes = text.length > 0 && self->failures_shown && !self->folder_is_temporary;
   if (text.length) dg_text_add(&text, "\n");
   dg_run_summarise(&self->run, &text);
+  if (lists_causes) {
+    dg_text_add(&text, "for the evidence, bug reports and rules: devgauge causes ");
+    dg_text_add_shell_word(&text, supervision->folder);
+    dg_text_add(&text, "\n");
+  }
   if (supervision->resume) {
     const dg_counts *total = &self->run.tally.total;
     dg_text_printf(&text, "--resume kept %" PRIu64 " results, and ran %" PRIu64 " cases\n",

@@ -75,10 +75,10 @@ void dg_cause_describe_ops(const dg_root_cause *cause, dg_text *text) {
 static void add_dtypes(dg_dtypes dtypes, dg_text *text) {
   int count = __builtin_popcountll(dtypes);
   if (count > MOST_DTYPES) {
-    dg_text_printf(text, ", in %d dtypes", count);
+    dg_text_printf(text, " in %d dtypes", count);
     return;
   }
-  const char *separator = ", in ";
+  const char *separator = " in ";
   for (int dtype = DG_NO_DTYPE + 1; dtype < DG_DTYPE_COUNT; dtype++) {
     if (!(dtypes & DG_DTYPE_BIT(dtype))) continue;
     dg_text_printf(text, "%s%s", separator, dg_dtype_table[dtype].name);
@@ -101,10 +101,10 @@ static const char *add_line(const char *lines, size_t limit, dg_text *text) {
 static void add_heading(const dg_root_cause *cause, size_t number, size_t limit, dg_text *text) {
   dg_text_printf(text, "%2zu. %s: ", number, dg_severity_title(cause->severity));
   add_line(cause->summary, limit, text);
-  dg_text_printf(text, INDENT "%zu case%s%s", cause->ids.count, plural(cause->ids.count),
-                 cause->ops.count ? " of " : "");
-  dg_cause_describe_ops(cause, text);
+  dg_text_printf(text, INDENT "%zu case%s", cause->ids.count, plural(cause->ids.count));
   add_dtypes(cause->dtypes, text);
+  if (cause->ops.count) dg_text_add(text, "; at fault: ");
+  dg_cause_describe_ops(cause, text);
   if (cause->models)
     dg_text_printf(text, "; used by %zu model%s", cause->models, plural(cause->models));
   dg_text_add(text, "\n");

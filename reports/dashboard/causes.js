@@ -1,7 +1,7 @@
 // Root causes, the most harmful first. A cause is known by its rank, from 1.
 
 const CAUSES_IN_OVERVIEW = 10;
-const KERNELS_AT_A_TIME = 6;
+const KERNELS_AT_A_TIME = 5;
 
 const severityLooks = {
   wrong: ["✕", "bad"],
@@ -23,7 +23,8 @@ function severityChip(severity) {
 }
 
 function causeOps({ ops: names, opCount, summary }, most = names.length) {
-  if (opCount === 1 && summary.split(/\W+/).includes(names[0])) return null;
+  const words = summary.split(/\W+/);
+  if (opCount === names.length && names.every((name) => words.includes(name))) return null;
   const rest = opCount - Math.min(most, names.length);
   return h("div.ops", names.slice(0, most).map((name) => h("span.op", name)), rest > 0 && h("span.muted", `and ${counted(rest, "more op")}`));
 }
@@ -74,7 +75,7 @@ function wantedPanel(device) {
   if (device.wanted.length === 0) return null;
   const drawRow = ({ op, gain }) => {
     const link = h("a", { href: casesAddress(device, { q: op, status: "not passing" }) }, op);
-    return h("tr", h("td.case", link, h("small", { title: gain }, gain)));
+    return h("tr", h("td.case", link, h("small", gain)));
   };
   const title = devices.length > 1 ? `What to write next on ${device.label}` : "What to write next";
   return panel(title, null, h("div.wanted", pagedTable(["Kernel, and what it would unblock"], device.wanted, drawRow, KERNELS_AT_A_TIME)));

@@ -49,7 +49,7 @@ def test_a_failure_is_shown_with_its_cause_and_rerun_command(gate):
     results = [record(f"dynamo/cond/float32/{n}", "fail", reason=f"{n} differ") for n in (1, 20)]
     shown = gate(results, expect=1, rerun_options=["--seed", "7"])
     assert "1 cause of 2 unexpected results:\n" in shown
-    assert "2 cases of cond, in float32" in shown
+    assert "2 cases in float32; at fault: cond" in shown
     assert "devgauge run --device acme --seed 7 --case dynamo/cond/float32/1" in shown
 
 
