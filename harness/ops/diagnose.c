@@ -195,9 +195,7 @@ static const dg_record *blame(dg_inquiry *q, const dg_precedents *precedents,
                               dg_observation *seen) {
   const dg_record *earlier = q->sparing ? dg_precedents_find(precedents, q, seen) : NULL;
   if (seen->facts.blame || (earlier && !earlier->evidence.blame)) return earlier;
-  dg_blame_inner_ops(q->judge, q->failed, earlier ? earlier->evidence.texts[DG_CULPRIT] : NULL,
-                     seen);
-  q->judge->device->publish(seen);
+  dg_blame_inner_ops(q->judge, q->failed, seen);
   return q->sparing && seen->facts.blame ? dg_precedents_find(precedents, q, seen) : NULL;
 }
 

@@ -1,8 +1,10 @@
-/* Tells the faults of transfers and views from the op's, by repeating them without the op. */
+/* Tells the faults of transfers, views, casts and seeding from the op's, by repeating them without
+ * the op. */
 #include <ctype.h>
 #include <string.h>
 
 #include "decorators/decide.h"
+#include "harness/ops/foundation_trials.h"
 #include "harness/ops/judge.h"
 
 /* Ends a trial. One that raised shows nothing about values. */
@@ -28,20 +30,6 @@ static bool read_spoils(dg_judge *judge, dg_operand operand) {
   dg_operand_place(&judge->space, &operand, true);
   dg_value back = dg_workspace_download(&judge->space, operand.tensor);
   return went_wrong(judge, dg_same_values(&judge->space, back, operand.values, computed_as(judge)));
-}
-
-bool dg_clone_resolves(dg_judge *judge, dg_layout lazy_bit, dg_dtype dtype) {
-  dg_workspace *space = &judge->space;
-  const dg_array shape = {.dtype = dtype, .rank = 2, .sizes = {5, 7}};
-  dg_operand operand = {
-      .values = dg_draw_tensor(space, &shape, &(dg_draw){.low = -2, .high = 2}, DG_DENSE),
-      .layout = lazy_bit};
-  dg_operand_place(space, &operand, true);
-  dg_value back = dg_workspace_download(space, DG_CALL(space, "clone", operand.tensor));
-  const bool right = space->status == DG_CALL_OK &&
-                     dg_same_values(space, back, operand.values, computed_as(judge));
-  space->status = DG_CALL_OK;
-  return right;
 }
 
 static bool write_spoils(dg_judge *judge, dg_operand operand, bool zeroes) {
@@ -117,6 +105,48 @@ static void blame_view(dg_judge *judge, const dg_operand *operand, dg_observatio
   }
 }
 
+static const char *blame_cast(dg_judge *judge, dg_value values, dg_dtype to, dg_observation *seen) {
+  dg_workspace *space = &judge->space;
+  const dg_dtype from = dg_workspace_info(space, values).array.dtype;
+  if (!from || !to || from == to || !dg_cast_spoils(space, judge->device->profile, values, to))
+    return NULL;
+  const char *first = dg_dtype_table[from].name, *second = dg_dtype_table[to].name;
+  dg_observe_blame(seen, DG_BLAME_CAST, dg_arena_printf(&space->arena, "%s>%s", first, second));
+  return dg_arena_printf(&space->arena, "the cast from %s to %s changes values", first, second);
+}
+
+/* The casts that promotion makes: of the operands that hold data to the dtype in which the op
+ * computes, and from that to a destination's. Others, such as of a float to argmax's index, are no
+ * part of the op. */
+static const char *spoiling_cast(dg_judge *judge, const dg_scenario *scenario,
+                                 const dg_execution *done, dg_observation *seen) {
+  dg_workspace *space = &judge->space;
+  const dg_input_spec *spec = &scenario->spec;
+  const dg_value results = dg_flattened(space, judge->reference.cpu.results);
+  const dg_value result = results.count && !spec->backward ? results.items[0] : dg_none();
+  dg_dtype promoted = spec->dtype, common = dg_workspace_info(space, result).array.dtype;
+  dg_dtypes data = DG_DTYPE_BIT(spec->dtype);
+  for (int i = 0; i < DG_MAX_PARAMETERS; i++) {
+    const dg_dtype other = spec->operand_specs[i].dtype;
+    if (!other) continue;
+    data |= DG_DTYPE_BIT(other);
+    promoted =
+        DG_CALL(space, "promote_types", dg_dtype_value(promoted), dg_dtype_value(other)).dtype;
+  }
+  space->status = DG_CALL_OK;
+  if (!common || dg_dtype_table[common].kind < dg_dtype_table[promoted].kind) common = promoted;
+  const char *cause = NULL;
+  for (size_t i = 0; i < done->operands.count && !cause; i++) {
+    const dg_operand *operand = &done->operands.items[i];
+    const dg_dtype dtype = dg_workspace_info(space, operand->values).array.dtype;
+    if (operand->on_device && !operand->written && (data & DG_DTYPE_BIT(dtype)))
+      cause = blame_cast(judge, operand->values, common, seen);
+  }
+  return cause
+             ? cause
+             : blame_cast(judge, result, dg_expected_dtype(judge, scenario, 0, DG_NO_DTYPE), seen);
+}
+
 /* Blames what changes values without the op, and gives the words for it; or NULL. */
 static const char *spoiler(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
                            dg_observation *seen) {
@@ -138,7 +168,16 @@ static const char *spoiler(dg_judge *judge, const dg_scenario *scenario, const d
     }
   }
   dg_value spoilt = spoilt_result(judge, done);
-  return spoilt.kind == DG_VALUE_TENSOR ? blame_transfer(judge, spoilt, seen) : NULL;
+  if (spoilt.kind == DG_VALUE_TENSOR) return blame_transfer(judge, spoilt, seen);
+  const dg_symptom symptom = seen->facts.symptom;
+  if ((symptom == DG_NOT_REPRODUCIBLE || symptom == DG_NOT_RANDOM) &&
+      dg_seeding_fault(&judge->space, scenario->spec.row->schema->base) == symptom) {
+    dg_observe_blame(seen, DG_BLAME_SEEDING, NULL);
+    return "seeding the device does not work";
+  }
+  if (!seen->facts.extent.wrong) return NULL;
+  const char *cast = spoiling_cast(judge, scenario, done, seen);
+  return dg_row_copies(scenario->spec.row) ? NULL : cast;
 }
 
 /* Whether a write alone raises or falls back as the call did. It is not made with copy_, within

@@ -1,112 +1,141 @@
-/* Tells the op's faults from those of the ops that its call dispatches: a gradient's formula, a
- * composite's parts, the copies that resolve a lazy bit. Those are at fault whose replacement by
- * the CPU's makes the case pass. */
+#include "harness/ops/inner_ops.h"
+
 #include <string.h>
 
 #include "decorators/decide.h"
+#include "harness/ops/failure.h"
 #include "harness/ops/fewest.h"
-#include "harness/ops/judge.h"
+#include "harness/ops/foundation_trials.h"
 
-static bool is_right_without(dg_judge *judge, const dg_scenario *failed, dg_strings ops) {
-  dg_scenario trial = *failed;
-  dg_observation seen = {0};
-  trial.diverted = &ops;
-  dg_judge_scenario(judge, &trial, &seen);
-  dg_verdict verdict = dg_verdict_of(&seen, judge->device->profile);
-  bool answered = seen.facts.exception == DG_CALL_OK; /* a refusal may pass too */
-  dg_observation_free(&seen);
+typedef struct search {
+  const dg_repeatable *failed;
+  const dg_observation *seen;
+  dg_workspace space;
+} search;
+
+/* The ops that this worker has found at fault before, which are tried first. */
+static struct {
+  dg_arena arena;
+  dg_strings ops;
+} known;
+
+static void repeat(const search *s, const dg_strings *diverted, dg_observation *trial) {
+  const dg_device *device = s->failed->device;
+  device->publish(s->seen); /* which also gives the trial a time limit of its own */
+  *device->phase = DG_PHASE_DIAGNOSIS;
+  s->failed->run(s->failed->user, diverted, trial);
+}
+
+static bool is_right_without(void *user, const dg_strings *ops) {
+  const search *s = user;
+  size_t named = 0;
+  for (size_t i = 0; i < ops->count; i++) named += *ops->items[i] != '\0';
+  if (named == 0) return false;
+  dg_observation trial = {0};
+  repeat(s, ops, &trial);
+  dg_verdict verdict = dg_verdict_of(&trial, s->failed->device->profile);
+  bool answered = trial.facts.exception == DG_CALL_OK; /* a refusal may pass too */
+  dg_observation_free(&trial);
   return answered && (verdict == DG_PASS || verdict == DG_FALLBACK);
 }
 
-/* Any overload of the op, in place or not, or its backward kernel. */
-static bool is_own(const dg_scenario *scenario, const char *op) {
-  const dg_row *row = scenario->spec.row;
-  if (dg_equal(op, row->forms[scenario->form]->name)) return true;
-  if (!dg_starts_with(op, row->schema->base)) return false;
-  const char *rest = op + strlen(row->schema->base);
-  if (dg_starts_with(rest, "_backward")) return true;
-  if (*rest == '_') rest++;
-  return !*rest || *rest == '.';
+static dg_value take_ops_met(search *s) {
+  return dg_workspace_call(&s->space, "devgauge::take_ops_met", NULL, NULL, 0);
 }
 
-/* Those that the trials have dispatched since this was last asked. */
-static dg_strings others_met(dg_judge *judge, const dg_scenario *scenario, dg_arena *arena) {
-  dg_value met = dg_workspace_call(&judge->space, "devgauge::take_ops_met", NULL, NULL, 0);
-  dg_strings others = {0};
+/* Under a mode, autograd or a module may take another way, and a kernel may not work at all. */
+static bool fails_when_watched(search *s, bool looks_inside) {
+  const dg_profile *profile = s->failed->device->profile;
+  dg_observation trial = {0};
+  DG_CALL(&s->space, "devgauge::look_inside", dg_boolean(looks_inside));
+  take_ops_met(s);
+  repeat(s, &(dg_strings){0}, &trial);
+  const dg_verdict verdict = dg_verdict_of(&trial, profile);
+  const dg_failure then = dg_failure_of(s->seen, profile, &s->space.arena),
+                   now = dg_failure_of(&trial, profile, &s->space.arena);
+  dg_observation_free(&trial);
+  return verdict == dg_verdict_of(s->seen, profile) &&
+         (verdict != DG_FAILED || dg_failures_of_a_kind(&then, &now));
+}
+
+/* Leaves "" in the place of the others. */
+static dg_strings ops_at_fault(search *s) {
+  dg_strings ops = {0}, suspects = {0};
+  if (!fails_when_watched(s, true) && !fails_when_watched(s, false)) return ops;
+  const dg_value met = take_ops_met(s);
   for (int i = 0; i < met.count; i++) {
     const char *op = met.items[i].string;
-    if (!is_own(scenario, op)) DG_PUSH(arena, &others, dg_arena_strdup(arena, op));
+    if (s->failed->is_own && s->failed->is_own(s->failed->user, op)) continue;
+    DG_PUSH(&s->space.arena, &ops, op);
+    if (dg_strings_contain(&known.ops, op)) DG_PUSH(&s->space.arena, &suspects, op);
   }
-  return others;
+  if (suspects.count < ops.count && is_right_without(s, &suspects)) {
+    ops = suspects;
+  } else if (!is_right_without(s, &ops)) {
+    return (dg_strings){0}; /* also when an exception has hidden a second fault after it */
+  }
+  dg_keep_fewest(&ops, is_right_without, s);
+  return ops;
 }
 
-typedef struct suspicion {
-  dg_judge *judge;
-  const dg_scenario *failed;
-} suspicion;
-
-static bool explain(void *user, const dg_strings *ops) {
-  const suspicion *self = user;
-  for (size_t i = 0; i < ops->count; i++) {
-    if (*ops->items[i]) return is_right_without(self->judge, self->failed, *ops);
+/* A cast is met as "float32>int64". */
+static void add_name(dg_text *text, const char *op) {
+  const char *to = strchr(op, '>');
+  if (to) {
+    dg_text_printf(text, "the cast from %.*s to %s", (int)(to - op), op, to + 1);
+  } else {
+    dg_text_add(text, op);
   }
-  return false;
 }
 
-/* A lazy bit is resolved by clone. Where that works, a stand-in has only hidden the bit's origin.
- */
-static bool is_sound_clone(dg_judge *judge, const dg_scenario *failed, const char *op) {
-  if (!dg_equal(op, "clone")) return false;
-  for (int i = 0; i < DG_OPERAND_COUNT; i++) {
-    const dg_layout layout = failed->layouts[i];
-    if (layout == DG_NEGATED || layout == DG_CONJUGATED)
-      return dg_clone_resolves(judge, layout, failed->spec.dtype);
-  }
-  return false;
+static bool is_seeding(search *s, const char *op, const dg_observation *seen) {
+  if (seen->facts.exception != DG_CALL_OK) return false;
+  return DG_CALL(&s->space, "devgauge::draws_numbers", {.kind = DG_VALUE_STRING, .string = op})
+             .integer &&
+         dg_seeding_fault(&s->space, NULL);
 }
 
-static dg_strings ops_at_fault(dg_judge *judge, const dg_scenario *failed, const char *suspects,
-                               dg_arena *arena) {
-  const dg_strings none = {0};
-  dg_strings ops = {0}, fewest = {0};
-  char *rest = NULL;
-  for (char *op = suspects ? strtok_r(dg_arena_strdup(arena, suspects), ",", &rest) : NULL; op;
-       op = strtok_r(NULL, ",", &rest))
-    DG_PUSH(arena, &ops, op);
-  if (ops.count == 1 && is_right_without(judge, failed, ops)) return ops;
-  others_met(judge, failed, arena);
-  /* Under a mode, autograd may take another formula. */
-  if (is_right_without(judge, failed, none)) return none;
-  ops = others_met(judge, failed, arena);
-  /* An exception hides the ops after it, which then run on the device. */
-  if (ops.count == 0 || !is_right_without(judge, failed, ops)) return none;
-  dg_keep_fewest(&ops, explain, &(suspicion){judge, failed});
+bool dg_blame_is_open(const dg_observation *seen, const dg_profile *profile) {
+  const dg_verdict verdict = dg_verdict_of(seen, profile);
+  const bool unnamed = verdict == DG_MISSING && seen->facts.exception != DG_CALL_OK &&
+                       !strstr(dg_text_string(&seen->message), "aten::");
+  /* The CPU's checks would pass for the device's. */
+  return (verdict == DG_FAILED || unnamed) && !seen->facts.blame &&
+         seen->facts.expected != DG_EXPECT_ERROR && !(seen->facts.saw & DG_SAW_PLAIN_CALL_RAISE);
+}
+
+void dg_blame_dispatched(const dg_repeatable *failed, dg_observation *seen) {
+  if (!dg_blame_is_open(seen, failed->device->profile)) return;
+  search s = {.failed = failed, .seen = seen};
+  dg_workspace_reset(&s.space, failed->device->torch);
+  const dg_strings ops = ops_at_fault(&s);
+  dg_text names = {0}, culprit = {0};
+  dg_blame blame = DG_NO_BLAME;
   for (size_t i = 0; i < ops.count; i++) {
-    if (*ops.items[i] && is_sound_clone(judge, failed, ops.items[i])) return none;
-    if (*ops.items[i]) DG_PUSH(arena, &fewest, ops.items[i]);
+    const char *op = ops.items[i];
+    if (!*op) continue;
+    if (!dg_strings_contain(&known.ops, op))
+      DG_PUSH(&known.arena, &known.ops, dg_arena_strdup(&known.arena, op));
+    dg_text_add(&names, blame ? " and " : "");
+    add_name(&names, op);
+    dg_text_printf(&culprit, "%s%s", blame ? "," : "", op);
+    blame = !blame && strchr(op, '>') ? DG_BLAME_CAST : DG_BLAME_INNER_OP;
   }
-  return fewest;
-}
-
-void dg_blame_inner_ops(dg_judge *judge, const dg_scenario *failed, const char *suspects,
-                        dg_observation *seen) {
-  /* The CPU's checks would pass for the device's, and a download would hide a race. */
-  if (seen->facts.expected == DG_EXPECT_ERROR || failed->stream || failed->freed) return;
-  if (failed->spec.gigantic || seen->facts.blame || (seen->facts.saw & DG_SAW_PLAIN_CALL_RAISE))
-    return;
-  dg_arena arena = {0};
-  dg_strings ops = ops_at_fault(judge, failed, suspects, &arena);
-  const char *names = "", *culprit = "";
-  for (size_t i = 0; i < ops.count; i++) {
-    culprit = dg_arena_printf(&arena, "%s%s%s", culprit, i ? "," : "", ops.items[i]);
-    names = dg_arena_printf(&arena, "%s%s%s", names, i ? " and " : "", ops.items[i]);
+  const char *reason = dg_text_string(&seen->reason);
+  if (blame && is_seeding(&s, culprit.data, seen)) {
+    dg_observe_blame(seen, DG_BLAME_SEEDING, NULL);
+    dg_observe(seen, 0, "seeding the device does not work, so %s cannot be judged: %s",
+               failed->subject, reason);
+  } else if (blame && seen->facts.exception != DG_CALL_OK) {
+    dg_observe_blame(seen, blame, culprit.data);
+    dg_observe(seen, 0, "%s, in %s and not in %s", reason, names.data, failed->subject);
+  } else if (blame) {
+    dg_observe_blame(seen, blame, culprit.data);
+    dg_observe(seen, 0, "the fault is in %s, so %s cannot be judged: %s", names.data,
+               failed->subject, reason);
   }
-  if (ops.count) dg_observe_blame(seen, DG_BLAME_INNER_OP, culprit);
-  if (ops.count && seen->facts.exception != DG_CALL_OK) {
-    dg_observe(seen, 0, "%s, in %s and not in the op", dg_text_string(&seen->reason), names);
-  } else if (ops.count) {
-    dg_observe(seen, 0, "the fault is in %s, so the op cannot be judged: %s", names,
-               dg_text_string(&seen->reason));
-  }
-  dg_arena_free(&arena);
+  failed->device->publish(seen);
+  dg_text_free(&names);
+  dg_text_free(&culprit);
+  dg_workspace_free(&s.space);
 }

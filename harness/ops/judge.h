@@ -44,18 +44,14 @@ dg_expectation dg_widest_expectation(dg_judge *judge, const dg_scenario *scenari
 dg_agreement dg_inspect_random(dg_judge *judge, const dg_scenario *scenario, dg_target target,
                                dg_observation *seen);
 
-/* foundations.c: when a call did not pass because of a transfer or a view, and not of the op, says
+/* foundations.c: when a call did not pass because of a transfer, a view, a cast or seeding, says
  * so in the reason. That never makes it a pass. */
 void dg_blame_foundations(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
                           dg_observation *seen);
 
-/* Whether the device's clone gives the values of a tensor with that lazy bit. */
-bool dg_clone_resolves(dg_judge *judge, dg_layout lazy_bit, dg_dtype dtype);
-
-/* inner_ops.c: likewise for a failure that is another op's, such as the mul in a gradient's
- * formula. It judges the scenario again, several times; once, if it is that of `suspects`, an
- * earlier culprit or NULL. */
-void dg_blame_inner_ops(dg_judge *judge, const dg_scenario *failed, const char *suspects,
-                        dg_observation *seen);
+/* own_ops.c: likewise for a failure that is another op's, as dg_blame_dispatched. */
+void dg_blame_inner_ops(dg_judge *judge, const dg_scenario *failed, dg_observation *seen);
+/* Whether the op is itself the device's copy or cast. */
+bool dg_row_copies(const dg_row *row);
 
 #endif

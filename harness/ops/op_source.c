@@ -188,7 +188,10 @@ static void run_case(void *state, const dg_device *device, const dg_job *job,
   source->judge.device = device;
   source->judge.tolerance = job->tolerance;
   dg_judge_scenario(&source->judge, &scenario, seen);
-  if (!job->diagnose || dg_verdict_of(seen, device->profile) != DG_FAILED) return;
+  if (!job->diagnose) return;
+  const dg_verdict verdict = dg_verdict_of(seen, device->profile);
+  if (verdict == DG_MISSING) dg_blame_inner_ops(&source->judge, &scenario, seen);
+  if (verdict != DG_FAILED) return;
   device->publish(seen);
   *device->phase = DG_PHASE_DIAGNOSIS;
   dg_diagnose(&source->judge, &source->precedents,

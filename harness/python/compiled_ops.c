@@ -63,7 +63,8 @@ dg_status dg_compiled_ops_list(dg_compiled_ops *ops, dg_case_sink sink, void *us
 }
 
 void dg_compiled_ops_judge(dg_compiled_ops *ops, const dg_device *device, const dg_job *job,
-                           const char *id, const char *substitute, dg_observation *seen) {
+                           const char *id, const char *substitute, const dg_strings *diverted,
+                           dg_observation *seen) {
   dg_scenario scenario;
   const char *text = NULL;
   dg_error error;
@@ -74,6 +75,7 @@ void dg_compiled_ops_judge(dg_compiled_ops *ops, const dg_device *device, const 
     return;
   }
   scenario.substitute = substitute;
+  scenario.diverted = diverted;
   ops->judge.device = device;
   ops->judge.tolerance = job->tolerance;
   *device->phase = DG_PHASE_HOST;

@@ -19,7 +19,8 @@ DG_MUST_CHECK dg_status dg_compiled_ops_list(dg_compiled_ops *ops, dg_case_sink 
 /* Runs the core case `id`, calling `substitute` on the device in place of its op unless that is
  * NULL. `seen` arrives empty. */
 void dg_compiled_ops_judge(dg_compiled_ops *ops, const dg_device *device, const dg_job *job,
-                           const char *id, const char *substitute, dg_observation *seen);
+                           const char *id, const char *substitute, const dg_strings *diverted,
+                           dg_observation *seen);
 void dg_compiled_ops_free(dg_compiled_ops *ops);
 
 #endif

@@ -70,7 +70,8 @@ const char *dg_python_mismatch(const dg_python_job *job) { return dg_text_string
 int dg_python_judge_op(dg_python_job *job, const char *id, const char *substitute) {
   dg_observation *op = &job->op_case;
   dg_observation_clear(op);
-  dg_compiled_ops_judge(job->ops, job->device, job->job, id, substitute, op);
+  dg_compiled_ops_judge(job->ops, job->device, job->job, id, substitute, job->diverted, op);
+  job->divertible |= !substitute;
   dg_verdict verdict = dg_verdict_of(op, job->device->profile);
   if (verdict != DG_PASS) return verdict == DG_FAILED && op->facts.exception != DG_CALL_OK ? 2 : 1;
   job->needed = op->facts.needed;
@@ -104,6 +105,20 @@ void dg_python_conclude(dg_python_job *job, const char *fact, const char *reason
     dg_observe(seen, dg_fact_named(fact), "%s", reason);
   }
   if (*detail) dg_observe_detail(seen, "%s", detail);
+}
+
+bool dg_python_go_on_to_compile(dg_python_job *job) {
+  job->divertible = false;
+  return !job->diverted;
+}
+
+const char *dg_python_diverted(dg_python_job *job) {
+  job->divertible = true;
+  if (!job->diverted) return NULL;
+  dg_text_clear(&job->diverted_names);
+  for (size_t i = 0; i < job->diverted->count; i++)
+    dg_text_printf(&job->diverted_names, "%s,", job->diverted->items[i]);
+  return dg_text_string(&job->diverted_names);
 }
 
 void dg_python_observe(dg_python_job *job, bool observing) {

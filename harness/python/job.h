@@ -12,9 +12,11 @@ typedef struct dg_python_job {
   dg_observation *seen;
   dg_compiled_ops *ops;
   dg_observation op_case; /* the last that dg_python_judge_op ran */
-  dg_text mismatch;
+  dg_text mismatch, diverted_names;
   unsigned needed; /* by the last comparison */
   bool concluded;
+  const dg_strings *diverted; /* NULL, but in a trial of harness/ops/inner_ops.h */
+  bool divertible;            /* the case has run a part that such a trial can divert */
 } dg_python_job;
 
 /* Has to end by calling dg_python_conclude. `backend` and `options` may be NULL. */
@@ -44,6 +46,11 @@ DG_API int dg_python_judge_op(dg_python_job *job, const char *id, const char *su
  *   "op_case" for what dg_python_judge_op saw, when `reason` goes before its words. */
 DG_API void dg_python_conclude(dg_python_job *job, const char *fact, const char *reason,
                                const char *detail);
+/* The compiler's turn begins, so that what fails from now on is not laid on a kernel. False in a
+ * trial, which ends here. */
+DG_API bool dg_python_go_on_to_compile(dg_python_job *job);
+/* Before such a part: NULL, or in a trial the ops that the CPU is to compute, joined by commas. */
+DG_API const char *dg_python_diverted(dg_python_job *job);
 DG_API void dg_python_observe(dg_python_job *job, bool observing);
 DG_API void dg_python_on_host(dg_python_job *job, bool on_host);
 DG_API void dg_python_extend(dg_python_job *job, double seconds);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "harness/python/blame.h"
 #include "harness/python/catalog.h"
 #include "harness/python/job.h"
 
@@ -23,18 +24,36 @@ static dg_status list_cases(void *state, dg_case_sink sink, void *user, dg_error
   return dg_compiled_ops_list(ops, sink, user, error);
 }
 
-static void run_case(void *state, const dg_device *device, const dg_job *job,
-                     dg_observation *seen) {
-  dg_compiled_ops *ops = state;
-  dg_python_job running = {.device = device, .job = job, .seen = seen, .ops = ops};
+static void run(dg_python_job *running) {
+  const dg_job *job = running->job;
   if (python_runner) {
-    python_runner(&running, job->id, ops->environment->selection->seed, job->backend.name,
+    python_runner(running, job->id, running->ops->environment->selection->seed, job->backend.name,
                   job->backend.options, job->timeout);
   }
   /* ctypes prints a callback's exception and returns as if all were well. */
-  if (!running.concluded) dg_observe(seen, DG_SAW_HARNESS_FAIL, "Python reported nothing");
-  dg_text_free(&running.mismatch);
-  dg_observation_free(&running.op_case);
+  if (!running->concluded)
+    dg_observe(running->seen, DG_SAW_HARNESS_FAIL, "Python reported nothing");
+  dg_text_free(&running->mismatch);
+  dg_text_free(&running->diverted_names);
+  dg_observation_free(&running->op_case);
+}
+
+static void run_diverted(void *user, const dg_strings *diverted, dg_observation *seen) {
+  const dg_python_job *first = user;
+  run(&(dg_python_job){.device = first->device,
+                       .job = first->job,
+                       .seen = seen,
+                       .ops = first->ops,
+                       .diverted = diverted});
+}
+
+static void run_case(void *state, const dg_device *device, const dg_job *job,
+                     dg_observation *seen) {
+  dg_python_job running = {.device = device, .job = job, .seen = seen, .ops = state};
+  run(&running);
+  if (!running.divertible || !device->torch) return;
+  const char *subject = job->backend.name ? "the compiler" : "the module";
+  dg_python_blame(&(dg_repeatable){device, subject, run_diverted, NULL, &running}, job, seen);
 }
 
 static void close_source(void *state) {

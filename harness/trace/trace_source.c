@@ -1,7 +1,6 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "decorators/decide.h"
 #include "harness/ops/footprint.h"
 #include "harness/ops/judge.h"
 #include "harness/ops/op_case.h"
@@ -107,16 +106,6 @@ static dg_status prepare(const trace_source *source, const dg_trace *trace,
                  space->error.message);
 }
 
-/* A composite such as attention, or a gradient, may be wrong through an op that no line names. */
-static void find_inner_fault(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen) {
-  const dg_device *device = judge->device;
-  if (scenario->spec.row->schema->cpu_kernel && !scenario->spec.backward) return;
-  if (dg_verdict_of(seen, device->profile) != DG_FAILED) return;
-  device->publish(seen);
-  *device->phase = DG_PHASE_DIAGNOSIS;
-  dg_blame_inner_ops(judge, scenario, NULL, seen);
-}
-
 static void run_case(void *state, const dg_device *device, const dg_job *job,
                      dg_observation *seen) {
   trace_source *source = state;
@@ -142,7 +131,7 @@ static void run_case(void *state, const dg_device *device, const dg_job *job,
     seen->facts.saw |= DG_SAW_SYNTHETIC_INPUTS;
     if (seen->facts.saw & DG_SAW_REFERENCE_FAIL)
       dg_text_add(&seen->reason, " (on synthetic values)");
-    if (job->diagnose) find_inner_fault(&judge, &scenario, seen);
+    if (job->diagnose) dg_blame_inner_ops(&judge, &scenario, seen);
   }
   dg_judge_free(&judge);
   dg_workspace_free(&space);

@@ -8,37 +8,95 @@ from __future__ import annotations
 from typing import Any
 
 import torch
+from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_map
+from torch.utils._pytree import tree_leaves, tree_map
 
 from devgauge import _device, _shield
+
+_COMPOSITES = (  # in the dispatcher's order of precedence
+    "CompositeExplicitAutogradNonFunctional",
+    "CompositeExplicitAutograd",
+    "CompositeImplicitAutograd",
+)
+# They compute nothing, and a stand-in would only change the memory that later ops are given.
+_ALLOCATING = ("empty", "new_empty", "resize", "_resize", "set_")
+
+
+def _is_changed(now: Tensor, before: Tensor) -> bool:
+    if now.shape != before.shape:
+        return True
+    return bool(((now != before) & ~(now.isnan() & before.isnan())).any())
 
 
 def _on_the_cpu(func: Any, arguments: Any) -> Any:
     device = torch.device(_device.current().name)
-    originals: dict[int, torch.Tensor] = {}
+    copies: dict[int, tuple[Tensor, Tensor]] = {}  # each with its original
 
     def download(value: Any) -> Any:
         if isinstance(value, torch.device):
             return torch.device("cpu")
-        if not isinstance(value, torch.Tensor):
+        if not isinstance(value, Tensor):
             return value
         copy = value.to("cpu", copy=True)
-        originals[id(copy)] = value
+        copies[id(copy)] = copy, value
         return copy
 
     def upload(value: Any) -> Any:
-        if not isinstance(value, torch.Tensor):
+        if not isinstance(value, Tensor):
             return value
-        written = originals.get(id(value))
-        return value.to(device) if written is None else written.copy_(value)
+        return copies[id(value)][1] if id(value) in copies else value.to(device)
 
     # A dispatch mode runs with __torch_function__ off, and a subclass may serve to() from there.
     with torch._C._EnableTorchFunction():
         args, kwargs = tree_map(download, arguments)
         with _shield.lifted():
+            before = {key: copy.clone() for key, (copy, _) in copies.items()}
             results = func(*args, **kwargs)
+            # Batch norm writes more than its schema says.
+            written = [pair for key, pair in copies.items() if _is_changed(pair[0], before[key])]
+        for copy, original in written:
+            if original.shape != copy.shape:
+                original.resize_(copy.shape)
+            original.copy_(copy)
         return tree_map(upload, results)
+
+
+def _is_away(value: Any, device_type: str) -> bool:
+    """Whether it is the device, or on it. A wrapper may say that it is on another, such as meta."""
+    device = value.device if isinstance(value, Tensor) else value
+    return isinstance(device, torch.device) and (device.type != "cpu" or device_type == "cpu")
+
+
+def _copy_name(name: str, args: Any, kwargs: Any, device_type: str) -> str | None:
+    """A cast is named by its dtypes. A transfer has no name, since a stand-in would need it too."""
+    source = args[1] if name == "copy_" else args[0]
+    if not isinstance(source, Tensor):
+        return None
+    place, dtype = kwargs.get("device") or source, kwargs.get("dtype") or source.dtype
+    if name == "copy_":
+        place, dtype = args[0], args[0].dtype
+    if not (_is_away(source, device_type) and _is_away(place, device_type)):
+        return None
+    return name if dtype == source.dtype else f"{source.dtype}>{dtype}".replace("torch.", "")
+
+
+def _visible_kernel(func: Any, device_type: str) -> Any:
+    """The key of the kernel that serves the device, if it is torch's composite or is in Python.
+
+    A backend's C++ kernel may hold a lock, or tensors that Python must not see.
+    """
+    key = torch._C._dispatch_key_for_device(device_type)
+    has = torch._C._dispatch_has_kernel_for_dispatch_key
+    name = func.name()
+    if not torch._C._dispatch_has_kernel(name):
+        return None
+    if has(name, key):
+        in_python = f"{name.replace('::', '/')}/{key}" in torch.library._impls
+        return torch._C._parse_dispatch_key(key) if in_python else None
+    return next(
+        (torch._C._parse_dispatch_key(each) for each in _COMPOSITES if has(name, each)), None
+    )
 
 
 class Diversion(TorchDispatchMode):
@@ -47,17 +105,45 @@ class Diversion(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call, unused-ignore]
         self.diverted: list[str] = []
-        self.met: set[str] = set()  # spelled as in case ids: "mul.Tensor", "clone"
+        self.looks_inside = False  # the kernels that are made of other ops
+        self._met: dict[str, int] = {}  # how deep each was called
+        self._depth = 0
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
         """Skipping it would import it, which takes seconds in each worker."""
         return False
 
+    def take_met(self) -> list[str]:
+        """Spelled as in case ids, such as "mul.Tensor". An op comes before those that it calls."""
+        met, self._met = self._met, {}
+        return sorted(met, key=lambda name: (met[name], name))
+
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        device_type = _device.current().name.partition(":")[0]
         name = func.__name__.removesuffix(".default")
-        if func.namespace == "aten" and not func.is_view:
-            self.met.add(name)
+        on_device = any(_is_away(each, device_type) for each in tree_leaves((args, kwargs)))
+        if func.namespace != "aten" or not on_device or name.startswith(_ALLOCATING):
+            return func(*args, **kwargs)
+        copies = name in ("_to_copy", "copy_")
+        if copies:
+            name = _copy_name(name, args, kwargs, device_type)
+        if name and not func.is_view and torch.Tag.inplace_view not in func.tags:
+            self._met[name] = max(self._depth, self._met.get(name, 0))
             if name in self.diverted:
-                return _on_the_cpu(func, (args, kwargs or {}))
-        return func(*args, **(kwargs or {}))
+                return _on_the_cpu(func, (args, kwargs))
+        # Going straight to the kernel would pass over a subclass, or over a vendor's own mode.
+        opens = self.looks_inside and not (copies or types or _shield.changes.dispatch_modes)
+        key = _visible_kernel(func, device_type) if opens else None
+        if key is None:
+            return func(*args, **kwargs)
+        self._depth += 1
+        try:
+            with self:
+                return func._op_dk(key, *args, **kwargs)
+        finally:
+            self._depth -= 1
+
+
+DIVERSION = Diversion()

@@ -18,7 +18,7 @@ from torch import Tensor
 from devgauge import _device, _inner_ops
 
 _LIBRARY = torch.library.Library("devgauge", "FRAGMENT")  # type: ignore[no-untyped-call]
-_DIVERSION = _inner_ops.Diversion()
+_DIVERSION = _inner_ops.DIVERSION
 
 
 def _op(signature: str) -> Callable[[Callable[..., Any]], None]:
@@ -132,5 +132,16 @@ def end_diversion() -> None:
 
 @_op("() -> str[]")
 def take_ops_met() -> list[str]:
-    met, _DIVERSION.met = _DIVERSION.met, set()
-    return sorted(met)
+    return _DIVERSION.take_met()
+
+
+@_op("(bool inside) -> ()")
+def look_inside(inside: bool) -> None:
+    _DIVERSION.looks_inside = inside
+
+
+@_op("(str op) -> bool")
+def draws_numbers(op: str) -> bool:
+    name, _, overload = op.partition(".")
+    found = getattr(getattr(torch.ops.aten, name, None), overload or "default", None)
+    return found is not None and torch.Tag.nondeterministic_seeded in found.tags

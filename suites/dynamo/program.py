@@ -121,8 +121,11 @@ def check(trial: Trial, traits: Traits, job: Job) -> None:
     oracle = Oracle(job, trial, traits.products, traits.precision, Stage)
     eager = Stage(job.seed, job.dtype, job.device)
     with job.blaming("without compiling, "):
-        trial(eager)
+        with job.divertible():
+            trial(eager)
         oracle.judge(eager.results)
+    if not job.go_on_to_compile():
+        return
 
     compiler = Compiler(job, job.backend)
     compiled = replace(eager, results={}, compiler=compiler, reading=job.unobserved)

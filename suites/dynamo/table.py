@@ -106,6 +106,8 @@ def run(job: Job) -> None:
     core = f"core/{form}/{dtype}/{scenario.removeprefix('table,')}"
     with job.blaming("without compiling, "):
         job.judge_op(core, None)
+    if not job.go_on_to_compile():
+        return
 
     function, _, overload = form.partition(".")
     op = getattr(getattr(torch.ops.aten, function), overload or "default")

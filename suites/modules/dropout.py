@@ -53,7 +53,7 @@ def cases() -> Iterator[Case]:
 def _run(each: Row, shape: tuple[int, ...], layout: str, job: Job) -> None:
     module = each.build()
     probe = Place(job.seed, job.dtype, job.device, reading=job.unobserved)
-    with job.observed():
+    with job.observed(), job.divertible():
         _device.current().seed(job.seed)
         first, second = (
             probe.read(module(probe.put(torch.full(shape, -1.0), layout))).double()

@@ -1,4 +1,6 @@
-"""A fault in an op that the call only dispatches is charged to that op."""
+"""A fault in what a call only depends on is charged to that: an op, a cast, a transfer, seeding."""
+
+import pytest
 
 KERNELS = """
 import torch
@@ -8,13 +10,24 @@ def clone(self, memory_format=None):
     "Takes a negated tensor's memory for its values."
     return torch.empty_like(self).copy_(self._neg_view() if self.is_neg() else self)
 
+def cast(self, dtype=None, device=None, **rest):
+    result = torch.empty_like(self, dtype=dtype, device=device).copy_(self)
+    return result.neg_() if (self.dtype, dtype) == (torch.int32, torch.float32) else result
+
+def maximum(self, other):
+    common = torch.result_type(self, other)
+    return torch.fmax(self.to(common), other.to(common))
+
 library = torch.library.Library("aten", "IMPL")
 library.impl("clone", clone, "PrivateUse1")
+library.impl("_to_copy", cast, "PrivateUse1")
+library.impl("maximum", maximum, "PrivateUse1")
 """
 FAULTS = [
     "strided_input:mul.Tensor",
     "wrong_value:sinh,wrong_value:tanh_backward,wrong_value:expm1",
-    "raise:sgn",
+    "raise:sgn,missing_dtype:rsqrt,wrong_value:elu,wrong_value:_softmax,wrong_value:download:bfloat16",
+    *(f"random_unseeded:{op}" for op in ("uniform", "normal", "exponential", "native_dropout")),
 ]
 REASONS = {
     "exp/float32/backward,incoming=transposed": "the fault is in mul.Tensor, so the op cannot",
@@ -28,19 +41,57 @@ REASONS = {
     "mul.Tensor/float32/backward,incoming=transposed": "the gradient of",
     "sinh/float32/self=neg": "the result is wrong",
 }
-RAISES = "abs/float32/backward"
-SOUND = "tan/float32/dense"
+RAISES = "core/abs/float32/backward"
+SOUND = "core/tan/float32/dense"
+MISSING = "core/asinh/float32/backward"
+ATTENTION = "models/qwen3/scaled_dot_product_attention/float16/2x8x2x128-*"
+BLAMED = {
+    RAISES: ("inner_op", "sgn"),
+    MISSING: ("inner_op", "rsqrt"),
+    "core/celu/float32/dense": ("inner_op", "elu"),  # a composite, below autograd
+    "core/_foreach_sinh_/float32/dense": ("inner_op", "sinh_"),
+    "core/maximum/int32/other=float32": ("cast", "int32>float32"),
+    "core/rand/float32/dense": ("seeding", None),
+    "core/elu/float32/dense": (None, None),
+    "modules/nn.Softmax/float32/plain,eval": ("inner_op", "_softmax"),
+    "modules/nn.Softsign/bfloat16/plain,eval": ("transfer", "bfloat16"),
+    "modules/nn.Dropout/float32/plain,train": ("seeding", None),
+}
 
 
-def test_the_op_at_fault_is_named_and_the_case_still_fails(run_device, write_file):
-    write_file("kernels.py", KERNELS)
-    layer = write_file("layer.yaml", "devices: {sim: {import: [kernels]}}")
-    cases = [word for case in [*REASONS, RAISES, SOUND] for word in ("--case", f"core/{case}")]
-    env = {"PYTHONPATH": layer.parent, "SIM_FAULTS": ",".join(FAULTS)}
-    run = run_device("sim", "--registry", layer, "--jobs", 1, *cases, env=env, expect=1)
-    assert run.statuses == {f"core/{case}": "fail" for case in [*REASONS, RAISES]} | {
-        f"core/{SOUND}": "pass"
-    }
-    reasons = {case: run.records[f"core/{case}"]["reason"] for case in REASONS}
+@pytest.fixture(scope="module")
+def records(run_program, read_results, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("inner")
+    (folder / "kernels.py").write_text(KERNELS)
+    (folder / "layer.yaml").write_text("devices: {sim: {import: [kernels]}}")
+    cases = [*(f"core/{case}" for case in REASONS), *BLAMED, ATTENTION, SOUND]
+    words = ["run", "--device", "sim", "--registry", folder / "layer.yaml", "--jobs", 1]
+    words += ["--suite", "core,modules,models", "--out", folder / "out"]
+    env = {"PYTHONPATH": folder, "SIM_FAULTS": ",".join(FAULTS)}
+    run_program("devgauge", *words, *(f"--case={case}" for case in cases), env=env, expect=1)
+    return read_results(folder / "out").records
+
+
+def test_no_case_passes_for_being_blameless(records):
+    others = {case: each["status"] for case, each in records.items() if each["status"] != "fail"}
+    assert others == {SOUND: "pass", MISSING: "missing"}
+
+
+def test_the_reason_names_the_op_at_fault(records):
+    reasons = {case: records[f"core/{case}"]["reason"] for case in REASONS}
     assert {case: reasons[case][: len(start)] for case, start in REASONS.items()} == REASONS
-    assert run.records[f"core/{RAISES}"]["reason"].endswith(", in sgn and not in the op")
+    assert records[RAISES]["reason"].endswith(", in sgn and not in the op")
+
+
+@pytest.mark.parametrize("case", BLAMED)
+def test_the_evidence_names_what_is_at_fault(records, case):
+    evidence = records[case]["evidence"]
+    assert (evidence.get("blame"), evidence.get("culprit")) == BLAMED[case]
+
+
+def test_a_model_s_call_is_blamed_on_the_kernel_inside_it(records):
+    calls = [each for case, each in records.items() if case.startswith("models/")]
+    # In some, a strided operand reaches the faulty mul as well.
+    assert {each["evidence"]["culprit"].removeprefix("mul.Tensor,") for each in calls} == {
+        "_softmax"
+    }

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from devgauge import _device, _library, _shield
+from devgauge import _device, _inner_ops, _library, _shield
 from devgauge._suite.case import CaseEnded, Fact, ending_of, expect
 
 _AGREES = 0
@@ -32,6 +32,8 @@ _count = _function("count", None, c_bool)
 _judge_op = _function("judge_op", c_int, c_char_p, c_char_p)
 _mismatch = _function("mismatch", c_char_p)
 _conclude = _function("conclude", None, c_char_p, c_char_p, c_char_p)
+_diverted = _function("diverted", c_char_p)
+_go_on_to_compile = _function("go_on_to_compile", c_bool)
 _observe = _function("observe", None, c_bool)
 _on_host = _function("on_host", None, c_bool)
 _extend = _function("extend", None, c_double)
@@ -176,6 +178,21 @@ class Job:
             raise CaseEnded(Fact.REFERENCE_FAIL, reason, ending.detail) from error
         finally:
             _on_host(self._handle, False)
+
+    @contextlib.contextmanager
+    def divertible(self) -> Iterator[None]:
+        """Around eager work on the device. After a failure, the CPU stands in for its ops."""
+        ops = _diverted(self._handle)
+        if ops is None:
+            yield
+            return
+        _inner_ops.DIVERSION.diverted = ops.decode().split(",")
+        with _inner_ops.DIVERSION:
+            yield
+
+    def go_on_to_compile(self) -> bool:
+        """Once eager mode is right. False when the case was only run again to blame a kernel."""
+        return bool(_go_on_to_compile(self._handle))
 
     @contextlib.contextmanager
     def observed(self) -> Iterator[None]:

@@ -101,6 +101,6 @@ def check(
     """Runs a trial on the device, observing for fallbacks, and judges what it kept."""
     oracle = Oracle(job, trial, products, precision)
     place = Place(job.seed, job.dtype, job.device, reading=job.unobserved)
-    with job.observed():
+    with job.observed(), job.divertible():
         trial(place)
     oracle.judge(place.results)
