@@ -13,6 +13,7 @@ typedef struct dg_inputs {
    * draws them, from `key`. */
   dg_value incoming;
   uint64_t key;
+  int64_t elements;      /* the spec's, once a call has needed them; else 0 */
   dg_parameters on_host; /* operands that stay there, besides the row's */
   dg_value results;      /* the reference's, which give out= tensors their shapes; or None */
 } dg_inputs;

@@ -7,12 +7,11 @@
 /* Small, so that it survives on a device that narrows wide integers. */
 static const double INTEGER_POISON = 91;
 
-dg_value dg_poisoned_tensor(dg_workspace *space, dg_dtype dtype, const dg_array *shape) {
-  dg_value tensor = dg_workspace_empty(space, dtype, shape);
-  dg_array array = dg_workspace_info(space, tensor).array;
-  size_t bytes = (size_t)dg_array_count(&array) * dg_dtype_table[dtype].size;
-  unsigned char *data = array.data;
-  if (!data || bytes == 0) return tensor;
+static void poison(const dg_array *array) {
+  dg_dtype dtype = array->dtype;
+  size_t bytes = (size_t)dg_array_count(array) * dg_dtype_table[dtype].size;
+  unsigned char *data = array->data;
+  if (!data || bytes == 0) return;
   if (dg_dtype_is_inexact(dtype)) {
     memset(data, 0xff, bytes); /* NaN in every floating-point type */
   } else if (dtype == DG_BOOL) {
@@ -23,6 +22,12 @@ dg_value dg_poisoned_tensor(dg_workspace *space, dg_dtype dtype, const dg_array 
       memcpy(data + done, data, done < bytes - done ? done : bytes - done);
     }
   }
+}
+
+dg_value dg_poisoned_tensor(dg_workspace *space, dg_dtype dtype, const dg_array *shape) {
+  dg_value tensor = dg_workspace_empty(space, dtype, shape);
+  dg_tensor_info info = dg_workspace_info(space, tensor);
+  poison(&info.array);
   return tensor;
 }
 
@@ -39,21 +44,23 @@ bool dg_same_values(const dg_workspace *space, dg_value a, dg_value b,
   return got.dtype == DG_NO_DTYPE || dg_compare(&got, &expectation, &mismatch) == DG_AGREES;
 }
 
-/* The operand's elements within a CPU buffer. */
-static dg_array view_in(const dg_workspace *space, dg_value buffer, const dg_operand *operand) {
-  dg_array view = dg_workspace_info(space, operand->values).array;
-  memcpy(view.strides, operand->geometry.strides, sizeof view.strides);
-  view.data = (char *)dg_workspace_info(space, buffer).array.data +
-              (size_t)operand->geometry.offset * dg_dtype_table[view.dtype].size;
+/* Where the elements of `values` lie within a CPU buffer. */
+static dg_array view_in(const dg_array *buffer, const dg_geometry *geometry,
+                        const dg_array *values) {
+  dg_array view = *values;
+  memcpy(view.strides, geometry->strides, sizeof view.strides);
+  view.data = (char *)buffer->data + (size_t)geometry->offset * dg_dtype_table[view.dtype].size;
   return view;
 }
 
 static dg_value buffer_for(dg_workspace *space, const dg_operand *operand, const dg_array *values) {
   if (operand->geometry.extent == 0) return operand->values;
   dg_array line = {.rank = 1, .sizes = {operand->geometry.extent}};
-  dg_value buffer = dg_poisoned_tensor(space, values->dtype, &line);
+  dg_value buffer = dg_workspace_empty(space, values->dtype, &line);
   if (buffer.kind != DG_VALUE_TENSOR) return buffer;
-  dg_array view = view_in(space, buffer, operand);
+  line = dg_workspace_info(space, buffer).array;
+  poison(&line);
+  dg_array view = view_in(&line, &operand->geometry, values);
   dg_array_copy(&view, values);
   return buffer;
 }
@@ -110,28 +117,36 @@ const char *dg_operand_views(dg_workspace *space, const dg_operand *operand) {
   return names;
 }
 
-dg_value dg_operand_read_back(dg_workspace *space, const dg_operand *operand,
-                              const dg_dtype *computed_as, bool *intact) {
+static dg_value read_written(dg_workspace *space, const dg_operand *operand,
+                             const dg_dtype *computed_as, bool *intact) {
   dg_array old = dg_workspace_info(space, operand->values).array;
   dg_tensor_info now = dg_workspace_info(space, operand->tensor);
-  *intact = true;
-  if (operand->written && (operand->geometry.extent == 0 || !dg_array_same_shape(&old, &now.array)))
+  if (operand->geometry.extent == 0 || !dg_array_same_shape(&old, &now.array))
     return dg_workspace_download(space, operand->tensor);
   dg_value after = dg_workspace_download(space, operand->buffer);
-  dg_value result = operand->written ? dg_workspace_empty(space, old.dtype, &old) : dg_none();
+  dg_value result = dg_workspace_empty(space, old.dtype, &old);
   if (space->status != DG_CALL_OK) return dg_none();
   dg_array buffer = dg_workspace_info(space, after).array;
-  if (operand->written && buffer.dtype == old.dtype &&
-      dg_array_count(&buffer) == operand->geometry.extent) {
+  if (buffer.dtype == old.dtype && dg_array_count(&buffer) == operand->geometry.extent) {
     /* The buffer is what a caller's other views see, whatever became of this one. */
-    dg_array view = view_in(space, after, operand), dense = dg_workspace_info(space, result).array;
+    dg_array view = view_in(&buffer, &operand->geometry, &old);
+    dg_array dense = dg_workspace_info(space, result).array;
     dg_array_copy(&dense, &view);
     dg_array_copy(&view, &old);
   }
   *intact = dg_same_values(space, after, operand->before, computed_as);
   /* A kernel may leave a destination's conjugation to its lazy bit, which the buffer lacks. */
-  bool is_lazy = operand->written && (now.conjugated || now.negated);
-  return is_lazy ? dg_workspace_download(space, operand->tensor) : result;
+  return now.conjugated || now.negated ? dg_workspace_download(space, operand->tensor) : result;
+}
+
+dg_value dg_operand_read_back(dg_workspace *space, const dg_operand *operand,
+                              const dg_dtype *computed_as, bool *intact) {
+  *intact = true;
+  if (operand->written) return read_written(space, operand, computed_as, intact);
+  dg_value after = dg_workspace_download(space, operand->buffer);
+  if (space->status == DG_CALL_OK)
+    *intact = dg_same_values(space, after, operand->before, computed_as);
+  return dg_none();
 }
 
 void dg_operand_scribble(dg_workspace *space, const dg_operand *operand) {
