@@ -8,7 +8,10 @@
 #include "base/locale/c_locale.h"
 #include "base/text.h"
 
-bool dg_equal(const char *a, const char *b) { return a == b || (a && b && strcmp(a, b) == 0); }
+/* Most callers search a list of names, where the first letter usually settles it. */
+bool dg_equal(const char *a, const char *b) {
+  return a == b || (a && b && *a == *b && strcmp(a, b) == 0);
+}
 
 bool dg_starts_with(const char *string, const char *prefix) {
   return strncmp(string, prefix, strlen(prefix)) == 0;

@@ -74,6 +74,11 @@ dg_value dg_workspace_download(dg_workspace *space, dg_value tensor) {
   return tensor_or_none(space, host);
 }
 
+bool dg_is_plain(const dg_tensor_info *info) {
+  return info->on_host && info->array.data && dg_array_is_dense(&info->array) &&
+         !info->conjugated && !info->negated && !info->requires_grad;
+}
+
 dg_value dg_workspace_dense(dg_workspace *space, dg_value value) {
   if (value.kind == DG_VALUE_LIST) {
     dg_value list = dg_workspace_list(space, value.count);
@@ -82,9 +87,7 @@ dg_value dg_workspace_dense(dg_workspace *space, dg_value value) {
   }
   if (value.kind != DG_VALUE_TENSOR) return value;
   dg_tensor_info info = dg_workspace_info(space, value);
-  bool plain = info.on_host && info.array.data && dg_array_is_dense(&info.array) &&
-               !info.conjugated && !info.negated && !info.requires_grad;
-  return plain ? value : dg_workspace_download(space, value);
+  return dg_is_plain(&info) ? value : dg_workspace_download(space, value);
 }
 
 void dg_workspace_synchronize(dg_workspace *space) {

@@ -33,6 +33,8 @@ dg_value dg_workspace_call(dg_workspace *space, const char *op, const dg_value *
 dg_value dg_workspace_upload(dg_workspace *space, dg_value host);
 /* A new dense CPU tensor with the values of any tensor. */
 dg_value dg_workspace_download(dg_workspace *space, dg_value tensor);
+/* A dense CPU tensor whose memory holds just its values, and that autograd does not follow. */
+bool dg_is_plain(const dg_tensor_info *info);
 /* Any value with its tensors dense and on the CPU; those that already are, are not copied. */
 dg_value dg_workspace_dense(dg_workspace *space, dg_value value);
 void dg_workspace_synchronize(dg_workspace *space);

@@ -9,14 +9,14 @@ static const double TF32_EPSILON = 0x1p-10;
 static const double LONG_SUM = 4096;
 
 static bool promotes_dtypes(const dg_input_spec *spec) {
-  for (int i = 0; i < DG_MAX_PARAMETERS; i++) {
+  for (int i = 0; i < (int)spec->row->schema->parameters.count; i++) {
     if (spec->operand_specs[i].dtype && !dg_input_spec_foreign_dtype(spec, i)) return true;
   }
   return false;
 }
 
 static bool has_values(const dg_input_spec *spec, dg_value_set set) {
-  for (int i = 0; i < DG_MAX_PARAMETERS; i++) {
+  for (int i = 0; i < (int)spec->row->schema->parameters.count; i++) {
     if (spec->operand_specs[i].set == set) return true;
   }
   return false;

@@ -51,18 +51,32 @@ static dg_dtype wide_dtype(dg_dtype dtype) {
   return dg_dtype_table[dtype].kind == DG_KIND_COMPLEX ? DG_COMPLEX128 : DG_FLOAT64;
 }
 
+static int64_t numbers_in(const dg_array *array) {
+  return dg_array_count(array) * (array->dtype == DG_COMPLEX128 ? 2 : 1);
+}
+
 /* `is_data` widens integers too, for an op that turns them into floating-point results. */
-static dg_value widened(dg_workspace *space, dg_value value, bool is_data) {
-  if (value.kind == DG_VALUE_DTYPE && dg_dtype_is_inexact(value.dtype))
+static dg_value widened(dg_workspace *space, dg_value value, bool is_data, bool *changed) {
+  if (value.kind == DG_VALUE_DTYPE && dg_dtype_is_inexact(value.dtype)) {
+    *changed |= value.dtype != wide_dtype(value.dtype);
     return dg_dtype_value(wide_dtype(value.dtype));
+  }
   if (value.kind == DG_VALUE_LIST) {
     dg_value list = dg_workspace_list(space, value.count);
-    for (int i = 0; i < value.count; i++) list.items[i] = widened(space, value.items[i], is_data);
+    for (int i = 0; i < value.count; i++)
+      list.items[i] = widened(space, value.items[i], is_data, changed);
     return list;
   }
-  dg_dtype dtype = dg_workspace_info(space, value).array.dtype;
-  if (value.kind != DG_VALUE_TENSOR || !(is_data || dg_dtype_is_inexact(dtype))) return value;
-  return DG_CALL(space, "to.dtype", value, dg_dtype_value(wide_dtype(dtype)));
+  dg_tensor_info info = dg_workspace_info(space, value);
+  dg_dtype dtype = info.array.dtype, wide = wide_dtype(dtype);
+  if (value.kind != DG_VALUE_TENSOR || !(is_data || dg_dtype_is_inexact(dtype)) || dtype == wide)
+    return value;
+  *changed = true;
+  if (!dtype || !dg_is_plain(&info)) return DG_CALL(space, "to.dtype", value, dg_dtype_value(wide));
+  dg_value copy = dg_workspace_empty(space, wide, &info.array);
+  dg_array to = dg_workspace_info(space, copy).array;
+  if (to.data) dg_numbers_read(dtype, info.array.data, 0, numbers_in(&to), to.data);
+  return copy;
 }
 
 static bool needs_wide(const dg_reference *reference) {
@@ -93,13 +107,16 @@ static void compute_wide(dg_reference *reference, const dg_device *device) {
   dg_workspace *space = &reference->space;
   const dg_input_spec *spec = &reference->spec;
   dg_inputs *wide = &reference->wide_inputs;
+  bool changed = false;
   for (int i = 0; i < (int)spec->row->schema->parameters.count; i++) {
     dg_value value = reference->inputs.arguments[i];
     bool kept = spec->row->unwidened & DG_PARAMETER_BIT(i);
     wide->arguments[i] =
-        kept ? value : widened(space, value, dg_input_spec_has_case_dtype(spec, i));
+        kept ? value : widened(space, value, dg_input_spec_has_case_dtype(spec, i), &changed);
   }
-  wide->incoming = widened(space, reference->inputs.incoming, false);
+  wide->incoming = widened(space, reference->inputs.incoming, false, &changed);
+  reference->widened = true;
+  if (!changed) return; /* it would be the same call again */
   if (space->status == DG_CALL_OK)
     reference->wide = dg_reference_answer(space, reference, device, wide);
   for (int i = 0; i < reference->narrow.count && space->status == DG_CALL_OK; i++) {
@@ -112,7 +129,6 @@ static void compute_wide(dg_reference *reference, const dg_device *device) {
       dg_workspace_fail(space, "float64 gives results of another shape or kind");
     }
   }
-  reference->widened = true;
 }
 
 static int64_t most_elements(dg_workspace *space, dg_value list, int64_t *longest_dim) {
@@ -187,10 +203,6 @@ void dg_reference_prepare(dg_reference *reference, const dg_device *device,
   }
   reference->problem_kind = reference->space.status;
   if (reference->space.status != DG_CALL_OK) reference->problem = reference->space.error.message;
-}
-
-static int64_t numbers_in(const dg_array *array) {
-  return dg_array_count(array) * (array->dtype == DG_COMPLEX128 ? 2 : 1);
 }
 
 static dg_value perturbed(dg_workspace *space, dg_value value, double epsilon, uint64_t *key) {

@@ -17,6 +17,13 @@ static bool same_kind(const dg_workspace *space, dg_value a, dg_value b) {
   return first.dtype == second.dtype && dg_array_same_shape(&first, &second);
 }
 
+static bool same_bytes(const dg_workspace *space, dg_value a, dg_value b) {
+  dg_tensor_info first = dg_workspace_info(space, a), second = dg_workspace_info(space, b);
+  size_t bytes = (size_t)dg_array_count(&first.array) * dg_dtype_table[first.array.dtype].size;
+  return first.array.dtype && dg_is_plain(&first) && dg_is_plain(&second) &&
+         memcmp(first.array.data, second.array.data, bytes) == 0;
+}
+
 double dg_saved_nearness(const dg_profile *profile, dg_dtype dtype) {
   const double epsilon = dg_dtype_table[profile->computed_as[dtype]].epsilon;
   return dg_dtype_is_inexact(dtype) ? fmax(SAME_MEANING, ROUNDINGS * epsilon) : 0;
@@ -24,7 +31,7 @@ double dg_saved_nearness(const dg_profile *profile, dg_dtype dtype) {
 
 bool dg_saved_means_same(dg_workspace *space, const dg_profile *profile, dg_value a, dg_value b) {
   if (!same_kind(space, a, b)) return false;
-  if (a.kind != DG_VALUE_TENSOR) return true;
+  if (a.kind != DG_VALUE_TENSOR || same_bytes(space, a, b)) return true;
   dg_value near = dg_number(dg_saved_nearness(profile, dg_workspace_info(space, a).array.dtype));
   return dg_real(DG_CALL(space, "allclose", a, b, near, near, dg_boolean(true))) != 0;
 }
