@@ -31,6 +31,19 @@ void add_overload(const c10::OperatorName &name, Overloads &found) {
     found.push_back({handle->schema(), handle, nullptr});
 }
 
+// ATen's are listed once: it has thousands, and gains none.
+std::vector<std::string> overloads_of(const std::string &function) {
+  static const auto *const first = new auto(c10::Dispatcher::singleton().getAllOpNames());
+  const bool is_aten = function.rfind("aten::", 0) == 0;
+  std::vector<c10::OperatorName> now;
+  if (!is_aten) now = c10::Dispatcher::singleton().getAllOpNames();
+  std::vector<std::string> overloads;
+  for (const c10::OperatorName &name : is_aten ? *first : now)
+    if (name.name == function) overloads.push_back(name.overload_name);
+  std::sort(overloads.begin(), overloads.end());
+  return overloads;
+}
+
 Overloads search(std::string_view op, bool any) {
   const size_t dot = op.find('.');
   const std::string function = std::string(op.find("::") == std::string_view::npos ? "aten::" : "")
@@ -45,11 +58,8 @@ Overloads search(std::string_view op, bool any) {
     add_overload({function, overload == "default" ? "" : overload}, found);
     return found;
   }
-  std::vector<std::string> overloads;
-  for (const c10::OperatorName &name : c10::Dispatcher::singleton().getAllOpNames())
-    if (name.name == function) overloads.push_back(name.overload_name);
-  std::sort(overloads.begin(), overloads.end());
-  for (const std::string &overload : overloads) add_overload({function, overload}, found);
+  for (const std::string &overload : overloads_of(function))
+    add_overload({function, overload}, found);
   return found;
 }
 

@@ -1,6 +1,5 @@
 // Watches the dispatcher for ops that compute on the CPU. docs/fallbacks.md states the rules.
 #include <atomic>
-#include <cstdio>
 #include <memory>
 #include <mutex>
 
@@ -280,8 +279,7 @@ void observe_end(dg_fallback_report *fallback) {
   fallback->fell_back =
       !findings.fallback_op.empty() ||
       (!fallback->counter_failed && count - findings.count_before > findings.excused);
-  std::snprintf(fallback->fallback_op, sizeof fallback->fallback_op, "%s",
-                findings.fallback_op.c_str());
+  findings.fallback_op.copy(fallback->fallback_op, sizeof fallback->fallback_op - 1);
 }
 
 }  // namespace dg

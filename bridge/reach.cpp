@@ -1,10 +1,14 @@
 #include "bridge/reach.h"
 
 #include <ATen/EmptyTensor.h>
+#include <ATen/core/LegacyTypeDispatch.h>
 #include <ATen/core/dispatch/Dispatcher.h>
+#include <ATen/ops/empty_strided_ops.h>
 #include <ATen/record_function.h>
 
 #include <algorithm>
+
+#include "bridge/host_tensor.h"
 
 namespace dg {
 namespace {
@@ -20,6 +24,8 @@ struct Looks {
   c10::DeviceType type;
 };
 std::optional<Looks> wrapper;
+// `to` is torch's own for this device, and so is nothing but empty_strided and copy_.
+bool has_plain_to = false;
 
 bool is_subclass(const at::Tensor &tensor) { return tensor.key_set().has(DispatchKey::Python); }
 
@@ -39,8 +45,37 @@ Stack call_ours(const char *name, Stack stack) {
   return stack;
 }
 
+bool overrides_to(c10::Device device) {
+  const DispatchKey backend = c10::computeDispatchKey(c10::kFloat, c10::kStrided, device);
+  const DispatchKey autograd = c10::getAutogradKeyFromBackend(c10::toBackendComponent(backend));
+  for (const c10::OperatorName &name :
+       {c10::OperatorName("aten::to", "dtype_layout"), c10::OperatorName("aten::_to_copy", "")}) {
+    const c10::OperatorHandle op = c10::Dispatcher::singleton().findSchema(name).value();
+    if (op.hasKernelForDispatchKey(backend) || op.hasKernelForDispatchKey(autograd)) return true;
+  }
+  return false;
+}
+
+bool is_in_a_mode() {
+  return c10::impl::tls_local_dispatch_key_set().included_ != c10::default_included_set;
+}
+
+// The calls that `to` would make of the device, without the layers that lead to them.
+at::Tensor copied(const at::Tensor &tensor, c10::Device device) {
+  const at::AutoDispatchBelowADInplaceOrView untracked;
+  at::Tensor copy = device.is_cpu() ? host_tensor(tensor.sizes(), tensor.scalar_type())
+                                    : at::_ops::empty_strided::call(
+                                          tensor.sym_sizes(), tensor.sym_strides(),
+                                          tensor.scalar_type(), c10::kStrided, device, false);
+  copy.copy_(tensor);
+  return copy;
+}
+
 at::Tensor moved(const at::Tensor &tensor, c10::Device device) {
   if (device_hooks().in_python) return call_ours("devgauge::moved", {tensor, device})[0].toTensor();
+  if (has_plain_to && has_memory(tensor) && tensor.is_contiguous() && !tensor.is_conj() &&
+      !tensor.is_neg() && !is_in_a_mode())
+    return copied(tensor, device);
   return tensor.to(tensor.options().device(device), /*non_blocking=*/false, /*copy=*/true);
 }
 
@@ -77,6 +112,8 @@ Shield::Shield(bool wanted) {
 
 void meet_device() {
   wrapper.reset();
+  has_plain_to = device_hooks().has_memory && !tested_device().is_cpu() &&
+                 tested_device().supports_as_strided() && !overrides_to(tested_device());
   if (!device_hooks().in_python || tested_device().is_cpu()) return;
   const at::Tensor sample = put(at::detail::empty_cpu({1}, c10::kFloat));
   TORCH_CHECK(is_subclass(sample) || !sample.is_cpu(),
@@ -110,7 +147,7 @@ at::Tensor get(const at::Tensor &tensor) {
 
 void call_op(const c10::OperatorHandle &op, Stack &stack) {
   const c10::OperatorName &name = op.operator_name();
-  if (name.getNamespace() == "devgauge") return call_kernel(op, DispatchKey::CPU, stack);
+  if (name.name.rfind("devgauge::", 0) == 0) return call_kernel(op, DispatchKey::CPU, stack);
   const bool on_host = std::none_of(stack.begin(), stack.end(), needs_device);
   const Shield shield(on_host);
   // A function mode that serves torch.ops passes by autograd, which Tensor's methods do reach.

@@ -1,10 +1,10 @@
 // Makes, describes and moves tensors, and takes gradients.
-#include <ATen/EmptyTensor.h>
 #include <c10/core/GradMode.h>
 #include <torch/csrc/autograd/autograd.h>
 
 #include <algorithm>
 
+#include "bridge/host_tensor.h"
 #include "bridge/reach.h"
 
 namespace dg {
@@ -64,16 +64,19 @@ at::Tensor fetch(const at::Tensor &tensor) {
   return host;
 }
 
+bool is_dense(const at::Tensor &host) {
+  return has_memory(host) && host.is_contiguous() && !host.is_conj() && !host.is_neg();
+}
+
 at::Tensor dense_copy(const at::Tensor &tensor) {
   const c10::NoGradGuard untracked;
   at::Tensor host = is_host(tensor) ? tensor : fetch(tensor);
+  if (!is_host(tensor) && is_dense(host)) return host;
   const Shield shield;
   const c10::NoGradGuard still_untracked;
   if (!is_strided(host)) host = host.is_quantized() ? host.dequantize() : host.to_dense();
-  const bool ready = host.is_contiguous() && !host.is_conj() && !host.is_neg() && has_memory(host);
-  if (ready && !is_host(tensor)) return host;
-  at::Tensor dense = at::detail::empty_cpu(host.sizes(), host.scalar_type());
-  if (!ready || host.numel() == 0) return dense.copy_(host);
+  at::Tensor dense = host_tensor(host.sizes(), host.scalar_type());
+  if (!is_dense(host) || host.numel() == 0) return dense.copy_(host);
   std::memcpy(dense.mutable_data_ptr(), host.const_data_ptr(), host.nbytes());
   return dense;
 }
@@ -108,7 +111,7 @@ void scope_free(dg_scope *scope) { delete scope; }
 dg_call empty(dg_scope *scope, dg_dtype dtype, int rank, const int64_t *sizes, dg_tensor **tensor,
               dg_error *error) {
   return guarded(error, [&] {
-    *tensor = scope->keep(at::detail::empty_cpu(c10::IntArrayRef(sizes, rank), torch_dtype(dtype)));
+    *tensor = scope->keep(host_tensor(c10::IntArrayRef(sizes, rank), torch_dtype(dtype)));
   });
 }
 
