@@ -25,7 +25,8 @@ std::array<std::atomic<bool>, kMaxDevices> opened{};
 // As with CUDA, the list ends at the first entry that names no new device.
 std::vector<int> visible_devices() {
   const char *text = std::getenv("SIM_VISIBLE_DEVICES");
-  std::istringstream list(text != nullptr ? text : "0,1");
+  if (text == nullptr) return {0, 1};
+  std::istringstream list(text);
   std::vector<int> ids;
   int id = 0;
   char comma = 0;

@@ -2,11 +2,16 @@
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/Context.h>
+#include <ATen/EmptyTensor.h>
 #include <ATen/native/CPUFallback.h>
+#include <c10/core/DeviceGuard.h>
 #include <c10/util/ScopeExit.h>
+
+#include <cstring>
 
 #include "sim/device.h"
 #include "sim/faults/fault.h"
+#include "sim/memory.h"
 #include "sim/queue.h"
 
 namespace sim {
@@ -114,6 +119,37 @@ Stack run_on_aliases(const Op &op, Stack arguments, c10::Stream stream,
   return std::move(call.results);
 }
 
+// As on any device, an allocation needs no kernel. The deterministic mode's does, to fill it.
+Tensor allocate(const Op &op, Values given, c10::Device device) {
+  if (op.name != "empty_strided" || !op.handle.schema().overload_name().empty() ||
+      !given[0].isIntList() || !given[1].isIntList() ||
+      at::globalContext().deterministicAlgorithms())
+    return {};
+  const c10::DeviceGuard there(device);
+  return at::detail::empty_strided_generic(
+      given[0].toDimVector(), given[1].toDimVector(), device_allocator(),
+      c10::DispatchKeySet(c10::DispatchKey::PrivateUse1),
+      c10::dtype_or_default(given[op.position("dtype")].toOptional<c10::ScalarType>()));
+}
+
+// The CPU's copy turns any byte of a bool into 0 or 1, so bools are not plain.
+bool is_plain_bytes(const Tensor &tensor) {
+  return tensor.layout() == c10::kStrided && !tensor.is_nested() && !tensor.is_quantized() &&
+         !tensor._is_zerotensor() && !tensor.is_conj() && !tensor.is_neg() &&
+         tensor.scalar_type() != c10::kBool && tensor.numel() > 0 && tensor.is_contiguous();
+}
+
+// Nor does a transfer between dense tensors that are alike.
+Tensor transfer(const Op &op, Values given) {
+  if (!op.base_is({"upload", "download"})) return {};
+  const Tensor &to = given[0].toTensor(), &from = given[1].toTensor();
+  if (!is_plain_bytes(to) || !is_plain_bytes(from) || to.dtype() != from.dtype() ||
+      to.sizes() != from.sizes())
+    return {};
+  std::memmove(to.mutable_data_ptr(), from.const_data_ptr(), to.nbytes());
+  return to;
+}
+
 }  // namespace
 
 void Call::run() {
@@ -153,6 +189,13 @@ void launch(const Op &op, Stack &stack) {
   const c10::impl::ExcludeDispatchKeyGuard plain(
       c10::autograd_dispatch_keyset_with_ADInplaceOrView | c10::autocast_dispatch_keyset);
   if (!op.allocates) reach(stream, op.reads ? kLaunch | kRead : kLaunch);
+  if (faults.empty()) {
+    Tensor done = op.allocates ? allocate(op, given, stream.device()) : transfer(op, given);
+    if (done.defined()) {
+      torch::jit::drop(stack, count);
+      return stack.push_back(std::move(done));
+    }
+  }
   Stack arguments = torch::jit::pop(stack, count);
   for (IValue &result : run_on_aliases(op, std::move(arguments), stream, faults)) {
     stack.push_back(std::move(result));
