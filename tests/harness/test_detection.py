@@ -70,6 +70,28 @@ def test_a_fault_in_copies_is_not_blamed_on_the_op(run_device, path, case):
     assert record["reason"].startswith("copies to or from the device change values")
 
 
+OWN_TO = """
+import torch
+import devgauge.sim
+
+def to_copy(self, *, dtype=None, device=None, **others):
+    copy = torch.empty(self.shape, dtype=dtype or self.dtype, device=device or self.device)
+    return copy.copy_(self).add_(1) if self.dtype == torch.float16 else copy.copy_(self)
+
+library = torch.library.Library("aten", "IMPL")
+library.impl("_to_copy", to_copy, "PrivateUse1")
+"""
+
+
+def test_transfers_go_through_a_backends_own_to(run_device, write_file):
+    write_file("own_to.py", OWN_TO)
+    layer = write_file("own_to.yaml", "devices: {sim: {import: [own_to]}}")
+    expected = {"core/sin/float16/dense": "fail", "core/sin/float32/dense": "pass"}
+    results = run_device("sim", "--registry", layer, "--jobs", 1, *selecting(expected), expect=1)
+    assert results.statuses == expected
+    assert results.records["core/sin/float16/dense"]["reason"].startswith("copies to or from")
+
+
 LEGAL_KERNELS = """
 import torch
 import devgauge.sim
