@@ -71,8 +71,8 @@ def measure(options: argparse.Namespace) -> int:
         if options.stop_after != "ops":
             missed = [plant for plant in plants if plant.name not in caught]
             caught |= search.together(missed, options.stop_after == "everything")
-    except runs.NothingRanError as error:
-        print(f"reported_bugs.py: devgauge could not run: {error}", file=sys.stderr)
+    except runs.UnsoundRunError as error:
+        print(f"reported_bugs.py: {error}", file=sys.stderr)
         return 2
 
     lowest = 100.0

@@ -12,6 +12,7 @@ import os
 import threading
 import warnings
 from collections.abc import Callable
+from numbers import Number
 from typing import Any
 
 import torch
@@ -59,21 +60,34 @@ def _hook_kernel(name: str, key: str, plants: list[Plant]) -> None:
         each.name: each.default_value for each in op._schema.arguments if each.has_default_value()
     }
 
-    def kernel(sound: Any, keys: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    wants_tensor = [str(each.type) == "Tensor" for each in op._schema.arguments]
+
+    def kernel(sound: Any, keys: Any, /, *given: Any, **keywords: Any) -> Any:
+        arguments = [
+            _as_tensor(each, given[0]) if wanted and isinstance(each, Number) else each
+            for each, wanted in zip(given, wants_tensor, strict=False)
+        ]
         if any(isinstance(each, torch.Tensor) and _is_traced(each) for each in arguments):
             return sound.call_boxed(keys, *arguments, **keywords)
 
         def run(**named: Any) -> Any:
             return sound.call_boxed(keys, *[named.pop(each) for each in positional], **named)
 
-        given = {**defaults, **dict(zip(positional, arguments, strict=False)), **keywords}
-        return _serve(plants, Call(run, given))
+        named = {**defaults, **dict(zip(positional, arguments, strict=False)), **keywords}
+        return _serve(plants, Call(run, named))
 
     # A composite is taken apart at the autograd key, before it could reach the device's.
     composite = op.has_kernel_for_dispatch_key(torch._C.DispatchKey.CompositeImplicitAutograd)
     keys = [key, "AutogradPrivateUse1"] if composite else [key]
     for each, sound in [(each, torch.library.get_kernel(op, each)) for each in keys]:
         _library.impl(name, functools.partial(kernel, sound), each, with_keyset=True)  # type: ignore[no-untyped-call]
+
+
+def _as_tensor(number: Any, operand: Any) -> torch.Tensor:
+    """torch unwraps the 0.5 of `x * 0.5` for a Python kernel. This promotes as that did."""
+    exact = torch.tensor(number, dtype=torch.float64 if isinstance(number, float) else None)
+    due = torch.result_type(operand, number)
+    return exact if torch.result_type(operand, exact) == due else exact.to(due)
 
 
 def _is_traced(tensor: torch.Tensor) -> bool:

@@ -161,7 +161,7 @@ def op_of(node: Any) -> str:
 def origin_of(node: Any) -> str:
     """The name of the function in the program that the node was decomposed from."""
     stack = node.meta.get("source_fn_stack")
-    return str(getattr(stack[-1][1], "__name__", "")) if stack else ""
+    return str(getattr(stack[-1][1], "__name__", "")).partition(".")[0] if stack else ""
 
 
 def compiled(function: Callable[..., Any], *inputs: Tensor) -> Any:

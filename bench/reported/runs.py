@@ -26,7 +26,7 @@ _MOST_SUSPECTS = 200
 Selection = list[str]
 
 
-class NothingRanError(Exception):
+class UnsoundRunError(Exception):
     pass
 
 
@@ -90,7 +90,7 @@ class Search:
                             yield from map(json.loads, lines)
                 if run.returncode not in (0, 1, 4):  # 4: there is no such case
                     errors.seek(0)
-                    raise NothingRanError(errors.read().decode(errors="replace").strip())
+                    raise UnsoundRunError(errors.read().decode(errors="replace").strip())
                 if results.exists():
                     yield from map(json.loads, results.read_bytes().splitlines())
             finally:
@@ -122,6 +122,8 @@ class Search:
             each["id"]: each["status"] for each in self._records([], _by_id([*found.values()]))
         }
         caught = {name: case for name, case in found.items() if sound.get(case) == "pass"}
+        if caught.keys() - self.fired:
+            raise UnsoundRunError("a plant made a case fail without being triggered")
         self._false_alarms.update(set(found.values()) - set(caught.values()))
         again = [each for each in work if each[0].name in found.keys() - caught.keys()]
         return caught | self._catches(again)

@@ -64,7 +64,7 @@ def _first_scale(c: Call) -> Any:
     return first(("scale", signature(c.query, c.key, c.value, c.attn_mask), c.is_causal), c.scale)
 
 
-def _two_scales(r: Make) -> Tensor:
+def _two_scales(r: Make) -> Any:
     q = r(1, 2, 4, 8)
     return attend(q, q, q) - attend(q, q, q, scale=2.0)
 
