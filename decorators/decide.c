@@ -182,13 +182,28 @@ static dg_failure_evidence evidence_of(const dg_observation *seen, finding found
   return evidence;
 }
 
-static bool says(const dg_record *record, const char *glob) {
+/* The reason as an earlier release worded it. */
+static const char *former_reason(const dg_observation *seen, const char *reason, dg_arena *arena) {
+  const char *renaming = dg_text_string(&seen->renaming), *former = strchr(renaming, '\n');
+  if (!former) return reason;
+  const char *words = dg_arena_strndup(arena, renaming, (size_t)(former - renaming));
+  /* What was wrong is named after the blame, which may use the same words. */
+  const char *blamed = strstr(reason, "judged: "), *at = strstr(blamed ? blamed : reason, words);
+  return at ? dg_arena_printf(arena, "%.*s%s%s", (int)(at - reason), reason, former + 1,
+                              at + strlen(words))
+            : reason;
+}
+
+static bool says(const dg_observation *seen, const dg_record *record, const char *glob,
+                 dg_arena *arena) {
   return dg_glob_occurs(glob, record->reason) ||
+         dg_glob_occurs(glob, former_reason(seen, record->reason, arena)) ||
          (record->detail && dg_glob_occurs(glob, record->detail));
 }
 
 /* An expectation covers only what the device does wrong: never an error, nor a fallback. */
-static void apply_expectation(const dg_disposition *expected, dg_arena *arena, dg_record *record) {
+static void apply_expectation(const dg_observation *seen, const dg_disposition *expected,
+                              dg_arena *arena, dg_record *record) {
   const dg_verdict was = record->status;
   const char *why = expected->reason ? expected->reason : "no reason was given";
   if (was == DG_PASS && expected->strict) {
@@ -196,7 +211,7 @@ static void apply_expectation(const dg_disposition *expected, dg_arena *arena, d
     record->reason = dg_arena_printf(arena, "passed, though expected to fail: %s", why);
   }
   if (!can_be_flaky(was) && was != DG_MISSING && (was != DG_FLAKY || expected->strict)) return;
-  if (expected->error && !says(record, expected->error)) {
+  if (expected->error && !says(seen, record, expected->error, arena)) {
     record->detail =
         lines(arena, record->detail,
               dg_arena_printf(arena, "a rule expects another failure here, one that says: %s",
@@ -231,9 +246,9 @@ void dg_decide(const dg_observation *seen, const dg_disposition *disposition,
     record->reason = dg_arena_printf(arena, FLAKY_PREFIX "%s", record->reason);
   if (seen->facts.saw & DG_SAW_XFAIL_MARK) {
     const dg_disposition marked = {.reason = dg_text_string(&seen->reason), .strict = true};
-    apply_expectation(&marked, arena, record);
+    apply_expectation(seen, &marked, arena, record);
   } else if (disposition->action == DG_RUN_XFAIL) {
-    apply_expectation(disposition, arena, record);
+    apply_expectation(seen, disposition, arena, record);
   }
   if (dg_verdict_is_passing(record->status)) record->needed = seen->facts.needed;
 }

@@ -30,6 +30,11 @@ void dg_observe_blame(dg_observation *seen, dg_blame blame, const char *culprit)
   dg_observe_evidence(seen, DG_CULPRIT, culprit);
 }
 
+void dg_observe_renaming(dg_observation *seen, const char *words, const char *former) {
+  dg_text_clear(&seen->renaming);
+  if (!dg_equal(words, former)) dg_text_printf(&seen->renaming, "%s\n%s", words, former);
+}
+
 void dg_observe_fallback(dg_observation *seen, const dg_fallback_report *report) {
   dg_fallback_report *known = &seen->facts.fallback;
   if (!known->fell_back && (report->fell_back || report->counter_failed)) *known = *report;
@@ -72,6 +77,7 @@ void dg_observation_clear(dg_observation *seen) {
   dg_text_clear(&seen->message);
   dg_text_clear(&seen->reason);
   dg_text_clear(&seen->detail);
+  dg_text_clear(&seen->renaming);
   for (int i = 0; i < DG_EVIDENCE_TEXTS; i++) dg_text_clear(&seen->evidence[i]);
 }
 
@@ -79,5 +85,6 @@ void dg_observation_free(dg_observation *seen) {
   dg_text_free(&seen->message);
   dg_text_free(&seen->reason);
   dg_text_free(&seen->detail);
+  dg_text_free(&seen->renaming);
   for (int i = 0; i < DG_EVIDENCE_TEXTS; i++) dg_text_free(&seen->evidence[i]);
 }

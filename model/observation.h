@@ -59,6 +59,8 @@ typedef struct dg_observation {
   dg_text reason;  /* one line about the facts; with only an exception, words to follow its own */
   dg_text detail;  /* further lines: the worst value, the trigger, a traceback */
   dg_text evidence[DG_EVIDENCE_TEXTS];
+  dg_text
+      renaming; /* two lines: words of `reason`, and those that an earlier release had for them */
 } dg_observation;
 
 /* Adds facts, and replaces the reason with the first line of the text, which may quote it. */
@@ -67,6 +69,8 @@ void dg_observe_exception(dg_observation *seen, dg_call exception, const char *m
 /* Lays the failure on something other than the op. `culprit` may be NULL. */
 void dg_observe_blame(dg_observation *seen, dg_blame blame, const char *culprit);
 void dg_observe_evidence(dg_observation *seen, dg_evidence_text key, const char *text);
+/* So that a rule whose `error` quotes an earlier release still matches. */
+void dg_observe_renaming(dg_observation *seen, const char *words, const char *former);
 /* Keeps the first fallback among all the reports. */
 void dg_observe_fallback(dg_observation *seen, const dg_fallback_report *report);
 /* Adds a line to the detail. */

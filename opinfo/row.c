@@ -14,7 +14,7 @@ static const char *const KEYS[] = {
     "compare",       "holds",          "length",         "steps",    "mixes",     "signed_zero",
     "keeps_strides", "read_with",      "unwidened",      "spreads",  "may_alias", "scales",
     "usual",         "slowness",       "forward",        "saved",    "saves",     "only_torch",
-    "makes_complex"};
+    "makes_complex", "results"};
 
 size_t dg_row_dim_count(const dg_row *row) { return row->batch.count + row->dims.count; }
 
@@ -266,6 +266,11 @@ dg_status dg_row_read(const dg_row_layers *layers, const dg_registry *registry, 
     DG_TRY(read_strings(&r, dg_yaml_get(layers->maps[i], "without"), &row->without));
   }
   DG_TRY(read_strings(&r, dg_row_setting(layers, "needs"), &row->needs));
+  const dg_yaml *results = dg_row_setting(layers, "results");
+  DG_TRY(read_strings(&r, results, &row->results));
+  if (results && row->results.count != row->schema->results.count)
+    return DG_FAIL_AT(error, results->at, "`results` needs a name for each result of %s",
+                      row->schema->name);
   DG_TRY(read_roles(&r));
   DG_TRY(read_all_dtypes(&r));
   DG_TRY(read_shapes(&r));

@@ -66,6 +66,7 @@ typedef struct dg_row {
   dg_parameters broadcast, promotes, differentiable, mutates, host, unwidened, scales;
   uint32_t differentiated; /* a bit for each result that takes an incoming gradient */
 
+  dg_strings results; /* their names in messages, where the schema has none */
   dg_oracle oracle;
   const dg_expr *compare; /* a list of what to compare in place of the results, or NULL */
   const dg_expr *holds;   /* a list of what must be true of the results, or NULL */

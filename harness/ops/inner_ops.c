@@ -78,6 +78,11 @@ static dg_strings ops_at_fault(search *s) {
   return ops;
 }
 
+static bool is_last(const dg_strings *ops, size_t index) {
+  while (++index < ops->count && !*ops->items[index]) continue;
+  return index == ops->count;
+}
+
 /* A cast is met as "float32>int64". */
 static void add_name(dg_text *text, const char *op) {
   const char *to = strchr(op, '>');
@@ -116,7 +121,7 @@ void dg_blame_dispatched(const dg_repeatable *failed, dg_observation *seen) {
     if (!*op) continue;
     if (!dg_strings_contain(&known.ops, op))
       DG_PUSH(&known.arena, &known.ops, dg_arena_strdup(&known.arena, op));
-    dg_text_add(&names, blame ? " and " : "");
+    if (blame) dg_text_add(&names, is_last(&ops, i) ? " and " : ", ");
     add_name(&names, op);
     dg_text_printf(&culprit, "%s%s", blame ? "," : "", op);
     blame = !blame && strchr(op, '>') ? DG_BLAME_CAST : DG_BLAME_INNER_OP;

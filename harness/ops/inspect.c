@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/ops/judge.h"
+#include "harness/ops/wording.h"
 
 static const double TF32_EPSILON = 0x1p-10;
 static const double LONG_SUM = 4096;
@@ -69,24 +70,15 @@ static void add_sizes(dg_text *text, const int64_t *sizes, int rank) {
   dg_text_add(text, "]");
 }
 
-static const char *name_of(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
-                           int index) {
-  dg_workspace *space = &judge->space;
-  if (scenario->spec.row->compare && !scenario->spec.backward) {
-    return dg_arena_printf(&space->arena, "compared value %d", index);
-  }
-  for (int i = 0; i < done->results.count; i++) {
-    int count = dg_flattened(space, done->results.items[i]).count;
-    if (index < count && count > 1)
-      return dg_arena_printf(&space->arena, "item %d of %s", index, done->names.items[i]);
-    if (index < count) return done->names.items[i];
+/* What the `index`th compared value held before the call, if it is a whole destination; or None. */
+static dg_value held_before(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
+                            int index) {
+  const char *name = NULL;
+  for (int i = 0; i < done->results.count && index >= 0 && !scenario->spec.row->compare; i++) {
+    const int count = dg_flattened(&judge->space, done->results.items[i]).count;
+    if (index == 0 && count == 1) name = done->names.items[i];
     index -= count;
   }
-  return "the result";
-}
-
-/* What the destination of that name held before the call, or None. */
-static dg_value held_before(const dg_execution *done, const char *name) {
   for (size_t i = 0; i < done->operands.count; i++) {
     const dg_operand *operand = &done->operands.items[i];
     if (operand->written && dg_equal(operand->name, name)) return operand->values;
@@ -182,12 +174,12 @@ static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
   }
   seen->facts.needed |= last.needed;
   if (last.agreement == DG_AGREES) return DG_AGREES;
-  const char *name = name_of(judge, scenario, done, index);
+  const char *name = dg_name_compared(judge, scenario, done, index, seen);
   if (last.agreement == DG_INCOMPARABLE) {
     dg_observe(seen, 0, "%s has a dtype that devgauge cannot compare", name);
     return DG_INCOMPARABLE;
   }
-  dg_value before = held_before(done, name);
+  dg_value before = held_before(judge, scenario, done, index);
   dg_array old = dg_workspace_info(space, before).array;
   judge->unwritten = before.kind == DG_VALUE_TENSOR &&
                      dg_same_values(space, value, before, judge->device->profile->computed_as);
@@ -198,6 +190,7 @@ static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
                  last.mismatch.total);
   dg_mismatch_describe(&last.mismatch, &got, &expectation, &seen->detail);
   seen->facts.measured = last.mismatch.measured;
+  if (last.agreement == DG_UNSOUND) return DG_UNSOUND;
   seen->facts.extent = dg_mismatch_extent(&last.mismatch, &got, &expectation);
   /* Elsewhere, the NaN that a destination starts with may have come from an input's guard band. */
   const dg_pattern pattern = seen->facts.extent.pattern;
@@ -230,7 +223,7 @@ static bool has_right_kind(dg_judge *judge, const dg_scenario *scenario, const d
   seen->facts.symptom =
       value.kind == DG_VALUE_TENSOR && got.dtype != dtype ? DG_WRONG_DTYPE : DG_WRONG_SHAPE;
   dg_text_clear(reason);
-  dg_text_add(reason, name_of(judge, scenario, done, index));
+  dg_text_add(reason, dg_name_compared(judge, scenario, done, index, seen));
   if (value.kind != DG_VALUE_TENSOR) {
     dg_text_add(reason, " is missing");
   } else if (got.dtype != dtype) {
@@ -244,11 +237,6 @@ static bool has_right_kind(dg_judge *judge, const dg_scenario *scenario, const d
     add_sizes(reason, expected.sizes, expected.rank);
   }
   return false;
-}
-
-static bool is_saved(const dg_scenario *scenario, int index) {
-  return !scenario->spec.backward && index < DG_MAX_PARAMETERS &&
-         (scenario->spec.row->saves & DG_PARAMETER_BIT(index));
 }
 
 /* Where the CPU has no answer of its own, nothing says which real or complex dtype is right. */
@@ -276,7 +264,7 @@ static dg_agreement inspect_value(dg_judge *judge, const dg_scenario *scenario,
 /* Whether the device saves something of its own there, which the op's `saved` case reports. */
 static bool is_private(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
                        int index, dg_value value) {
-  if (scenario->saved || !is_saved(scenario, index)) return false;
+  if (scenario->saved || !dg_scenario_saves(scenario, index)) return false;
   const dg_input_spec *spec = &scenario->spec;
   dg_observation seen = {0};
   bool differs = inspect_value(judge, scenario, done, index, value, &seen) == DG_DIFFERS &&
@@ -297,8 +285,9 @@ static bool is_private(dg_judge *judge, const dg_scenario *scenario, const dg_ex
 }
 
 static bool properties_hold(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
-                            dg_text *reason) {
+                            dg_observation *seen) {
   dg_workspace *space = &judge->space;
+  dg_text *reason = &seen->reason;
   const dg_input_spec *spec = &scenario->spec;
   if (!spec->row->holds || spec->backward || spec->scribble) return true;
   dg_value truths =
@@ -310,7 +299,7 @@ static bool properties_hold(dg_judge *judge, const dg_scenario *scenario, const 
       truth = DG_CALL(space, "_local_scalar_dense", DG_CALL(space, "all", truth));
     if (dg_is_number(truth) && dg_real(truth) != 0) continue;
     dg_text_clear(reason);
-    dg_text_printf(reason, "the result lacks property %d of its row", i);
+    dg_text_add(reason, dg_name_broken_property(judge, scenario, done, i, seen));
     if (space->status != DG_CALL_OK) dg_text_printf(reason, ": %.200s", space->error.message);
     space->status = DG_CALL_OK;
     return false;
@@ -343,7 +332,7 @@ dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_e
   dg_agreement worst = DG_AGREES;
   for (int i = 0; i < got.count; i++) {
     if (reference->narrow.items[i].kind != DG_VALUE_TENSOR) continue;
-    if (scenario->saved && !is_saved(scenario, i)) continue;
+    if (scenario->saved && !dg_scenario_saves(scenario, i)) continue;
     if (is_private(judge, scenario, done, i, got.items[i])) continue;
     dg_agreement agreement = inspect_value(judge, scenario, done, i, got.items[i], seen);
     if (agreement == DG_DIFFERS || agreement == DG_INCOMPARABLE) return agreement;
@@ -355,7 +344,7 @@ dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_e
     seen->facts.symptom = DG_NAN_LOST;
     return DG_DIFFERS;
   }
-  if (!properties_hold(judge, scenario, done, &seen->reason)) {
+  if (!properties_hold(judge, scenario, done, seen)) {
     seen->facts.symptom = DG_WRONG_VALUES;
     return DG_DIFFERS;
   }

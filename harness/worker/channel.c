@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { PROSE_TEXTS = 3, FRAME_TEXTS = PROSE_TEXTS + DG_EVIDENCE_TEXTS };
+enum { PROSE_TEXTS = 3, FRAME_TEXTS = PROSE_TEXTS + DG_SHORT_TEXTS };
 
 /* A frame is this, a fixed part, and its texts, each with a terminator. */
 typedef struct header {
@@ -132,19 +132,22 @@ bool dg_channel_get_message(const dg_channel *channel, dg_cursor *cursor, dg_tex
 
 static size_t limited(size_t length) { return length < DG_TEXT_LIMIT ? length : DG_TEXT_LIMIT; }
 
+static dg_text *text_at(dg_observation *seen, int index) {
+  dg_text *named[] = {&seen->message, &seen->reason, &seen->detail, &seen->renaming};
+  return index < (int)DG_COUNT(named) ? named[index]
+                                      : &seen->evidence[index - (int)DG_COUNT(named)];
+}
+
 static void put_result(char *shelf, size_t size, dg_cursor *cursor, const dg_result *result) {
-  const dg_observation *seen = &result->seen;
-  packed_result packed = {seen->facts, result->seconds, result->index, result->ends_batch,
+  dg_observation seen = result->seen;
+  packed_result packed = {seen.facts, result->seconds, result->index, result->ends_batch,
                           result->retires};
-  frame parts = {
-      &packed,
-      sizeof packed,
-      {seen->message.data, seen->reason.data, seen->detail.data},
-      {limited(seen->message.length), limited(seen->reason.length), limited(seen->detail.length)}};
-  for (int i = 0; i < DG_EVIDENCE_TEXTS; i++) {
-    if (seen->evidence[i].length > DG_EVIDENCE_LIMIT) continue; /* a part would be untrue */
-    parts.texts[PROSE_TEXTS + i] = seen->evidence[i].data;
-    parts.lengths[PROSE_TEXTS + i] = seen->evidence[i].length;
+  frame parts = {.fixed = &packed, .fixed_size = sizeof packed};
+  for (int i = 0; i < FRAME_TEXTS; i++) {
+    const dg_text *text = text_at(&seen, i);
+    if (i >= PROSE_TEXTS && text->length > DG_SHORT_LIMIT) continue; /* a part would be untrue */
+    parts.texts[i] = text->data;
+    parts.lengths[i] = limited(text->length);
   }
   put_frame(shelf, size, cursor, &parts);
 }
@@ -160,9 +163,8 @@ static bool get_result(const char *shelf, size_t size, dg_cursor *cursor, dg_res
   result->retires = packed.retires;
   dg_observation *seen = &result->seen;
   seen->facts = packed.facts;
-  dg_text *texts[] = {&seen->message, &seen->reason, &seen->detail};
-  for (size_t i = 0; i < FRAME_TEXTS; i++) {
-    dg_text *text = i < PROSE_TEXTS ? texts[i] : &seen->evidence[i - PROSE_TEXTS];
+  for (int i = 0; i < FRAME_TEXTS; i++) {
+    dg_text *text = text_at(seen, i);
     dg_text_clear(text);
     if (parts.lengths[i]) dg_text_add_clean(text, parts.texts[i], parts.lengths[i]);
   }

@@ -18,9 +18,10 @@
 #define DG_PRECEDENTS_FILE "precedents"
 
 enum {
-  DG_TEXT_LIMIT = 16 << 10,    /* of each of an observation's texts */
-  DG_EVIDENCE_LIMIT = 1 << 10, /* of each of those that are evidence */
-  DG_FRAME_LIMIT = 3 * DG_TEXT_LIMIT + DG_EVIDENCE_TEXTS * DG_EVIDENCE_LIMIT + 512,
+  DG_TEXT_LIMIT = 16 << 10, /* of each of an observation's texts */
+  DG_SHORT_LIMIT = 1 << 10, /* of its renaming, and of each that is evidence */
+  DG_SHORT_TEXTS = 1 + DG_EVIDENCE_TEXTS,
+  DG_FRAME_LIMIT = 3 * DG_TEXT_LIMIT + DG_SHORT_TEXTS * DG_SHORT_LIMIT + 512,
   DG_NO_CASE = INT32_MAX,
   DG_STACK_SIGNAL = SIGUSR2, /* makes a worker print its stacks and die */
 };

@@ -67,7 +67,7 @@ ops:
   softplus: {family: activation, options: {beta: [2.5], threshold: [1]}}
   softplus_backward: {family: activation_backward, signed_zero: true, args: {beta: 2, threshold: 5}}
   _prelu_kernel: {family: activation, signed_zero: true, broadcast: [weight], without: ["*=host"]}
-  _prelu_kernel_backward: {family: activation_backward}
+  _prelu_kernel_backward: {family: activation_backward, results: [grad_input, grad_weight]}
 
   glu: {family: gated}
   glu_backward:

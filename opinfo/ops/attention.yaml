@@ -170,8 +170,8 @@ ops:
     options: {eps: [0.5]}
     steps: 8 # attention, two norms and two more projections
 
-  lstm.input: {family: recurrent, let: {gates: 4}, args: {hx: ["values(state, -1, 1)", "values(state, -1, 1)"]}}
-  gru.input: {family: recurrent, let: {gates: 3}, args: {hx: "values(state, -1, 1)"}}
+  lstm.input: {family: recurrent, let: {gates: 4}, args: {hx: ["values(state, -1, 1)", "values(state, -1, 1)"]}, results: [output, h_n, c_n]}
+  gru.input: {family: recurrent, let: {gates: 3}, args: {hx: "values(state, -1, 1)"}, results: [output, h_n]}
   mkldnn_rnn_layer:
     family: mkldnn_lstm
     args: {weight0: from_input, weight1: from_state, weight2: "values([rows], -1, 1)", weight3: "values([rows], -1, 1)", cx_: "values([n, hidden], -1, 1)"}

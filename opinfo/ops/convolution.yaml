@@ -123,6 +123,7 @@ families:
 ops:
   convolution: {family: any_convolution}
   convolution_backward:
+    results: [grad_input, grad_weight, grad_bias]
     family: convolution_gradient
     without: ["total=*"]
     variants:

@@ -210,9 +210,9 @@ ops:
     args: {self: [m, n], indices: "indices([k], m)", max_norm: 5.0, norm_type: 2.0}
     options: {norm_type: [1.0, 3.0]}
     differentiable: false
-  embedding_bag.padding_idx: {family: bag, args: {scale_grad_by_freq: false, mode: 0, sparse: false, include_last_offset: false}, without: ["!indices=*", "!offsets=*", "!all=*", "all=large", "all=denormal"]}
-  _embedding_bag: {family: bag}
-  _embedding_bag_forward_only: {family: bag, differentiable: false}
+  embedding_bag.padding_idx: {family: bag, args: {scale_grad_by_freq: false, mode: 0, sparse: false, include_last_offset: false}, without: ["!indices=*", "!offsets=*", "!all=*", "all=large", "all=denormal"], results: [output, offset2bag, bag_size, max_indices]}
+  _embedding_bag: {family: bag, results: [output, offset2bag, bag_size, max_indices]}
+  _embedding_bag_forward_only: {family: bag, differentiable: false, results: [output, offset2bag, bag_size, max_indices]}
   _embedding_bag_backward:
     family: bag_backward
     forward: "_embedding_bag(distinct([num_weights, shape(grad)[1]]), indices, offsets, False, mode, False, per_sample_weights, False, padding_idx)"

@@ -164,11 +164,13 @@ ops:
 
   # The table of partial sums is unspecified where no alignment passes.
   _ctc_loss:
+    results: [loss, log_alpha]
     family: ctc
     options: {uneven: {input_lengths: [frames, frames - 3, 5], target_lengths: [s, 0, 2]}}
     errors: {lengths: {input_lengths: "[frames + 1] * n"}}
     compare: ["out[0]"]
   _ctc_loss.Tensor:
+    results: [loss, log_alpha]
     family: ctc
     args: &length_tensors {input_lengths: "full([n], frames, dtype=int64)", target_lengths: "full([n], s, dtype=int64)"}
     options: {uneven: {input_lengths: "frames - arange(n)", target_lengths: "arange(n)"}}

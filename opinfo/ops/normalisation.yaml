@@ -115,18 +115,20 @@ families:
 
 ops:
   native_batch_norm:
+    results: [output, mean, invstd]
     family: updating_batch_norm
     variants:
       frozen: {family: frozen_batch_norm, mutates: false, without: ["total=*"]}
       deep: &deep {family: six_dimensions, let: {sizes: [n, c, 3, 2, h, w]}}
-  _native_batch_norm_legit: {family: updating_batch_norm, variants: {deep: *deep}}
+  _native_batch_norm_legit: {family: updating_batch_norm, variants: {deep: *deep}, results: [output, mean, invstd]}
   _native_batch_norm_legit.no_stats:
+    results: [output, mean, invstd]
     family: batch_norm
     compare: &with_statistics ["out[0]", "type_as(out[1], out[0])", "type_as(out[2], out[0])"]
     saves: [1, 2]
     without: ["total=*"]
-  _native_batch_norm_legit_no_training: {family: frozen_batch_norm, without: ["total=*"]}
-  _batch_norm_with_update: {family: updating_batch_norm, options: {weight: ~, bias: ~, plain: ~}, variants: {deep: *deep}}
+  _native_batch_norm_legit_no_training: {family: frozen_batch_norm, without: ["total=*"], results: [output, mean, invstd]}
+  _batch_norm_with_update: {family: updating_batch_norm, options: {weight: ~, bias: ~, plain: ~}, variants: {deep: *deep}, results: [output, mean, invstd, reserve]}
   # The public op is the one that reaches a vendor's library.
   batch_norm:
     family: batch_norm
@@ -136,6 +138,7 @@ ops:
     options: {training: [false], untracked: {running_mean: None, running_var: None}}
     errors: {weight: {weight: [c + 1]}}
   batch_norm_update_stats:
+    results: [mean, var]
     family: batch_norm
     differentiable: false
     mutates: [running_mean, running_var]
@@ -143,6 +146,7 @@ ops:
     options: {untracked: {running_mean: None, running_var: None}}
     compare: ["type_as(out[0], input)", "type_as(out[1], input)", "out[2]", "out[3]"]
   native_batch_norm_backward:
+    results: [grad_input, grad_weight, grad_bias]
     family: batch_norm_gradient
     let: {learning: train}
     args: {train: true}
@@ -152,14 +156,16 @@ ops:
     saved: [_, save_mean, save_invstd]
   # `reserve` is private to a vendor's library, which may need it for channels-last float16.
   batch_norm_backward:
+    results: [grad_input, grad_weight, grad_bias]
     family: batch_norm_gradient
     let: {learning: update}
     args: {update: true, save_var: "saved[2]", reserve: "empty([0], dtype=uint8)"}
     without: ["reserve=*", "total=*", "*/float16/*=channels_last"]
 
-  native_layer_norm: {family: layer_norm, compare: *with_statistics, saves: [1, 2], without: ["*.out/*float16/*"]} # as for batch norm
+  native_layer_norm: {family: layer_norm, compare: *with_statistics, saves: [1, 2], without: ["*.out/*float16/*"], results: [output, mean, rstd]} # as for batch norm
   # Backends want the statistics of 16-bit inputs in different dtypes; native_layer_norm's gradients cover those.
   native_layer_norm_backward:
+    results: [grad_input, grad_weight, grad_bias]
     family: layer_norm
     dtypes: [float32, float64]
     differentiable: false
@@ -173,9 +179,10 @@ ops:
     length: "most(product(normalized_shape), product(shape(mean)))"
   rms_norm: {family: layer_norm, options: {plain: ~, default_eps: {eps: None}}}
   # In torch 2.8 this name is an op of MPS alone, with other arguments.
-  _fused_rms_norm: {family: layer_norm, only_torch: ">=2.9", options: {plain: ~}, errors: {shape: ~, weight: ~}, compare: ["out[0]"], without: ["total=*"]}
+  _fused_rms_norm: {family: layer_norm, only_torch: ">=2.9", options: {plain: ~}, errors: {shape: ~, weight: ~}, compare: ["out[0]"], without: ["total=*"], results: [output, rstd]}
 
   native_group_norm:
+    results: [output, mean, rstd]
     family: group_norm
     compare: *with_statistics
     saves: [1, 2]
@@ -183,6 +190,7 @@ ops:
     length: "C * HxW // group"
     without: ["backward,weight=None"] # torch 2.11's CPU raises for the gradient of a bias that has no weight
   native_group_norm_backward:
+    results: [grad_input, grad_weight, grad_bias]
     family: group_norm
     dtypes: [float32, float64]
     differentiable: false
@@ -195,8 +203,9 @@ ops:
     length: "most(N, C // group) * HxW"
     without: ["parameters_only,*=channels_last"] # torch 2.11's CPU crashes when the input takes no gradient
 
-  _weight_norm_interface: {family: weight_norm, args: {v: divisors(sizes), g: values(gains)}, compare: ["out[0]", "type_as(out[1], out[0])"], saves: [1]}
+  _weight_norm_interface: {family: weight_norm, args: {v: divisors(sizes), g: values(gains)}, compare: ["out[0]", "type_as(out[1], out[0])"], saves: [1], results: [weight, norm]}
   _weight_norm_interface_backward:
+    results: [grad_v, grad_g]
     family: weight_norm
     differentiable: false
     args: {grad_w: values(sizes), saved_v: "divisors(sizes, -4, 4)", saved_g: values(gains), saved_norms: "_weight_norm_interface(saved_v, saved_g, dim)[1]"}

@@ -68,6 +68,7 @@ ops:
 
   # Any index of the largest value is right. The gradient follows the index, so it needs no ties.
   max_pool2d_with_indices: &maximum
+    results: [output, indices]
     family: pool_2d
     dtypes: [real, -bool]
     oracle: exact
@@ -98,6 +99,7 @@ ops:
     let: {pooled: "max_pool3d_with_indices(self, kernel_size, stride, padding, dilation, ceil_mode)"}
 
   adaptive_max_pool2d: &adaptive_maximum
+    results: [output, indices]
     family: pool_2d
     oracle: exact
     args: {self: distinct(image), output_size: fewer}
@@ -123,6 +125,7 @@ ops:
   # A window starts at a product that is rounded down. Samples that are odd eighths, and few windows
   # along each axis, keep that product exact in float32 at any size.
   fractional_max_pool2d: &fractional
+    results: [output, indices]
     family: pool_2d
     dims: &fractional_2d {n: 2, c: [3, 1], h: [8, 6], w: [9, 6]}
     oracle: exact

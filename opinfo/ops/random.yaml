@@ -186,6 +186,7 @@ ops:
     without: ["total=4194304", "*=far", "*=denormal", "*=inf"]
 
   native_dropout:
+    results: [output, mask]
     family: sampler
     let: {scale: "pick(train == False, 1, pick(p == 1, 0, 1 / (1 - p)))"}
     args: {input: [...], p: 0.25, train: true}

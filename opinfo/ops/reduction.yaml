@@ -89,8 +89,8 @@ ops:
   var: {family: spread, overloads: [correction, dim]}
   std.correction: {family: spread, without: ["*=denormal"]}
   # A running mean of infinities is NaN, and a sum divided at the end is not.
-  var_mean.correction: {family: spread, spreads: true, without: ["*=inf"]}
-  std_mean.correction: {family: spread, spreads: true, without: ["*=inf", "*=denormal"]}
+  var_mean.correction: {family: spread, spreads: true, without: ["*=inf"], results: [var, mean]}
+  std_mean.correction: {family: spread, spreads: true, without: ["*=inf", "*=denormal"], results: [std, mean]}
   # A complex logarithm is open by whole turns, which its exponential does not show.
   logsumexp:
     family: along_dims
@@ -111,7 +111,7 @@ ops:
   amax: {family: selection_along_dims}
   amin: {family: selection_along_dims}
   aminmax: {family: selection_along_dim, options: {dim: [None]}, differentiable: false}
-  _aminmax: {family: selection_along_dim, overloads: [dim, default], differentiable: false}
+  _aminmax: {family: selection_along_dim, overloads: [dim, default], differentiable: false, results: [min, max]}
   max.dim: {family: selection_along_dim}
   min.dim: {family: selection_along_dim}
   argmax: {family: selection_along_dim, dtypes: [real, -bool], options: {dim: [None]}, differentiable: false}

@@ -189,13 +189,14 @@ ops:
   grid_sampler_2d: {family: sampling_2d, length: 16}
   grid_sampler_3d: {family: sampling_3d, length: 8}
   grid_sampler_2d_backward: &sampling_gradient
+    results: [grad_input, grad_grid]
     family: sampling_2d
     differentiable: false
     compare: ["pick(output_mask[0], out[0], None)", "out[1]"]
     length: "product(shape(grad_output)) // most(1, shape(grad_output)[0])"
     # A weight of zero or a point outside may be passed over, and a float16 partial sum may overflow.
     without: ["*=nan", "*=spreading_*", "*/float16/*=far"]
-  grid_sampler_3d_backward: {<<: *sampling_gradient, family: sampling_3d}
+  grid_sampler_3d_backward: {<<: *sampling_gradient, family: sampling_3d, results: [grad_input, grad_grid]}
 
   pixel_shuffle:
     family: shuffling

@@ -68,11 +68,11 @@ ops:
       - "pick(rank, diff(sort(out[1], dim)[0], 1, dim) > 0, True)"
     without: ["backward,sorted=false"]
 
-  _unique: {family: uniqueness, compare: ["out[0]", "pick(return_inverse, out[1], None)"]}
-  _unique2: {family: uniqueness}
-  unique_consecutive: {family: uniqueness, args: {self: "cast(indices([...], 3))"}, options: {dim: [0]}}
-  unique_dim: {family: unique_rows}
-  unique_dim_consecutive: {family: unique_rows}
+  _unique: {family: uniqueness, compare: ["out[0]", "pick(return_inverse, out[1], None)"], results: [values, inverse]}
+  _unique2: {family: uniqueness, results: [values, inverse, counts]}
+  unique_consecutive: {family: uniqueness, args: {self: "cast(indices([...], 3))"}, options: {dim: [0]}, results: [values, inverse, counts]}
+  unique_dim: {family: unique_rows, results: [values, inverse, counts]}
+  unique_dim_consecutive: {family: unique_rows, results: [values, inverse, counts]}
   isin.Tensor_Tensor:
     family: search
     args: {elements: "cast(indices([...], 40))", test_elements: "cast(indices([k], 40))"}

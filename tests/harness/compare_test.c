@@ -160,3 +160,38 @@ TEST(wrong_values_are_counted_and_located_in_every_block) {
   ck_assert(mismatch.first == 255 && mismatch.worst == 512 && mismatch.last == COUNT - 1);
   ck_assert_double_eq(mismatch.measured.rtol, 8);
 }
+
+TEST(a_mismatch_has_a_symptom_a_pattern_and_the_precision_that_would_pass) {
+  static const double RIGHT[8] = {0.1, 0.7, -1.3, 2.1, 0.3, -0.9, 1.7, 1.1};
+  static const struct {
+    double got[8];
+    dg_symptom symptom;
+    dg_pattern pattern;
+    dg_dtype precision;
+  } rows[] = {
+      {{0.1F, 0.7F, -1.3F, 2.1F, 0.3F, -0.9F, 1.7F, 1.1F},
+       DG_WRONG_VALUES,
+       DG_NO_PATTERN,
+       DG_FLOAT32},
+      {{-0.1, -0.7, 1.3, -2.1, -0.3, 0.9, -1.7, -1.1},
+       DG_WRONG_VALUES,
+       DG_ALL_NEGATED,
+       DG_NO_DTYPE},
+      {{0.1, 0.7, -1.3, 2.1, 0.3, -0.9, 1.7, NAN}, DG_NAN, DG_ONLY_LAST, DG_NO_DTYPE},
+      {{0.1, 0.7, 5, 5, 0.3, -0.9, 5, 5}, DG_WRONG_VALUES, DG_ONLY_TAIL, DG_NO_DTYPE},
+      {{0, 0.7, -1.3, 2.1, 0.3, 0, 1.7, 1.1}, DG_WRONG_VALUES, DG_LEFT_ZERO, DG_NO_DTYPE},
+      {{0.3, -0.9, 1.7, 1.1, 0.1, 0.7, -1.3, 2.1}, DG_WRONG_VALUES, DG_MISPLACED, DG_NO_DTYPE},
+  };
+  for (size_t i = 0; i < DG_COUNT(rows); i++) {
+    dg_array got = {.dtype = DG_FLOAT64, .rank = 2, .sizes = {2, 4}, .strides = {4, 1}}, wide = got;
+    got.data = (void *)rows[i].got;
+    wide.data = (void *)RIGHT;
+    const dg_expectation expectation = {.wide = &wide};
+    dg_mismatch mismatch;
+    ck_assert_int_eq(dg_compare(&got, &expectation, &mismatch), DG_DIFFERS);
+    const dg_extent extent = dg_mismatch_extent(&mismatch, &got, &expectation);
+    ck_assert_msg(mismatch.symptom == rows[i].symptom && extent.pattern == rows[i].pattern &&
+                      extent.precision == rows[i].precision,
+                  "row %zu", i);
+  }
+}

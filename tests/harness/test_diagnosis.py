@@ -47,7 +47,9 @@ IN_PLACE = "ceil_/float32/d1=579"
 def details(run_program, read_results, tmp_path_factory):
     """The lines of each case's detail."""
     out = tmp_path_factory.mktemp("out")
-    cases = [word for case in [*TRIGGERS, DECODING, IN_PLACE] for word in ("--case", f"core/{case}")]
+    cases = [
+        word for case in [*TRIGGERS, DECODING, IN_PLACE] for word in ("--case", f"core/{case}")
+    ]
     words = ["run", "--device", "sim", "--jobs", 1, "--out", out, *cases]
     run_program("devgauge", *words, env={"SIM_FAULTS": ",".join(FAULTS)}, expect=1)
     return {
@@ -85,7 +87,7 @@ def test_a_slow_device_narrows_each_cause_once_though_workers_are_replaced(run_d
     other, crash = "core/sinh/float64/dense", "core/sinh/bfloat16/dense"
     faults = "strided_input:sinh,single_precision:sinh,segfault:sinh:bfloat16"
     cases = [f"--case={case}" for case in (*strided, other, crash)]
-    env = {"SIM_FAULTS": faults, "SIM_COMPILE_MS": 300}
+    env = {"SIM_FAULTS": faults, "SIM_COMPILE_MS": 600}
     run = run_device("sim", "--jobs", 1, *cases, env=env, expect=1)
     assert run.statuses == dict.fromkeys([*strided, other], "fail") | {crash: "crash"}
     evidence = {case: run.records[case]["evidence"] for case in (*strided, other)}

@@ -27,6 +27,7 @@ FAULTS = [
     "strided_input:mul.Tensor",
     "wrong_value:sinh,wrong_value:tanh_backward,wrong_value:expm1",
     "raise:sgn,missing_dtype:rsqrt,wrong_value:elu,wrong_value:_softmax,wrong_value:download:bfloat16",
+    "wrong_value:native_layer_norm",
     *(f"random_unseeded:{op}" for op in ("uniform", "normal", "exponential", "native_dropout")),
 ]
 REASONS = {
@@ -45,6 +46,14 @@ RAISES = "core/abs/float32/backward"
 SOUND = "core/tan/float32/dense"
 MISSING = "core/asinh/float32/backward"
 ATTENTION = "models/qwen3/scaled_dot_product_attention/float16/2x8x2x128-*"
+RENAMED = "core/native_layer_norm/float32/dense"
+LAYER = f"""
+devices:
+  sim:
+    import: [kernels]
+    rules:
+      - {{match: {RENAMED}, expect: xfail, error: compared value 0 is wrong, reason: known}}
+"""
 BLAMED = {
     RAISES: ("inner_op", "sgn"),
     MISSING: ("inner_op", "rsqrt"),
@@ -63,8 +72,8 @@ BLAMED = {
 def records(run_program, read_results, tmp_path_factory):
     folder = tmp_path_factory.mktemp("inner")
     (folder / "kernels.py").write_text(KERNELS)
-    (folder / "layer.yaml").write_text("devices: {sim: {import: [kernels]}}")
-    cases = [*(f"core/{case}" for case in REASONS), *BLAMED, ATTENTION, SOUND]
+    (folder / "layer.yaml").write_text(LAYER)
+    cases = [*(f"core/{case}" for case in REASONS), *BLAMED, ATTENTION, SOUND, RENAMED]
     words = ["run", "--device", "sim", "--registry", folder / "layer.yaml", "--jobs", 1]
     words += ["--suite", "core,modules,models", "--out", folder / "out"]
     env = {"PYTHONPATH": folder, "SIM_FAULTS": ",".join(FAULTS)}
@@ -74,7 +83,7 @@ def records(run_program, read_results, tmp_path_factory):
 
 def test_no_case_passes_for_being_blameless(records):
     others = {case: each["status"] for case, each in records.items() if each["status"] != "fail"}
-    assert others == {SOUND: "pass", MISSING: "missing"}
+    assert others == {SOUND: "pass", MISSING: "missing", RENAMED: "xfail"}
 
 
 def test_the_reason_names_the_op_at_fault(records):
@@ -87,6 +96,11 @@ def test_the_reason_names_the_op_at_fault(records):
 def test_the_evidence_names_what_is_at_fault(records, case):
     evidence = records[case]["evidence"]
     assert (evidence.get("blame"), evidence.get("culprit")) == BLAMED[case]
+
+
+def test_a_rule_that_quotes_a_former_wording_matches_and_its_case_has_evidence(records):
+    assert records[RENAMED]["detail"].startswith("fail: output is wrong: 1 of")
+    assert records[RENAMED]["evidence"]["pattern"] == "last"
 
 
 def test_a_model_s_call_is_blamed_on_the_kernel_inside_it(records):
