@@ -1,7 +1,10 @@
 /* jansson decides what a line means. The plain lines that dg_record_format writes, which are nearly
  * all of a run, take a quick path that gives the same record. */
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/locale/c_locale.h"
 #include "reports/json.h"
 #include "reports/record_line.h"
 
@@ -20,11 +23,17 @@ static const char *take_string(cursor *at) {
   if (TAKE(at, "null")) return NULL;
   if (!TAKE(at, "\"")) return *at = NULL;
   char *start = *at;
-  char *end = start;
-  while (*end >= ' ' && *end <= '~' && *end != '"' && *end != '\\') end++;
-  if (*end != '"') return *at = NULL;
-  *end = '\0';
-  *at = end + 1;
+  char *from = start, *to = start;
+  for (; *from >= ' ' && *from <= '~' && *from != '"'; from++) {
+    bool escaped = *from == '\\';
+    from += escaped;
+    if (escaped && *from != 'n' && *from != '"' && *from != '\\') return *at = NULL;
+    *to++ = *from;
+    if (escaped && *from == 'n') to[-1] = '\n';
+  }
+  if (*from != '"') return *at = NULL;
+  *to = '\0';
+  *at = from + 1;
   return start;
 }
 
@@ -39,6 +48,48 @@ static uint32_t take_digits(cursor *at, int exactly) {
   bool sound = exactly ? count == exactly : count == 1 || (count > 1 && **at != '0');
   *at = sound ? *at + count : NULL;
   return value;
+}
+
+static void skip_digits(cursor *at) {
+  size_t count = *at ? strspn(*at, "0123456789") : 0;
+  *at = count ? *at + count : NULL;
+}
+
+/* Takes a JSON number that has no sign. */
+static double take_real(cursor *at) {
+  const char *start = *at;
+  take_digits(at, 0);
+  if (TAKE(at, ".")) skip_digits(at);
+  if (TAKE(at, "e-") || TAKE(at, "e")) skip_digits(at);
+  double value = *at ? strtod_l(start, NULL, dg_c_locale()) : 0;
+  if (!isfinite(value)) *at = NULL;
+  return value;
+}
+
+/* Takes a member's key, and the comma before it unless it is the first of its object. */
+static bool take_key(cursor *at, const char *key) {
+  if (!*at) return false;
+  cursor next = *at;
+  bool found = (next[-1] == '{' || TAKE(&next, ",")) && TAKE(&next, "\"") &&
+               take(&next, key, strlen(key)) && TAKE(&next, "\":");
+  if (found) *at = next;
+  return found;
+}
+
+static bool take_evidence(cursor *at, dg_failure_evidence *evidence) {
+  dg_extent *extent = &evidence->extent;
+  if (take_key(at, "symptom")) evidence->symptom = dg_symptom_named(take_string(at));
+  if (take_key(at, "blame")) evidence->blame = dg_blame_named(take_string(at));
+  for (int i = 0; i < DG_EVIDENCE_TEXTS; i++) {
+    if (take_key(at, dg_evidence_keys[i])) evidence->texts[i] = take_string(at);
+  }
+  if (take_key(at, "wrong")) extent->wrong = take_digits(at, 0);
+  if (take_key(at, "total")) extent->total = take_digits(at, 0);
+  if (take_key(at, "error")) extent->error = take_real(at);
+  if (take_key(at, "pattern")) extent->pattern = dg_pattern_named(take_string(at));
+  const char *precision = take_key(at, "precision") ? take_string(at) : NULL;
+  if (precision) extent->precision = dg_dtype_parse(precision);
+  return TAKE(at, "}");
 }
 
 /* The names that the two paths leave for dg_record_parse to look up. */
@@ -73,10 +124,12 @@ static bool parse_plain(cursor at, size_t length, dg_record *record, names *foun
   } else if (TAKE(&at, ",\"needed\":[\"precision\"]")) {
     record->needed = DG_NEEDED_PRECISION;
   }
-  if (TAKE(&at, ",\"evidence\":{\"culprit\":")) {
-    record->evidence.texts[DG_CULPRIT] = take_string(&at);
+  if (TAKE(&at, ",\"measured\":{\"rtol\":")) {
+    record->measured.rtol = take_real(&at);
+    if (TAKE(&at, ",\"atol\":")) record->measured.atol = take_real(&at);
     if (!TAKE(&at, "}")) return false;
   }
+  if (TAKE(&at, ",\"evidence\":{") && !take_evidence(&at, &record->evidence)) return false;
   return TAKE(&at, "}") && at == end;
 }
 

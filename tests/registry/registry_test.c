@@ -86,6 +86,8 @@ static const char *const refused[][2] = {
     {ACME("workers_per_device: 1.5"), "a whole number"},
     {ACME("timeout: 0"), "a number from"},
     {ACME("gate: {min_pass: 101}"), "from 0 to 100"},
+    {ACME("gate: {levels: {inferense: {min_score: 1}}}"), "did you mean 'inference'"},
+    {ACME("gate: {suites: {core: {min_ops: 1}}}"), "unknown key 'min_ops'"},
     {ACME("dynamo_backends: [a, a]"), "listed twice"},
     {ACME("precision: {narrowed: {float32: float64}}"), "not a narrower form"},
     {RULE("match: x, expect: skip"), "needs a 'reason'"},

@@ -85,6 +85,46 @@ TEST(any_record_is_one_line_of_json_that_reads_back) {
   dg_arena_free(&arena);
 }
 
+/* Empty if the line is refused. */
+static const char *written_again(const char *line, dg_arena *arena) {
+  dg_record record;
+  dg_error error;
+  dg_text text = {0};
+  if (dg_record_parse(line, strlen(line), (dg_location){0}, arena, &record, &error) == DG_OK)
+    dg_record_format(&record, &text);
+  const char *again = dg_arena_strdup(arena, dg_text_string(&text));
+  dg_text_free(&text);
+  return again;
+}
+
+TEST(a_failure_reads_alike_on_the_quick_path_and_through_jansson) {
+  const dg_record failure = {.id = "a",
+                             .suite = "core",
+                             .status = DG_FAILED,
+                             .detail = "x\n\"y\\",
+                             .measured = {1.5e-5, 20},
+                             .evidence = {.symptom = DG_NAN,
+                                          .blame = DG_BLAME_CAST,
+                                          .extent = {3, 35, 4.2e-8, DG_FLOAT32, DG_ONLY_TAIL},
+                                          .texts = {"b", "c", "d", "e"}}};
+  static const char bytes[] = "019.e-+,:{}\"\\nt";
+  dg_arena arena = {0};
+  dg_text line = {0};
+  dg_record_format(&failure, &line);
+  ck_assert_str_eq(written_again(line.data, &arena), line.data);
+  for (size_t at = 0; at + 1 < line.length; at++) {
+    for (const char *byte = bytes; *byte; byte++) {
+      /* A leading space keeps a line off the quick path. */
+      char *spaced = dg_arena_printf(&arena, " %s", line.data);
+      spaced[at + 1] = *byte;
+      if (!dg_equal(written_again(spaced + 1, &arena), written_again(spaced, &arena)))
+        ck_abort_msg("read in two ways: %s", spaced);
+    }
+  }
+  dg_text_free(&line);
+  dg_arena_free(&arena);
+}
+
 TEST(evidence_reads_back) {
   const dg_failure_evidence all[] = {
       {.texts[DG_CULPRIT] = "_neg_view_copy"},

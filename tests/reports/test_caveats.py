@@ -118,9 +118,12 @@ def test_a_devices_badge_follows_its_latest_run_of_any_selection(devgauge, tmp_p
 
 
 def test_a_runs_summary_shows_them_and_the_minimums_that_it_left(devgauge, write_file):
-    layer = write_file("acme.yaml", "devices: {acme: {extends: cpu, gate: {min_coverage: 95}}}")
+    gate = "{min_coverage: 95, levels: {bringup: {min_ops: 50}}}"
+    layer = write_file("acme.yaml", f"devices: {{acme: {{extends: cpu, gate: {gate}}}}}")
     words = ("--device", "acme", "--registry", layer, "--case", "core/exp/float32/dense")
-    summary = devgauge("run", *words, "--jobs", 1).stdout
+    summary = devgauge("run", *words, "--jobs", 1, "--out", "out").stdout
+    assert "ops: all selected cases pass in 1 of 1" in summary
+    assert "minimums for the level bringup were not applied" in devgauge("gate", "out").stdout
     assert "note: the device type is cpu" in summary
     assert "note: only a selection was run" in summary
     assert "the profile's gate were not applied" in summary
