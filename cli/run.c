@@ -1,4 +1,5 @@
 /* `devgauge run`: runs the selection on a device, and says how it went. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 #include "reports/summary.h"
 
 static const double LONGEST_TIMEOUT = 7 * 24 * 3600, LONGEST_BUDGET = 365 * 24 * 3600;
+static const double CLOSING_SECONDS_A_CASE = 6e-6, BUSIEST = 4;
 
 typedef struct session {
   const dg_arguments *arguments;
@@ -153,7 +155,15 @@ static dg_status conclude(const session *self, dg_status status, dg_error *error
   return status;
 }
 
+/* Recording, counting and writing out the cases that are left takes less than planning them did,
+ * on a busy machine too. The bounds allow for planning that had to fill the cache. */
+static double closing_seconds(const dg_plan *plan, double planning_seconds) {
+  double least = CLOSING_SECONDS_A_CASE * (double)plan->count;
+  return fmin(fmax(planning_seconds, least), BUSIEST * least);
+}
+
 static dg_status run_session(session *self, dg_error *error) {
+  double began = dg_now();
   dg_supervision *supervision = &self->supervision;
   DG_TRY(read_options(self, error));
   DG_TRY(dg_options_plan(self->arguments, &self->context, &self->plan, error));
@@ -172,6 +182,7 @@ static dg_status run_session(session *self, dg_error *error) {
   supervision->order = dg_argument(self->arguments, "--in-order")
                            ? dg_order_as_given(&self->plan, self->context.selection.cases, arena)
                            : dg_order_by_importance(&self->plan, arena);
+  if (pool->budget_ends > 0) pool->budget_ends -= closing_seconds(&self->plan, dg_now() - began);
   supervision->hooks = &dg_planned_cases;
   pool->interrupted = &interrupted;
   supervision->show_progress = dg_display_progress;

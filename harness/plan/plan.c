@@ -79,6 +79,11 @@ static dg_placement placement_of(const dg_case *test, const dg_disposition *disp
   return test->risky || disposition->dangerous || fills_device ? DG_ALONE_ON_DEVICE : DG_ONE_DEVICE;
 }
 
+static uint32_t shape_of(const dg_case *test) {
+  if (!test->shape) return 0;
+  return (uint32_t)dg_hash(test->shape + test->dtype, test->id, dg_id_parse(test->id).name_end);
+}
+
 /* The cases are not in the arena, where each growth would leave a copy behind. */
 static void append(planner *self, const dg_planned *test) {
   dg_plan *plan = self->plan;
@@ -119,6 +124,7 @@ static dg_status add_case(void *user, const dg_case *test, dg_error *error) {
                        .backend = keep_backend(self, test->backend),
                        .disposition = intern_disposition(self, &disposition, previous.disposition),
                        .cost = test->cost ? test->cost : DEFAULT_COST,
+                       .shape = shape_of(test),
                        .signature = (uint32_t)test->signature,
                        .dtype = (uint8_t)test->dtype,
                        .source = self->walk.source,

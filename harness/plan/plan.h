@@ -19,12 +19,13 @@ typedef struct dg_planned {
   const char *id, *suite, *op;
   const dg_backend *backend; /* NULL when it has none */
   const dg_disposition *disposition;
-  uint32_t cost;      /* never 0 */
-  uint32_t signature; /* part of dg_case's */
-  uint8_t dtype;      /* a dg_dtype */
-  uint8_t source;     /* an index into dg_sources */
-  bool joined;        /* of one group with the case before it */
-  uint8_t placement;  /* a dg_placement */
+  uint32_t cost; /* never 0 */
+  /* Hashes of the form, dtype and shapes, and of those with the strides; 0 when unknown. */
+  uint32_t shape, signature;
+  uint8_t dtype;     /* a dg_dtype */
+  uint8_t source;    /* an index into dg_sources */
+  bool joined;       /* of one group with the case before it */
+  uint8_t placement; /* a dg_placement */
 } dg_planned;
 
 /* Zero-initialise to use. */

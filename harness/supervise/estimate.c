@@ -8,18 +8,22 @@ static int size_class(uint32_t cost) {
   return size;
 }
 
+static bool is_new(dg_ids *seen, uint32_t hash) { return !hash || dg_ids_put(seen, hash, 0) < 0; }
+
 void dg_estimate_open(dg_estimate *estimate, const dg_plan *plan, const uint32_t *cases,
                       size_t count, dg_arena *arena) {
-  dg_ids signatures = {0};
+  dg_ids shapes = {0}, signatures = {0};
   estimate->class_of = DG_NEW(arena, uint8_t, plan->count);
   for (size_t i = 0; i < count; i++) {
     const dg_planned *test = &plan->cases[cases[i]];
-    bool repeats = test->signature && dg_ids_put(&signatures, test->signature, 0) >= 0;
-    int number = (2 * test->source + repeats) * DG_SIZE_CLASSES + size_class(test->cost);
+    int novelty = is_new(&signatures, test->signature) ? DG_NEW_SIGNATURE : DG_REPEAT;
+    if (test->shape && is_new(&shapes, test->shape)) novelty = DG_NEW_SHAPE;
+    int number = (DG_NOVELTIES * test->source + novelty) * DG_SIZE_CLASSES + size_class(test->cost);
     estimate->class_of[cases[i]] = (uint8_t)number;
     estimate->classes[number].left++;
     estimate->classes[number].cost += 1e-6 * test->cost;
   }
+  dg_ids_free(&shapes);
   dg_ids_free(&signatures);
 }
 

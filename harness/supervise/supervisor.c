@@ -12,8 +12,6 @@ enum { MOST_DEATHS = 2 };
 static const double CAREFUL_SECONDS = 1.5;
 /* Reruns may take this long, or this share of the run if that is more. */
 static const double RERUN_SECONDS = 8, RERUN_SHARE = 0.1;
-/* For each case: to record it as not_run, count it, and write its line of junit.xml. */
-static const double CLOSING_SECONDS = 8e-6;
 
 typedef struct supervisor {
   const dg_supervision *supervision;
@@ -252,7 +250,6 @@ dg_status dg_supervise(const dg_supervision *supervision, dg_run *run, dg_error 
   dg_pool *pool = self->pool = supervision->pool;
   pool->plan = supervision->plan;
   pool->state_folder = dg_arena_printf(&arena, "%s/" DG_STATE_FOLDER, supervision->folder);
-  if (pool->budget_ends > 0) pool->budget_ends -= CLOSING_SECONDS * (double)pool->plan->count;
   pool->greeted = greeted;
   pool->checkpoint = checkpoint;
   pool->user = self;
