@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "bridge/reach.h"
+#include "bridge/views.h"
 
 namespace dg {
 namespace {
@@ -158,6 +159,14 @@ dg_call call_any(dg_scope *scope, const char *op, const dg_value *arguments,
                  const char *const *names, int count, dg_value *results, dg_error *error) {
   return guarded(error, [&] {
     static auto *const any = new Directory(true);
+    const View view = names == nullptr ? view_named(op) : nullptr;
+    at::Tensor viewed =
+        view != nullptr ? view({arguments, static_cast<size_t>(count)}) : at::Tensor();
+    if (viewed.defined()) {
+      *results = scope->new_list(1);
+      results->items[0] = from_torch(*scope, std::move(viewed), c10::TypeKind::TensorType);
+      return;
+    }
     *results = invoke(*scope, any->find(op), {arguments, names, static_cast<size_t>(count)});
   });
 }
