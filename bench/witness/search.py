@@ -134,7 +134,7 @@ def find(kind: Kind, corpus: dict[str, list[Call]], rng: random.Random) -> Fault
         if (calls := [call for call in corpus.get(op, []) if kind.fits(call)])
         and (not backward_only or any("_backward" in call.op.name() for call in calls))
     }
-    for _ in range(MOST_DRAWS):
+    for _ in range(MOST_DRAWS if fitting else 0):
         op = rng.choice(sorted(fitting))
         calls = rng.sample(fitting[op], len(fitting[op]))
         fault = _draw(kind, op, calls, rng)
