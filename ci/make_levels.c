@@ -53,39 +53,34 @@ static const char *const FIRST_OPS[] = {
     "_softmax",   "mean.dim",   "embedding",  "sum.dim_IntList"};
 static const char *const TRANSFERS[] = {"upload_dense", "download_dense"};
 
-/* Each level refuses these ids, and those of the levels after it. */
-static const char *const *const REFUSED[] = {
-    [DG_BRINGUP] =
-        (const char *const[]){"*=65603*", "*=4163*", "*=far", "*=huge", "*=large", "*=tiny",
-                              "*=zeros", "*/to_*", "*rank=5*", "*rank=6*", NULL},
-    [DG_INFERENCE] = (const char *const[]){"*total=*", NULL},
-    [DG_TRAINING] =
-        (const char *const[]){
-            /* Kernels that no model reaches. */
-            "*/3d*", "*/transposed_3d*", "*/integer*",
-            /* Functional forms that only a compiler calls. */
-            "core/copy/*", "core/fill.*",
-            /* The CPU raises, and a level asks for answers. */
-            "core/*argm??*=0", "core/*aminmax*=0", "core/max*=0", "core/min*=0",
-            "core/split_with_sizes/*dims=*,outer*",
-            /* The CPU's own kernel is wrong or refuses, so not every sound device could pass. */
-            "core/*softmax*.out/*out=transposed*", "core/*softmax*.out/*out=sliced*",
-            "core/*softmax*.out/*out=padded*", "core/*softmax*.out/*out=channels_last*",
-            "core/*softmax*.out/*out=permuted*", "core/gelu.out/float32/*out=transposed*",
-            "core/gelu*=inf", "core/binary_cross_entropy.out/*", "core/native_batch_norm.out/*",
-            "core/native_layer_norm_backward/*=channels_last*",
-            "core/native_layer_norm_backward/*mean=*", "core/native_layer_norm_backward/*rstd=*",
-            "core/native_group_norm/*=65603*=channels_last*", "core/_weight_norm*=channels_last*",
-            "core/_ctc_loss*joined*targets=*",
-            /* A sound kernel may overflow on the way, or lose a long or cancelling sum in 16 bits.
-             */
-            "core/*norm*=huge", "core/gelu*=large", "core/hardswish*=large", "core/*addc*=large",
-            "*/float16/*backward,*=65603*", "core/reciprocal/float16/*backward*",
-            "core/rsqrt/float16/*backward*", "core/*embedding*float16/*=65603*",
-            "core/*embedding*float16/*=4163*", "core/index*float16/*indices=expanded*",
-            "core/*softmax*=65603*incoming=constant*", "core/*norm*float16/*incoming=constant*",
-            NULL},
-};
+#define STRIDED_OUT(form) \
+  "core/" form "/*out=transposed*", "core/" form "/*out=sliced*", "core/" form "/*out=padded*", \
+      "core/" form "/*out=channels_last*", "core/" form "/*out=permuted*"
+
+/* Globs of the ids that no level holds. `standard` has each of these conditions alone. */
+static const char *const UNFAIR[] = {
+    /* Kernels, forms and dtypes that no model reaches. */
+    "*/3d*", "*/transposed_3d*", "*/integer*", "core/copy/*", "core/fill.*", "core/histc*float16/*",
+    "core/_amp_*/bfloat16/*", "core/*pool*/int64/*",
+    /* The CPU raises, and a level asks for answers. */
+    "core/*argm??*=0", "core/*aminmax*=0", "core/max*=0", "core/min*=0", "core/split_with_sizes/*dims=*,outer*",
+    /* Operands that the public function never hands to these kernels. */
+    STRIDED_OUT("*pool*"), STRIDED_OUT("nll_loss*"), "core/max_pool*.*/*=channels_last*",
+    "core/binary_cross_entropy.out/*", "core/native_batch_norm.out/*", "core/native_group_norm*=channels_last*",
+    "core/native_layer_norm_backward/*=channels_last*", "core/native_layer_norm_backward/*mean=*", "core/native_layer_norm_backward/*rstd=*",
+    "core/native_batch_norm_backward/*=channels_last*running_*=*", "core/_weight_norm*=channels_last*",
+    /* The CPU's own kernel is wrong. */
+    STRIDED_OUT("*softmax*"), "core/gelu.out/float32/*out=transposed*", "core/gelu*=inf", "core/_ctc_loss*joined*targets=*",
+    /* PyTorch's own GPU kernels fault, so the case would run only with --dangerous. */
+    "core/scaled_dot*=offset*", "core/scaled_dot*=padded*", "core/scaled_dot*=1,*", "core/scaled_dot*decoding,*=transposed*",
+    "core/scaled_dot*decoding,*=channels_last*", "core/embedding*n=0",
+    /* A sound kernel may overflow on the way, or lose a long or cancelling sum in 16 bits. */
+    "core/*norm*=huge", "core/gelu*=large", "core/hardswish*=large", "core/*addc*=large",
+    "*/float16/*backward,*=65603*", "core/reciprocal/float16/*backward*", "core/rsqrt/float16/*backward*", "core/*norm/float16/*backward*ord=*",
+    "core/*embedding*float16/*=65603*", "core/*embedding*float16/*=4163*",
+    "core/index*float16/*indices=expanded*",
+    "core/*softmax*=65603*incoming=constant*", "core/*norm*float16/*incoming=constant*"};
+static const char *const NOT_IN_BRINGUP[] = {"*=65603*", "*=4163*", "*rank=5*", "*rank=6*", "*=far", "*=huge", "*=large", "*=tiny", "*=zeros", "*/to_*"};
 
 typedef struct source {
   dg_combination_limits limits;
@@ -155,18 +150,22 @@ static source source_for(const dg_row *row, dg_level level, dg_arena *arena) {
   }
   if (is_among(row, FOUNDATIONS, DG_COUNT(FOUNDATIONS))) called |= all;
   if (is_among(row, FIRST_OPS, DG_COUNT(FIRST_OPS))) called |= all & FLOATS;
+  dg_dtypes others = dtypes_of(op, level);
+  /* Any op that moves, selects or combines whole numbers may be given indices or a mask. */
+  bool keeps_integers = row->oracle == DG_ORACLE_EXACT || (row->promotes && (row->in_place_dtypes & BIT(INT64)));
+  if (others && level == DG_TRAINING && keeps_integers) others |= FIRST_DTYPES;
   source one = {
-      .limits = {.dtypes = called || level == DG_TRAINING ? called | dtypes_of(op, level) : 0,
+      .limits = {.dtypes = called || level == DG_TRAINING ? called | others : 0,
                  .other_dtypes = level == DG_BRINGUP ? all : all | BIT(INT32),
                  .gradients = level == DG_TRAINING},
       .weight = (1 + log2(op ? dg_corpus_count(op->models) : 1) / 5) * (called ? 1 : 0.4),
       .bound = INFINITY,
       .op = row->schema->base};
   if (dg_equal(one.op, "_to_copy")) one.weight *= 2; /* each cast is a kernel of its own */
-  for (dg_level later = level; later <= DG_TRAINING; later++) {
-    for (const char *const *glob = REFUSED[later]; *glob; glob++)
-      DG_PUSH(arena, &one.limits.refused, *glob);
-  }
+  dg_strings *refused = &one.limits.refused;
+  for (size_t i = 0; i < DG_COUNT(UNFAIR); i++) DG_PUSH(arena, refused, UNFAIR[i]);
+  for (size_t i = 0; i < DG_COUNT(NOT_IN_BRINGUP) && level == DG_BRINGUP; i++) DG_PUSH(arena, refused, NOT_IN_BRINGUP[i]);
+  if (level != DG_TRAINING) DG_PUSH(arena, refused, "*total=*");
   return one;
 }
 

@@ -168,7 +168,7 @@ devices:
               reflection_pad1d, reflection_pad2d, reflection_pad1d_backward, upsample_nearest1d, _upsample_nearest_exact1d,
               upsample_nearest1d_backward, _upsample_nearest_exact1d_backward, upsample_nearest3d_backward,
               _upsample_nearest_exact3d_backward]
-        match: &strided_out ["core/*out=transposed", "core/*out=sliced*", "core/*out=padded", "core/*out=channels_last"]
+        match: &strided_out ["core/*out=transposed*", "core/*out=sliced*", "core/*out=padded*", "core/*out=channels_last*"]
         expect: xfail
         strict: false
         reason: The kernel fills out= without regard to its strides.
