@@ -20,8 +20,9 @@
 static const dg_dtypes FIRST_DTYPES = BIT(FLOAT32) | BIT(INT64) | BIT(BOOL);
 static const dg_dtypes FLOATS = BIT(FLOAT32) | BIT(FLOAT16) | BIT(BFLOAT16);
 
-static const size_t SIGNATURES[] = {
-    [DG_BRINGUP] = 160, [DG_INFERENCE] = 2000, [DG_TRAINING] = 7000};
+/* Each line of the list is one signature, or several with `history`. */
+static const size_t LINES[] = {
+    [DG_BRINGUP] = 160, [DG_INFERENCE] = 2000, [DG_TRAINING] = 8400};
 
 /* In every dtype of a level: what torch asks of any backend, and what moves data about. */
 static const char *const FOUNDATIONS[] = {"empty.memory_format",
@@ -72,7 +73,7 @@ static const char *const UNFAIR[] = {
     /* The CPU's own kernel is wrong. */
     STRIDED_OUT("*softmax*"), "core/gelu.out/float32/*out=transposed*", "core/gelu*=inf", "core/_ctc_loss*joined*targets=*",
     /* PyTorch's own GPU kernels fault, so the case would run only with --dangerous. */
-    "core/scaled_dot*=offset*", "core/scaled_dot*=padded*", "core/scaled_dot*=1,*", "core/scaled_dot*decoding,*=transposed*",
+    "core/scaled_dot*=offset*", "core/scaled_dot*=padded*", "core/scaled_dot*=1,*", "core/scaled_dot*history", "core/scaled_dot*decoding,*=transposed*",
     "core/scaled_dot*decoding,*=channels_last*", "core/embedding*n=0",
     /* A sound kernel may overflow on the way, or lose a long or cancelling sum in 16 bits. */
     "core/*norm*=huge", "core/gelu*=large", "core/hardswish*=large", "core/*addc*=large",
@@ -141,6 +142,12 @@ static dg_dtypes dtypes_of(const dg_op_use *use, dg_level level) {
   return (used & FIRST_DTYPES) | (used & FLOATS ? FLOATS : 0);
 }
 
+/* The training models call only some of these, but `backward` cases reach them all. */
+static bool is_gradient_of_used_op(const dg_row *row, dg_arena *arena) {
+  const char *base = row->schema->base, *end = strstr(base, "_backward");
+  return end && dg_corpus_op(dg_arena_strndup(arena, base, (size_t)(end - base)));
+}
+
 /* No dtypes when the row is not in the level. An overload that no model calls counts for little. */
 static source source_for(const dg_row *row, dg_level level, dg_arena *arena) {
   const dg_op_use *op = dg_corpus_op(row->schema->base);
@@ -153,24 +160,28 @@ static source source_for(const dg_row *row, dg_level level, dg_arena *arena) {
   dg_dtypes others = dtypes_of(op, level);
   /* Any op that moves, selects or combines whole numbers may be given indices or a mask. */
   bool keeps_integers = row->oracle == DG_ORACLE_EXACT || (row->promotes && (row->in_place_dtypes & BIT(INT64)));
-  if (others && level == DG_TRAINING && keeps_integers) others |= FIRST_DTYPES;
+  if (level == DG_TRAINING && (op || is_gradient_of_used_op(row, arena)))
+    others |= FLOATS | (keeps_integers && op ? FIRST_DTYPES : 0);
   source one = {
       .limits = {.dtypes = called || level == DG_TRAINING ? called | others : 0,
                  .other_dtypes = level == DG_BRINGUP ? all : all | BIT(INT32),
-                 .gradients = level == DG_TRAINING},
-      .weight = (1 + log2(op ? dg_corpus_count(op->models) : 1) / 5) * (called ? 1 : 0.4),
+                 .gradients = level == DG_TRAINING && !strstr(row->schema->base, "_backward")},
+      .weight = (1 + log2(op ? dg_corpus_count(op->models) : 1) / 5) * (called ? 1 : 0.7),
       .bound = INFINITY,
       .op = row->schema->base};
   if (dg_equal(one.op, "_to_copy")) one.weight *= 2; /* each cast is a kernel of its own */
   dg_strings *refused = &one.limits.refused;
   for (size_t i = 0; i < DG_COUNT(UNFAIR); i++) DG_PUSH(arena, refused, UNFAIR[i]);
   for (size_t i = 0; i < DG_COUNT(NOT_IN_BRINGUP) && level == DG_BRINGUP; i++) DG_PUSH(arena, refused, NOT_IN_BRINGUP[i]);
-  if (level != DG_TRAINING) DG_PUSH(arena, refused, "*total=*");
+  if (level != DG_TRAINING) {
+ DG_PUSH(arena, refused, "*total=*");
+ DG_PUSH(arena, refused, "*history");
+}
   return one;
 }
 
 static void fill(maker *m, dg_level level, source *sources, size_t count) {
-  while (m->lines.count < SIGNATURES[level]) {
+  while (m->lines.count < LINES[level]) {
     source *top = sources;
     double second = 0;
     for (source *one = sources + 1; one < sources + count; one++) {

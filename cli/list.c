@@ -43,7 +43,8 @@ static dg_status add_cost(void *user, const dg_case *test, dg_error *error) {
   if (!dg_disposition_runs(&disposition)) return DG_OK;
   total->to_run++;
   if (test->shape) dg_ids_put(&total->shapes, test->shape, 0);
-  if (test->signature) dg_ids_put(&total->signatures, test->signature, 0);
+  for (int i = 0; test->signature && i <= test->later_signatures; i++)
+    dg_ids_put(&total->signatures, test->signature + i, 0);
   return DG_OK;
 }
 

@@ -153,6 +153,7 @@ static bool describe(const dg_scenario *scenario, dg_listed_scenario *item) {
   }
   if (scenario->out_dtype) item->other_dtypes |= DG_DTYPE_BIT(scenario->out_dtype);
   item->backward = spec.backward;
+  item->history = scenario->history;
   item->risky = is_risky(scenario);
   item->needs = spec.gigantic ? "large_memory" : scenario->strides ? "strides" : NULL;
   if (scenario->stream) item->needs = "streams";

@@ -9,7 +9,7 @@ typedef struct dg_listed_scenario {
   const char *text;
   dg_dtypes dtypes[DG_FORM_COUNT];
   dg_dtypes other_dtypes;
-  bool backward;
+  bool backward, history;
   bool risky;        /* as in dg_case */
   const char *needs; /* a capability beyond the row's, or NULL */
   int64_t elements;

@@ -94,6 +94,7 @@ static dg_case describe(const dg_row *row, const dg_listed_scenario *item, dg_fo
       .group = identity ^ item->spec,
       .shape = item->shape,
       .signature = dg_hash(identity ^ item->signature, name, strlen(name)),
+      .later_signatures = item->history ? DG_HISTORY_STEPS - 2 : 0, /* one changes only values */
       .cost = dg_op_case_cost((int64_t)((double)item->elements * fmax(row->slowness, 1))),
   };
   test.needs.capacity = test.needs.count; /* so that a push copies the row's list */

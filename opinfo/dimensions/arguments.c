@@ -78,8 +78,7 @@ void dg_add_optional_calls(const subject *s) {
   }
 }
 
-/* Such an option gives `history` another number to move, or one for an optional parameter. */
-static bool sets_real_number(const dg_schema *schema, const dg_choice *option) {
+bool dg_sets_real_number(const dg_schema *schema, const dg_choice *option) {
   if (option->bindings.count == 0) return false;
   const dg_expr *expr = option->bindings.items[0].expr;
   int index = dg_parameter_index(schema, option->bindings.items[0].name);
@@ -121,7 +120,7 @@ void dg_add_options(const subject *s) {
     if (s->count > 1 && has_images(s->rank))
       ADD(s, s->few, DG_OWN_FORM, "%s,%s=transposed", name, s->operands[0].name);
     if (s->row->oracle < DG_ORACLE_RANDOM &&
-        sets_real_number(s->row->schema, &s->row->options.items[i]))
+        dg_sets_real_number(s->row->schema, &s->row->options.items[i]))
       ADD(s, s->few | BIT(FLOAT64), DG_OWN_FORM, "%s,history", name);
     if (s->count == 0) continue;
     if (s->data_count && s->row->oracle < DG_ORACLE_RANDOM && !s->row->spreads) {

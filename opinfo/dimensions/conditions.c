@@ -20,9 +20,9 @@ static void add(offer *o, const char *word, const char *name, double weight, int
 static size_kind size_of(const draft *d) { return (size_kind)d->chosen[SIZE_FACTOR].value; }
 
 /* Layouts would add nothing to an empty call, much time to a huge one, and would not show behind an
- * option that masks. */
+ * option that masks. `history` has its own. */
 static bool stays_plain(const draft *d) {
-  return size_of(d) >= EMPTY_SIZE || d->chosen[OPTION_FACTOR].value;
+  return size_of(d) >= EMPTY_SIZE || d->chosen[OPTION_FACTOR].value || d->chosen[EXTRA_FACTOR].value;
 }
 
 /* A form that torch generates is no kernel, and no program calls it. */
@@ -47,7 +47,7 @@ static void dtypes(offer *o) {
     for (int dtype = DG_DTYPE_COUNT - 1; dtype >= DG_BOOL; dtype--) {
       dg_dtypes bit = DG_DTYPE_BIT(dtype);
       if (!(held & bit) || ((bit & d->s->list->primary) != 0) != (turn == 0)) continue;
-      add(o, NULL, dg_dtype_table[dtype].name, bit & FLOATING ? 1.5 : 1.25, dtype);
+      add(o, NULL, dg_dtype_table[dtype].name, bit & FLOATING ? 1.9 : 1.6, dtype);
     }
   }
 }
@@ -87,7 +87,7 @@ static void ranks(offer *o) {
 static void sizes(offer *o) {
   const draft *d = o->d;
   const subject *s = d->s;
-  add(o, NULL, "usual", 0.5, USUAL_SIZE);
+  add(o, NULL, "usual", 0.9, USUAL_SIZE);
   if (s->dims.count == 0) return;
   int tile = dg_row_even_size(s->row);
   add(o, WORD(o, "dims=%d", tile), NULL, 0.7, TILE_SIZE);
@@ -159,13 +159,24 @@ static void options(offer *o) {
   }
 }
 
-/* Promotion, and that a view shares its base's memory. */
+/* Its calls differ in layouts and scalars, which an option may bring. */
+static void history(offer *o) {
+  const draft *d = o->d;
+  const dg_choice *option = d->scenario.spec.choice;
+  if (size_of(d) != USUAL_SIZE || d->scenario.form != DG_FORM_OWN || d->s->row->oracle >= DG_ORACLE_RANDOM ||
+      !(d->s->list->primary & DG_DTYPE_BIT(d->scenario.spec.dtype)) || (option && !dg_sets_real_number(d->s->row->schema, option)))
+    return;
+  add(o, "history", WORD(o, "history %s %s", d->s->row->schema->name, option ? option->name : ""), 1, 1);
+}
+
+/* Promotion, history, and that a view shares its base's memory. A value of 1 is for history. */
 static void extras(offer *o) {
   const draft *d = o->d;
   const subject *s = d->s;
   const dg_input_spec *spec = &d->scenario.spec;
-  add(o, NULL, "no extra", 0, 0);
+  add(o, NULL, "no extra", s->row->promotes && s->count > 1 ? 0.9 : 0, 0);
   if (stays_plain(d) || spec->backward) return;
+  if (!dg_row_is_view(s->row)) history(o);
   if (dg_row_is_view(s->row) && !s->row->mutates && d->scenario.form == DG_FORM_OWN)
     add(o, "alias", NULL, 0.3, 0);
   bool in_place = d->scenario.form == DG_FORM_IN_PLACE;
@@ -176,8 +187,11 @@ static void extras(offer *o) {
     dg_dtypes others = (BIT(INT64) | BIT(BFLOAT16) | BIT(FLOAT32)) & s->row->dtypes;
     for (int dtype = DG_BOOL; dtype < DG_DTYPE_COUNT && (one->index || !in_place); dtype++) {
       if (!(others & DG_DTYPE_BIT(dtype)) || dtype == spec->dtype) continue;
-      add(o, WORD(o, "%s=%s", one->name, dg_dtype_table[dtype].name), NULL, 0.2, 0);
+      add(o, WORD(o, "%s=%s", one->name, dg_dtype_table[dtype].name), NULL, 0.15, 0);
     }
+    /* A 0-dim operand does not widen the result. */
+    if (!in_place && size_of(d) != THIN_SIZE && (DG_DTYPE_BIT(spec->dtype) & (BIT(FLOAT16) | BIT(BFLOAT16))) && (s->row->broadcast & DG_PARAMETER_BIT(one->index)))
+      add(o, WORD(o, "%s=scalar,%s=float32", one->name, one->name), NULL, 0.25, 0);
   }
 }
 
@@ -241,7 +255,7 @@ static void broadcasts(offer *o, int which, const char *name, int rank) {
   if (rank >= 2) add(o, WORD(o, "%s=row", name), NULL, weight, 0);
   if (rank >= 1) add(o, WORD(o, "%s=scalar", name), NULL, weight, 0);
   if (!d->scenario.spec.backward && !d->chosen[EXTRA_FACTOR].word && rank >= 1)
-    add(o, WORD(o, "%s=host", name), NULL, weight, 0);
+    add(o, WORD(o, "%s=host", name), NULL, 1.5 * weight, 0);
 }
 
 static void layouts(offer *o, int which) {

@@ -108,13 +108,16 @@ static double tuple_gain(attempt *a, uint64_t key, double weight, bool keep) {
          gain_if_new(a, key + a->self->row_key, ROW_SHARE * weight, keep);
 }
 
-/* Of the condition alone, and of its pairs with those chosen before it. A huge call is too slow to
- * make twice, so it forms no pairs. */
+/* Too costly to make more than once for an op. */
+static bool is_costly(int factor, const condition *c) {
+  return (factor == SIZE_FACTOR && c->value == HUGE_SIZE) || (factor == EXTRA_FACTOR && c->value);
+}
+
+/* Of the condition alone, and of its pairs with those chosen before it. */
 static double gain_of(attempt *a, int factor, const condition *c, bool keep) {
   if (c->weight == 0) return 0;
   uint64_t key = key_of(0, c->name);
-  if (factor == SIZE_FACTOR && c->value == HUGE_SIZE)
-    return gain_if_new(a, key + a->self->op_key, SINGLE * c->weight, keep);
+  if (is_costly(factor, c)) return gain_if_new(a, key + a->self->op_key, SINGLE * c->weight, keep);
   double gain = tuple_gain(a, key, SINGLE * c->weight, keep);
   for (int i = 0; i < a->count; i++)
     gain += tuple_gain(a, key * a->keys[i], c->weight * a->weights[i], keep);
@@ -147,7 +150,7 @@ static bool set_factors(attempt *a, bool plain) {
     if (list.count == 0) continue;
     condition chosen = list.items[plain ? 0 : pick(a, factor, &list)];
     double gain = gain_of(a, factor, &chosen, true);
-    if (factor == SIZE_FACTOR && chosen.value == HUGE_SIZE && gain == 0) return false;
+    if (is_costly(factor, &chosen) && gain == 0) return false;
     a->made.gain += gain;
     dg_draft_choose(&a->d, factor, chosen);
   }

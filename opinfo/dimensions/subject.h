@@ -72,6 +72,8 @@ void dg_add_sizes(const subject *s);
 void dg_add_broadcasting(const subject *s, const char *prefix);
 void dg_add_promotion(const subject *s);
 void dg_add_optional_calls(const subject *s);
+/* Such an option gives `history` another number to move, or one for an optional parameter. */
+bool dg_sets_real_number(const dg_schema *schema, const dg_choice *option);
 void dg_add_options(const subject *s);
 void dg_add_mistakes(const subject *s);
 
