@@ -21,8 +21,7 @@ static const dg_dtypes FIRST_DTYPES = BIT(FLOAT32) | BIT(INT64) | BIT(BOOL);
 static const dg_dtypes FLOATS = BIT(FLOAT32) | BIT(FLOAT16) | BIT(BFLOAT16);
 
 /* Each line of the list is one signature, or several with `history`. */
-static const size_t LINES[] = {
-    [DG_BRINGUP] = 160, [DG_INFERENCE] = 2000, [DG_TRAINING] = 8400};
+static const size_t LINES[] = {[DG_BRINGUP] = 160, [DG_INFERENCE] = 2000, [DG_TRAINING] = 8400};
 
 /* In every dtype of a level: what torch asks of any backend, and what moves data about. */
 static const char *const FOUNDATIONS[] = {"empty.memory_format",
@@ -54,34 +53,49 @@ static const char *const FIRST_OPS[] = {
     "_softmax",   "mean.dim",   "embedding",  "sum.dim_IntList"};
 static const char *const TRANSFERS[] = {"upload_dense", "download_dense"};
 
-#define STRIDED_OUT(form) \
-  "core/" form "/*out=transposed*", "core/" form "/*out=sliced*", "core/" form "/*out=padded*", \
-      "core/" form "/*out=channels_last*", "core/" form "/*out=permuted*"
+#define STRIDED(ids)                                                                           \
+  ids "=transposed*", ids "=sliced*", ids "=padded*", ids "=channels_last*", ids "=permuted*", \
+      ids "=expanded*"
+#define STRIDED_OUT(form) STRIDED("core/" form "/*out")
 
 /* Globs of the ids that no level holds. `standard` has each of these conditions alone. */
 static const char *const UNFAIR[] = {
     /* Kernels, forms and dtypes that no model reaches. */
     "*/3d*", "*/transposed_3d*", "*/integer*", "core/copy/*", "core/fill.*", "core/histc*float16/*",
-    "core/_amp_*/bfloat16/*", "core/*pool*/int64/*",
+    "core/_amp_*/bfloat16/*", "core/*pool*/int64/*", "core/scatter*reduce*/bool/*",
     /* The CPU raises, and a level asks for answers. */
-    "core/*argm??*=0", "core/*aminmax*=0", "core/max*=0", "core/min*=0", "core/split_with_sizes/*dims=*,outer*",
+    "core/*argm??*=0", "core/*aminmax*=0", "core/max*=0", "core/min*=0",
+    "core/split_with_sizes/*dims=*,outer*",
     /* Operands that the public function never hands to these kernels. */
     STRIDED_OUT("*pool*"), STRIDED_OUT("nll_loss*"), "core/max_pool*.*/*=channels_last*",
-    "core/binary_cross_entropy.out/*", "core/native_batch_norm.out/*", "core/native_group_norm*=channels_last*",
-    "core/native_layer_norm_backward/*=channels_last*", "core/native_layer_norm_backward/*mean=*", "core/native_layer_norm_backward/*rstd=*",
-    "core/native_batch_norm_backward/*=channels_last*running_*=*", "core/_weight_norm*=channels_last*",
+    "core/binary_cross_entropy.out/*", "core/native_batch_norm.out/*",
+    STRIDED("core/native_group_norm*"), "core/native_group_norm*history",
+    "core/native_layer_norm_backward/*=channels_last*", "core/native_layer_norm_backward/*mean=*",
+    "core/native_layer_norm_backward/*rstd=*",
+    "core/native_batch_norm_backward/*=channels_last*running_*=*",
+    "core/_weight_norm*=channels_last*",
     /* The CPU's own kernel is wrong. */
-    STRIDED_OUT("*softmax*"), "core/gelu.out/float32/*out=transposed*", "core/gelu*=inf", "core/_ctc_loss*joined*targets=*",
+    STRIDED_OUT("*softmax*"), STRIDED_OUT("gelu.out/float32"),
+    "core/native_batch_norm*backward*=channels_last*weight=*", "core/gelu*=inf",
+    "core/_ctc_loss*joined*targets=*",
     /* PyTorch's own GPU kernels fault, so the case would run only with --dangerous. */
-    "core/scaled_dot*=offset*", "core/scaled_dot*=padded*", "core/scaled_dot*=1,*", "core/scaled_dot*history", "core/scaled_dot*decoding,*=transposed*",
+    "core/scaled_dot*=offset*", "core/scaled_dot*=padded*", "core/scaled_dot*=1,*",
+    "core/scaled_dot*history", "core/scaled_dot*decoding,*=transposed*",
     "core/scaled_dot*decoding,*=channels_last*", "core/embedding*n=0",
     /* A sound kernel may overflow on the way, or lose a long or cancelling sum in 16 bits. */
     "core/*norm*=huge", "core/gelu*=large", "core/hardswish*=large", "core/*addc*=large",
-    "*/float16/*backward,*=65603*", "core/reciprocal/float16/*backward*", "core/rsqrt/float16/*backward*", "core/*norm/float16/*backward*ord=*",
-    "core/*embedding*float16/*=65603*", "core/*embedding*float16/*=4163*",
-    "core/index*float16/*indices=expanded*",
-    "core/*softmax*=65603*incoming=constant*", "core/*norm*float16/*incoming=constant*"};
-static const char *const NOT_IN_BRINGUP[] = {"*=65603*", "*=4163*", "*rank=5*", "*rank=6*", "*=far", "*=huge", "*=large", "*=tiny", "*=zeros", "*/to_*"};
+    "core/remainder*=large", "core/softplus_backward*=large", "core/prod*float16/*=4163*",
+    "core/*norm*backward,*shifted*", "*/float16/*backward,*=65603*",
+    "core/reciprocal/float16/*backward*", "core/rsqrt/float16/*backward*",
+    "core/*norm/float16/*backward*ord=*", "core/*embedding*float16/*=65603*",
+    "core/*embedding*float16/*=4163*", "*float16/*indices=expanded*", "*float16/*index=expanded*",
+    "core/*softmax*=65603*incoming=constant*", "core/*norm*float16/*incoming=constant*",
+    /* Equal values may be sorted either way, and the gradient follows them. */
+    "core/sort*float16/*backward,*=*", "core/topk*float16/*backward,*=*",
+    "core/sort*backward*self=expanded*", "core/topk*backward*self=expanded*"};
+static const char *const NOT_IN_BRINGUP[] = {"*=65603*", "*=4163*", "*rank=5*", "*rank=6*",
+                                             "*=far",    "*=huge",  "*=large",  "*=tiny",
+                                             "*=zeros",  "*/to_*"};
 
 typedef struct source {
   dg_combination_limits limits;
@@ -159,7 +173,8 @@ static source source_for(const dg_row *row, dg_level level, dg_arena *arena) {
   if (is_among(row, FIRST_OPS, DG_COUNT(FIRST_OPS))) called |= all & FLOATS;
   dg_dtypes others = dtypes_of(op, level);
   /* Any op that moves, selects or combines whole numbers may be given indices or a mask. */
-  bool keeps_integers = row->oracle == DG_ORACLE_EXACT || (row->promotes && (row->in_place_dtypes & BIT(INT64)));
+  bool keeps_integers =
+      row->oracle == DG_ORACLE_EXACT || (row->promotes && (row->in_place_dtypes & BIT(INT64)));
   if (level == DG_TRAINING && (op || is_gradient_of_used_op(row, arena)))
     others |= FLOATS | (keeps_integers && op ? FIRST_DTYPES : 0);
   source one = {
@@ -172,11 +187,12 @@ static source source_for(const dg_row *row, dg_level level, dg_arena *arena) {
   if (dg_equal(one.op, "_to_copy")) one.weight *= 2; /* each cast is a kernel of its own */
   dg_strings *refused = &one.limits.refused;
   for (size_t i = 0; i < DG_COUNT(UNFAIR); i++) DG_PUSH(arena, refused, UNFAIR[i]);
-  for (size_t i = 0; i < DG_COUNT(NOT_IN_BRINGUP) && level == DG_BRINGUP; i++) DG_PUSH(arena, refused, NOT_IN_BRINGUP[i]);
+  for (size_t i = 0; i < DG_COUNT(NOT_IN_BRINGUP) && level == DG_BRINGUP; i++)
+    DG_PUSH(arena, refused, NOT_IN_BRINGUP[i]);
   if (level != DG_TRAINING) {
- DG_PUSH(arena, refused, "*total=*");
- DG_PUSH(arena, refused, "*history");
-}
+    DG_PUSH(arena, refused, "*total=*");
+    DG_PUSH(arena, refused, "*history");
+  }
   return one;
 }
 

@@ -27,10 +27,10 @@ typedef struct dg_case {
 
   /* Hints. Adjacent cases of one non-zero `group` share work, so they stay in one worker. */
   uint64_t group;
-  uint64_t shape;     /* a hash of the operands' shapes; 0 when unknown */
-  uint64_t signature; /* a hash of op, dtypes, shapes and strides; 0 when unknown */
+  uint64_t shape;           /* a hash of the operands' shapes; 0 when unknown */
+  uint64_t signature;       /* a hash of op, dtypes, shapes and strides; 0 when unknown */
   uint8_t later_signatures; /* of the further calls that it makes */
-  uint32_t cost;      /* a rough time in microseconds, the same on every machine; 0 when unknown */
+  uint32_t cost; /* a rough time in microseconds, the same on every machine; 0 when unknown */
   /* It starts processes of its own on the devices. It runs with no other worker alive, in one that
    * sees every device and has opened none. */
   bool exclusive;

@@ -86,9 +86,10 @@ devices:
         strict: false
         error: was changed
         reason: A column-major input is overwritten.
-      - ops: [avg_pool2d_backward]
-        match: ["*/with_padding,all=channels_last", "*/count_include_pad,all=channels_last", "*/overhang,all=channels_last"]
+      - match: ["core/avg_pool2d*backward*with_padding,*=channels_last*", "core/avg_pool2d*backward*count_include_pad,*=channels_last*",
+                "core/avg_pool2d*backward*overhang,*=channels_last*"]
         expect: xfail
+        strict: false
         error: is wrong
         reason: The channels-last gradient is wrong where there is padding.
       - ops: [multilabel_margin_loss_backward]
@@ -190,7 +191,7 @@ devices:
         error: CUDA error
         reason: With no indices, a kernel is launched with no blocks.
       - ops: [batch_norm, native_batch_norm, _native_batch_norm_legit, _native_batch_norm_legit_no_training, native_batch_norm_backward]
-        match: ["core/*backward,weight=None", "core/native_batch_norm_backward/*/weight=None*"]
+        match: ["core/*backward,*weight=None*", "core/native_batch_norm_backward/*weight=None*"]
         expect: xfail
         strict: false
         reason: The bias's gradient is made in the weight's likeness, so it needs a weight.
@@ -209,7 +210,7 @@ devices:
           - core/reflection_pad1d_backward*/n=65603*
           - core/reflection_pad1d_backward*/c=65603*
           - core/reflection_pad1d_backward/*/total=*
-          - core/native_group_norm/*/backward,group=65603
+          - core/native_group_norm/*/backward,group=65603*
           - core/native_group_norm_backward/*/group=65603*
         expect: xfail
         strict: false
@@ -267,7 +268,7 @@ devices:
         error: not implemented for
         reason: There is no atomic product, minimum or maximum for this dtype.
       - ops: [embedding_bag, _embedding_bag, _embedding_bag_backward, _embedding_bag_dense_backward]
-        match: ["core/*mode=2", "core/*backward,per_sample_weights=*"]
+        match: ["core/*mode=2", "core/*backward*mode=2,*", "core/*backward,*per_sample_weights=*"]
         dtypes: [bfloat16]
         expect: xfail
         strict: false
@@ -364,7 +365,7 @@ devices:
         error: is wrong
         reason: The fused float32 kernel keeps only a few bits of a denormal.
       - ops: [cumsum, cumprod, logcumsumexp, _logcumsumexp]
-        match: "core/*d?=????*"
+        match: ["core/*d?=????*", "core/*dims=6?,*self=expanded*"]
         dtypes: [reduced]
         expect: xfail
         strict: false

@@ -22,7 +22,8 @@ static size_kind size_of(const draft *d) { return (size_kind)d->chosen[SIZE_FACT
 /* Layouts would add nothing to an empty call, much time to a huge one, and would not show behind an
  * option that masks. `history` has its own. */
 static bool stays_plain(const draft *d) {
-  return size_of(d) >= EMPTY_SIZE || d->chosen[OPTION_FACTOR].value || d->chosen[EXTRA_FACTOR].value;
+  return size_of(d) >= EMPTY_SIZE || d->chosen[OPTION_FACTOR].value ||
+         d->chosen[EXTRA_FACTOR].value;
 }
 
 /* A form that torch generates is no kernel, and no program calls it. */
@@ -163,10 +164,13 @@ static void options(offer *o) {
 static void history(offer *o) {
   const draft *d = o->d;
   const dg_choice *option = d->scenario.spec.choice;
-  if (size_of(d) != USUAL_SIZE || d->scenario.form != DG_FORM_OWN || d->s->row->oracle >= DG_ORACLE_RANDOM ||
-      !(d->s->list->primary & DG_DTYPE_BIT(d->scenario.spec.dtype)) || (option && !dg_sets_real_number(d->s->row->schema, option)))
+  if (size_of(d) != USUAL_SIZE || d->scenario.form != DG_FORM_OWN ||
+      d->s->row->oracle >= DG_ORACLE_RANDOM ||
+      !(d->s->list->primary & DG_DTYPE_BIT(d->scenario.spec.dtype)) ||
+      (option && !dg_sets_real_number(d->s->row->schema, option)))
     return;
-  add(o, "history", WORD(o, "history %s %s", d->s->row->schema->name, option ? option->name : ""), 1, 1);
+  add(o, "history", WORD(o, "history %s %s", d->s->row->schema->name, option ? option->name : ""),
+      1, 1);
 }
 
 /* Promotion, history, and that a view shares its base's memory. A value of 1 is for history. */
@@ -190,7 +194,9 @@ static void extras(offer *o) {
       add(o, WORD(o, "%s=%s", one->name, dg_dtype_table[dtype].name), NULL, 0.15, 0);
     }
     /* A 0-dim operand does not widen the result. */
-    if (!in_place && size_of(d) != THIN_SIZE && (DG_DTYPE_BIT(spec->dtype) & (BIT(FLOAT16) | BIT(BFLOAT16))) && (s->row->broadcast & DG_PARAMETER_BIT(one->index)))
+    if (!in_place && size_of(d) != THIN_SIZE &&
+        (DG_DTYPE_BIT(spec->dtype) & (BIT(FLOAT16) | BIT(BFLOAT16))) &&
+        (s->row->broadcast & DG_PARAMETER_BIT(one->index)))
       add(o, WORD(o, "%s=scalar,%s=float32", one->name, one->name), NULL, 0.25, 0);
   }
 }
