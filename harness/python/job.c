@@ -58,6 +58,11 @@ dg_agreement dg_python_compare(dg_python_job *job, const char *dtype, int rank,
   return agreement;
 }
 
+void dg_python_differs_in_kind(dg_python_job *job, bool in_dtype) {
+  job->seen->facts.symptom = in_dtype ? DG_WRONG_DTYPE : DG_WRONG_SHAPE;
+  job->seen->facts.extent = (dg_extent){0};
+}
+
 bool dg_python_agreed_unaided(const dg_python_job *job) { return !job->needed; }
 
 void dg_python_count(dg_python_job *job, bool compared) {

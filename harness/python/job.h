@@ -30,6 +30,8 @@ DG_API dg_agreement dg_python_compare(dg_python_job *job, const char *dtype, int
                                       const int64_t *sizes, void *got, void *narrow, void *wide,
                                       const char *wide_dtype, void *sensitivity, double epsilon,
                                       double full_epsilon, double length);
+/* For a result whose dtype, or else whose shape, is wrong. */
+DG_API void dg_python_differs_in_kind(dg_python_job *job, bool in_dtype);
 /* Whether the last values that agreed would also with no rule, and at `full_epsilon`. */
 DG_API bool dg_python_agreed_unaided(const dg_python_job *job);
 /* Counts a check. `compared` says that it is the last comparison. */

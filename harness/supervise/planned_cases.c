@@ -5,6 +5,7 @@
 
 #include "decorators/decide.h"
 #include "harness/cache.h"
+#include "harness/supervise/crash_site.h"
 
 void dg_run_describe(dg_run *run, const dg_context *context, const dg_plan *plan) {
   const dg_profile *profile = context->profile;
@@ -63,6 +64,7 @@ static dg_record conclude(const dg_supervision *supervision, dg_result *result, 
                       .dtype = (dg_dtype)test->dtype,
                       .backend = test->backend ? test->backend->name : NULL,
                       .seconds = result->seconds};
+  dg_blame_crash_site(supervision->context->schemas, test->op, &result->seen);
   dg_decide(&result->seen, test->disposition, supervision->context->profile, arena, &record);
   return record;
 }

@@ -112,6 +112,7 @@ static void check_device(dg_observation *seen) {
   dg_text_truncate(&seen->detail, self.undiagnosed);
   dg_observe_evidence(seen, DG_TRIGGER, NULL);
   dg_observe_evidence(seen, DG_SMALLEST, NULL);
+  dg_observe_evidence(seen, DG_LIKE, NULL);
   seen->facts.saw |= DG_SAW_DEVICE_LOST;
   dg_observe_detail(seen, "the device was unusable afterwards: %.300s", cause.message);
 }

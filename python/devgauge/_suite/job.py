@@ -28,6 +28,7 @@ _compare = _function(
     "compare", c_int, c_char_p, c_int, *[c_void_p] * 4, c_char_p, c_void_p, *[c_double] * 3
 )
 _agreed_unaided = _function("agreed_unaided", c_bool)
+_differs_in_kind = _function("differs_in_kind", None, c_bool)
 _count = _function("count", None, c_bool)
 _judge_op = _function("judge_op", c_int, c_char_p, c_char_p)
 _mismatch = _function("mismatch", c_char_p)
@@ -126,6 +127,8 @@ class Job:
 
     def _compare(self, label: str, got: Tensor, expectation: Expectation) -> int:
         narrow, wide = expectation.narrow, expectation.wide
+        if got.dtype != narrow.dtype or got.shape != narrow.shape:
+            _differs_in_kind(self._handle, got.dtype != narrow.dtype)
         expect(got.dtype == narrow.dtype, f"{label} is {got.dtype}, not {narrow.dtype}")
         shapes = f"{list(got.shape)}, not {list(narrow.shape)}"
         expect(got.shape == narrow.shape, f"{label} has the shape {shapes}")
