@@ -287,8 +287,9 @@ dg_extent dg_mismatch_extent(const dg_mismatch *mismatch, const dg_array *got,
   for (size_t i = 0; i < DG_COUNT(NARROWER) && !extent.precision; i++) {
     dg_mismatch left;
     coarser.epsilon = dg_dtype_table[NARROWER[i]].epsilon;
-    /* Only the rounding counts: a result far past it is not merely less precise. */
-    if (coarser.epsilon <= own || mismatch->error > cbrt(coarser.epsilon)) continue;
+    /* A reduced type's tolerance for a sum is wide enough to hold a wrong formula. */
+    const double most = NARROWER[i] == DG_FLOAT32 ? cbrt(coarser.epsilon) : 4 * coarser.epsilon;
+    if (coarser.epsilon <= own || mismatch->error > most) continue;
     if (dg_compare(got, &coarser, &left) == DG_AGREES) extent.precision = NARROWER[i];
   }
   if (extent.pattern == DG_MISPLACED && extent.error < LEAST_MISPLACEMENT)
