@@ -92,13 +92,11 @@ static ranked cause_of(const dg_cluster *root, dg_arena *arena) {
     const dg_cluster *cluster = root->tree.items[i];
     const dg_op_use *use = dg_corpus_op(cluster->site->name);
     users |= use ? use->models : 0;
-    /* The copy that resolves a lazy bit is torch's; the user sees the ops that it spoils. */
-    bool lazy = root->trigger == DG_ON_NEG || root->trigger == DG_ON_CONJ;
-    if (!lazy) DG_PUSH(arena, &cause.ops, cluster->site->name);
+    DG_PUSH(arena, &cause.ops, cluster->site->name);
     for (size_t k = 0; k < cluster->failures.count; k++) {
       const dg_failure *failure = cluster->failures.items[k];
       DG_PUSH(arena, &cause.ids, failure->record.id);
-      if (lazy) DG_PUSH(arena, &cause.ops, failure->op);
+
       if (failure->record.dtype) cause.dtypes |= DG_DTYPE_BIT(failure->record.dtype);
       models |= dg_models_meeting(failure);
     }
@@ -133,6 +131,7 @@ void dg_causes_find(dg_causes *causes) {
   follow_likenesses(&evidence->failures);
   for (size_t i = 0; i < evidence->sites.count; i++)
     dg_site_split(evidence->sites.items[i], evidence, arena);
+  dg_side_effects_return(evidence);
   dg_clusters_join(evidence, arena);
   dg_clusters roots = {0};
   for (size_t i = 0; i < evidence->sites.count; i++) {

@@ -1,4 +1,5 @@
-/* How failures become causes: split.c parts those of one op, and join.c unites them across ops. */
+/* How failures become causes: split.c parts those of one op, side_effects.c undoes the splits that
+ * one fault explains, and join.c unites them across ops. */
 #ifndef DG_REPORTS_CAUSES_CLUSTERS_H
 #define DG_REPORTS_CAUSES_CLUSTERS_H
 
@@ -6,6 +7,11 @@
 #include "opinfo/corpus.h"
 #include "reports/causes/causes.h"
 #include "reports/causes/failure.h"
+
+/* No cluster is compared with more than DG_MOST_CANDIDATES others, so the work stays linear. */
+enum { DG_MOST_CANDIDATES = 64, DG_FEW = 4 };
+
+#define DG_DOUBLES (DG_DTYPE_BIT(DG_FLOAT64) | DG_DTYPE_BIT(DG_COMPLEX128))
 
 typedef DG_LIST_OF(dg_failure *) dg_failures;
 typedef DG_LIST_OF(struct dg_cluster *) dg_clusters;
@@ -27,24 +33,35 @@ typedef struct dg_site {
 
 /* Failures of one site that look alike. A cause is a tree of clusters. */
 typedef struct dg_cluster {
-  struct dg_cluster *parent;
   dg_site *site;
   dg_blame foundation;
   dg_effect effect;
   const char *key;
   dg_trigger trigger;
+  int band;      /* of the size from which it fails, if that is known; see dg_size_band */
   bool indirect; /* seen through other ops, whose ids say little of the call that went wrong */
   dg_failures failures;
-  /* The traits and dtypes with which it fails, and those that always pass beside its trigger. */
-  dg_traits fails, spares, needs; /* `needs` is in all its failures */
-  dg_dtypes failing_dtypes, spared_dtypes;
+
+  /* What its failures have. */
+  dg_traits given, fails, usual, needs; /* in some id; needed by some, by most, and by all */
+  uint64_t options;                     /* in some id */
+  dg_dtypes failing_dtypes, involved;   /* the case's in some; some operand's in all */
+  dg_symptom symptom;                   /* of most */
+  dg_pattern pattern;                   /* of most */
+  dg_dtype returned; /* the wrong dtype that all its results have, if they agree */
+  bool narrowed;     /* most have the precision of a narrower dtype */
+  bool unwritten;    /* many leave their destination as it was */
+  int64_t least_size;
+
+  /* What passes beside its trigger, and never fails. */
+  dg_traits spares;
+  dg_dtypes spared_dtypes;
   size_t passes_with, passes_without; /* its trigger, in the dtypes in which it fails */
-  dg_dtype returned;                  /* the wrong dtype that all its results have, if they agree */
-  dg_pattern pattern;                 /* that most of its failures have */
-  bool narrowed;                      /* most have the precision of a narrower dtype */
-  size_t cases;                       /* of a root: in its whole tree */
-  size_t sites;                       /* of a root: how many were joined */
-  dg_clusters tree;                   /* of a root, at the end: itself and all below it */
+
+  struct dg_cluster *parent;
+  size_t cases; /* of a root: in its whole tree */
+  size_t sites; /* of a root: how many were joined; 0 while an indirect one waits for its turn */
+  dg_clusters tree; /* of a root, at the end: itself and all below it */
 } dg_cluster;
 
 struct dg_evidence {
@@ -60,10 +77,31 @@ static inline dg_cluster *dg_cluster_root(dg_cluster *cluster) {
   return cluster;
 }
 
+/* From 1: sizes at which a block ends, at which 16 bits overflow, and at which a grid does. */
+static inline int dg_size_band(int64_t size) { return size < 1 << 14 ? 1 : size < 1 << 21 ? 2 : 3; }
+
+/* Whether it fails in just one dtype, and is known to pass in another. */
+static inline bool dg_is_confined(const dg_cluster *cluster) {
+  return __builtin_popcount(cluster->failing_dtypes) == 1 && cluster->spared_dtypes;
+}
+
+/* Whether `other` fails where a fault that is confined to one dtype is known not to. */
+static inline bool dg_escapes(const dg_cluster *other, const dg_cluster *confined) {
+  return dg_is_confined(confined) && (other->failing_dtypes & confined->spared_dtypes);
+}
+
 /* The triggers among the traits, a bit for each; only the telling ones, if there are any. */
 uint64_t dg_triggers_among(dg_traits traits);
 /* split.c: fills the site's clusters, the largest first. */
 void dg_site_split(dg_site *site, const struct dg_evidence *evidence, dg_arena *arena);
+/* side_effects.c: whether calls with the part's trigger often meet the host's on their way. */
+bool dg_brings_out(const dg_cluster *part, const dg_cluster *host);
+/* side_effects.c: `part` must be a root. */
+void dg_cluster_adopt(dg_cluster *host, dg_cluster *part);
+/* side_effects.c: before the join, within each site. */
+void dg_side_effects_return(const struct dg_evidence *evidence);
+/* side_effects.c: after it, for a cluster that is left over. */
+void dg_stray_return(dg_cluster *part, const dg_clusters *roots);
 /* join.c: gives clusters their parents. */
 void dg_clusters_join(const struct dg_evidence *evidence, dg_arena *arena);
 /* describe.c: all but the `ids`, `ops` and `models` of the cause, which must be filled already. */

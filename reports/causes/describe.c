@@ -47,6 +47,7 @@ typedef struct facts {
   double error;        /* the largest */
   dg_strings through;  /* the other ops in whose cases it shows */
   dg_strings culprits; /* that those cases name */
+  dg_strings resolvers;
   size_t cases_through;
 } facts;
 
@@ -75,6 +76,7 @@ static void count_failure(facts *found, const dg_failure *failure, dg_arena *are
   int64_t order = found->example ? oddity(failure, root) - oddity(found->example, root) : -1;
   if (order < 0 || (order == 0 && strcmp(failure->record.id, found->example->record.id) < 0))
     found->example = failure;
+  if (failure->resolver) DG_PUSH(arena, &found->resolvers, failure->resolver);
   found->flaky += failure->record.status == DG_FLAKY;
   if (!dg_equal(failure->op, failure->culprit)) {
     DG_PUSH(arena, &found->through, failure->op);
@@ -323,6 +325,14 @@ static void add_evidence(const facts *found, dg_root_cause *cause, dg_text *line
     add_names(&found->through, "other ops", line);
     dg_text_add(line, root->foundation ? ", and goes wrong without the op too" : ", which call ");
     if (!root->foundation) add_names(&found->culprits, "ops at fault", line);
+  }
+  end_line(line, cause, arena);
+  if (found->resolvers.count && (root->trigger == DG_ON_NEG || root->trigger == DG_ON_CONJ)) {
+    dg_strings names = found->resolvers;
+    dg_text_printf(
+        line, "%zu pass when the CPU stands in for the copy that resolves the bit: ", names.count);
+    dg_ops_sort(&names);
+    add_names(&names, "ops", line);
   }
   end_line(line, cause, arena);
   if (found->flaky) dg_text_printf(line, "%zu passed on a rerun", found->flaky);

@@ -288,6 +288,14 @@ dg_failure dg_failure_read(const dg_record *record, dg_arena *arena) {
   if (dtype) failure.returned = dg_dtype_parse(dg_arena_strndup(arena, dtype, strcspn(dtype, ",")));
   failure.effect = effect_of(&failure, excess);
   failure.culprit = culprit_of(&failure, arena);
+  /* Standing in for that copy also hides the bit from a kernel that ignores it. */
+  if (dg_is_wrong_result(failure.effect) &&
+      (failure.needed.traits & (DG_HAS(NEG) | DG_HAS(CONJ))) &&
+      !dg_equal(failure.culprit, failure.op) &&
+      (dg_equal(failure.culprit, "clone") || dg_equal(failure.culprit, "copy"))) {
+    failure.resolver = failure.culprit;
+    failure.culprit = failure.op;
+  }
   failure.key = key_of(&failure, arena);
   if (failure.effect < DG_GIVES_NO_DTYPE) blame_foundation(&failure);
   return failure;

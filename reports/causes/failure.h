@@ -31,12 +31,31 @@ typedef enum dg_effect {
   DG_EFFECT_COUNT,
 } dg_effect;
 
+static inline bool dg_is_wrong_result(dg_effect effect) {
+  return effect <= DG_GIVES_STRAY_WRITE || effect == DG_GIVES_SMALL_ERRORS ||
+         effect == DG_GIVES_WRONG_DISTRIBUTION;
+}
+
+/* What a kernel may also do when it misreads an operand. */
+static inline bool dg_is_fallout(dg_effect effect) {
+  return effect <= DG_GIVES_CHANGED_INPUT ||
+         (effect >= DG_GIVES_WRONG_DISTRIBUTION && effect <= DG_GIVES_NO_ERROR);
+}
+
+/* Whether it, with its key, tells the cause; the trigger is then needed only to describe it. */
+static inline bool dg_effect_tells(dg_effect effect) {
+  return (effect >= DG_GIVES_STRAY_WRITE && effect <= DG_GIVES_REPEATS) ||
+         effect == DG_GIVES_EXCEPTION || effect == DG_GIVES_WRONG_STRIDES ||
+         effect >= DG_GIVES_NO_ERROR;
+}
+
 typedef struct dg_failure {
-  dg_record record;    /* with the symptom, blame and extent filled in where its words tell them */
-  const char *reason;  /* what was seen, without what a diagnosis or a rule adds */
-  const char *op;      /* the case's own */
-  const char *culprit; /* the base op at fault, which may be `op` */
-  dg_blame foundation; /* a transfer, view, cast or seeding that is at fault, or DG_NO_BLAME */
+  dg_record record;     /* with the symptom, blame and extent filled in where its words tell them */
+  const char *reason;   /* what was seen, without what a diagnosis or a rule adds */
+  const char *op;       /* the case's own */
+  const char *culprit;  /* the base op at fault, which may be `op` */
+  const char *resolver; /* the copy that a diagnosis blames for a lazy bit, or NULL */
+  dg_blame foundation;  /* a transfer, view, cast or seeding that is at fault, or DG_NO_BLAME */
   dg_effect effect;
   const char *key; /* what else failures of this effect must share, such as a message; or "" */
   dg_demands given;

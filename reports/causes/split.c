@@ -28,11 +28,6 @@ static bool is_indirect(const dg_failure *failure) {
   return !dg_equal(failure->culprit, failure->op) || (!has_words && failure->home->is_op);
 }
 
-/* Where the message tells the cause, the trigger is needed only to describe it. */
-static bool is_told_by_key(dg_effect effect) {
-  return effect == DG_GIVES_EXCEPTION || effect >= DG_GIVES_NO_ERROR;
-}
-
 static bool spoils_one(const dg_failure *failure) {
   const dg_extent *extent = &failure->record.evidence.extent;
   return extent->wrong == 1 && extent->total > 1;
@@ -93,9 +88,15 @@ static bool is_refuted(const dg_site *site, const dg_failure *failure) {
   return false;
 }
 
+static dg_trigger first_trigger(const dg_failure *failure) {
+  return (dg_trigger)__builtin_ctzll(dg_triggers_among(failure->needed.traits));
+}
+
 /* A failure takes the conditions and the effect of a simpler one that accounts for it. */
-static void simplify(dg_site *site) {
+static void simplify(dg_site *site, dg_arena *arena) {
   explanation known[MOST_EXPLANATIONS];
+  const dg_failure **simpler = DG_NEW(arena, const dg_failure *, site->failures.count);
+  dg_dtypes unexplained[DG_TRIGGER_COUNT] = {0};
   size_t count = 0;
   for (size_t i = 0; i < site->failures.count; i++) {
     dg_failure *failure = site->failures.items[i];
@@ -103,11 +104,21 @@ static void simplify(dg_site *site) {
     size_t k = 0;
     while (k < count && !explains(&known[k], failure)) k++;
     if (k < count) {
-      failure->needed = known[k].failure->needed;
-      failure->effect = known[k].failure->effect;
-    } else if (count < MOST_EXPLANATIONS) {
-      known[count++] = explanation_of(site, failure);
+      simpler[i] = known[k].failure;
+      continue;
     }
+    if (count < MOST_EXPLANATIONS) known[count++] = explanation_of(site, failure);
+    unexplained[first_trigger(failure)] |= DG_DTYPE_BIT(failure->record.dtype);
+  }
+  for (size_t i = 0; i < site->failures.count; i++) {
+    dg_failure *failure = site->failures.items[i];
+    dg_trigger own = first_trigger(failure);
+    /* Its trigger is a fault's in other dtypes, and its diagnosis tells it from the simpler one. */
+    if (!simpler[i] || (failure->diagnosed && !dg_trigger_is_telling(first_trigger(simpler[i])) &&
+                        dg_trigger_is_telling(own) && __builtin_popcount(unexplained[own]) > 2))
+      continue;
+    failure->needed = simpler[i]->needed;
+    failure->effect = simpler[i]->effect;
   }
 }
 
@@ -123,26 +134,48 @@ static dg_trigger trigger_of(const dg_failure *failure, const size_t *here,
   return (dg_trigger)best;
 }
 
+/* The index of the count that is over half of `total`, or 0. */
+static int majority(const size_t *counts, int kinds, size_t total) {
+  while (--kinds > 0 && 2 * counts[kinds] <= total) continue;
+  return kinds;
+}
+
 static void sum_up(dg_cluster *cluster) {
-  size_t patterns[DG_PATTERN_COUNT] = {0}, narrowed = 0, count = cluster->failures.count;
+  size_t patterns[DG_PATTERN_COUNT] = {0}, symptoms[DG_SYMPTOM_COUNT] = {0};
+  size_t traits[DG_TRAIT_COUNT] = {0}, narrowed = 0, count = cluster->failures.count;
+  const dg_failure *first = cluster->failures.items[0];
+  cluster->returned = first->returned;
+  cluster->least_size = INT64_MAX;
+  cluster->involved = ~(dg_dtypes)0;
   for (size_t i = 0; i < count; i++) {
     const dg_failure *failure = cluster->failures.items[i];
-    const dg_extent *extent = &failure->record.evidence.extent;
-    patterns[extent->pattern]++;
-    cluster->returned =
-        i == 0 || cluster->returned == failure->returned ? failure->returned : DG_NO_DTYPE;
-    narrowed += extent->precision != DG_NO_DTYPE;
-    cluster->fails |= failure->needed.traits;
-    cluster->needs &= failure->needed.traits;
+    const dg_failure_evidence *evidence = &failure->record.evidence;
+    patterns[evidence->extent.pattern]++;
+    symptoms[evidence->symptom]++;
+    narrowed += evidence->extent.precision != DG_NO_DTYPE;
+    for (dg_traits left = failure->needed.traits; left; left &= left - 1)
+      traits[__builtin_ctzll(left)]++;
+    if (failure->returned != first->returned) cluster->returned = DG_NO_DTYPE;
+    if (failure->given.size < cluster->least_size) cluster->least_size = failure->given.size;
+    cluster->given |= failure->given.traits;
+    cluster->options |= failure->given.options;
+    cluster->involved &= failure->given.others | DG_DTYPE_BIT(failure->record.dtype);
+    /* With mixed dtypes, the case's own may not be the one that matters. */
     if (!failure->given.others || cluster->trigger == DG_ON_DTYPES)
       cluster->failing_dtypes |= DG_DTYPE_BIT(failure->record.dtype);
   }
-  if (!cluster->failing_dtypes)
-    cluster->failing_dtypes = DG_DTYPE_BIT(cluster->failures.items[0]->record.dtype);
-  for (int pattern = 0; pattern < DG_PATTERN_COUNT; pattern++) {
-    if (2 * patterns[pattern] > count) cluster->pattern = (dg_pattern)pattern;
+  for (int trait = 0; trait < DG_TRAIT_COUNT; trait++) {
+    cluster->fails |= (dg_traits)(traits[trait] > 0) << trait;
+    cluster->usual |= (dg_traits)(2 * traits[trait] > count) << trait;
+    cluster->needs |= (dg_traits)(traits[trait] == count) << trait;
   }
+  if (!cluster->failing_dtypes) cluster->failing_dtypes = DG_DTYPE_BIT(first->record.dtype);
+  cluster->pattern = (dg_pattern)majority(patterns, DG_PATTERN_COUNT, count);
+  cluster->symptom = (dg_symptom)majority(symptoms, DG_SYMPTOM_COUNT, count);
   cluster->narrowed = 2 * narrowed > count;
+  cluster->unwritten = 10 * symptoms[DG_NOT_WRITTEN] > count;
+  cluster->cases = count;
+  cluster->sites = !cluster->indirect;
 }
 
 static void find_spared(dg_cluster *cluster) {
@@ -177,10 +210,12 @@ static void gather(dg_site *site, const size_t *here, const size_t *anywhere, dg
   for (size_t i = 0; i < site->failures.count; i++) {
     dg_failure *failure = site->failures.items[i];
     dg_trigger trigger = trigger_of(failure, here, anywhere);
-    bool told = is_told_by_key(failure->effect) || failure->foundation;
+    bool told = dg_effect_tells(failure->effect) || failure->foundation;
     bool indirect = !told && is_indirect(failure);
+    int band =
+        !told && trigger == DG_ON_LONG && failure->threshold ? dg_size_band(failure->threshold) : 0;
     dg_text_clear(&key);
-    dg_text_printf(&key, "%d %d %d %d %s", (int)failure->foundation, (int)failure->effect,
+    dg_text_printf(&key, "%d %d %d %d %d %s", band, (int)failure->foundation, (int)failure->effect,
                    told ? -1 : (int)trigger, indirect, failure->key);
     dg_cluster *cluster = dg_map_get(&by_key, key.data);
     if (!cluster) {
@@ -189,10 +224,9 @@ static void gather(dg_site *site, const size_t *here, const size_t *anywhere, dg
                               .effect = failure->effect,
                               .key = failure->key,
                               .trigger = trigger,
+                              .band = band,
                               .indirect = indirect,
-                              .foundation = failure->foundation,
-                              .sites = 1,
-                              .needs = ~(dg_traits)0};
+                              .foundation = failure->foundation};
       dg_map_put(&by_key, dg_arena_strdup(arena, key.data), cluster);
       DG_PUSH(arena, &site->clusters, cluster);
     }
@@ -229,7 +263,7 @@ void dg_site_split(dg_site *site, const struct dg_evidence *evidence, dg_arena *
   if (site->failures.count == 0) return;
   doubt_diagnoses(site);
   qsort(site->failures.items, site->failures.count, sizeof(dg_failure *), simplest_first);
-  simplify(site);
+  simplify(site, arena);
   size_t here[DG_TRIGGER_COUNT] = {0};
   for (size_t i = 0; i < site->failures.count; i++) {
     uint64_t among = dg_triggers_among(site->failures.items[i]->needed.traits);

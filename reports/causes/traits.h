@@ -36,6 +36,7 @@ typedef enum dg_trait {
   DG_HAS_STREAM,
   DG_HAS_FREED,
   DG_HAS_SAVED,
+  DG_HAS_ALIAS,
   DG_HAS_HIGH_RANK,
   DG_HAS_MISTAKE,
   DG_HAS_OPTION,
@@ -44,6 +45,7 @@ typedef enum dg_trait {
   DG_HAS_IN_PLACE,
   DG_HAS_OUT,
   DG_HAS_LIKE_LAYOUTS, /* every input has the same layout */
+  DG_TRAIT_COUNT,
 } dg_trait;
 
 typedef uint64_t dg_traits;
@@ -90,6 +92,7 @@ typedef enum dg_trigger {
   DG_ON_ZERO_DIM,
   DG_ON_HISTORY,
   DG_ON_SAVED,
+  DG_ON_ALIAS,
   DG_ON_TINY,
   DG_ON_TIES,
   DG_ON_BROADCAST,
