@@ -117,6 +117,8 @@ static void join_across(joiner *state, dg_cluster *cluster) {
   }
   dg_cluster_adopt(peer, cluster);
   peer->sites++;
+  peer->failing_dtypes |= cluster->failing_dtypes;
+  peer->spared_dtypes = (peer->spared_dtypes | cluster->spared_dtypes) & ~peer->failing_dtypes;
   if (!peer->foundation && dg_is_wrong_result(peer->effect) &&
       (!state->widest || peer->sites > state->widest->sites))
     state->widest = peer;
