@@ -56,11 +56,6 @@ static void add_text(const dg_run *run, const dg_causes *causes, size_t most, dg
   dg_wanted_describe(causes, most, text);
 }
 
-static bool is_unexpected(const void *run, const dg_record *record) {
-  return record->status != DG_NOT_RUN &&
-         dg_record_is_unexpected(record, ((const dg_run *)run)->tally.allow_fallback);
-}
-
 static dg_status check_options(const dg_arguments *arguments, dg_error *error) {
   bool json = dg_argument(arguments, "--json"), rules = dg_argument(arguments, "--rules"),
        bug = dg_argument(arguments, "--bug");
@@ -82,7 +77,7 @@ static dg_status write_causes(const dg_arguments *arguments, dg_run *run, dg_cau
   DG_TRY(dg_argument_number(arguments, "--top", 1, INT32_MAX, &most, error));
   DG_TRY(dg_argument_number(arguments, "--bug", 1, INT32_MAX, &bug, error));
   DG_TRY(dg_run_load(folder, run, error));
-  DG_TRY(dg_run_causes_of(folder, run, is_unexpected, run, causes, error));
+  DG_TRY(dg_run_causes(folder, run, causes, error));
   if (!run->complete)
     (void)fprintf(stderr, "devgauge: note: %s\n", dg_run_shortfall(run, arguments->arena));
   if (dg_argument(arguments, "--rules")) {

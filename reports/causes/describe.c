@@ -41,7 +41,7 @@ typedef struct facts {
   const dg_failure *example;
   dg_traits always, ever; /* among the traits that its direct failures need */
   dg_dtypes failing, spared, narrow;
-  size_t cases, diagnosed, flaky, patterns[DG_PATTERN_COUNT], symptoms[DG_SYMPTOM_COUNT];
+  size_t cases, gradients, diagnosed, flaky, patterns[DG_PATTERN_COUNT], symptoms[DG_SYMPTOM_COUNT];
   size_t of_dtype[DG_DTYPE_COUNT], passes_with, passes_without;
   int64_t threshold;   /* the least */
   double error;        /* the largest */
@@ -85,6 +85,8 @@ static void count_failure(facts *found, const dg_failure *failure, dg_arena *are
   }
   if (own->indirect != root->indirect || own->effect != root->effect) return;
   found->cases++;
+  found->gradients += strstr(failure->culprit, "_backward") ||
+                      (!own->indirect && (failure->needed.traits & DG_HAS(BACKWARD)));
   found->always &= failure->needed.traits;
   found->ever |= failure->needed.traits;
   found->diagnosed += failure->diagnosed;
@@ -162,7 +164,7 @@ static bool trigger_is_shown(const facts *found) {
 }
 
 static const char *wrong_values(const facts *found) {
-  bool gradient = (found->always & DG_HAS(BACKWARD)) && !found->root->indirect;
+  bool gradient = found->gradients == found->cases;
   if (mostly(found, found->symptoms[DG_NOT_WRITTEN])) return "the destination is not written";
   if (mostly(found, found->symptoms[DG_NAN]))
     return gradient ? "NaN or infinity in the gradient" : "NaN or infinity in place of a number";
@@ -183,8 +185,8 @@ static bool add_effect(const facts *found, dg_text *text) {
   }
   if (values && root->narrowed && found->narrow && root->trigger == DG_ON_PLAIN) {
     bool single = found->narrow & DG_DTYPE_BIT(DG_FLOAT32);
-    dg_text_printf(text, "%s is computed in %s", commonest_dtype(found),
-                   single ? "float32" : "half precision");
+    dg_text_printf(text, "%s %s", commonest_dtype(found),
+                   single ? "is computed in float32" : "has only the precision of a 16-bit float");
     return false;
   }
   if (effect == DG_GIVES_NO_ERROR) {
@@ -192,8 +194,7 @@ static bool add_effect(const facts *found, dg_text *text) {
     return false;
   }
   const dg_failure *example = found->example;
-  bool asserted = values && !example->home->is_op && !root->foundation &&
-                  !example->record.evidence.extent.total;
+  bool asserted = values && !root->foundation && !example->record.evidence.extent.total;
   if (asserted || !EFFECTS[effect].words) {
     add_quoted(found, text);
   } else if (effect == DG_GIVES_WRONG_VALUES) {
@@ -225,6 +226,12 @@ static const char *condition_of(const facts *found, dg_arena *arena) {
   return found->always & DG_HAS(OUT)        ? "out= is given"
          : found->always & DG_HAS(IN_PLACE) ? "the op works in place"
                                             : NULL;
+}
+
+static bool is_plain(const facts *found) {
+  const dg_failure *example = found->example;
+  return found->root->trigger == DG_ON_PLAIN && !found->root->indirect && !found->always &&
+         example->home->is_op && dg_starts_with(example->record.id, "core/");
 }
 
 static bool add_foundation(const facts *found, dg_text *text) {
@@ -274,6 +281,8 @@ static void add_summary(const facts *found, const dg_root_cause *cause, dg_text 
     add_dtypes(found->failing, text);
   }
   if (when) dg_text_printf(text, " when %s", when);
+  if (!when && more && root->effect == DG_GIVES_WRONG_VALUES && is_plain(found))
+    dg_text_add(text, " on plain inputs");
   dg_text_add(text, ", in ");
   add_names(&cause->ops, found->example->home->is_op ? "ops" : "tests", text);
 }
@@ -287,9 +296,8 @@ static void add_trigger_evidence(const facts *found, dg_text *line) {
   const dg_cluster *root = found->root;
   if (root->effect >= DG_GIVES_NO_ERROR || found->example->foundation) return;
   if (root->trigger == DG_ON_PLAIN) {
-    if (found->example->home->is_op && !root->indirect && !found->always &&
-        dg_starts_with(found->example->record.id, "core/"))
-      dg_text_add(line, "it fails on plain, contiguous inputs");
+    if (is_plain(found))
+      dg_text_printf(line, "%zu fail, and need no special layout, size or value", found->cases);
     return;
   }
   if (!trigger_is_shown(found)) return;
@@ -348,6 +356,11 @@ static dg_severity severity_of(const facts *found) {
   if (severity != DG_SEVERITY_WRONG) return severity;
   if (root->trigger == DG_ON_DENORMAL) return DG_SEVERITY_INACCURATE;
   bool unusual = dg_triggers[root->trigger].unusual || (found->always & DG_HAS(HIGH_RANK));
+  /* An option may bring ordinary calls to the same fault. */
+  for (size_t i = 0; i < root->tree.count; i++) {
+    const dg_cluster *part = root->tree.items[i];
+    unusual &= part->trigger != DG_ON_OPTION || part->indirect || part->effect != root->effect;
+  }
   return unusual && !found->example->foundation ? DG_SEVERITY_WRONG_UNUSUAL : severity;
 }
 

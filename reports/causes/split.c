@@ -152,7 +152,7 @@ static void sum_up(dg_cluster *cluster) {
     const dg_failure_evidence *evidence = &failure->record.evidence;
     patterns[evidence->extent.pattern]++;
     symptoms[evidence->symptom]++;
-    narrowed += evidence->extent.precision != DG_NO_DTYPE;
+    narrowed += evidence->extent.precision && dg_dtype_table[failure->record.dtype].size > 2;
     for (dg_traits left = failure->needed.traits; left; left &= left - 1)
       traits[__builtin_ctzll(left)]++;
     if (failure->returned != first->returned) cluster->returned = DG_NO_DTYPE;

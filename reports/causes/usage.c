@@ -22,7 +22,7 @@ dg_corpus_models dg_models_meeting(const dg_failure *failure) {
   const dg_op_use *use = dg_corpus_op(failure->op);
   if (!use) return 0;
   /* An op that passes nowhere is taken to fail in the dtypes that were not tried too. */
-  if (failure->home->passes.count && failure->record.dtype &&
+  if ((failure->home->passes.count || failure->foundation) && failure->record.dtype &&
       !((use->inference | use->training) & DG_DTYPE_BIT(failure->record.dtype)))
     return 0;
   return use->models & (failure->needed.traits & DG_HAS(BACKWARD) ? training_models() : ~0ULL);

@@ -139,7 +139,11 @@ static dg_status meet_record(void *user, const dg_record *record, dg_error *erro
   if (own) {
     dg_arena_reset(&state->scratch);
     DG_PUSH(&state->arena, &own->ids, dg_arena_strdup(&state->arena, record->id));
-    dg_common_text_add(&own->says, dg_bare_reason(record, &state->scratch), &state->arena);
+    /* An expected failure is not diagnosed, but its transfers are still checked. */
+    bool whole = record->evidence.blame == DG_BLAME_TRANSFER && record->status == DG_FAILED &&
+                 record->reason && dg_starts_with(record->reason, "copies");
+    dg_common_text_add(&own->says, whole ? record->reason : dg_bare_reason(record, &state->scratch),
+                       &state->arena);
   }
   /* These stay as they are under an xfail; a case that a rule skips would run. */
   if (record->status == DG_UNSUPPORTED || (record->status == DG_SKIP && !record->rule))
