@@ -48,8 +48,9 @@ def write_run(folder: Path, failures: int) -> None:
         for case, op, dtype in itertools.takewhile(lambda _: counts["bad"] < failures, cases()):
             fields = failure(case, op, rng) if rng.random() < 0.5 else {"status": "pass"}
             counts.update([fields["status"], "good" if len(fields) == 1 else "bad"])
-            line = {"id": case, "suite": "core", "op": op, "dtype": dtype, "status": "", **fields}
-            results.write(json.dumps({**line, "checks": 1, "seconds": 0.001}) + "\n")
+            line = {"id": case, "suite": "core", "op": op, "dtype": dtype, "status": ""}
+            whole = {**line, "checks": 1, "seconds": 0.001, **fields}
+            results.write(json.dumps(whole, separators=(",", ":")) + "\n")
     planned = counts.pop("good") + counts.pop("bad")
     summary = {"version": 1, "device": "acme", "complete": True, "planned": planned}
     (folder / "run.json").write_text(json.dumps({**summary, "counts": counts}))

@@ -1,9 +1,8 @@
 /* Puts a cause into words: what goes wrong and when, how harmful that is, and the evidence. */
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
-#include "reports/causes/clusters.h"
+#include "reports/causes/facts.h"
 
 enum { MOST_NAMES = 3, LONGEST_MESSAGE = 140 };
 
@@ -35,92 +34,9 @@ static const struct {
     [DG_GIVES_XPASS] = {"an expected failure passes", DG_SEVERITY_STALE_RULE},
 };
 
-/* What holds of a cause's failures together. */
-typedef struct facts {
-  const dg_cluster *root;
-  const dg_failure *example;
-  dg_traits always, ever; /* among the traits that its direct failures need */
-  dg_dtypes failing, spared, narrow;
-  size_t cases, gradients, diagnosed, flaky, patterns[DG_PATTERN_COUNT], symptoms[DG_SYMPTOM_COUNT];
-  size_t of_dtype[DG_DTYPE_COUNT], passes_with, passes_without;
-  int64_t threshold;   /* the least */
-  double error;        /* the largest */
-  dg_strings through;  /* the other ops in whose cases it shows */
-  dg_strings culprits; /* that those cases name */
-  dg_strings resolvers;
-  size_t cases_through;
-} facts;
+static bool mostly(const dg_cause_facts *found, size_t count) { return 2 * count > found->cases; }
 
-/* Lower is plainer. */
-static int64_t oddity(const dg_failure *failure, const dg_cluster *root) {
-  const dg_cluster *own = failure->cluster;
-  const dg_op_use *use = dg_corpus_op(failure->op);
-  const bool odd[] = {
-      own->effect != root->effect || own->trigger != root->trigger,
-      !dg_starts_with(failure->record.id, "core/") || !failure->home->is_op,
-      !dg_equal(failure->op, failure->culprit),
-      failure->record.status == DG_FLAKY,
-      root->trigger != DG_ON_PLAIN && !(failure->given.traits & dg_triggers[root->trigger].traits),
-      failure->record.dtype != DG_FLOAT32};
-  int64_t score = 0;
-  for (size_t i = 0; i < DG_COUNT(odd); i++) score = 2 * score + odd[i];
-  score = 64 * score + __builtin_popcountll(failure->given.traits);
-  score = 2 * score + !failure->smallest;
-  score = 4096 * score + (use ? (int64_t)use->rank : 4095);
-  return score * ((int64_t)1 << 35) + (failure->given.size & (((int64_t)1 << 35) - 1));
-}
-
-static void count_failure(facts *found, const dg_failure *failure, dg_arena *arena) {
-  const dg_failure_evidence *evidence = &failure->record.evidence;
-  const dg_cluster *root = found->root, *own = failure->cluster;
-  int64_t order = found->example ? oddity(failure, root) - oddity(found->example, root) : -1;
-  if (order < 0 || (order == 0 && strcmp(failure->record.id, found->example->record.id) < 0))
-    found->example = failure;
-  if (failure->resolver) DG_PUSH(arena, &found->resolvers, failure->resolver);
-  found->flaky += failure->record.status == DG_FLAKY;
-  if (!dg_equal(failure->op, failure->culprit)) {
-    DG_PUSH(arena, &found->through, failure->op);
-    DG_PUSH(arena, &found->culprits, failure->culprit);
-    found->cases_through++;
-  }
-  if (own->indirect != root->indirect || own->effect != root->effect) return;
-  found->cases++;
-  found->gradients += strstr(failure->culprit, "_backward") ||
-                      (!own->indirect && (failure->needed.traits & DG_HAS(BACKWARD)));
-  found->always &= failure->needed.traits;
-  found->ever |= failure->needed.traits;
-  found->diagnosed += failure->diagnosed;
-  found->patterns[evidence->extent.pattern]++;
-  found->symptoms[evidence->symptom]++;
-  found->of_dtype[failure->record.dtype]++;
-  found->error = fmax(found->error, evidence->extent.error);
-  if (evidence->extent.precision) found->narrow |= DG_DTYPE_BIT(evidence->extent.precision);
-  if (failure->threshold && (!found->threshold || failure->threshold < found->threshold))
-    found->threshold = failure->threshold;
-}
-
-static facts facts_of(const dg_cluster *root, dg_arena *arena) {
-  facts found = {.root = root, .always = ~(dg_traits)0};
-  for (size_t i = 0; i < root->tree.count; i++) {
-    const dg_cluster *cluster = root->tree.items[i];
-    for (size_t k = 0; k < cluster->failures.count; k++)
-      count_failure(&found, cluster->failures.items[k], arena);
-    found.failing |= cluster->failing_dtypes;
-    found.spared |= cluster->spared_dtypes;
-    if (i > 0 && root->tree.items[i - 1]->site == cluster->site) continue;
-    found.passes_with += cluster->passes_with;
-    found.passes_without += cluster->passes_without;
-  }
-  found.spared &= ~found.failing & ~DG_DTYPE_BIT(DG_NO_DTYPE);
-  found.failing &= ~DG_DTYPE_BIT(DG_NO_DTYPE);
-  dg_ops_sort(&found.through);
-  dg_ops_sort(&found.culprits);
-  return found;
-}
-
-static bool mostly(const facts *found, size_t count) { return 2 * count > found->cases; }
-
-static const char *commonest_dtype(const facts *found) {
+static const char *commonest_dtype(const dg_cause_facts *found) {
   int best = DG_NO_DTYPE + 1;
   for (int dtype = best; dtype < DG_DTYPE_COUNT; dtype++) {
     if (found->of_dtype[dtype] > found->of_dtype[best]) best = dtype;
@@ -149,7 +65,7 @@ static void add_message(const char *message, dg_text *text) {
   dg_text_printf(text, "%.*s%s", (int)length, message, message[length] ? "..." : "");
 }
 
-static void add_quoted(const facts *found, dg_text *text) {
+static void add_quoted(const dg_cause_facts *found, dg_text *text) {
   static const char RAISED[] = "raised: ";
   const char *reason = found->example->reason;
   bool raises = found->root->effect == DG_GIVES_EXCEPTION;
@@ -159,14 +75,16 @@ static void add_quoted(const facts *found, dg_text *text) {
 }
 
 /* With no diagnosis and no pass to compare with, the example's words may have no part in it. */
-static bool trigger_is_shown(const facts *found) {
+static bool trigger_is_shown(const dg_cause_facts *found) {
   return found->diagnosed || found->passes_without;
 }
 
-static const char *wrong_values(const facts *found) {
+static const char *wrong_values(const dg_cause_facts *found) {
   bool gradient = found->gradients == found->cases;
   if (mostly(found, found->symptoms[DG_NOT_WRITTEN])) return "the destination is not written";
-  if (mostly(found, found->symptoms[DG_NAN]))
+  /* A kernel that gets a layout wrong reads the NaN that we put between its values. */
+  bool misreads = found->root->trigger >= DG_ON_OUT_STRIDES && found->root->trigger <= DG_ON_OFFSET;
+  if (!misreads && mostly(found, found->symptoms[DG_NAN]))
     return gradient ? "NaN or infinity in the gradient" : "NaN or infinity in place of a number";
   if (mostly(found, found->patterns[DG_IMAGINARY_LOST])) return "the imaginary part is lost";
   if (mostly(found, found->patterns[DG_ONLY_LAST])) return "a wrong last value";
@@ -174,7 +92,7 @@ static const char *wrong_values(const facts *found) {
 }
 
 /* False when it has said when too. */
-static bool add_effect(const facts *found, dg_text *text) {
+static bool add_effect(const dg_cause_facts *found, dg_text *text) {
   const dg_cluster *root = found->root;
   dg_effect effect = root->effect;
   bool values = effect == DG_GIVES_WRONG_VALUES || effect == DG_GIVES_SMALL_ERRORS;
@@ -208,7 +126,7 @@ static bool add_effect(const facts *found, dg_text *text) {
   return effect != DG_GIVES_NO_VERDICT && effect != DG_GIVES_XPASS;
 }
 
-static const char *condition_of(const facts *found, dg_arena *arena) {
+static const char *condition_of(const dg_cause_facts *found, dg_arena *arena) {
   dg_trigger trigger = found->root->trigger;
   dg_traits layouts = found->ever & DG_HAS_STRIDES;
   if (trigger != DG_ON_PLAIN && !trigger_is_shown(found)) return NULL;
@@ -228,13 +146,13 @@ static const char *condition_of(const facts *found, dg_arena *arena) {
                                             : NULL;
 }
 
-static bool is_plain(const facts *found) {
+static bool is_plain(const dg_cause_facts *found) {
   const dg_failure *example = found->example;
   return found->root->trigger == DG_ON_PLAIN && !found->root->indirect && !found->always &&
          example->home->is_op && dg_starts_with(example->record.id, "core/");
 }
 
-static bool add_foundation(const facts *found, dg_text *text) {
+static bool add_foundation(const dg_cause_facts *found, dg_text *text) {
   const dg_cluster *root = found->root;
   const char *culprit = found->example->record.evidence.texts[DG_CULPRIT];
   if (root->effect >= DG_GIVES_NO_DTYPE) return false;
@@ -258,7 +176,7 @@ static bool add_foundation(const facts *found, dg_text *text) {
   return true;
 }
 
-static void add_summary(const facts *found, const dg_root_cause *cause, dg_text *text,
+static void add_summary(const dg_cause_facts *found, const dg_root_cause *cause, dg_text *text,
                         dg_arena *arena) {
   const dg_cluster *root = found->root;
   if (add_foundation(found, text)) return;
@@ -292,23 +210,24 @@ static void end_line(dg_text *line, dg_root_cause *cause, dg_arena *arena) {
   dg_text_clear(line);
 }
 
-static void add_trigger_evidence(const facts *found, dg_text *line) {
+static void add_trigger_evidence(const dg_cause_facts *found, dg_text *line) {
   const dg_cluster *root = found->root;
   if (root->effect >= DG_GIVES_NO_ERROR || found->example->foundation) return;
   if (root->trigger == DG_ON_PLAIN) {
-    if (is_plain(found))
-      dg_text_printf(line, "%zu fail, and need no special layout, size or value", found->cases);
+    if (is_plain(found)) dg_text_printf(line, "it needs no special layout, size or value");
     return;
   }
   if (!trigger_is_shown(found)) return;
-  dg_text_printf(line, "%zu fail when %s", found->cases, dg_triggers[root->trigger].when);
+  dg_text_printf(line, "%zu %s when %s", found->cases, found->cases == 1 ? "fails" : "fail",
+                 dg_triggers[root->trigger].when);
   if (found->diagnosed) dg_text_printf(line, " (%zu shrunk to show it)", found->diagnosed);
   if (found->passes_without)
     dg_text_printf(line, "; passing: %zu with that, %zu without", found->passes_with,
                    found->passes_without);
 }
 
-static void add_evidence(const facts *found, dg_root_cause *cause, dg_text *line, dg_arena *arena) {
+static void add_evidence(const dg_cause_facts *found, dg_root_cause *cause, dg_text *line,
+                         dg_arena *arena) {
   const dg_cluster *root = found->root;
   add_trigger_evidence(found, line);
   end_line(line, cause, arena);
@@ -331,7 +250,7 @@ static void add_evidence(const facts *found, dg_root_cause *cause, dg_text *line
     dg_text_printf(line, "it shows in %zu case%s of ", found->cases_through,
                    found->cases_through == 1 ? "" : "s");
     add_names(&found->through, "other ops", line);
-    dg_text_add(line, root->foundation ? ", and goes wrong without the op too" : ", which call ");
+    dg_text_add(line, root->foundation ? ", and goes wrong without the op too" : ", by way of ");
     if (!root->foundation) add_names(&found->culprits, "ops at fault", line);
   }
   end_line(line, cause, arena);
@@ -350,7 +269,7 @@ static void add_evidence(const facts *found, dg_root_cause *cause, dg_text *line
   end_line(line, cause, arena);
 }
 
-static dg_severity severity_of(const facts *found) {
+static dg_severity severity_of(const dg_cause_facts *found) {
   const dg_cluster *root = found->root;
   dg_severity severity = EFFECTS[root->effect].severity;
   if (severity != DG_SEVERITY_WRONG) return severity;
@@ -365,7 +284,7 @@ static dg_severity severity_of(const facts *found) {
 }
 
 void dg_cause_describe(const dg_cluster *root, dg_root_cause *cause, dg_arena *arena) {
-  facts found = facts_of(root, arena);
+  dg_cause_facts found = dg_cause_facts_of(root, arena);
   const dg_failure *example = found.example;
   dg_text text = {0};
   add_summary(&found, cause, &text, arena);

@@ -13,19 +13,25 @@ static dg_corpus_models training_models(void) {
   return training;
 }
 
+static dg_corpus_models users_of(const char *op, const dg_failure *failure) {
+  const dg_op_use *use = dg_corpus_op(op);
+  if (!use) return 0;
+  /* An op that passes nowhere is taken to fail in the dtypes that were not tried too. */
+  bool partly = failure->home->passes.count || failure->foundation;
+  bool used = (use->inference | use->training) & DG_DTYPE_BIT(failure->record.dtype);
+  return used || !partly || !failure->record.dtype ? use->models : 0;
+}
+
 dg_corpus_models dg_models_meeting(const dg_failure *failure) {
   dg_span model = dg_id_parse(failure->record.id).model;
   const dg_corpus *corpus = dg_corpus_get();
   for (size_t i = 0; model.length && i < corpus->models.count; i++) {
     if (dg_span_is(model, corpus->models.items[i].name)) return DG_CORPUS_BIT(i);
   }
-  const dg_op_use *use = dg_corpus_op(failure->op);
-  if (!use) return 0;
-  /* An op that passes nowhere is taken to fail in the dtypes that were not tried too. */
-  if ((failure->home->passes.count || failure->foundation) && failure->record.dtype &&
-      !((use->inference | use->training) & DG_DTYPE_BIT(failure->record.dtype)))
-    return 0;
-  return use->models & (failure->needed.traits & DG_HAS(BACKWARD) ? training_models() : ~0ULL);
+  dg_corpus_models models = users_of(failure->op, failure);
+  if (failure->needed.traits & DG_HAS(BACKWARD)) models &= training_models();
+  bool inner = !failure->foundation && !dg_equal(failure->op, failure->culprit);
+  return models | (inner ? users_of(failure->culprit, failure) : 0);
 }
 
 static int most_used_first(const void *a, const void *b) {
@@ -61,7 +67,8 @@ static dg_level level_of(const dg_failure *failure) {
                 !(failure->needed.traits & DG_HAS(BACKWARD));
   for (int level = DG_BRINGUP; level <= DG_TRAINING; level++) {
     if (dg_level_has_case(level, failure->record.id)) return level;
-    if (wholly && dg_level_has_op(level, failure->op)) return level;
+    if (wholly && (dg_level_has_op(level, failure->op) || dg_level_has_op(level, failure->culprit)))
+      return level;
   }
   return DG_NO_LEVEL;
 }

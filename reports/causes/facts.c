@@ -1,0 +1,71 @@
+#include "reports/causes/facts.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Lower is plainer. */
+static int64_t oddity(const dg_failure *failure, const dg_cluster *root) {
+  const dg_cluster *own = failure->cluster;
+  const dg_op_use *use = dg_corpus_op(failure->op);
+  const bool odd[] = {
+      own->effect != root->effect || own->trigger != root->trigger,
+      !dg_starts_with(failure->record.id, "core/") || !failure->home->is_op,
+      !dg_equal(failure->op, failure->culprit),
+      failure->record.status == DG_FLAKY,
+      root->trigger != DG_ON_PLAIN && !(failure->given.traits & dg_triggers[root->trigger].traits),
+      failure->record.dtype != DG_FLOAT32};
+  int64_t score = 0;
+  for (size_t i = 0; i < DG_COUNT(odd); i++) score = 2 * score + odd[i];
+  score = 64 * score + __builtin_popcountll(failure->given.traits);
+  score = 2 * score + !failure->smallest;
+  score = 4096 * score + (use ? (int64_t)use->rank : 4095);
+  return score * ((int64_t)1 << 35) + (failure->given.size & (((int64_t)1 << 35) - 1));
+}
+
+static void count_failure(dg_cause_facts *found, const dg_failure *failure, dg_arena *arena) {
+  const dg_failure_evidence *evidence = &failure->record.evidence;
+  const dg_cluster *root = found->root, *own = failure->cluster;
+  int64_t order = found->example ? oddity(failure, root) - oddity(found->example, root) : -1;
+  if (order < 0 || (order == 0 && strcmp(failure->record.id, found->example->record.id) < 0))
+    found->example = failure;
+  if (failure->resolver) DG_PUSH(arena, &found->resolvers, failure->resolver);
+  found->flaky += failure->record.status == DG_FLAKY;
+  if (!dg_equal(failure->op, failure->culprit)) {
+    DG_PUSH(arena, &found->through, failure->op);
+    DG_PUSH(arena, &found->culprits, failure->culprit);
+    found->cases_through++;
+  }
+  if (own->indirect != root->indirect || own->effect != root->effect) return;
+  found->cases++;
+  found->gradients += strstr(failure->culprit, "_backward") ||
+                      (!own->indirect && (failure->needed.traits & DG_HAS(BACKWARD)));
+  found->always &= failure->needed.traits;
+  found->ever |= failure->needed.traits;
+  found->diagnosed += failure->diagnosed;
+  found->patterns[evidence->extent.pattern]++;
+  found->symptoms[evidence->symptom]++;
+  found->of_dtype[failure->record.dtype]++;
+  found->error = fmax(found->error, evidence->extent.error);
+  if (evidence->extent.precision) found->narrow |= DG_DTYPE_BIT(evidence->extent.precision);
+  if (failure->threshold && (!found->threshold || failure->threshold < found->threshold))
+    found->threshold = failure->threshold;
+}
+
+dg_cause_facts dg_cause_facts_of(const dg_cluster *root, dg_arena *arena) {
+  dg_cause_facts found = {.root = root, .always = ~(dg_traits)0};
+  for (size_t i = 0; i < root->tree.count; i++) {
+    const dg_cluster *cluster = root->tree.items[i];
+    for (size_t k = 0; k < cluster->failures.count; k++)
+      count_failure(&found, cluster->failures.items[k], arena);
+    found.failing |= cluster->failing_dtypes;
+    found.spared |= cluster->spared_dtypes;
+    if (i > 0 && root->tree.items[i - 1]->site == cluster->site) continue;
+    found.passes_with += cluster->passes_with;
+    found.passes_without += cluster->passes_without;
+  }
+  found.spared &= ~found.failing & ~DG_DTYPE_BIT(DG_NO_DTYPE);
+  found.failing &= ~DG_DTYPE_BIT(DG_NO_DTYPE);
+  dg_ops_sort(&found.through);
+  dg_ops_sort(&found.culprits);
+  return found;
+}
