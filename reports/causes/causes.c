@@ -92,7 +92,8 @@ static ranked cause_of(const dg_cluster *root, dg_arena *arena) {
     const dg_cluster *cluster = root->tree.items[i];
     const dg_op_use *use = dg_corpus_op(cluster->site->name);
     users |= use ? use->models : 0;
-    DG_PUSH(arena, &cause.ops, cluster->site->name);
+    bool excused = cluster->excused || (cluster->parent && cluster->parent->excused);
+    if (!excused) DG_PUSH(arena, &cause.ops, cluster->site->name);
     for (size_t k = 0; k < cluster->failures.count; k++) {
       const dg_failure *failure = cluster->failures.items[k];
       DG_PUSH(arena, &cause.ids, failure->record.id);

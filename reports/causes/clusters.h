@@ -59,6 +59,7 @@ typedef struct dg_cluster {
   size_t passes_with, passes_without; /* its trigger, in the dtypes in which it fails */
 
   struct dg_cluster *parent;
+  bool excused; /* its own op is not at fault */
   size_t cases; /* of a root: in its whole tree */
   size_t sites; /* of a root: how many were joined; 0 while an indirect one waits for its turn */
   dg_clusters tree; /* of a root, at the end: itself and all below it */

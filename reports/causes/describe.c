@@ -107,6 +107,10 @@ static bool add_effect(const dg_cause_facts *found, dg_text *text) {
                    single ? "is computed in float32" : "has only the precision of a 16-bit float");
     return false;
   }
+  if (root->trigger == DG_ON_ALIAS && mostly(found, found->symptoms[DG_NOT_WRITTEN])) {
+    dg_text_add(text, "a view is a copy, so writes through it are lost");
+    return false;
+  }
   if (effect == DG_GIVES_NO_ERROR) {
     dg_text_printf(text, "no error for a bad %s", root->key);
     return false;

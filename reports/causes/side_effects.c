@@ -136,11 +136,12 @@ static bool is_side_effect(const dg_cluster *part, const dg_cluster *host, const
   return dg_brings_out(part, host) && travels_with(part, host, seen);
 }
 
-static void meet(const dg_site *site, company *seen) {
+static void meet(const dg_site *site, bool confined, company *seen) {
   uint64_t triggers = 0;
   for (size_t i = 0; i < site->clusters.count; i++) {
     const dg_cluster *cluster = site->clusters.items[i];
-    if (!cluster->indirect && dg_is_wrong_result(cluster->effect))
+    if (!cluster->indirect && dg_is_wrong_result(cluster->effect) &&
+        dg_is_confined(cluster) == confined)
       triggers |= 1ULL << cluster->trigger;
   }
   for (int a = 0; a < DG_TRIGGER_COUNT; a++) {
@@ -149,16 +150,45 @@ static void meet(const dg_site *site, company *seen) {
   }
 }
 
+/* We lay destinations out with these views. Where one gives a copy, writes through it are lost. */
+static void return_lost_writes(const struct dg_evidence *evidence, const char *view,
+                               dg_traits layouts) {
+  const dg_site *site = dg_map_get(&evidence->by_name, view);
+  dg_cluster *copying = NULL;
+  for (size_t i = 0; site && i < site->clusters.count && !copying; i++) {
+    if (site->clusters.items[i]->trigger == DG_ON_ALIAS) copying = site->clusters.items[i];
+  }
+  for (size_t i = 0; copying && i < evidence->sites.count; i++) {
+    const dg_clusters *all = &evidence->sites.items[i]->clusters;
+    for (size_t k = 0; k < all->count; k++) {
+      dg_cluster *part = all->items[k];
+      if (part->parent || part->site == site || part->effect != DG_GIVES_WRONG_VALUES ||
+          part->foundation || (dg_escapes(part, copying) && !part->unwritten) ||
+          !(part->usual & layouts))
+        continue;
+      dg_cluster_adopt(copying, part);
+      part->excused = true;
+    }
+  }
+}
+
 void dg_side_effects_return(const struct dg_evidence *evidence) {
-  company seen = {0};
-  for (size_t i = 0; i < evidence->sites.count; i++) meet(evidence->sites.items[i], &seen);
+  return_lost_writes(evidence, "slice", DG_HAS(OUT_STRIDED) | DG_HAS(OUT_OFFSET));
+  return_lost_writes(evidence, "view", DG_HAS(OUT_STRIDED) | DG_HAS(OUT_OFFSET));
+  return_lost_writes(evidence, "permute", DG_HAS(OUT_STRIDED));
+  company seen[2] = {0}; /* of faults in several dtypes, and of those confined to one */
+  for (size_t i = 0; i < evidence->sites.count; i++) {
+    meet(evidence->sites.items[i], false, &seen[0]);
+    meet(evidence->sites.items[i], true, &seen[1]);
+  }
   for (size_t i = 0; i < evidence->sites.count; i++) {
     const dg_clusters *all = &evidence->sites.items[i]->clusters;
     for (size_t p = all->count; p-- > 0;) {
       dg_cluster *part = all->items[p];
       for (size_t h = 0; h < all->count && h < DG_MOST_CANDIDATES && !part->parent; h++) {
         dg_cluster *host = all->items[h];
-        if (h != p && !part->indirect && !host->indirect && is_side_effect(part, host, &seen))
+        if (h != p && !part->indirect && !host->indirect &&
+            is_side_effect(part, host, &seen[dg_is_confined(part)]))
           dg_cluster_adopt(host, part);
       }
     }

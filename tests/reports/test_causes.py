@@ -92,6 +92,15 @@ def test_an_inner_op_or_a_transfer_takes_the_blame(causes):
     assert found["copy"]["summary"].startswith("transfers of float64")
 
 
+def test_a_view_that_copies_takes_the_blame_for_lost_writes(causes):
+    lost = wrong("out was not written: 35 of 35 values differ", symptom="not_written")
+    lines = results("view sin cos", {})
+    lines += [record("core/view/float32/alias", **wrong())]
+    lines += [record(f"core/{op}.out/float32/out=sliced", **lost) for op in ("sin", "cos")]
+    [cause] = causes(lines)
+    assert cause["summary"] == "a view is a copy, so writes through it are lost, in view"
+
+
 HARMS = {
     "tan/.*=nan": wrong("no error was raised, though the CPU raises one", symptom="no_error"),
     "mul/float32": wrong(error=1e-4),
