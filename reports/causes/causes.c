@@ -81,7 +81,7 @@ static void follow_likenesses(const dg_failures *failures) {
 
 typedef struct ranked {
   dg_root_cause cause;
-  size_t users; /* the models that call one of its ops, in any dtype */
+  size_t users; /* the models that call one of its ops, in any dtype; all rest on a foundation */
   bool plain;
 } ranked;
 
@@ -106,7 +106,8 @@ static ranked cause_of(const dg_cluster *root, dg_arena *arena) {
   dg_ops_sort(&cause.ops);
   cause.models = (size_t)dg_corpus_count(models);
   dg_cause_describe(root, &cause, arena);
-  return (ranked){cause, (size_t)dg_corpus_count(users), root->trigger >= DG_ON_BACKWARD};
+  return (ranked){cause, root->foundation ? SIZE_MAX : (size_t)dg_corpus_count(users),
+                  root->trigger >= DG_ON_BACKWARD};
 }
 
 static int by_harm(const void *a, const void *b) {

@@ -198,7 +198,8 @@ static void add_summary(const dg_cause_facts *found, const dg_root_cause *cause,
   bool confined = (found->spared & DG_DTYPE_BIT(DG_FLOAT32)) ||
                   (found->spared && found->failing == DG_DTYPE_BIT(DG_FLOAT32)) ||
                   root->effect == DG_GIVES_NO_DTYPE;
-  if (more && confined && found->failing && __builtin_popcount(found->failing) <= MOST_NAMES) {
+  if (more && confined && !root->returned && found->failing &&
+      __builtin_popcount(found->failing) <= MOST_NAMES) {
     dg_text_add(text, " for ");
     add_dtypes(found->failing, text);
   }

@@ -13,7 +13,8 @@ static int64_t oddity(const dg_failure *failure, const dg_cluster *root) {
       !dg_equal(failure->op, failure->culprit),
       failure->record.status == DG_FLAKY,
       root->trigger != DG_ON_PLAIN && !(failure->given.traits & dg_triggers[root->trigger].traits),
-      failure->record.dtype != DG_FLOAT32};
+      failure->record.dtype != DG_FLOAT32,
+      failure->given.traits & (DG_HAS(EXPANDED) | DG_HAS(HUGE))};
   int64_t score = 0;
   for (size_t i = 0; i < DG_COUNT(odd); i++) score = 2 * score + odd[i];
   score = 64 * score + __builtin_popcountll(failure->given.traits);

@@ -75,7 +75,7 @@ def test_small_errors_hide_no_nan_in_the_same_op(causes):
         "float64": wrong(error=2e-8, precision="float32"),
     }
     assert summaries(causes(results("gelu_backward", faults))) == [
-        "NaN or infinity in place of a number for float16 when an input holds large values, "
+        "NaN or infinity in the gradient for float16 when an input holds large values, "
         "in gelu_backward",
         "float64 is computed in float32, in gelu_backward",
     ]
@@ -200,9 +200,9 @@ def test_rules_make_the_run_green_and_leave_it_watchful(
         case: "xfail" if status in ("fail", "crash", "missing") else status
         for case, status in before.statuses.items()
     }
-    faults += ",nan_dropped:sin,raise+expanded:cos"
+    more = faults + ",nan_dropped:sin,raise+expanded:cos"
     words += ["--case", "core/*/all=nan", "--case", "core/cos/*/self=expanded"]
-    new = run_device("sim", *words, env={"SIM_FAULTS": faults}, expect=1)
+    new = run_device("sim", *words, env={"SIM_FAULTS": more}, expect=1)
     assert new.statuses["core/sin/float32/all=nan"] == "fail"
     assert after.statuses["core/cos/float32/self=expanded"] == "xfail"
     assert new.statuses["core/cos/float32/self=expanded"] == "fail"
