@@ -7,14 +7,15 @@
 /* GUARD is a whole vector register of bytes; the offset is odd so that nothing stays aligned. */
 enum { GUARD = 64, ODD_OFFSET = 19, ROW_GAP = 3 };
 
+const char *const dg_layout_names[DG_LAYOUT_COUNT] = {
+    "dense",     "transposed", "permuted",  "reversed", "channels_last",
+    "sliced",    "padded",     "scattered", "offset",   "expanded",
+    "broadcast", "constant",   "conj",      "neg",      "resized"};
+
 int dg_layout_parse(const char *word) {
-  static const char *const NAMES[DG_LAYOUT_COUNT] = {
-      "dense",     "transposed", "permuted",  "reversed", "channels_last",
-      "sliced",    "padded",     "scattered", "offset",   "expanded",
-      "broadcast", "constant",   "conj",      "neg",      "resized"};
   if (dg_equal(word, "rows")) return DG_PADDED; /* as the ids of the C tests spell it */
   int layout = DG_LAYOUT_COUNT - 1;
-  while (layout >= 0 && !dg_equal(word, NAMES[layout])) layout--;
+  while (layout >= 0 && !dg_equal(word, dg_layout_names[layout])) layout--;
   return layout;
 }
 

@@ -25,6 +25,7 @@ typedef enum dg_layout {
   DG_LAYOUT_COUNT,
 } dg_layout;
 
+extern const char *const dg_layout_names[DG_LAYOUT_COUNT];
 /* -1 when the word is no layout. */
 int dg_layout_parse(const char *word);
 

@@ -1,20 +1,23 @@
 #include "opinfo/row.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/locale/c_locale.h"
+#include "opinfo/exclusion.h"
+#include "opinfo/sizes.h"
 #include "opinfo/values.h"
 
 static const char *const KEYS[] = {
     "family",        "torch",          "overloads",      "variants", "dtypes",    "in_place",
     "backward",      "batch",          "ranks",          "dims",     "domain",    "args",
-    "let",           "options",        "errors",         "without",  "needs",     "broadcast",
+    "let",           "options",        "errors",         "exclude",  "needs",     "broadcast",
     "promotes",      "differentiable", "differentiated", "mutates",  "host",      "oracle",
     "compare",       "holds",          "length",         "steps",    "mixes",     "signed_zero",
     "keeps_strides", "read_with",      "unwidened",      "spreads",  "may_alias", "scales",
     "usual",         "slowness",       "forward",        "saved",    "saves",     "only_torch",
-    "makes_complex", "results"};
+    "makes_complex", "results",        "include",        "only"};
 
 size_t dg_row_dim_count(const dg_row *row) { return row->batch.count + row->dims.count; }
 
@@ -116,10 +119,28 @@ static dg_status read_all_dtypes(const reader *r) {
   return read_dtypes(r, "backward", &row->backward_dtypes);
 }
 
+static dg_status read_size(const reader *r, const dg_yaml *node, int64_t *size) {
+  const char *names[DG_COUNT(DG_NAMED_SIZES)];
+  for (size_t i = 0; i < DG_COUNT(names); i++) names[i] = DG_NAMED_SIZES[i].name;
+  if (node->kind == DG_YAML_SCALAR && isalpha((unsigned char)node->text[0])) {
+    size_t index = 0;
+    DG_TRY(dg_yaml_choice(node, "size", names, DG_COUNT(names), &index, r->error));
+    *size = DG_NAMED_SIZES[index].size;
+    return DG_OK;
+  }
+  double number = 0;
+  DG_TRY(dg_yaml_range(node, 0, 0x1p62, &number, r->error));
+  *size = (int64_t)number;
+  return (double)*size == number ? DG_OK : dg_yaml_expected(node, "a whole number", r->error);
+}
+
 static dg_status read_dim(const reader *r, const char *name, const dg_yaml *node, dg_dim *dim) {
-  double numbers[] = {0, 0, 0x1p62};
-  DG_TRY(read_numbers(r, node, DG_COUNT(numbers), numbers));
-  *dim = (dg_dim){name, (int64_t)numbers[0], (int64_t)numbers[1], (int64_t)numbers[2]};
+  *dim = (dg_dim){.name = name, .most = (int64_t)1 << 62U};
+  int64_t *sizes[] = {&dim->size, &dim->least, &dim->most};
+  size_t count = dg_yaml_length(node);
+  if (count == 0 || count > DG_COUNT(sizes))
+    return DG_FAIL_AT(r->error, node->at, "expected a size, or at most [size, least, most]");
+  for (size_t i = 0; i < count; i++) DG_TRY(read_size(r, dg_yaml_item(node, i), sizes[i]));
   if (dim->least <= dim->size && dim->size <= dim->most) return DG_OK;
   return DG_FAIL_AT(r->error, node->at, "expected [size, least, most]");
 }
@@ -263,7 +284,7 @@ dg_status dg_row_read(const dg_row_layers *layers, const dg_registry *registry, 
   }
   for (size_t i = layers->count; i-- > 0;) {
     DG_TRY(dg_yaml_check_keys(layers->maps[i], KEYS, DG_COUNT(KEYS), error));
-    DG_TRY(read_strings(&r, dg_yaml_get(layers->maps[i], "without"), &row->without));
+    DG_TRY(dg_exclusions_read(layers->maps[i], registry, arena, row, error));
   }
   DG_TRY(read_strings(&r, dg_row_setting(layers, "needs"), &row->needs));
   const dg_yaml *results = dg_row_setting(layers, "results");

@@ -46,6 +46,8 @@ typedef enum dg_oracle {
 typedef uint32_t dg_parameters;
 #define DG_PARAMETER_BIT(index) ((dg_parameters)1 << (index))
 
+typedef struct dg_exclusion dg_exclusion;
+
 typedef struct dg_row {
   dg_location at;
   const dg_schema *schema;
@@ -60,7 +62,7 @@ typedef struct dg_row {
   uint8_t usual;        /* the dg_value_set of an operand that is given no other */
   dg_bindings bindings; /* arguments and `let` names */
   dg_choices options, errors;
-  dg_strings without; /* patterns; the last that matches decides, and "!" turns one round */
+  DG_LIST_OF(dg_exclusion) exclusions; /* the last that selects a case decides */
   dg_strings needs;
 
   dg_parameters broadcast, promotes, differentiable, mutates, host, unwidened, scales;

@@ -241,6 +241,21 @@ static bool treat(dg_scenario *scenario, int operand, const char *word) {
   return true;
 }
 
+bool dg_is_operand_word(const char *word) {
+  static const dg_row ANY;
+  dg_scenario scenario = {.spec.row = &ANY};
+  return treat(&scenario, DG_INCOMING_OPERAND, word);
+}
+
+dg_strings dg_operand_words(dg_arena *arena) {
+  dg_strings words = {0};
+  for (int i = 0; i < DG_LAYOUT_COUNT; i++) DG_PUSH(arena, &words, dg_layout_names[i]);
+  for (int i = 0; i < DG_VALUE_SET_COUNT; i++) DG_PUSH(arena, &words, dg_value_set_names[i]);
+  for (int i = 0; i < DG_RESHAPE_COUNT; i++) DG_PUSH(arena, &words, RESHAPE_NAMES[i]);
+  for (int i = DG_BOOL; i < DG_DTYPE_COUNT; i++) DG_PUSH(arena, &words, dg_dtype_table[i].name);
+  return words;
+}
+
 /* A layout goes to every operand, and values to every one that holds data. */
 static bool treat_all(dg_scenario *scenario, const char *word) {
   dg_input_spec *spec = &scenario->spec;

@@ -77,6 +77,9 @@ typedef struct dg_scenario {
 dg_scenario dg_scenario_plain(const dg_row *row, dg_form_kind form, dg_dtype dtype, uint64_t seed);
 /* Applies the words of `text` to a plain scenario. */
 DG_MUST_CHECK dg_status dg_scenario_apply(dg_scenario *scenario, const char *text, dg_error *error);
+/* Whether `X=word` is a scenario's word for an operand X; and the chief words that are. */
+bool dg_is_operand_word(const char *word);
+dg_strings dg_operand_words(dg_arena *arena);
 
 /* The expression that the input spec binds to a name, or NULL. */
 const dg_expr *dg_input_spec_binding(const dg_input_spec *spec, const char *name);

@@ -9,57 +9,6 @@
 
 enum { MAX_TEXT = 256 };
 
-/* Copies `text` up to `separator` into `word`, and returns what follows, or NULL at the end. */
-static const char *split(const char *text, char separator, char word[MAX_TEXT]) {
-  const char *end = text + strcspn(text, (char[]){separator, '\0'});
-  (void)snprintf(word, MAX_TEXT, "%.*s", (int)(end - text), text);
-  return *end ? end + 1 : NULL;
-}
-
-static bool has_word(const char *text, const char *pattern) {
-  char word[MAX_TEXT];
-  while (text) {
-    text = split(text, ',', word);
-    if (dg_glob_matches(pattern, word)) return true;
-  }
-  return false;
-}
-
-/* Each word of the pattern must match some word of the scenario. */
-static bool has_words(const char *text, const char *patterns) {
-  char pattern[MAX_TEXT];
-  while (patterns) {
-    patterns = split(patterns, ',', pattern);
-    if (!has_word(text, pattern)) return false;
-  }
-  return true;
-}
-
-/* A pattern is WORDS, or FORM/DTYPE/WORDS. */
-static void apply_pattern(const dg_row *row, const char *pattern, const char *text,
-                          dg_dtypes *excluded) {
-  char form_pattern[MAX_TEXT] = "*", dtype_pattern[MAX_TEXT] = "*";
-  bool restores = pattern[0] == '!';
-  const char *words = pattern + restores;
-  if (strchr(words, '/')) words = split(split(words, '/', form_pattern), '/', dtype_pattern);
-  if (!words || !has_words(text, words)) return;
-  dg_dtypes dtypes = 0;
-  for (int dtype = DG_BOOL; dtype < DG_DTYPE_COUNT; dtype++) {
-    if (dg_glob_matches(dtype_pattern, dg_dtype_table[dtype].name)) dtypes |= DG_DTYPE_BIT(dtype);
-  }
-  for (int form = 0; form < DG_FORM_COUNT; form++) {
-    if (!row->forms[form] || !dg_glob_matches(form_pattern, row->forms[form]->name)) continue;
-    excluded[form] = restores ? excluded[form] & ~dtypes : excluded[form] | dtypes;
-  }
-}
-
-bool dg_row_excludes(const dg_row *row, dg_form_kind form, dg_dtype dtype, const char *words) {
-  dg_dtypes excluded[DG_FORM_COUNT] = {0};
-  for (size_t i = 0; i < row->without.count; i++)
-    apply_pattern(row, row->without.items[i], words, excluded);
-  return excluded[form] & DG_DTYPE_BIT(dtype);
-}
-
 static bool can_be_written(const dg_operand_spec *operand_spec) {
   return !operand_spec->repeat &&
          (!operand_spec->reshape || operand_spec->reshape == DG_SHAPE_MISMATCHED);
@@ -179,10 +128,9 @@ void dg_scenario_list_add(dg_scenario_list *list, dg_dtypes dtypes, dg_reach rea
   dg_error unfit;
   if (dg_scenario_apply(&scenario, words, &unfit) != DG_OK) return;
   dtypes &= scenario.spec.backward ? row->backward_dtypes : row->dtypes;
-  dg_dtypes excluded[DG_FORM_COUNT] = {0}, any = 0;
-  for (size_t i = 0; i < row->without.count && dtypes; i++) {
-    apply_pattern(row, row->without.items[i], words, excluded);
-  }
+  if (!dtypes) return;
+  dg_dtypes excluded[DG_FORM_COUNT], any = 0;
+  dg_row_excluded_dtypes(row, words, excluded);
   dg_listed_scenario item = {0};
   for (int form = 0; form < DG_FORM_COUNT; form++) {
     any |= item.dtypes[form] = reached(list, &scenario, reach, form, dtypes) & ~excluded[form];

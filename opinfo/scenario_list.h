@@ -3,6 +3,7 @@
 #define DG_OPINFO_SCENARIO_LIST_H
 
 #include "model/selection.h"
+#include "opinfo/exclusion.h"
 #include "opinfo/scenario.h"
 
 typedef struct dg_listed_scenario {
@@ -44,9 +45,7 @@ dg_scenario_list dg_scenario_list_of_level(const dg_row *row, dg_level level, dg
 /* What the device must hold to run the item, besides `dtype`. */
 dg_dtypes dg_other_dtypes(const dg_row *row, const dg_listed_scenario *item, dg_dtype dtype);
 
-/* Whether the row's `without` excludes a scenario. */
-bool dg_row_excludes(const dg_row *row, dg_form_kind form, dg_dtype dtype, const char *words);
-/* Adds a scenario, less what the row's `without` excludes and what the op cannot be given. */
+/* Adds a scenario, less what the row excludes and what the op cannot be given. */
 void dg_scenario_list_add(dg_scenario_list *list, dg_dtypes dtypes, dg_reach reach,
                           const char *format, ...) DG_PRINTF(4, 5);
 /* The same, for one case. */

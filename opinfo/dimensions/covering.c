@@ -67,8 +67,7 @@ static const char *id_if_allowed(dg_combiner *self, dg_form_kind form, dg_dtype 
   return is_refused(self, id) ? NULL : id;
 }
 
-/* Each word must be allowed alone, since a row's "!" would restore a whole scenario for one word.
- */
+/* Each word must be allowed alone, since a row may include a whole scenario for one word. */
 static bool allows_word(const attempt *a, dg_dtype dtype, const char *word) {
   dg_combiner *self = a->self;
   const dg_scenario *scenario = &a->d.scenario;

@@ -4,17 +4,7 @@
 
 #include "opinfo/sample.h"
 #include "opinfo/scenario_list.h"
-
-/* Each size is odd, and DG_FAR_END past a power of two. */
-enum {
-  PAST_64 = 67,
-  PAST_512 = 579,
-  PAST_1024 = 1091,
-  PAST_4096 = 4163,
-  PAST_32768 = 32835,
-  PAST_65536 = 65603,
-  HUGE_TOTAL = 1 << 22,
-};
+#include "opinfo/sizes.h"
 
 #define BIT(dtype) DG_DTYPE_BIT(DG_##dtype)
 static const dg_dtypes EVERY = ~(dg_dtypes)0;

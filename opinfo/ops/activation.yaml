@@ -1,8 +1,15 @@
 # Activation functions and their backward kernels.
 families:
-  activation: {family: pointwise, dtypes: [floating], signed_zero: false, without: ["self=int64"]} # the CPU has no such kernel
-  # Which side of a kink a NaN falls on is not defined.
-  activation_backward: {family: activation, differentiable: false, broadcast: false, without: ["self*=nan", "all=nan"]}
+  activation:
+    family: pointwise
+    dtypes: [floating]
+    signed_zero: false
+    exclude: [{operands: [self], given: [int64], reason: the CPU has no such kernel}]
+  activation_backward:
+    family: activation
+    differentiable: false
+    broadcast: false
+    exclude: [{operands: [self, self_or_result, all], given: [nan], reason: which side of a kink a NaN falls on is not defined}]
   gated:
     family: activation
     batch: [5]
@@ -14,7 +21,18 @@ families:
 
 ops:
   relu: {family: activation, dtypes: [real, -bool], oracle: exact}
-  threshold: {family: activation, dtypes: [real, -bool], oracle: exact, args: {threshold: 1, value: 7}, variants: {open: {<<: &keeps_zeros {dtypes: [floating], signed_zero: true, without: ["*", "!all=zeros"]}, args: {threshold: -1}}}}
+  threshold:
+    family: activation
+    dtypes: [real, -bool]
+    oracle: exact
+    args: {threshold: 1, value: 7}
+    variants:
+      open:
+        <<: &keeps_zeros
+          dtypes: [floating]
+          signed_zero: true
+          only: {operands: [all], given: [zeros], reason: the variant is for the sign of a zero that passes}
+        args: {threshold: -1}
   threshold_backward: {family: activation_backward, dtypes: [real, -bool], oracle: exact, args: {threshold: 1}, options: {threshold: [0]}}
   elu: {family: activation, signed_zero: true, options: {alpha: [1.5], scale: [0.75], input_scale: [2.5]}}
   elu_backward:
@@ -23,8 +41,13 @@ ops:
     args: {alpha: 1.5, scale: 0.75, input_scale: 2.5, is_result: false}
   celu: {family: activation, signed_zero: true, options: {alpha: [1.5]}}
   gelu: {family: activation, variants: {tanh: {args: {approximate: "'tanh'"}}}}
-  gelu_backward: {family: activation_backward, signed_zero: true, without: ["grad_output=scalar", "grad_output=int64", "*=float64"], # oneDNN refuses what the CPU's own kernel takes
-                  variants: {tanh: {args: {approximate: "'tanh'"}}}}
+  gelu_backward:
+    family: activation_backward
+    signed_zero: true
+    exclude:
+      - {given: [float64], cpu_wrong: true, reason: oneDNN refuses what the CPU's own kernel takes}
+      - {operands: [grad_output], given: [scalar, int64], cpu_wrong: true, reason: oneDNN refuses what the CPU's own kernel takes}
+    variants: {tanh: {args: {approximate: "'tanh'"}}}
   hardshrink: {family: activation, oracle: exact, options: {lambd: [1.5]}, variants: {open: {<<: *keeps_zeros, args: {lambd: -0.5}}}}
   hardshrink_backward: {family: activation_backward, oracle: exact, args: {lambd: 1.5}}
   softshrink: {family: activation, options: {lambd: [1.5]}}
@@ -37,8 +60,12 @@ ops:
   hardtanh_backward: {family: activation_backward, oracle: exact, args: {min_val: -1, max_val: 2}}
   leaky_relu: {family: activation, signed_zero: true, options: {negative_slope: [0.3, -1.5]}}
   leaky_relu_backward: {family: activation_backward, signed_zero: true, args: {negative_slope: 0.3, self_is_result: false}}
-  # Only the CPU fills the buffer; other backends resize it, so the out= form is the public op's.
-  log_sigmoid_forward: {family: activation, compare: ["out[0]"], differentiated: [0], keeps_strides: false, without: ["*.output/*/*"]}
+  log_sigmoid_forward:
+    family: activation
+    compare: ["out[0]"]
+    differentiated: [0]
+    keeps_strides: false
+    exclude: [{forms: [out], reason: only the CPU fills the buffer; other backends resize it}]
   log_sigmoid: {family: activation, keeps_strides: false}
   log_sigmoid_backward:
     family: activation_backward
@@ -46,27 +73,50 @@ ops:
     forward: log_sigmoid_forward(self)
     saved: [_, buffer]
     keeps_strides: false
-    without: ["buffer=float64"]
+    exclude: [{operands: [buffer], given: [float64], reason: only the CPU reads the buffer}]
   logit_backward:
     family: activation_backward
     signed_zero: true
     args: {self: "values([...], 0.05, 0.95)"}
     options: {eps: [0.25]}
-    variants: {clipped: {args: {eps: 0.25}, options: {eps: ~}, without: ["*", "!all=inf"]}}
+    variants:
+      clipped:
+        args: {eps: 0.25}
+        options: {eps: ~}
+        only: {operands: [all], given: [inf], reason: "the variant is for infinities, which the clipping removes"}
   mish: {family: activation, signed_zero: true}
   mish_backward: {family: activation_backward, signed_zero: true}
-  sigmoid_backward: {family: activation_backward, signed_zero: true, dtypes: [inexact], args: {output: "values([...], 0, 1)"}, without: ["*/complex*/*=inf"]}
-  tanh_backward: {family: activation_backward, signed_zero: true, dtypes: [inexact], args: {output: "values([...], -1, 1)"}, without: ["*/complex*/*=inf"]}
+  sigmoid_backward:
+    family: activation_backward
+    signed_zero: true
+    dtypes: [inexact]
+    args: {output: "values([...], 0, 1)"}
+    exclude: [&complex_inf {dtypes: [complex], given: [inf], reason: a complex product with infinity depends on how it is written}]
+  tanh_backward:
+    family: activation_backward
+    signed_zero: true
+    dtypes: [inexact]
+    args: {output: "values([...], -1, 1)"}
+    exclude: [*complex_inf]
   rrelu_with_noise_backward:
     family: activation_backward
     args: {lower: 0.125, upper: 0.375, training: true, self_is_result: false}
     options: {self_is_result: []}
-    without: ["self=mismatched"] # in training it is not read
-  silu: {family: activation, dtypes: [inexact], backward: [floating], signed_zero: true, without: ["*/complex*/*=inf", "*/complex*/*=far", "*/complex*/*=large"]}
+    exclude: [{operands: [self], given: [mismatched], reason: in training it is not read}]
+  silu:
+    family: activation
+    dtypes: [inexact]
+    backward: [floating]
+    signed_zero: true
+    exclude: [{dtypes: [complex], given: [inf, far, large], reason: the complex exponential overflows on the way}]
   silu_backward: {family: activation_backward, signed_zero: true}
   softplus: {family: activation, options: {beta: [2.5], threshold: [1]}}
   softplus_backward: {family: activation_backward, signed_zero: true, args: {beta: 2, threshold: 5}}
-  _prelu_kernel: {family: activation, signed_zero: true, broadcast: [weight], without: ["*=host"]}
+  _prelu_kernel:
+    family: activation
+    signed_zero: true
+    broadcast: [weight]
+    exclude: [{given: [host], reason: torch takes no CPU scalar here}]
   _prelu_kernel_backward: {family: activation_backward, results: [grad_input, grad_weight]}
 
   glu: {family: gated}
@@ -90,4 +140,4 @@ ops:
     differentiable: false
     mixes: true
     steps: 2
-    without: ["*=inf", "*=large", "*=far"] # a sum of products, whose order decides what overflows
+    exclude: [{given: [inf, large, far], reason: "a sum of products, whose order decides what overflows"}]

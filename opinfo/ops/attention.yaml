@@ -3,7 +3,7 @@ families:
   # A head size that is a multiple of 8 lets a backend choose its fused kernels; the odd sizes do not.
   attention:
     family: costly
-    dims: {n: [2, 1, 1091], heads: [3, 1, 1091], l: [5, 1], s: [7, 1], e: [16, 1, 579]}
+    dims: {n: [2, 1, past_1024], heads: [3, 1, past_1024], l: [5, 1], s: [7, 1], e: [16, 1, past_512]}
     let:
       shared: heads
       # The first key is always kept, since backends differ on a query that has none.
@@ -22,16 +22,21 @@ families:
     differentiable: [query, key, value]
     differentiated: [0]
     length: "shape(key)[-2] + shape(key)[-1]"
-    # A score that is not finite meets a kernel's own use of -inf for what is masked.
-    without: ["*=inf", "all=nan", "key=nan", "query=nan", "total=*"]
-  # The public op chooses this kernel only for a query whose last dimension is contiguous.
+    exclude:
+      - {given: [inf], reason: a score that is not finite meets a kernel's own use of -inf for what is masked}
+      - {operands: [all, key, query], given: [nan], reason: a NaN score may count as masked}
+      - {sizes: [largest], reason: too slow}
   cpu_flash:
     family: attention
-    without: ["?=65603", "query=transposed", "query=permuted", "query=channels_last", "all=transposed", "all=channels_last"]
+    exclude:
+      - {sizes: [past_65536], reason: too slow}
+      - {operands: [query, all], given: [transposed, channels_last],
+         reason: &last_contiguous the public op chooses this kernel only for a query whose last dimension is contiguous}
+      - {operands: [query], given: [permuted], reason: *last_contiguous}
   self_attention:
     family: summing
     differentiable: false
-    dims: {n: [2, 1, 1091], l: [5, 1, 579], heads: [3, 1, 67], e: [8, 1, 67]}
+    dims: {n: [2, 1, past_1024], l: [5, 1, past_512], heads: [3, 1, past_64], e: [8, 1, past_64]}
     let: {width: heads * e, reach: 1 / (e + heads), padding: "mask([n, l]) * (arange(l) > 0)"}
     args:
       embed_dim: width
@@ -45,11 +50,14 @@ families:
       padding_mask: {mask: padding, mask_type: 1, heads: 4} # torch's fast path takes a mask for an even number of heads
       causal_mask: {mask: "triu(ones([l, l], dtype=bool), 1)", mask_type: 0}
     spreads: true
-    # The CPU reads a bias of any dtype as the operand's.
-    without: ["*=inf", "*=nan", "*=far", "total=*", "dims=*", "*=float64"]
+    exclude:
+      - {given: [inf, nan, far], reason: how a score that is not finite spreads is left open}
+      - {sizes: [largest], reason: too slow}
+      - {words: [dims=*], reason: "the width is a product of two sizes, and would be too great"}
+      - {given: [float64], cpu_wrong: true, reason: the CPU reads a bias of any dtype as the operand's}
   recurrent:
     family: summing
-    dims: {t: [5, 1, 67], n: [3, 1, 1091], features: [7, 1, 1091], hidden: [6, 1, 67]}
+    dims: {t: [5, 1, past_64], n: [3, 1, past_1024], features: [7, 1, past_1024], hidden: [6, 1, past_64]}
     let:
       rows: gates * hidden
       # Weights shrink as their number grows. Saturated gates would leave a gradient of rounding errors.
@@ -78,8 +86,10 @@ families:
                  "values([rows, hidden], -reach, reach)", "values([rows, hidden], -reach, reach)", "values([rows], -1, 1)", "values([rows], -1, 1)"]
     # A step is a product, a gate and another product, each rounded.
     steps: 3
-    # Gradients need the state that only training keeps. Large weights make the recurrence chaotic.
-    without: ["*=inf", "backward,train=false", "params=far"]
+    exclude:
+      - {given: [inf], reason: an infinite input meets a gate of zero}
+      - {backward: true, words: [train=false], reason: gradients need the state that only training keeps}
+      - {operands: [params], given: [far], reason: large weights make the recurrence chaotic}
   # oneDNN has no float64, and its workspace is opaque.
   mkldnn_lstm:
     family: recurrent
@@ -92,8 +102,9 @@ families:
       from_state: "values([rows, hidden], -reach, reach)"
     args: {hx_: "values([n, hidden], -1, 1)", reverse: false, batch_sizes: [], mode: 2, hidden_size: hidden}
     options: {batch_first: [], has_biases: [], bidirectional: [], train: [], stacked: ~}
-    # lstm gives it contiguous operands.
-    without: ["*=nan", "*=far", "*=transposed", "*=sliced", "*=padded", "*=permuted", "*=expanded"]
+    exclude:
+      - {given: [nan, far], reason: there is no float64 kernel to say how far such values reach}
+      - {given: [strided], reason: lstm gives it contiguous operands}
 
 ops:
   scaled_dot_product_attention:
@@ -108,18 +119,18 @@ ops:
     variants:
       causal:
         dtypes: [reduced, float32]
-        dims: {n: [2, 1, 67], heads: [3, 1, 67], l: [9, 1, 1091], e: [32, 1, 67]}
+        dims: {n: [2, 1, past_64], heads: [3, 1, past_64], l: [9, 1, past_1024], e: [32, 1, past_64]}
         let: {s: l}
         args: {is_causal: true}
         options: {is_causal: [], bias: ~, shared_bias: ~, infinite_bias: ~, boolean_mask: ~, tiled_mask: ~, causal_square: ~, decoding: ~}
-        without: ["*=nan"] # a masked value may be passed over, or given a weight of zero
+        exclude: [{given: [nan], reason: "a masked value may be passed over, or given a weight of zero"}]
       biased:
         dtypes: [bfloat16, float32]
-        dims: {n: [2, 1, 67], heads: [3, 1, 67], l: [5, 1, 1091], s: [8, 1, 1091], e: [16, 1, 67]}
+        dims: {n: [2, 1, past_64], heads: [3, 1, past_64], l: [5, 1, past_1024], s: [8, 1, past_1024], e: [16, 1, past_64]}
         args: {attn_mask: [n, heads, l, s]}
         options: {is_causal: [], bias: ~, infinite_bias: ~, boolean_mask: ~, tiled_mask: ~, causal_square: ~, unbatched: ~}
         differentiable: true
-        without: ["attn_mask=nan"]
+        exclude: [{operands: [attn_mask], given: [nan], reason: a NaN score may count as masked}]
   _scaled_dot_product_flash_attention_for_cpu: {family: cpu_flash, saves: [1]}
   _scaled_dot_product_flash_attention_for_cpu_backward:
     family: cpu_flash
@@ -129,7 +140,7 @@ ops:
     forward: *flash
     saved: [_, logsumexp]
     length: "shape(query)[-2] + shape(key)[-2] + shape(key)[-1]"
-    without: ["*=nan", "*=far"]
+    exclude: [{given: [nan, far], reason: "the saved logsumexp is then not finite, or too coarse"}]
   # Which kernel it names is the backend's choice, but it must name one.
   _fused_sdp_choice:
     family: attention
@@ -137,14 +148,14 @@ ops:
     differentiable: false
     options: {enable_gqa: {enable_gqa: true, heads: 6, shared: 2}}
     holds: ["out[0] >= 0"]
-    without: ["?=65603"]
+    exclude: [{sizes: [past_65536], reason: too slow}]
 
   _transform_bias_rescale_qkv:
     family: self_attention
     args: {qkv: [n, l, 3 * width]}
     errors: {heads: {num_heads: 7}}
     length: 1
-    without: ["!*=inf", "!*=nan", "!*=far"]
+    include: [{given: [inf, nan, far]}]
   _native_multi_head_attention:
     family: self_attention
     args: {query: [n, l, width], key: [n, l, width], value: [n, l, width]}
@@ -166,7 +177,7 @@ ops:
       ffn_bias_1: "values([16], -1, 1)"
       ffn_weight_2: "values([width, 16], -0.25, 0.25)"
       ffn_bias_2: "values([width], -1, 1)"
-    dims: {n: [2, 1, 1091], l: [5, 1, 579], heads: [3, 1, 67], e: [8, 4, 67]}
+    dims: {n: [2, 1, past_1024], l: [5, 1, past_512], heads: [3, 1, past_64], e: [8, 4, past_64]}
     options: {eps: [0.5]}
     steps: 8 # attention, two norms and two more projections
 

@@ -20,23 +20,27 @@ families:
     oracle: exact
     differentiable: true
     signed_zero: true
-    # Nothing is computed, so values that are hard on a formula tell little.
-    without: ["*=tiny", "*=ties"]
+    exclude: [{given: [tiny, ties], reason: "nothing is computed, so values that are hard on a formula tell little"}]
 
   # Each result is a sum of many terms.
   summing:
     dtypes: [floating]
     mixes: true
     differentiable: true
-    # Whether a partial sum overflows depends on the order of its terms.
-    # In float64 the reference's own squares overflow, so only ops that take none restore `huge`.
-    without: ["*=large", "*/complex*/*=denormal", "*/complex*/*=inf", "*/float64/*=huge"]
+    exclude:
+      - {given: [large], reason: whether a partial sum overflows depends on the order of its terms}
+      - {dtypes: [complex], given: [denormal, inf], reason: how complex terms underflow or meet infinity is left open}
+      - {dtypes: [float64], given: [huge], reason: the reference's own squares overflow; ops that take none include it again}
 
   # For a variant of a row that has no batch whose rank the generator could vary.
-  six_dimensions: {without: ["*", "!*=permuted"]}
+  six_dimensions: {only: {given: [permuted], reason: the variant is for six dimensions that cannot be merged}}
 
   # Much work for each element: the longest sizes run in few dtypes.
   costly:
     family: summing
-    without: ["*=65603", "total=*", "!*/float32/*=65603", "!*/float32/total=*", "!*/float16/w=65603", "*=65603,all=transposed",
-              "*=32835", "*=int64", "*/float64/*=4163", "*/*int*/*=4163"]
+    exclude:
+      - {sizes: [past_65536, largest], except: [{dtypes: [float32]}, {dtypes: [float16], dims: [w], sizes: [past_65536]}], reason: too slow}
+      - {operands: [all], given: [transposed], sizes: [past_65536], reason: too slow}
+      - {sizes: [past_32768], reason: too slow}
+      - {dtypes: [float64, integral], sizes: [past_4096], reason: too slow}
+      - {given: [int64], reason: some of these ops take integers on one backend and not on another}

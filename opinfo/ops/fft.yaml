@@ -13,9 +13,8 @@ families:
     length: n
     # A prime length is done as a convolution: three transforms.
     steps: 3
-    # How far a NaN or an infinity spreads depends on the algorithm.
     spreads: true
-    without: ["*=nan", "*=inf"]
+    exclude: [{given: [nan, inf], reason: how far they spread depends on the algorithm}]
 
 ops:
   _fft_c2c: {family: fourier, dtypes: [complex64, complex128], args: {forward: true}}

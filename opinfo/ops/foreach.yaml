@@ -8,23 +8,21 @@ families:
       "Tensor[]": ["values([m, n])", "values([3])", "values([])"]
       Scalar: scalar(2.5)
       "Scalar[]": [scalar(2.5), scalar(-1.5), scalar(3)]
-    # The row of the op on one tensor tests its gradient, its complex special values and its
-    # larger sizes.
-    # torch cannot write to a list of tensors that have lazy bits.
-    without:
-      - "*/complex*/all=*"
-      - "!*/complex*/all=transposed"
-      - "*_/*/self=neg"
-      - "*_/*/self=conj"
-      - "*_.*/*/self=neg"
-      - "*_.*/*/self=conj"
-      - "*/float16/total=*"
-      - "*/int32/total=*"
+    exclude:
+      - {dtypes: [complex], operands: [all], except: {operands: [all], given: [transposed]},
+         reason: the row of the op on one tensor tests its complex values and layouts}
+      - {ops: ["*_", "*_.*"], operands: [self], given: [neg, conj], reason: torch cannot write to a list of tensors that have lazy bits}
+      - {dtypes: [float16, int32], sizes: [largest], reason: the row of the op on one tensor tests that size}
   foreach_unary: {family: foreach, options: {many: {self: "[values([2, 3]), values([1])] * 60"}}}
   foreach_binary: {family: foreach, dtypes: [numeric], overloads: [List, Scalar, ScalarList]}
   foreach_extremum: {family: foreach_binary, dtypes: [real, -bool], oracle: exact}
-  foreach_reduction: {family: foreach_unary, mixes: true, without: ["*=large", "*=denormal", "*/float64/*=huge"]}
-  # Fused kernels walk each tensor's memory from end to end, so all must be dense in the same way.
+  foreach_reduction:
+    family: foreach_unary
+    mixes: true
+    exclude:
+      - {given: [large], reason: whether a partial sum overflows depends on the order of its terms}
+      - {given: [denormal], reason: their squares vanish}
+      - {dtypes: [float64], given: [huge], reason: the reference's own squares overflow}
   optimiser:
     dtypes: [floating]
     dims: {m: [5, 1], n: [7, 1]}
@@ -46,8 +44,10 @@ families:
     length: 1
     steps: 2
     slowness: 4
-    without:
-      ["*=transposed", "*=sliced", "*=padded", "*=expanded", "*=neg", "!all=transposed", "*=large", "*=denormal", "*=inf", "*=far"]
+    exclude:
+      - {given: [strided, neg], except: {operands: [all], given: [transposed]},
+         reason: "fused kernels walk each tensor's memory from end to end, so all must be dense in the same way"}
+      - {given: [large, denormal, inf, far], reason: where a moment overflows or vanishes depends on the dtype in which a kernel works}
   adam:
     family: optimiser
     args:
@@ -57,7 +57,7 @@ families:
       beta2: 0.95
     options:
       amsgrad: {amsgrad: true, max_exp_avg_sqs: ["values([m, n], 0.1, 2)", "values([3, 2], 0.1, 2)"]}
-    without: ["amsgrad,*=nan"] # whether a running maximum keeps a NaN is open
+    exclude: [{words: [amsgrad], given: [nan], reason: whether a running maximum keeps a NaN is open}]
 
 ops:
   _foreach_abs: {family: foreach_unary, dtypes: [numeric], in_place: [real]}
@@ -105,7 +105,10 @@ ops:
   _foreach_addcmul: {family: foreach, overloads: [Scalar, ScalarList], options: {value: [scalar(-1.5)]}}
   _foreach_addcdiv: {family: foreach, overloads: [Scalar, ScalarList], options: {value: [scalar(-1.5)]}}
   _foreach_lerp: {family: foreach_binary, dtypes: [inexact]}
-  _foreach_norm.Scalar: {family: foreach_reduction, options: {ord: [1, 3, inf], dtype: [float64]}, without: ["*/complex*/dtype=*"]}
+  _foreach_norm.Scalar:
+    family: foreach_reduction
+    options: {ord: [1, 3, inf], dtype: [float64]}
+    exclude: [{dtypes: [complex], words: [dtype=*], reason: the cast would drop the imaginary part}]
   _foreach_max: {family: foreach_reduction, dtypes: [real], oracle: exact}
 
   _fused_adam_: {family: adam}
@@ -117,7 +120,9 @@ ops:
     dtypes: [floating]
     args: {found_inf: "zeros([1])", inv_scale: "full([1], 0.25)"}
     oracle: exact
-    without: ["*=denormal", "*=neg"]
+    exclude:
+      - {given: [denormal], reason: "scaled down, they may be flushed"}
+      - {given: [neg], reason: &lazy torch cannot write through a lazy negation here}
   _amp_update_scale_:
     dtypes: [float32]
     oracle: own
@@ -129,4 +134,4 @@ ops:
       scale_backoff_factor: 0.25
       growth_interval: 3
     options: {growth_interval: [5], overflowed: {found_inf: "ones([1])"}}
-    without: ["*=neg"]
+    exclude: [{given: [neg], reason: *lazy}]

@@ -36,10 +36,18 @@ families:
     errors: {index: {index: "full([k, ...], m)"}}
     variants:
       inner: {args: {self: [..., m], dim: -1, index: "(chosen + indices([..., 1], m)) % m", src: [..., k]}, errors: {index: ~}}
-    without: ["error=index", "!*/*float*/error=index"]
-  accumulating: {oracle: float64, mixes: true, signed_zero: false, without: ["*=large", "*/complex*/*=denormal", "*/complex*/*=inf"]}
-  summing_rows: {family: by_rows, oracle: float64, mixes: true, signed_zero: false, without: ["*=large", "*/complex*/*=denormal", "*/complex*/*=inf"]}
-  summing_elements: {family: by_elements, oracle: float64, mixes: true, signed_zero: false, without: ["*=large", "*/complex*/*=denormal", "*/complex*/*=inf"]}
+    exclude:
+      - &float_assertion {words: [error=index], except: {dtypes: [floating]},
+         reason: "a failed assertion may cost a worker, so a few dtypes have to do"}
+  accumulating:
+    oracle: float64
+    mixes: true
+    signed_zero: false
+    exclude:
+      - &partial_sums {given: [large], reason: whether a partial sum overflows depends on the order of its terms}
+      - &complex_sums {dtypes: [complex], given: [denormal, inf], reason: how complex terms underflow or meet infinity is left open}
+  summing_rows: {family: by_rows, oracle: float64, mixes: true, signed_zero: false, exclude: [*partial_sums, *complex_sums]}
+  summing_elements: {family: by_elements, oracle: float64, mixes: true, signed_zero: false, exclude: [*partial_sums, *complex_sums]}
   putting:
     family: movement
     dims: {m: [9, 1]}
@@ -80,9 +88,10 @@ families:
       int32: {indices: "indices([k], m, dtype=int32)", offsets: "to(starts, int32)"}
     compare: ["out[0]"] # the other results are each backend's own bookkeeping
     differentiated: [0]
-    # The public op hands these kernels dense indices.
-    without: 
-      ["indices=sliced", "indices=expanded", "offset*=sliced", "offset*=transposed", "offset*=padded", "all=transposed"]
+    exclude:
+      - {operands: [indices], given: [sliced, expanded], reason: &dense_indices the public op hands these kernels dense indices}
+      - {operands: [offsets, all], given: [transposed], reason: *dense_indices}
+      - {operands: [offsets], given: [sliced, padded], reason: *dense_indices}
   bag_backward:
     family: summing
     dims: {m: [9, 1], k: [12, 3], n: [7, 1]}
@@ -103,8 +112,10 @@ families:
       sparse: false
     options: {mode: [1, 2], padding_idx: [0], per_sample_weights: [[k]], sparse: [], scale_grad_by_freq: []}
     differentiable: false
-    without:
-      ["indices=*", "offset*=*", "bag_size=*", "maximum_indices=*", "all=transposed", "total=*"] # as the forward op left them
+    exclude:
+      - {operands: [indices, offsets, offset2bag, bag_size, maximum_indices], reason: &as_left they are as the forward op left them}
+      - {operands: [all], given: [transposed], reason: *as_left}
+      - {sizes: [largest], reason: too slow}
   segments:
     family: summing
     dims: {m: [9, 3], n: [4, 1]}
@@ -121,7 +132,7 @@ ops:
     args: {self: "distinct([m, ...])", source: "values([k, ...])", reduce: "'amax'"}
     options: {reduce: ["'amin'", "'mean'", "'prod'"]}
     variants: ~
-    without: ["*/*float16/backward"] # rounding makes ties, which float64 shares, and its perturbations do not
+    exclude: [{dtypes: [reduced], backward: true, reason: "rounding makes ties, which float64 shares, and its perturbations do not"}]
   index_fill: {family: by_rows, overloads: [int_Scalar, int_Tensor], args: {Scalar: scalar(2.5), Tensor: []}, options: {int32: ~}, dims: {m: [9, 1], k: 4}}
   index_copy:
     family: by_rows
@@ -132,13 +143,18 @@ ops:
     errors: {index: {index: "arange(k) + m"}}
     variants:
       inner: {args: {self: [..., m], dim: -1, source: [..., k]}}
-      every_row: {let: {k: m}, without: ["*", "!*=transposed", "?=*"], options: {zero_dim: ~, one_index: ~}}
-    without: ["error=index", "!*/*float*/error=index"]
+      every_row:
+        let: {k: m}
+        only: {given: [transposed], except: {dims: [m]}, reason: the variant is for a copy that writes every row of a strided tensor}
+        options: {zero_dim: ~, one_index: ~}
+    exclude: [*float_assertion]
   gather: {family: by_elements, options: {sparse_grad: []}}
   scatter: {family: scattering, overloads: [src, value]}
   scatter.reduce: {family: summing_elements, args: {reduce: "'add'"}, options: {reduce: ["'multiply'"]}, differentiable: false, variants: ~}
   scatter.value_reduce: {family: summing_elements, args: {reduce: "'add'"}, options: {reduce: ["'multiply'"]}, differentiable: false, variants: ~}
-  scatter_add: {family: summing_elements, without: ["backward,partial"]}
+  scatter_add:
+    family: summing_elements
+    exclude: [&partial_gradient {backward: true, words: [partial], reason: torch's gradient needs an index of the source's shape}]
   scatter_reduce.two:
     family: summing_elements
     dtypes: [real]
@@ -147,7 +163,9 @@ ops:
     variants:
       amax: {oracle: exact, args: {reduce: "'amax'"}, options: {reduce: ~}}
       inner: {args: {self: [..., m], dim: -1, index: "indices([..., k], m)", src: [..., k]}}
-    without: ["backward,partial", "*/bool/reduce=mean"]
+    exclude:
+      - *partial_gradient
+      - {dtypes: [bool], words: [reduce=mean], reason: bools have no mean}
   take: {family: by_rows, args: {index: "indices([k, 3], m * product(batch), -m * product(batch))"}, batch: [[7, 1]], options: {int32: ~}, variants: ~}
   put:
     family: movement
@@ -180,12 +198,29 @@ ops:
     ranks: [0, 7]
     args: {self: [m, ...], mask: "mask([k, ...])", indices: ["indices([k], m)"], fill: scalar(2.5), values: [k, ...]}
     errors: {shape: {mask: "mask([k + 1, ...])"}}
-    without: ["indices=out_of_range"]
+    exclude: [{operands: [indices], given: [out_of_range], reason: indices are clamped}]
   _unsafe_masked_index_put_accumulate: {<<: *masked_index, family: accumulating, dtypes: [all], differentiable: true}
-  masked_select: {family: movement, batch: [5, 7], args: {self: [...], mask: "mask([...])"}, broadcast: true, without: ["*=host"]}
-  masked_scatter: {family: movement, batch: [5, 7], args: {self: [...], mask: "mask([...])", source: [...]}, errors: {source: {source: [2]}}, broadcast: [mask], without: ["*=host"]}
+  masked_select:
+    family: movement
+    batch: [5, 7]
+    args: {self: [...], mask: "mask([...])"}
+    broadcast: true
+    exclude: [&no_host {given: [host], reason: torch takes no CPU scalar here}]
+  masked_scatter:
+    family: movement
+    batch: [5, 7]
+    args: {self: [...], mask: "mask([...])", source: [...]}
+    errors: {source: {source: [2]}}
+    broadcast: [mask]
+    exclude: [*no_host]
   masked_scatter_backward: {family: movement, batch: [5, 7], args: {grad_output: [...], mask: "mask([...])", sizes: shape(grad_output)}, differentiable: false}
-  repeat_interleave.Tensor: {dtypes: [int32, int64], oracle: exact, dims: {n: 9}, args: {repeats: "values([n], 0, 3)"}, options: {output_size: [item(sum(repeats))]}, without: ["repeats=neg"]} # they are indices
+  repeat_interleave.Tensor:
+    dtypes: [int32, int64]
+    oracle: exact
+    dims: {n: 9}
+    args: {repeats: "values([n], 0, 3)"}
+    options: {output_size: [item(sum(repeats))]}
+    exclude: [{operands: [repeats], given: [neg], reason: they are indices}]
 
   embedding:
     family: movement
@@ -203,14 +238,19 @@ ops:
     args: {grad_output: [..., n], indices: "indices([...], m)", num_weights: m, padding_idx: -1, scale_grad_by_freq: false}
     options: {padding_idx: [0], int32: {indices: "indices([...], m, dtype=int32)"}}
     differentiable: false
-    without: ["indices=out_of_range"] # the forward op has checked them
+    exclude: [{operands: [indices], given: [out_of_range], reason: the forward op has checked them}]
   embedding_renorm_:
     family: summing
     dims: {m: [9, 1], k: 5, n: [7, 1]}
     args: {self: [m, n], indices: "indices([k], m)", max_norm: 5.0, norm_type: 2.0}
     options: {norm_type: [1.0, 3.0]}
     differentiable: false
-  embedding_bag.padding_idx: {family: bag, args: {scale_grad_by_freq: false, mode: 0, sparse: false, include_last_offset: false}, without: ["!indices=*", "!offsets=*", "!all=*", "all=large", "all=denormal"], results: [output, offset2bag, bag_size, max_indices]}
+  embedding_bag.padding_idx:
+    family: bag
+    args: {scale_grad_by_freq: false, mode: 0, sparse: false, include_last_offset: false}
+    include: [{operands: [indices, offsets, all]}]
+    exclude: [{operands: [all], given: [large, denormal], reason: how the sums overflow or vanish depends on the order of their terms}]
+    results: [output, offset2bag, bag_size, max_indices]
   _embedding_bag: {family: bag, results: [output, offset2bag, bag_size, max_indices]}
   _embedding_bag_forward_only: {family: bag, differentiable: false, results: [output, offset2bag, bag_size, max_indices]}
   _embedding_bag_backward:

@@ -3,9 +3,9 @@
 families:
   lapack:
     dtypes: [float32, float64, complex64, complex128]
-    batch: [[2, 0, 65603]]
+    batch: [[2, 0, past_65536]]
     ranks: [0, 4]
-    dims: {n: [5, 0, 579]}
+    dims: {n: [5, 0, past_512]}
     let:
       m: n
       # Its spectral norm is about a half.
@@ -25,32 +25,44 @@ families:
     slowness: 8
     differentiable: true
     scales: [self, A, B, b]
-    # 64 matrices of 64 rows are slow, and one dtype shows the aligned kernels.
-    without: ["dims=6?", "!*/float32/dims=64", "d0=32835", "backward,d0=65603", "*/complex128/d0=65603",
-              # The CPU's triu writes out of bounds there.
-              "rank=4,out=channels_last",
-              "*=nan", "*=inf",
-              # The reciprocal of such a pivot overflows.
-              "A=denormal", "self=denormal", "!linalg_lu*/*/A=denormal", "!linalg_qr/*/A=denormal", "!geqrf/*/self=denormal",
-              "!_linalg_eigh/*/A=denormal", "!_linalg_svd/*/A=denormal", "!*cholesky_solve*/*/self=denormal",
-              "!triangular_solve/*/self=denormal"]
+    exclude:
+      - {words: [dims=64, dims=65], except: {dtypes: [float32], words: [dims=64]},
+         reason: "64 matrices of 64 rows are slow, and one dtype shows the aligned kernels"}
+      - {dims: [d0], sizes: [past_32768], reason: too slow}
+      - {backward: true, dims: [d0], sizes: [past_65536], reason: too slow}
+      - {dtypes: [complex128], dims: [d0], sizes: [past_65536], reason: too slow}
+      - {words: [rank=4], operands: [out], given: [channels_last], cpu_wrong: true, reason: the CPU's triu writes out of bounds there}
+      - {given: [nan, inf], reason: LAPACK leaves their effect open}
+      - operands: [A, self]
+        given: [denormal]
+        except:
+          - {ops: [linalg_lu*, linalg_qr, _linalg_eigh, _linalg_svd], operands: [A]}
+          - {ops: [geqrf, "*cholesky_solve*", triangular_solve], operands: [self]}
+        reason: the reciprocal of such a pivot overflows
   # The sweeps of an iterative method each round again, and take long on a large matrix.
-  spectral: {family: lapack, dims: {n: [5, 0, 67]}, steps: 8, without: ["dims=64", "backward,d0=1091"]}
+  spectral:
+    family: lapack
+    dims: {n: [5, 0, past_64]}
+    steps: 8
+    exclude:
+      - {words: [dims=64], reason: too slow}
+      - {backward: true, dims: [d0], sizes: [past_1024], reason: too slow}
   rectangular:
     family: lapack
-    dims: {m: [7, 0, 1091], n: [5, 0, 1091]}
+    dims: {m: [7, 0, past_1024], n: [5, 0, past_1024]}
     let: {m: ~, k: "least(m, n)"}
   solver:
     family: lapack
-    dims: {n: [5, 0, 579], columns: [3, 0, 1091]}
+    dims: {n: [5, 0, past_512], columns: [3, 0, past_1024]}
     let: {left: true, sides: "values(pick(left, [..., n, columns], [..., columns, n]), -4, 4)"}
-  # After set_num_threads, the CPU's LU of several large matrices at once gives wrong pivots, or hangs.
   by_lu:
     family: lapack
-    without: ["n=579"]
-    variants: &single {single: {batch: [[1, 1, 1]], without: ["*", "!n=579"]}}
+    exclude:
+      - &lu_hangs {dims: [n], sizes: [past_512], cpu_wrong: true,
+         reason: "after set_num_threads, the CPU's LU of several large matrices at once gives wrong pivots, or hangs"}
+    variants: &single {single: {batch: [[1, 1, 1]], only: {dims: [n], sizes: [past_512], reason: the variant is for one large matrix}}}
   sided_solver: {family: solver, let: {left: ~}, args: {B: sides}, errors: {shape: {B: [..., n + 1, columns]}}}
-  lu_solver: {family: sided_solver, without: ["n=579"], variants: *single}
+  lu_solver: {family: sided_solver, exclude: [*lu_hangs], variants: *single}
   cholesky_solver:
     family: solver
     let: {factor: "linalg_cholesky_ex(definite, upper=upper)[0]"}
@@ -58,7 +70,7 @@ families:
   reflectors:
     family: lapack
     spreads: true
-    dims: {n: [5, 0, 67], extra: [2, 0, 579]}
+    dims: {n: [5, 0, past_64], extra: [2, 0, past_512]}
     let: {m: n + extra, reflected: geqrf(plain)}
 
 ops:
@@ -71,20 +83,24 @@ ops:
       indefinite: {indefinite: true, self: "definite - diag(cast(arange(n) == 2)) * 9"}
     errors: {shape: {self: [..., n, n + 1]}, indefinite: {check_errors: true, self: definite * -1}}
     compare: ["pick(indefinite, None, out[0])", "out[1]"]
-    without: ["backward,indefinite"]
+    exclude: [{backward: true, words: [indefinite], reason: there is no factor to differentiate}]
   cholesky: {family: lapack, torch: "<2.10", args: {self: definite}}
-  cholesky_inverse: {family: lapack, without: ["self=huge"], args: {self: "linalg_cholesky_ex(definite, upper=upper)[0]"}, errors: {shape: {self: [..., n, n + 1]}}}
+  cholesky_inverse:
+    family: lapack
+    exclude: [{operands: [self], given: [huge], reason: "the inverse squares the factor's reciprocal, which vanishes"}]
+    args: {self: "linalg_cholesky_ex(definite, upper=upper)[0]"}
+    errors: {shape: {self: [..., n, n + 1]}}
   cholesky_solve: {family: cholesky_solver, args: {input2: factor}, errors: {shape: {self: [..., n + 1, columns]}}}
   _cholesky_solve_helper: {family: cholesky_solver, args: {A: factor}, differentiable: false}
 
   _linalg_check_errors:
     dtypes: [int32]
     oracle: exact
-    dims: {count: [5, 1, 1091]}
+    dims: {count: [5, 1, past_1024]}
     args: {info: "zeros([count], dtype=T)", api_name: "'linalg.inv'", is_matrix: false}
     options: {is_matrix: []}
     errors: {last: {info: "cast(arange(count) == count - 1)"}}
-    without: ["*=transposed", "*=sliced", "*=padded", "*=expanded"] # it is only given fresh codes
+    exclude: [{given: [strided], reason: it is only given fresh codes}]
   linalg_inv_ex:
     family: by_lu
     let: {is_singular: false}
@@ -92,7 +108,7 @@ ops:
     options: {singular: {is_singular: true, A: singular}}
     errors: {shape: {A: [..., n, n + 1]}, singular: {check_errors: true, A: singular}}
     compare: ["pick(is_singular, None, out[0])", "pick(is_singular, out[1] > 0, out[1])"] # which pivot is zero depends on the method
-    without: ["backward,singular"]
+    exclude: [&singular {backward: true, words: [singular], reason: a singular matrix has no gradient}]
   # The factors that these three also return may be those of the transpose.
   _linalg_det:
     family: by_lu
@@ -102,7 +118,9 @@ ops:
     compare: ["out[0]"]
     differentiated: [0]
     length: n * n
-    without: ["backward,singular", "A=huge"] # the determinant overflows
+    exclude:
+      - *singular
+      - {operands: [A], given: [huge], reason: the determinant overflows}
   _linalg_slogdet:
     family: by_lu
     args: {A: general * 2}
@@ -111,7 +129,7 @@ ops:
     compare: ["out[0]", "out[1]"]
     differentiated: [1]
     length: n * n
-    without: ["backward,singular"]
+    exclude: [*singular]
   _linalg_solve_ex:
     family: lu_solver
     args: {A: general}
@@ -131,7 +149,7 @@ ops:
     args: {LU_data: "factors[0]", LU_pivots: "factors[1]"}
     errors: {shape: {LU_pivots: "ones([..., k + 1], dtype=int32)"}}
     differentiated: [1, 2]
-    without: ["backward,unpack_data=false"]
+    exclude: [{backward: true, words: [unpack_data=false], reason: no result then has a gradient}]
   linalg_lu_solve:
     family: lu_solver
     let: {factors: linalg_lu_factor_ex(general)}
@@ -139,13 +157,13 @@ ops:
     options: {right_adjoint: {left: false, adjoint: true}}
   linalg_ldl_factor_ex:
     family: lapack
-    batch: &one_at_a_time [[2, 0, 67]] # a device's library may take milliseconds for each matrix
+    batch: &one_at_a_time [[2, 0, past_64]] # a device's library may take milliseconds for each matrix
     args: {self: "pick(hermitian, definite, (dominant + mT(dominant)) / 2)"}
     compare: ["tril(out[0])", "out[1]", "out[2]"]
     differentiable: false
   linalg_ldl_solve:
     family: solver
-    batch: [[2, 0, 1091]]
+    batch: [[2, 0, past_1024]]
     let:
       # Zeros on the diagonal force pivots of two rows.
       symmetric: "flip(eye(n, dtype=T), [0]) + (noise + pick(hermitian, mH(noise), mT(noise))) / 2"
@@ -193,20 +211,23 @@ ops:
       fewer: {tau: "narrow(reflected[1], -1, 0, 2)"}
       ignored_nan: {input: &above_reflectors "masked_fill(reflected[0], unsqueeze(arange(m), -1) < arange(n), nan)"}
     errors: {shape: {tau: [..., n + 1]}}
-    # The gradient takes one pass over the matrix for each reflector.
-    without: ["backward,d0=1091", "input=huge", "backward,ignored_nan"]
+    exclude:
+      - &reflector_passes {backward: true, dims: [d0], sizes: [past_1024],
+         reason: the gradient takes one pass over the matrix for each reflector}
+      - {operands: [input], given: [huge], reason: products of the reflectors overflow}
+      - &nan_gradient {backward: true, words: [ignored_nan], reason: the gradient's formula reads the ignored entries}
   ormqr:
     family: reflectors
-    dims: {n: [5, 0, 67], extra: [2, 0, 579], columns: [3, 0, 1091]}
+    dims: {n: [5, 0, past_64], extra: [2, 0, past_512], columns: [3, 0, past_1024]}
     scales: [input3]
     args: {self: "reflected[0]", input2: "reflected[1]", input3: "values(pick(left, [..., m, columns], [..., columns, m]), -4, 4)"}
     options: {right_transposed: {left: false, transpose: true}, ignored_nan: {self: *above_reflectors}}
     errors: {shape: {input3: [..., m + 1, columns]}}
-    without: ["backward,d0=1091", "backward,ignored_nan"]
+    exclude: [*reflector_passes, *nan_gradient]
   # gels is the one driver that every backend has.
   linalg_lstsq:
     family: reflectors
-    dims: {n: [5, 1, 67], extra: [2, 1, 579], columns: [3, 1, 1091]}
+    dims: {n: [5, 1, past_64], extra: [2, 1, past_512], columns: [3, 1, past_1024]}
     spreads: false
     args: {self: general, b: "values([..., m, columns], -4, 4)", driver: "'gels'"}
     options: {wide: {self: mT(general), b: [..., n, columns]}, driver: [None], no_rows: {self: [..., 0, n], b: [..., 0, columns]}}
@@ -228,7 +249,7 @@ ops:
       - pick(compute_v, (out[1] * unsqueeze(out[0], -2)) @ mH(out[1]), None)
       - pick(compute_v, mH(out[1]) @ out[1] + 1, None)
     differentiated: [0]
-    without: ["backward,compute_v=false"]
+    exclude: [{backward: true, words: [compute_v=false], reason: the gradient needs the eigenvectors}]
   # The eigenvalues come in any order, and so does their gradient. A residual is compared against
   # the size of the matrix.
   linalg_eig:
@@ -243,7 +264,7 @@ ops:
       - type_as(self, out[1]) @ out[1] - out[1] * unsqueeze(out[0], -2) + 4
       - linalg_vector_norm(out[1], 2, [-2])
     differentiable: false
-    without: ["self=far", "self=huge"] # the comparison's offset is for a matrix of ordinary size
+    exclude: [&offset_scale {operands: [self], given: [far, huge], reason: the comparison's offset is for a matrix of ordinary size}]
   _linalg_eigvals: &eigenvalues
     family: spectral
     makes_complex: true
@@ -251,11 +272,11 @@ ops:
     args: {self: "values([..., n, n], -4, 4)"}
     compare: ["sort(real(out[0]))[0]", "sort(imag(out[0]))[0] + 4"]
     differentiable: false
-    without: ["self=far", "self=huge"] # the comparison's offset is for a matrix of ordinary size
+    exclude: [*offset_scale]
   linalg_eigvals: *eigenvalues
   _linalg_svd:
     family: spectral
-    dims: {m: [7, 0, 1091], n: [5, 0, 1091]}
+    dims: {m: [7, 0, past_1024], n: [5, 0, past_1024]}
     let: {m: ~, k: "least(m, n)"}
     args: {A: "values([..., m, n], -4, 4)"}
     options: {wide_full: {full_matrices: true, A: [..., n, m]}}
@@ -265,10 +286,10 @@ ops:
       - pick(compute_uv, mH(out[0]) @ out[0] + 1, None)
       - pick(compute_uv, out[2] @ mH(out[2]) + 1, None)
     differentiated: [1]
-    without: ["backward,compute_uv=false"]
+    exclude: [{backward: true, words: [compute_uv=false], reason: the gradient needs the singular vectors}]
   linalg_pinv.atol_rtol_tensor:
     family: spectral
-    dims: {m: [7, 0, 1091], n: [5, 0, 1091]}
+    dims: {m: [7, 0, past_1024], n: [5, 0, past_1024]}
     let: {m: ~}
     args: {self: general}
     options:
@@ -276,7 +297,7 @@ ops:
       atol: {atol: "scalar_tensor(0.05, dtype=real_T)", self: singular + noise / 100}
       rtol: {rtol: "scalar_tensor(0.05, dtype=real_T)", self: singular + noise / 100}
     differentiable: [self]
-  linalg_polar: {family: spectral, dims: {n: [5, 0, 67], extra: [2, 0, 67]}, let: {m: n + extra}, args: {A: general}, differentiable: false}
+  linalg_polar: {family: spectral, dims: {n: [5, 0, past_64], extra: [2, 0, past_64]}, let: {m: n + extra}, args: {A: general}, differentiable: false}
   linalg_matrix_sqrth: {family: spectral, args: {self: definite}}
   # The norm chooses the degree of the polynomial, and how often it is squared. The CPU takes the
   # reduced types too, but has no thresholds for them, and returns infinities.
@@ -284,7 +305,7 @@ ops:
     family: spectral
     scales: [self]
     spreads: true
-    without: ["self=far", "self=huge"] # the result overflows
+    exclude: [{operands: [self], given: [far, huge], reason: the result overflows}]
     args: {self: noise * 3}
     options: {small: {self: noise / 100}, large: {self: noise * 20}}
     errors: {shape: {self: [..., n, n + 1]}}

@@ -5,8 +5,8 @@ families:
     dtypes: [numeric]
     dims: {m: 5, k: 7, n: 3}
     length: k
-    # Huge totals cost minutes in the CPU's half-precision and integer loops.
-    without: ["*/float16/total=*", "*/int32/total=*", "!*=huge"]
+    include: [{given: [huge]}]
+    exclude: [{dtypes: [float16, int32], sizes: [largest], reason: it costs minutes in the CPU's half-precision and integer loops}]
   matrix_product:
     family: product
     args: {self: [m, k], mat2: [k, n]}
@@ -23,8 +23,10 @@ families:
       beta: [scalar(2.5), 0]
       ignored_nan: {beta: 0, self: "full(result, nan, dtype=T)"}
       ignored_inf: {beta: 0, self: "full(result, inf, dtype=T)"}
-    # Only pointwise ops take a 0-dim operand from the host. BLAS need not read what alpha zeroes.
-    without: ["*/*int*/ignored_*", "self=host", "alpha=0,all=nan", "alpha=0,all=inf"]
+    exclude:
+      - {dtypes: [integral], words: [ignored_nan, ignored_inf], reason: integers have no such value}
+      - {operands: [self], given: [host], reason: only pointwise ops take a 0-dim operand from the host}
+      - {words: [alpha=0], operands: [all], given: [nan, inf], reason: BLAS need not read what alpha zeroes}
   matrix_product_sum:
     family: product_sum
     let: {result: [m, n]}
@@ -34,7 +36,6 @@ families:
     family: product
     dims: {k: 35}
     args: {Tensor: [k]}
-  # The second matrix is column-major, as matrix units want it, and both are aligned.
   scaled_product:
     dtypes: [float16, bfloat16, float32]
     needs: [float8_matmul]
@@ -47,18 +48,21 @@ families:
     oracle: own
     mixes: true
     length: 16 * k
-    without: ["*", "!mat2=transposed"]
+    only: {operands: [mat2], given: [transposed], reason: "matrix units want the second matrix column-major, and both aligned"}
     variants:
       biased: {dtypes: [bfloat16], args: {bias: "values([16 * n], -4, 4)"}}
       tiles: {dims: {m: 17, k: 9, n: 9}}
-  # Kernels for quantised weights read contiguous, aligned operands only, and have no float64 form.
   packed:
     dtypes: [float32]
     needs: [cpu_internals]
-    dims: {m: [5, 1, 67], k: [2, 1, 67], n: [2, 1, 67]}
+    dims: {m: [5, 1, past_64], k: [2, 1, past_64], n: [2, 1, past_64]}
     oracle: own
     mixes: true
-    without: ["*=large", "*=denormal", "dims=6?", "total=*", "*=transposed", "*=sliced", "*=padded", "*=permuted", "*=expanded", "*=offset"]
+    exclude:
+      - {given: [large, denormal], reason: there is no float64 kernel to say what overflows or vanishes}
+      - {words: [dims=64, dims=65], reason: too slow}
+      - {sizes: [largest], reason: too slow}
+      - {given: [strided, offset], reason: "these kernels read contiguous, aligned operands only"}
   dynamically_packed:
     family: packed
     let: {nibbles: "values([16 * n, 16 * k], 0, 255, dtype=uint8)", scales: "values([16 * n, 1], 0.01, 0.1, dtype=float32)"}
@@ -70,13 +74,14 @@ families:
     args: {x1: [b, m, k], x2: [b, n, k], p: 2.0}
     differentiable: false
     spreads: true
-    without: ["total=*"]
-  # These kernels take contiguous operands only.
+    exclude: [{sizes: [largest], reason: too slow}]
   row_distance:
     family: distance
-    dims: {m: [5, 2, 579], k: 7}
+    dims: {m: [5, 2, past_512], k: 7}
     args: {self: [m, k]}
-    without: ["self=transposed", "self=sliced", "self=padded", "self=expanded", "all=transposed", "all=padded"]
+    exclude:
+      - {operands: [self], given: [strided], reason: &contiguous these kernels take contiguous operands only}
+      - {operands: [all], given: [transposed, padded], reason: *contiguous}
 
 ops:
   mm: {family: matrix_product}
@@ -90,8 +95,7 @@ ops:
     dtypes: [floating]
     options: {use_gelu: [], bias: {self: [n]}}
     differentiable: false
-    # The backend's max(0, NaN) is not specified.
-    without: ["*=nan", "*=inf"]
+    exclude: [{given: [nan, inf], reason: "the backend's max(0, NaN) is not specified"}]
     variants:
       # A fused kernel may approximate the GELU with tanh, which is within 5e-4 of it.
       gelu:
@@ -100,7 +104,8 @@ ops:
         domain: [-1, 1]
         args: {self: [n], use_gelu: true}
         holds: ["isclose(out[0], gelu(addmm(self, mat1, mat2)), 1e-2, 5e-3)"]
-        without: ["*", "!dense", "!*=transposed"]
+        only: {words: [dense], reason: the variant is for the fused GELU alone}
+        include: [{given: [transposed]}]
         options: {alpha: ~, beta: ~, ignored_nan: ~, ignored_inf: ~}
   baddbmm:
     family: product_sum
@@ -111,7 +116,7 @@ ops:
   addbmm:
     family: product_sum
     # Backends add one product at a time, and round each sum to the dtype.
-    dims: {b: [2, 0, 67], m: 5, k: 7, n: 3}
+    dims: {b: [2, 0, past_64], m: 5, k: 7, n: 3}
     let: {result: [m, n]}
     args: {self: [m, n], batch1: [b, m, k], batch2: [b, k, n]}
     errors: {shape: {batch2: [b, k + 1, n]}, batch: {batch2: [b + 1, k, n]}}
@@ -130,7 +135,7 @@ ops:
     args: {self: [m, n], vec1: [m], vec2: [n]}
     errors: {shape: {vec2: [n + 1]}}
     length: 2
-    without: ["*/bool/ignored_*"]
+    exclude: [{dtypes: [bool], words: [ignored_nan, ignored_inf], reason: bools have no such value}]
   mv: {family: product, dims: {m: 5, k: 7}, args: {self: [m, k], vec: [k]}, errors: {shape: {vec: [k + 1]}}}
   dot: {family: vector_product, errors: {shape: {tensor: [k + 1]}}}
   vdot: {family: vector_product, errors: {shape: {other: [k + 1]}}}
@@ -145,31 +150,35 @@ ops:
       vector_right: {other: [k]}
       broadcast: {self: [3, 1, m, k]}
     errors: {shape: {other: [b, k + 1, n]}}
-    without: ["total=*"]
+    exclude: [{sizes: [largest], reason: too slow}]
   linear:
     family: batched_product
     dtypes: [inexact]
     args: {input: [b, m, k], weight: [n, k], bias: [n]}
     options: {bias: [None], matrix: {input: [m, k]}, vector: {input: [k]}}
     errors: {shape: {weight: [n, k + 1]}}
-    without: ["total=*"]
+    exclude: [{sizes: [largest], reason: too slow}]
   _trilinear:
     family: product
-    dims: {b: 3, m: [5, 0, 1091], k: [7, 0, 1091], n: [3, 0, 67]}
+    dims: {b: 3, m: [5, 0, past_1024], k: [7, 0, past_1024], n: [3, 0, past_64]}
     args: {i1: [b, m], i2: [n, m, k], i3: [b, k], expand1: [1, 3], expand2: [0], expand3: [1, 2], sumdim: [2, 3]}
     errors: {shape: {i3: [b, k + 1]}}
     length: m * k
     steps: 2
     backward: [floating]
-    without: ["total=*", "*/float16/*=far"] # the product of two factors overflows
+    exclude:
+      - {sizes: [largest], reason: too slow}
+      - {dtypes: [float16], given: [far], reason: the product of two factors overflows}
   _compute_linear_combination:
     family: product
     dtypes: [float32, float64, complex64, complex128]
-    dims: {m: [5, 1], k: [7, 1, 1091], n: [3, 1]}
+    dims: {m: [5, 1], k: [7, 1, past_1024], n: [3, 1]}
     args: {input: [k, n], coefficients: "values([m, k], dtype=real_T)"}
     differentiable: false
-    # The out= form adds to what its destination holds. The CPU reads any dtype as the first one's.
-    without: ["*.out/*/*", "total=*", "*=float64", "*=int64"]
+    exclude:
+      - {forms: [out], reason: the out= form adds to what its destination holds}
+      - {sizes: [largest], reason: too slow}
+      - {given: [float64, int64], cpu_wrong: true, reason: the CPU reads any dtype as the first operand's}
   linalg_cross:
     family: summing
     dtypes: [numeric]
@@ -183,21 +192,23 @@ ops:
   # The quantised products take the shapes that matrix units do: more than 16 rows, and multiples of 8 or 32.
   _int_mm:
     dtypes: [int8]
-    dims: {m: [5, 1], k: [3, 1, 1091], n: [2, 1, 1091]}
+    dims: {m: [5, 1], k: [3, 1, past_1024], n: [2, 1, past_1024]}
     domain: [-128, 127]
     args: {self: [m + 16, 8 * k], mat2: [8 * k, 8 * n]}
     errors: {shape: {mat2: [8 * k + 8, 8 * n]}}
-    # It writes to a contiguous destination of the right size only.
-    without: ["total=*", "out=*"]
+    exclude:
+      - {sizes: [largest], reason: too slow}
+      - {operands: [out], reason: it writes to a contiguous destination of the right size only}
   _weight_int8pack_mm:
     family: packed
     needs: []
     dtypes: [float16, bfloat16, float32]
-    dims: {m: [5, 1, 67], k: [2, 1, 1091], n: [2, 1, 1091]}
+    dims: {m: [5, 1, past_64], k: [2, 1, past_1024], n: [2, 1, past_1024]}
     args: {self: [m, 32 * k], mat2: "values([8 * n, 32 * k], -128, 127, dtype=int8)", scales: "values([8 * n], 0.002, 0.02)"}
     length: 32 * k
-    # A backend may scale each weight or each sum, and may convert its operands first.
-    without: ["scales=inf", "scales=far", "self=int64", "self=float64", "scales=float64"]
+    exclude:
+      - {operands: [scales], given: [inf, far], reason: a backend may scale each weight or each sum}
+      - {operands: [self, scales], given: [int64, float64], reason: a backend may convert its operands first}
     # Among many rows some sums cancel, and no float64 form tells by how much. Sums of quarters are exact.
     variants: {tall: {dims: {m: [5, 1], k: [2, 2, 2], n: [2, 2, 2]}, args: {self: "cast(indices([m, 32 * k], 33) / 4 - 4)"}}}
   _scaled_mm:
@@ -210,18 +221,22 @@ ops:
       scale_a: ["values([1, 1], 0.5, 2, dtype=float32)"]
       scale_b: ["values([1, 1], 0.5, 2, dtype=float32)"]
       "int[]": [0]
-  # Matrix units need rows that are a multiple of 16 bytes, and aligned.
   _grouped_mm:
     family: batched_product
     dtypes: [float16, bfloat16, float32]
-    dims: {b: [3, 1, 67], m: [2, 1, 1091], k: [3, 1, 1091], n: [2, 1, 1091]}
+    dims: {b: [3, 1, past_64], m: [2, 1, past_1024], k: [3, 1, past_1024], n: [2, 1, past_1024]}
     args: {self: [b, 8 * m, 8 * k], mat2: [b, 8 * k, 8 * n]}
     options: {ragged: {self: [b * 8 * m, 8 * k], offs: "arange.start(1, b + 1, dtype=int32) * 8 * m"}}
     length: 8 * k
     oracle: own # it has no float64 kernel
     differentiable: false
-    # The CPU's bfloat16 product flushes denormals.
-    without: ["total=*", "dims=6?", "*=offset", "*=sliced", "*=padded", "*=permuted", "*=expanded", "ragged,*=transposed", "*/bfloat16/*=denormal"]
+    exclude:
+      - {sizes: [largest], reason: too slow}
+      - {words: [dims=64, dims=65], reason: too slow}
+      - {given: [offset, sliced, padded, permuted, expanded],
+         reason: &aligned "matrix units need rows that are a multiple of 16 bytes, and aligned"}
+      - {words: [ragged], given: [transposed], reason: *aligned}
+      - {dtypes: [bfloat16], given: [denormal], cpu_wrong: true, reason: the CPU's bfloat16 product flushes denormals}
   # The CPU's own packings of 4-bit weights.
   _convert_weight_to_int4pack_for_cpu: {family: packed, dtypes: [int32], args: {self: "values([16 * n, 32 * k], 0, 15)", innerKTiles: 1}}
   _weight_int4pack_mm_for_cpu:
@@ -243,25 +258,36 @@ ops:
     options: {p: [0, 1, 3, 0.5, inf], shared: {x2: [1, n, k]}}
     errors: {shape: {x2: [b, n, k + 1]}}
     differentiable: true
-    variants: {unsquared: &unsquared {args: {p: 1.0}, options: {p: ~}, without: ["*", "!*=huge", "!*=denormal"]}}
-    without: ["backward,p=0"]
-  _euclidean_dist: {family: distance, dims: {b: 2, m: 5, n: 3, k: [7, 7]}, differentiable: true, steps: 4, without: ["*=tiny", "*=far", "*=ties", "*=inf", "*=positive"]}
+    variants:
+      unsquared: &unsquared
+        args: {p: 1.0}
+        options: {p: ~}
+        only: {given: [huge, denormal], reason: the variant is for values whose squares would overflow or vanish}
+    exclude: [&counting {backward: true, words: [p=0], reason: a count has no gradient}]
+  _euclidean_dist:
+    family: distance
+    dims: {b: 2, m: 5, n: 3, k: [7, 7]}
+    differentiable: true
+    steps: 4
+    exclude: [{given: [tiny, far, ties, inf, positive], reason: "it subtracts sums of squares, which cancel for such values"}]
   _cdist_backward:
     family: distance
     args: {grad: [b, m, n], grad_output: [b, m, n], cdist: "_cdist_forward(x1, x2, p, 2)"}
     options: {p: [1, 3, 1.5]}
-    without: ["*=nan", "*=inf"]
+    exclude: [&nan_distance {given: [nan, inf], reason: a distance that is not finite has no gradient}]
   _pdist_forward:
     family: row_distance
     options: {p: [0, 1, 3, 0.5, inf]}
     differentiable: true
     variants: {unsquared: *unsquared}
-    without: ["backward,p=0"]
+    exclude: [*counting]
   _pdist_backward:
     family: row_distance
     args: {grad: [m * (m - 1) // 2], grad_output: [m * (m - 1) // 2], pdist: "_pdist_forward(contiguous(self), p)"}
     options: {p: [1, 3, 1.5]}
-    without: ["*=nan", "*=inf", "pdist=*"]
+    exclude:
+      - *nan_distance
+      - {operands: [pdist], reason: it is as the forward op left it}
 
 left_out:
   _scaled_grouped_mm: has no CPU kernel, and no other op reaches it

@@ -6,9 +6,10 @@ families:
     args: {eps: 1e-5}
     # Far from zero, a variance found as the difference of two sums cancels.
     options: {eps: [0.5], weight: [None], bias: [None], plain: {weight: None, bias: None}, shifted: {input: "values(sizes, 100, 101)"}}
-    # The mean of an infinity is infinite or NaN, depending on how it is accumulated.
     spreads: true
-    without: ["*=inf", "*/*float16/shifted"]
+    exclude:
+      - {given: [inf], reason: "the mean of an infinity is infinite or NaN, depending on how it is accumulated"}
+      - {dtypes: [reduced], words: [shifted], reason: 16 bits cannot tell those values apart}
   batch_norm:
     family: normalising
     dims: {n: [3, 1], c: [5, 1], h: [4, 1], w: [7, 4]}
@@ -29,10 +30,13 @@ families:
     differentiable: [input, weight, bias]
     differentiated: [0]
     length: "product(shape(input)) // shape(input)[1]"
-    # The out= forms take the statistics' tensors, whose dtype backends agree on only for float32 parameters.
-    # A backend may take running statistics of any floating-point dtype.
-    without: ["*out/*float16/*", "!*out/*float16/wide_parameters", "*/float32/wide_parameters", "*/float64/wide_parameters",
-              "running_*=float64", "batch_norm_update_stats/*/input=float64"]
+    exclude:
+      - {forms: [out], dtypes: [reduced], except: {words: [wide_parameters]},
+         reason: backends agree on the statistics' dtype only for float32 parameters}
+      - {dtypes: [float32, float64], words: [wide_parameters], reason: the option is for 16-bit inputs}
+      - {operands: [running_mean, running_var], given: [float64],
+         reason: &any_statistics a backend may take running statistics of any floating-point dtype}
+      - {ops: [batch_norm_update_stats], operands: [input], given: [float64], reason: *any_statistics}
   # Out of training, the saved statistics are unspecified.
   frozen_batch_norm:
     family: batch_norm
@@ -44,7 +48,8 @@ families:
   updating_batch_norm:
     family: batch_norm
     mutates: [running_mean, running_var]
-    without: &written_lazily ["running_*=neg"] # torch cannot write through a lazy negation here
+    exclude: &written_lazily
+      - {operands: [running_mean, running_var], given: [neg], reason: torch cannot write through a lazy negation here}
     compare: ["out[0]", "type_as(out[1], out[0])", "type_as(out[2], out[0])", "out[-2]", "out[-1]"]
     saves: [1, 2]
   # The statistics of 16-bit inputs are float32 on every backend only when the parameters are too.
@@ -110,15 +115,18 @@ families:
     errors: {dim: ~}
     differentiated: [0]
     spreads: true
-    # A norm of zero divides by zero, and these kernels take only contiguous operands.
-    without: ["*=inf", "*=zeros", "*=ties", "*=tiny", "*=transposed", "*=sliced", "*=padded", "*=expanded", "!backward,incoming=*"]
+    exclude:
+      - {given: [inf, zeros, ties, tiny], except: {backward: true, operands: [incoming]},
+         reason: a norm of zero or infinity makes the quotient undefined}
+      - {given: [transposed, sliced, padded, expanded], except: {backward: true, operands: [incoming]},
+         reason: these kernels take only contiguous operands}
 
 ops:
   native_batch_norm:
     results: [output, mean, invstd]
     family: updating_batch_norm
     variants:
-      frozen: {family: frozen_batch_norm, mutates: false, without: ["total=*"]}
+      frozen: {family: frozen_batch_norm, mutates: false, exclude: [{sizes: [largest], reason: too slow}]}
       deep: &deep {family: six_dimensions, let: {sizes: [n, c, 3, 2, h, w]}}
   _native_batch_norm_legit: {family: updating_batch_norm, variants: {deep: *deep}, results: [output, mean, invstd]}
   _native_batch_norm_legit.no_stats:
@@ -126,14 +134,17 @@ ops:
     family: batch_norm
     compare: &with_statistics ["out[0]", "type_as(out[1], out[0])", "type_as(out[2], out[0])"]
     saves: [1, 2]
-    without: ["total=*"]
-  _native_batch_norm_legit_no_training: {family: frozen_batch_norm, without: ["total=*"], results: [output, mean, invstd]}
+    exclude: [{sizes: [largest], reason: too slow}]
+  _native_batch_norm_legit_no_training:
+    family: frozen_batch_norm
+    exclude: [{sizes: [largest], reason: too slow}]
+    results: [output, mean, invstd]
   _batch_norm_with_update: {family: updating_batch_norm, options: {weight: ~, bias: ~, plain: ~}, variants: {deep: *deep}, results: [output, mean, invstd, reserve]}
   # The public op is the one that reaches a vendor's library.
   batch_norm:
     family: batch_norm
     mutates: [running_mean, running_var]
-    without: *written_lazily
+    exclude: *written_lazily
     args: {cudnn_enabled: true}
     options: {training: [false], untracked: {running_mean: None, running_var: None}}
     errors: {weight: {weight: [c + 1]}}
@@ -142,7 +153,7 @@ ops:
     family: batch_norm
     differentiable: false
     mutates: [running_mean, running_var]
-    without: *written_lazily
+    exclude: *written_lazily
     options: {untracked: {running_mean: None, running_var: None}}
     compare: ["type_as(out[0], input)", "type_as(out[1], input)", "out[2]", "out[3]"]
   native_batch_norm_backward:
@@ -154,15 +165,22 @@ ops:
     # In training, the forward op would write to the running statistics.
     forward: "native_batch_norm(input, pick(weight != None, weight, unit), None, pick(train, None, running_mean), pick(train, None, running_var), train, 0.1, eps)"
     saved: [_, save_mean, save_invstd]
-  # `reserve` is private to a vendor's library, which may need it for channels-last float16.
   batch_norm_backward:
     results: [grad_input, grad_weight, grad_bias]
     family: batch_norm_gradient
     let: {learning: update}
     args: {update: true, save_var: "saved[2]", reserve: "empty([0], dtype=uint8)"}
-    without: ["reserve=*", "total=*", "*/float16/*=channels_last"]
+    exclude:
+      - {operands: [reserve], reason: it is private to a vendor's library}
+      - {dtypes: [float16], given: [channels_last], reason: a vendor's library may need `reserve` for it}
+      - {sizes: [largest], reason: too slow}
 
-  native_layer_norm: {family: layer_norm, compare: *with_statistics, saves: [1, 2], without: ["*.out/*float16/*"], results: [output, mean, rstd]} # as for batch norm
+  native_layer_norm:
+    family: layer_norm
+    compare: *with_statistics
+    saves: [1, 2]
+    exclude: [{forms: [out], dtypes: [reduced], reason: backends keep the statistics of 16-bit inputs in different dtypes}]
+    results: [output, mean, rstd]
   # Backends want the statistics of 16-bit inputs in different dtypes; native_layer_norm's gradients cover those.
   native_layer_norm_backward:
     results: [grad_input, grad_weight, grad_bias]
@@ -179,7 +197,14 @@ ops:
     length: "most(product(normalized_shape), product(shape(mean)))"
   rms_norm: {family: layer_norm, options: {plain: ~, default_eps: {eps: None}}}
   # In torch 2.8 this name is an op of MPS alone, with other arguments.
-  _fused_rms_norm: {family: layer_norm, only_torch: ">=2.9", options: {plain: ~}, errors: {shape: ~, weight: ~}, compare: ["out[0]"], without: ["total=*"], results: [output, rstd]}
+  _fused_rms_norm:
+    family: layer_norm
+    only_torch: ">=2.9"
+    options: {plain: ~}
+    errors: {shape: ~, weight: ~}
+    compare: ["out[0]"]
+    exclude: [{sizes: [largest], reason: too slow}]
+    results: [output, rstd]
 
   native_group_norm:
     results: [output, mean, rstd]
@@ -188,7 +213,9 @@ ops:
     saves: [1, 2]
     errors: {weight: {weight: [group * c + 1]}}
     length: "C * HxW // group"
-    without: ["backward,weight=None"] # torch 2.11's CPU raises for the gradient of a bias that has no weight
+    exclude:
+      - {backward: true, words: [weight=None], cpu_wrong: true,
+         reason: torch 2.11's CPU raises for the gradient of a bias that has no weight}
   native_group_norm_backward:
     results: [grad_input, grad_weight, grad_bias]
     family: group_norm
@@ -201,7 +228,9 @@ ops:
     saved: [_, mean, rstd]
     compare: *asked_for
     length: "most(N, C // group) * HxW"
-    without: ["parameters_only,*=channels_last"] # torch 2.11's CPU crashes when the input takes no gradient
+    exclude:
+      - {words: [parameters_only], given: [channels_last], cpu_wrong: true,
+         reason: torch 2.11's CPU crashes when the input takes no gradient}
 
   _weight_norm_interface: {family: weight_norm, args: {v: divisors(sizes), g: values(gains)}, compare: ["out[0]", "type_as(out[1], out[0])"], saves: [1], results: [weight, norm]}
   _weight_norm_interface_backward:

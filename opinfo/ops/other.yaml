@@ -9,15 +9,16 @@ families:
     options: {unsigned: {quant_min: 0, quant_max: 255}}
     errors: {range: {quant_min: 9}}
     differentiable: true
-    # Values go through an integer, so they must fit in one.
-    without: ["*=nan", "*=inf", "*=large", "*=huge", "*=denormal", "total=*"]
+    exclude:
+      - {given: [nan, inf, large, huge, denormal], reason: "values go through an integer, so they must fit in one"}
+      - {sizes: [largest], reason: too slow}
   by_channel:
     family: fake_quantiser
     ranks: [1, 8]
     let: {channels: "[shape(self)[axis]]"}
     args: {scale: "exp2(floor(values(channels, -3, 0, dtype=float32)))", zero_point: "values(channels, 0, 3, dtype=int32)", axis: 0}
     options: {axis: [1]}
-    without: ["self=scalar", "self=stray"]
+    exclude: [&needs_channels {operands: [self], given: [scalar, stray], reason: a 0-dim tensor has no channels}]
   # The gradients of a learnt scale and zero point are sums.
   learnt_tensor:
     family: fake_quantiser
@@ -40,23 +41,25 @@ families:
     options: {dtype: ["'qint8'", "'qint32'"]}
     read_with: int_repr
     # Backends round a half before or after they add the zero point, which an even one hides.
-    without: ["*=nan", "*=inf", "*=large", "total=*"]
+    exclude:
+      - {given: [nan, inf, large], reason: "values go through an integer, so they must fit in one"}
+      - {sizes: [largest], reason: too slow}
   channel_quantiser:
     family: quantiser
     ranks: [1, 8]
     let: {channels: "[shape(self)[axis]]", powers: "exp2(floor(values(channels, -6, -3, dtype=float64)))", evens: "indices(channels, 4) * 2"}
     args: {axis: 0, scales: powers, zero_points: evens}
     options: {axis: [1]}
-    without: ["self=scalar", "self=stray"]
+    exclude: [*needs_channels]
   sparsifier:
     family: movement
     needs: [sparse]
-    dims: {m: [3, 1, 1091], n: [4, 1]}
+    dims: {m: [3, 1, past_1024], n: [4, 1]}
     args: {self: "values([2 * m, 2 * n]) * mask([2 * m, 2 * n])"}
     options: {zeros: {self: "zeros([2 * m, 2 * n], dtype=T)"}, hybrid: {dense_dim: 1, self: "values([2 * m, 2 * n, 3], 0, 2)"}}
     read_with: to_dense
     differentiable: false
-    without: ["total=*"]
+    exclude: [{sizes: [largest], reason: too slow}]
   block_sparsifier:
     family: sparsifier
     args: {blocksize: [2, 2]}
@@ -66,7 +69,7 @@ families:
   ragged:
     family: movement
     dtypes: [floating]
-    dims: {rows: [5, 1, 1091], longest: [7, 1, 1091], width: [3, 1, 1091]}
+    dims: {rows: [5, 1, past_1024], longest: [7, 1, past_1024], width: [3, 1, past_1024]}
     let:
       lengths: "indices([rows], longest + 1, 1)"
       ends: "cumsum(lengths, 0)"
@@ -84,15 +87,16 @@ families:
     let:
       rows: "cast(sort(indices([count], size))[0])"
       starts: "cast(searchsorted.Tensor(rows, cast(arange(size + 1))))"
-    # The CPU's kernels take contiguous indices for granted, and write out of bounds without them.
-    without: ["total=*", "*=transposed", "*=sliced", "*=padded", "*=expanded"]
-  # A failed assertion may cost a worker, so one dtype has to do.
+    exclude:
+      - {sizes: [largest], reason: too slow}
+      - {given: [strided], cpu_wrong: true,
+         reason: "the CPU's kernels take contiguous indices for granted, and write out of bounds without them"}
   assertion:
     dtypes: [all]
     oracle: exact
     args: {self: "values([1], 1, 3)", assert_msg: "'expected'"}
     errors: {zero: {self: "zeros([1], dtype=T)"}, many: {self: "ones([2], dtype=T)"}}
-    without: ["error=zero", "!*/bool/error=zero"]
+    exclude: [{words: [error=zero], except: {dtypes: [bool]}, reason: "a failed assertion may cost a worker, so one dtype has to do"}]
   # No backend but the CPU is meant to have these.
   cpu_only: {dtypes: [float32], needs: [cpu_internals], oracle: exact, args: {Tensor: "values([5], -4, 4)"}}
   addends: {family: cpu_only, dtypes: [int32], args: {values: "values([2], -9, 9)", addends: [3, 4]}}
@@ -106,10 +110,12 @@ ops:
     differentiable: [self]
   fake_quantize_per_channel_affine_cachemask: {family: by_channel, differentiable: [self], errors: {shape: {scale: "ones([99], dtype=float32)"}}}
   _fake_quantize_learnable_per_tensor_affine: {family: learnt_tensor}
-  # With no elements, these backward ops return their operands.
-  _fake_quantize_learnable_per_tensor_affine_backward: {family: learnt_tensor, differentiable: false, without: ["d?=0"]}
+  _fake_quantize_learnable_per_tensor_affine_backward:
+    family: learnt_tensor
+    differentiable: false
+    exclude: [&returns_operands {dims: [batch], sizes: [empty], reason: "with no elements, the op returns its operands"}]
   _fake_quantize_learnable_per_channel_affine: {family: learnt_channel}
-  _fake_quantize_learnable_per_channel_affine_backward: {family: learnt_channel, differentiable: false, without: ["d?=0"]}
+  _fake_quantize_learnable_per_channel_affine_backward: {family: learnt_channel, differentiable: false, exclude: [*returns_operands]}
   # It rounds with the scale that it finds, so its output is held to that scale.
   _fused_moving_avg_obs_fq_helper: &observer
     family: fake_quantiser
@@ -133,8 +139,9 @@ ops:
     errors: {range: ~}
     compare: ["out[1]", "out[2]", "out[3]", "out[4]"]
     holds: ["abs(out[0] - self) <= max(out[4]) * 0.501"]
-    # Its state is a module's buffers, which are always dense.
-    without: ["running_m*=*", "scale=*", "zero_point=*", "all=*", "self=far"]
+    exclude:
+      - {operands: [running_min, running_max, scale, zero_point, all], reason: "its state is a module's buffers, which are always dense"}
+      - {operands: [self], given: [far], reason: "such values are clamped, and the output is then not near them"}
     differentiable: false
   _fused_moving_avg_obs_fq_helper_functional: *observer
 
@@ -149,24 +156,42 @@ ops:
     args: {self: "cat([values([n], 0, 3), full([1], pick(reduce_range, 127, 255) / 32)])", reduce_range: false}
     options: {dtype: ["'qint8'"]}
   # A backend may dequantise with the scale in float32 or in float64.
-  _make_per_tensor_quantized_tensor: {family: quantiser, dtypes: [uint8, int8, int32], oracle: own, read_with: dequantize.self, without: &no_backend ["*=wide", "self=int64", "self=float64"]} # such a dtype names no quantised one
+  _make_per_tensor_quantized_tensor:
+    family: quantiser
+    dtypes: [uint8, int8, int32]
+    oracle: own
+    read_with: dequantize.self
+    exclude: &no_backend
+      - {given: [wide], reason: "the result is dequantised to float32, which rounds such integers"}
+      - {operands: [self], given: [int64, float64], reason: such a dtype names no quantised one}
   _make_per_channel_quantized_tensor:
     family: channel_quantiser
     dtypes: [uint8, int8, int32]
     args: {scale: powers, zero_point: evens}
     read_with: dequantize.self
-    without: *no_backend
+    exclude: *no_backend
   _empty_affine_quantized: {family: quantiser, oracle: metadata, args: {size: [...]}}
   _empty_per_channel_affine_quantized: {family: channel_quantiser, oracle: metadata, let: {channels: "[size[axis]]"}, args: {size: [...], device: tested_device}}
   # It converts a tensor that is not quantised to float32, and returns a float32 one itself.
-  dequantize.self: {family: movement, dtypes: [real, -float32], needs: [cpu_internals], batch: [5, 7], args: {self: [...]}, differentiable: false, without: ["total=*"]}
+  dequantize.self:
+    family: movement
+    dtypes: [real, -float32]
+    needs: [cpu_internals]
+    batch: [5, 7]
+    args: {self: [...]}
+    differentiable: false
+    exclude: [{sizes: [largest], reason: too slow}]
 
   _to_sparse: {family: sparsifier, options: {layout: ["'sparse_csr'"]}}
   _to_sparse.sparse_dim: {family: sparsifier, args: {sparse_dim: 2}, options: {sparse_dim: [1]}, errors: {sparse_dim: {sparse_dim: 3}}}
-  to_sparse: {family: sparsifier, without: ["*=*", "!*=transposed"]} # it only calls _to_sparse
+  to_sparse:
+    family: sparsifier
+    exclude:
+      - {given: [any], except: {given: [transposed]}, reason: &calls it only calls _to_sparse}
+      - {sizes: [any], except: {given: [transposed]}, reason: *calls}
   _sparse_coo_tensor_with_dims_and_tensors:
     family: sparsifier
-    dims: {m: [5, 1, 1091], n: [7, 1, 1091], count: [9, 0, 35]}
+    dims: {m: [5, 1, past_1024], n: [7, 1, past_1024], count: [9, 0, 35]}
     let: {places: "slice(permutation(m * n), 0, 0, count)"}
     args:
       sparse_dim: 2
@@ -178,9 +203,8 @@ ops:
       layout: "'sparse_coo'"
       device: tested_device
     options: {hybrid: ~}
-    # to_dense adds the values to zeros, and an atomic addition may flush a denormal.
     signed_zero: false
-    without: ["*=denormal"]
+    exclude: [{given: [denormal], reason: "to_dense adds the values to zeros, and an atomic addition may flush a denormal"}]
   _to_sparse_csr: {family: sparsifier}
   _to_sparse_csc: {family: sparsifier}
   _to_sparse_bsr: {family: block_sparsifier}
@@ -188,7 +212,7 @@ ops:
   _spdiags:
     family: sparsifier
     needs: [sparse, cpu_internals]
-    dims: {m: [5, 3, 1091], n: [7, 3, 1091]}
+    dims: {m: [5, 3, past_1024], n: [7, 3, past_1024]}
     args: {diagonals: [3, n], offsets: "arange(3) * 2 - 2", shape: [m, n]}
     options: {layout: ["'sparse_csr'"]}
   _convert_indices_from_coo_to_csr: {family: compressed_indices, args: {self: rows}}
@@ -219,8 +243,13 @@ ops:
     let: {layout: _nested_compute_contiguous_strides_offsets(sizes)}
     args: {self: "values([elements * width])", nested_size: sizes, nested_strides: "layout[0]", offsets: "layout[1]"}
     host: [nested_size, nested_strides, offsets]
-    without: ["self=*", "all=*"] # the buffer is all of its storage
-  _nested_compute_contiguous_strides_offsets: {family: ragged, dtypes: [int64], needs: [cpu_internals], args: {nested_size: sizes}, without: ["nested_size=*", "all=*"]}
+    exclude: [{operands: [self, all], reason: the buffer is all of its storage}]
+  _nested_compute_contiguous_strides_offsets:
+    family: ragged
+    dtypes: [int64]
+    needs: [cpu_internals]
+    args: {nested_size: sizes}
+    exclude: [{operands: [nested_size, all], reason: "it is a nested tensor's own table of sizes, which is dense"}]
 
   _assert_async: {family: assertion, overloads: [default, msg]}
   _functional_assert_async.msg: {family: assertion, needs: [cpu_internals], args: {dep_token: "zeros([], dtype=float32)"}}

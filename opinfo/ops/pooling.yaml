@@ -7,7 +7,8 @@ families:
     let: {extent: [w], window: [3], narrow: [1], wide: [2], fewer: [4], image: "[n, c, *extent]", axes: len(extent)}
     args: {self: values(image)}
     options: {unbatched: {image: "[c, *extent]"}}
-    without: ["!*=huge", "!w=65603", "*=65603,all=transposed"]
+    include: [{given: [huge]}, {dims: [w], sizes: [past_65536]}]
+    exclude: [{operands: [all], given: [transposed], sizes: [past_65536], reason: too slow}]
   pool_2d:
     family: pool_1d
     dims: {n: 2, c: [3, 1], h: [8, 3], w: [9, 2]}
@@ -16,7 +17,7 @@ families:
     family: pool_1d
     dims: {n: 2, c: [3, 1], d: [5, 2], h: [6, 3], w: [7, 2]}
     let: {extent: [d, h, w], window: [2, 3, 2], narrow: [0, 1, 1], wide: [2, 1, 3], spaced: [3, 2, 1], fewer: [2, 4, 3]}
-    without: ["unbatched,all=channels_last"] # a volume's channels-last format has a batch
+    exclude: [{words: [unbatched], operands: [all], given: [channels_last], reason: a volume's channels-last format has a batch}]
 
 ops:
   avg_pool1d:
@@ -55,8 +56,12 @@ ops:
     length: "product(shape(self)) // most(1, shape(self)[0])"
   _adaptive_avg_pool2d: {<<: *adaptive_average, family: pool_2d}
   _adaptive_avg_pool3d: {<<: *adaptive_average, family: pool_3d}
-  adaptive_avg_pool2d: {<<: *adaptive_average, family: pool_2d, without: ["*", "!dense", "!out=*"]} # for its out= form
-  adaptive_avg_pool3d: {<<: *adaptive_average, family: pool_3d, without: ["*", "!dense", "!out=*"]}
+  adaptive_avg_pool2d:
+    <<: *adaptive_average
+    family: pool_2d
+    only: &for_out {words: [dense], reason: the row is for the out= form; the private op has the other cases}
+    include: [{operands: [out]}]
+  adaptive_avg_pool3d: {<<: *adaptive_average, family: pool_3d, only: *for_out, include: [{operands: [out]}]}
   _adaptive_avg_pool2d_backward: &adaptive_average_gradient
     family: pool_2d
     differentiable: false
@@ -83,7 +88,8 @@ ops:
       whole: {kernel_size: extent}
     errors: *bad_windows
     compare: &any_index ["out[0]", "gather(flatten(self, -axes), -1, flatten(out[1], -axes))"]
-    without: &selecting ["!*=large", "!*=denormal", "*=tiny"]
+    include: [{given: [large, denormal]}]
+    exclude: [&nothing_computed {given: [tiny], reason: "nothing is computed, so it tells little"}]
   max_pool3d_with_indices: {<<: *maximum, family: pool_3d}
   max_pool2d_with_indices_backward: &maximum_gradient
     family: pool_2d
@@ -105,7 +111,8 @@ ops:
     args: {self: distinct(image), output_size: fewer}
     options: *adapting
     compare: *any_index
-    without: *selecting
+    include: [{given: [large, denormal]}]
+    exclude: [*nothing_computed]
   adaptive_max_pool3d: {<<: *adaptive_maximum, family: pool_3d}
   adaptive_max_pool2d_backward: &adaptive_maximum_gradient
     family: pool_2d
@@ -115,12 +122,14 @@ ops:
     options: *adapting
     errors: {shape: {indices: "pooled[1]", grad_output: "values(replaced(shape(indices), -1, 99))"}}
     length: 27
-  # Here and in the fractional pools the CPU reads indices as if dense, so gaps would send it out of bounds.
   adaptive_max_pool3d_backward:
     <<: *adaptive_maximum_gradient
     family: pool_3d
     let: {output_size: fewer, pooled: "adaptive_max_pool3d(self, output_size)"}
-    without: &gaps ["indices=sliced", "indices=padded", "indices=permuted", "?=65603"]
+    exclude: &gaps
+      - {operands: [indices], given: [sliced, padded, permuted], cpu_wrong: true,
+         reason: "the CPU reads indices as if dense, so gaps would send it out of bounds"}
+      - {sizes: [past_65536], reason: too slow}
 
   # A window starts at a product that is rounded down. Samples that are odd eighths, and few windows
   # along each axis, keep that product exact in float32 at any size.
@@ -134,12 +143,15 @@ ops:
     errors: {window: {kernel_size: "[99] * axes"}}
     differentiable: [self]
     compare: *any_index
-    # The CPU works the product out in the case's dtype, where 16 bits are too few for a long axis.
-    without: ["!*=large", "!*=denormal", "*=tiny", "*/*float16/d=*", "*/*float16/h=*", "*/*float16/w=*"]
+    include: [{given: [large, denormal]}]
+    exclude:
+      - *nothing_computed
+      - {dtypes: [reduced], dims: [d, h, w], cpu_wrong: true,
+         reason: "the CPU works out a window's start in the case's dtype, where 16 bits are too few for a long axis"}
   fractional_max_pool3d:
     <<: *fractional
     family: pool_3d
-    dims: &fractional_3d {n: 2, c: [2, 1], d: [5, 5, 1091], h: [6, 6, 1091], w: [7, 5, 1091]}
+    dims: &fractional_3d {n: 2, c: [2, 1], d: [5, 5, past_1024], h: [6, 6, past_1024], w: [7, 5, past_1024]}
   fractional_max_pool2d_backward: &fractional_gradient
     family: pool_2d
     dims: *fractional_2d
@@ -148,7 +160,7 @@ ops:
     args: {<<: *through_indices, kernel_size: window, output_size: "[3] * axes"}
     options: {unbatched: ~, uneven: {output_size: "replaced([2] * axes, -1, 5)"}}
     length: product(kernel_size)
-    without: *gaps
+    exclude: *gaps
   fractional_max_pool3d_backward:
     <<: *fractional_gradient
     family: pool_3d
@@ -167,5 +179,6 @@ ops:
       stride: "[1] * axes"
       padding: "[0] * axes"
     errors: {shape: {indices: "zeros(replaced(image, -1, w + 1), dtype=int64)"}}
-    without: *selecting
+    include: [{given: [large, denormal]}]
+    exclude: [*nothing_computed]
   max_unpool3d: {<<: *unpooling, family: pool_3d, dims: {n: 2, c: [3, 1], d: [3, 1], h: [4, 1], w: [5, 1]}}

@@ -5,9 +5,9 @@ families:
     oracle: random
     batch: [67, 67]
     args: {self: [...], size: [...]}
-    # Each case draws six times, so only the commonest samplers take millions of values, and only
-    # one long dimension is tried in every dtype.
-    without: ["total=*", "d0=65603", "!*/float32/d0=65603"]
+    exclude:
+      - {sizes: [largest], reason: "each case draws six times, so only the commonest samplers take millions of values"}
+      - {dims: [d0], sizes: [past_65536], except: {dtypes: [float32]}, reason: one long dimension in every dtype is enough}
   unit_sampler: {family: sampler, holds: ["out[0] >= 0", "out[0] < 1"]}
   normal_sampler: {family: sampler, holds: ["isfinite(out[0])"]}
   coin: {family: sampler, dtypes: [real], holds: ["logical_or(out[0] == 0, out[0] == 1)"]}
@@ -27,14 +27,14 @@ families:
     args: {low: "pick(is_signed, -20, 20)"}
     options: {wide: {high: 1152921504606846976}}
     errors: {range: {high: low}}
-    without: ["wide", "!*/int64/wide"]
+    exclude: [&wide_int64 {words: [wide], except: {dtypes: [int64]}, reason: only int64 holds the number}]
   philox_key:
     dtypes: [uint64]
     oracle: exact
     batch: [5, 7]
     ranks: [0, 6]
     args: {key: "values([..., 2], 0, 1e15)"}
-    without: ["total=*"]
+    exclude: [{sizes: [largest], reason: too slow}]
   # The key fixes the values, on every backend.
   philox_sampler:
     dtypes: [floating]
@@ -43,7 +43,9 @@ families:
     args: {self: "values([...], 0, 1)", key: "values([2], 0, 1e15, dtype=uint64)"}
     options: {batched: {key: "values([5, 1, 2], 0, 1e15, dtype=uint64)"}}
     mixes: true
-    without: ["total=*", "key=expanded"]
+    exclude:
+      - {sizes: [largest], reason: too slow}
+      - {operands: [key], given: [expanded], reason: a repeated word makes another key}
 
 ops:
   uniform_:
@@ -52,7 +54,7 @@ ops:
     errors: {range: {from: 2.0, to: 1.0}}
     holds: ["out[0] >= from", "out[0] < to"]
     variants: {complex: {dtypes: [complex64, complex128], holds: ["view_as_real(out[0]) >= from", "view_as_real(out[0]) < to"]}}
-    without: ["!uniform_/float32/total=*"]
+    include: [{ops: [uniform_], dtypes: [float32], sizes: [largest]}]
   rand: {family: unit_sampler, overloads: [default, generator]}
   rand_like: {family: unit_sampler, options: {dtype: [float64]}}
   normal_:
@@ -60,8 +62,11 @@ ops:
     dtypes: [inexact]
     options: {mean: [3.0], std: [0.25]}
     errors: {std: {std: -1.0}}
-    without: ["!*/float32/total=*"]
-  normal_functional: {family: normal_sampler, options: {mean: [3.0], std: [0.25]}, without: ["d?=*3"]}
+    include: [{dtypes: [float32], sizes: [largest]}]
+  normal_functional:
+    family: normal_sampler
+    options: {mean: [3.0], std: [0.25]}
+    exclude: [{sizes: [past_4096, past_65536], reason: normal_ has the same kernel}]
   randn: {family: normal_sampler, dtypes: [inexact], overloads: [default, generator]}
   randn_like: {family: normal_sampler, dtypes: [inexact]}
   normal.Tensor_Tensor:
@@ -89,7 +94,7 @@ ops:
     options: {p: [0.0, 1.0, 0.9]}
     errors: {p: {p: 1.5}}
     holds: ["logical_or(out[0] == (p > 0), out[0] == (p == 1))"]
-    without: ["!*/float32/total=*"]
+    include: [{dtypes: [float32], sizes: [largest]}]
   bernoulli.p: {family: coin, args: {p: 0.3}, in_place: []}
   bernoulli_.Tensor:
     family: weighted_coin
@@ -112,7 +117,7 @@ ops:
     args: {from: "pick(is_signed, -20, 20)", to: 50}
     options: {wide: {to: 1152921504606846976}}
     errors: {range: {to: from}}
-    without: ["wide", "!*/int64/wide"]
+    exclude: [*wide_int64]
   randint: {family: integer_sampler, overloads: [default, generator]}
   randint.low: {family: ranged_sampler}
   randint_like: {family: integer_sampler}
@@ -127,11 +132,11 @@ ops:
     errors: {size: {n: -1}}
     compare: ["out[0] - arange(n)", "out[0]"]
     holds: ["sort(out[0])[0] == arange(n)"]
-    without: ["*/int16/n=?????"]
+    exclude: [{dtypes: [int16], size_over: 32767, reason: the dtype cannot count so far}]
   multinomial:
     family: sampler
     batch: ~
-    dims: {rows: [67, 1, 1091], categories: [67, 3]}
+    dims: {rows: [67, 1, past_1024], categories: [67, 3]}
     let: {ramp: "cast(linspace(0.1, 1, categories) * (arange(categories) % 3 != 1))"}
     args: {self: "values([rows, categories], 0.5, 1) * ramp * ramp", num_samples: "least(categories // 2, 33)"}
     options:
@@ -177,13 +182,17 @@ ops:
     args: {self: "values([...], 0.5, 7)", output: "values([...], 0.1, 7)"}
     options: {high: {self: "values([...], 9, 12)", output: "values([...], 15, 20)"}}
     steps: 8
-    without: ["total=*", "*=far", "*=denormal", "*=inf"]
+    exclude:
+      - {sizes: [largest], reason: too slow}
+      - &fitted {given: [far, denormal, inf], reason: it is fitted to moderate values}
   _dirichlet_grad:
     dtypes: [float32, float64]
     batch: [5, 7]
     args: {x: "values([...], 0.05, 0.95)", alpha: "values([...], 0.5, 3)", total: "values([...], 4, 6)"}
     steps: 8
-    without: ["total=4194304", "*=far", "*=denormal", "*=inf"]
+    exclude:
+      - {sizes: [largest], reason: too slow}
+      - *fitted
 
   native_dropout:
     results: [output, mask]
@@ -194,7 +203,8 @@ ops:
     compare: ["out[1]", "out[0]"]
     holds: ["isclose(out[0], input * out[1] * scale, pick(is_reduced, 0.02, 1e-6), 1e-6)"]
     differentiable: true
-    without: ["!*/float32/total=*", "d?=0"] # the CPU gives an empty mask the input's dtype, not bool
+    include: [{dtypes: [float32], sizes: [largest]}]
+    exclude: [{dims: [batch], sizes: [empty], cpu_wrong: true, reason: "the CPU gives an empty mask the input's dtype, not bool"}]
   native_dropout_backward:
     dtypes: [floating]
     batch: [5, 7]
@@ -211,9 +221,11 @@ ops:
     holds:
       - isclose(out[0], self * out[1], pick(is_reduced, 0.02, 1e-6), 1e-6)
       - where(self > 0, out[1] == 1, logical_and(out[1] >= lower, out[1] <= upper))
-    # The kernels fill a contiguous `noise`, and the CPU's writes past an `out` that needs resizing.
-    without: ["noise=*", "all=transposed", "all=permuted", "all=channels_last", "all=padded", "out=resized",
-              "self=scalar"] # out of training a backend need not look at `noise`, nor at its shape
+    exclude:
+      - {operands: [noise], reason: &noise the kernels fill a contiguous `noise`}
+      - {operands: [all], given: [transposed, permuted, channels_last, padded], reason: *noise}
+      - {operands: [out], given: [resized], cpu_wrong: true, reason: the CPU writes past an `out` that needs resizing}
+      - {operands: [self], given: [scalar], reason: "out of training a backend need not look at `noise`, nor at its shape"}
     variants:
       inference: {oracle: float64, batch: [5, 7], args: {training: false}, compare: ["out[0]"], holds: ~}
 

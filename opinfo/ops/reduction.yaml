@@ -16,9 +16,25 @@ families:
     options: {dim: [None], apart: {dim: [0, 2], self: [..., 3]}, middle: {dim: [1], self: [..., 3]}}
     variants: {outer: {args: {dim: [0]}, options: {dim: ~, apart: ~, middle: ~}}}
   # The result is one of the elements, so nothing overflows.
-  selection: {family: reduction, dtypes: [real], oracle: exact, without: ["!*=large", "!*=denormal", "*=tiny"]}
-  selection_along_dim: {family: along_dim, dtypes: [real], oracle: exact, without: ["!*=large", "!*=denormal", "*=tiny"]}
-  selection_along_dims: {family: along_dims, dtypes: [real], oracle: exact, options: {dim: [[]]}, without: ["!*=large", "!*=denormal", "*=tiny"]}
+  selection:
+    family: reduction
+    dtypes: [real]
+    oracle: exact
+    include: [{given: [large, denormal]}]
+    exclude: [&nothing_computed {given: [tiny], reason: "nothing is computed, so it tells little"}]
+  selection_along_dim:
+    family: along_dim
+    dtypes: [real]
+    oracle: exact
+    include: [{given: [large, denormal]}]
+    exclude: [*nothing_computed]
+  selection_along_dims:
+    family: along_dims
+    dtypes: [real]
+    oracle: exact
+    options: {dim: [[]]}
+    include: [{given: [large, denormal]}]
+    exclude: [*nothing_computed]
   # Any index of the selected value is right. The gradient follows the index, so it needs no ties.
   with_any_index:
     family: selection_along_dim
@@ -26,7 +42,10 @@ families:
     options: {middle: {dim: 1, self: "distinct([..., 3])"}}
     let: {chosen: "pick(keepdim, out[1], unsqueeze(out[1], dim))"}
     compare: ["out[0]", "gather(self, dim, pick(rank, chosen, out[1]))"]
-    without: ["backward,*=expanded", "*/*float16/backward,middle", "backward,d?=65603"]
+    exclude:
+      - {backward: true, given: [expanded], reason: &ties "the gradient follows the index, and the values would tie"}
+      - {dtypes: [reduced], backward: true, words: [middle], reason: *ties}
+      - {backward: true, sizes: [past_65536], reason: *ties}
   # One element decides, and it is the last.
   truth:
     dtypes: [all]
@@ -40,21 +59,28 @@ families:
     variants:
       last_true: {dtypes: [bool, uint8, float32], args: {self: last}, options: {zeros: ~, ones: ~}}
       last_false: {dtypes: [bool, uint8, float32], args: {self: cast(last == 0)}, options: {zeros: ~, ones: ~}}
-      any_value: {dtypes: [floating], args: {self: [...]}, options: {zeros: ~, ones: ~}, without: ["d?=*", "total=*", "rank=*", "dims=*"]}
+      any_value:
+        dtypes: [floating]
+        args: {self: [...]}
+        options: {zeros: ~, ones: ~}
+        exclude: [{sizes: [any], reason: the variant is for special values; the row has the sizes}]
   spread:
     family: along_dims
     slowness: 4
     dtypes: [inexact]
     options: {correction: [0, 2], shifted: {self: "values([...], 1000, 1001)"}}
-    without: ["*/*float16/shifted"]
+    exclude: [{dtypes: [reduced], words: [shifted], reason: 16 bits cannot tell those values apart}]
   norm:
     family: along_dims
     dtypes: [inexact]
     options: {dim: ~}
-    without: ["*=denormal"] # their squares vanish
+    exclude: [&vanishing {given: [denormal], reason: their squares vanish}]
     variants:
       outer: {args: {dim: [0]}, options: {dim: ~, apart: ~, middle: ~}}
-      unsquared: {dtypes: [floating], args: {ord: 1, p: 1}, without: ["*", "!all=denormal"]}
+      unsquared:
+        dtypes: [floating]
+        args: {ord: 1, p: 1}
+        only: {operands: [all], given: [denormal], reason: the variant is for values whose squares would vanish}
   # Factors near 1, so that a long product neither overflows nor vanishes.
   factors:
     family: along_dim
@@ -62,14 +88,22 @@ families:
     domain: [0.9, 1.1]
     variants:
       outer: {args: {dim: 0}}
-      lone: {dtypes: [floating], batch: [1, 1], domain: [-inf, inf], without: ["*", "!all=far", "!all=large"]}
+      lone:
+        dtypes: [floating]
+        batch: [1, 1]
+        domain: [-inf, inf]
+        only: {operands: [all], given: [far, large], reason: the variant is for values that a longer product could not take}
     options: {signed: {self: "values([...], -2, 2)"}, dtype: [float64], wide: {self: "cast((arange(7) == 0) * (past_float - 1) + ones([...], dtype=T))"}}
-    without: ["wide", "!*/int32/wide", "!*/int64/wide", "*/complex*/dtype=*", "*/complex*/d?=*3", "*/complex*/total=*", "*=far", "*=wide", "*=tiny"]
+    exclude:
+      - &wide_integers {words: [wide], except: {dtypes: [int32, int64]}, reason: only these hold integers that a float would round}
+      - &complex_to_real {dtypes: [complex], words: [dtype=*], reason: the cast would drop the imaginary part}
+      - {dtypes: [complex], sizes: [past_4096, past_65536, largest], reason: so long a product of complex factors overflows or vanishes}
+      - {given: [far, wide, tiny], reason: the product would overflow or vanish}
   softmax:
     family: along_dim
     args: {half_to_float: false}
     options: {half_to_float: [], masked: {self: "masked_fill(values([...]), mask([...]), -inf)"}}
-    without: ["backward,masked"]
+    exclude: [{backward: true, words: [masked], reason: a wholly masked row has no gradient}]
   softmax_backward:
     family: along_dim
     args: {self: ~, grad_output: [...], input_dtype: T}
@@ -80,31 +114,74 @@ families:
 
 ops:
   # In `narrow`, bytes are summed as bytes.
-  sum: {family: reduction, dtypes: [all], options: {dtype: [float64]}, without: ["*/complex*/dtype=*"], variants: {narrow: &narrow {dtypes: [uint8, int8], in_place: [integral], args: {dtype: T}, options: {dtype: ~, middle: ~}, without: ["*", "!*=offset", "d?=*"]}}}
-  sum.dim_IntList: {family: along_dims, dtypes: [all], options: {dtype: [float64, float32]}, without: ["*/complex*/dtype=*"]}
+  sum:
+    family: reduction
+    dtypes: [all]
+    options: {dtype: [float64]}
+    exclude: [*complex_to_real]
+    variants:
+      narrow: &narrow
+        dtypes: [uint8, int8]
+        in_place: [integral]
+        args: {dtype: T}
+        options: {dtype: ~, middle: ~}
+        only: {given: [offset], except: {dims: [batch]}, reason: "the variant is for bytes that are summed as bytes, at an odd address"}
+  sum.dim_IntList: {family: along_dims, dtypes: [all], options: {dtype: [float64, float32]}, exclude: [*complex_to_real]}
   nansum: {family: along_dims, dtypes: [real], options: {dtype: [float64]}}
-  mean: {family: reduction, dtypes: [inexact], options: {dtype: [float64]}, without: ["*/complex*/dtype=*"]}
-  mean.dim: {family: along_dims, dtypes: [inexact], options: {dtype: [float64]}, without: ["*/complex*/dtype=*"]}
+  mean: {family: reduction, dtypes: [inexact], options: {dtype: [float64]}, exclude: [*complex_to_real]}
+  mean.dim: {family: along_dims, dtypes: [inexact], options: {dtype: [float64]}, exclude: [*complex_to_real]}
   prod: {family: factors, overloads: [dim_int, default]}
   var: {family: spread, overloads: [correction, dim]}
-  std.correction: {family: spread, without: ["*=denormal"]}
-  # A running mean of infinities is NaN, and a sum divided at the end is not.
-  var_mean.correction: {family: spread, spreads: true, without: ["*=inf"], results: [var, mean]}
-  std_mean.correction: {family: spread, spreads: true, without: ["*=inf", "*=denormal"], results: [std, mean]}
+  std.correction: {family: spread, exclude: [*vanishing]}
+  var_mean.correction:
+    family: spread
+    spreads: true
+    exclude: [&running_mean {given: [inf], reason: "a running mean of infinities is NaN, and a sum divided at the end is not"}]
+    results: [var, mean]
+  std_mean.correction: {family: spread, spreads: true, exclude: [*running_mean, *vanishing], results: [std, mean]}
   # A complex logarithm is open by whole turns, which its exponential does not show.
   logsumexp:
     family: along_dims
     dtypes: [all]
     options: {dim: ~}
     compare: &exponential ["pick(is_complex, exp(out[0]), out[0])"]
-    without: ["*=wide", "*/complex*/*=far"]
-  linalg_vector_norm: {family: norm, options: {ord: [0, 1, 3, 0.5, -1, inf, -inf], dim: [None], dtype: [float64]}, without: ["*/complex*/dtype=*", "backward,ord=*inf"]}
-  linalg__powsum: {family: norm, options: {ord: [1, 3], dtype: [float64]}, differentiable: false, without: ["*/complex*/dtype=*"]}
-  norm.ScalarOpt_dim: {family: norm, args: {p: 2}, options: {p: [1, 3, inf]}, without: ["backward,p=inf"]}
-  dist: {family: reduction, dtypes: [inexact], args: {other: [...]}, options: {p: [1, 3]}, broadcast: true, without: ["*=denormal", "*=host"]}
+    exclude:
+      - {given: [wide], reason: such integers are first rounded to a float}
+      - {dtypes: [complex], given: [far], reason: the phase of so large an exponent is lost to rounding}
+  linalg_vector_norm:
+    family: norm
+    options: {ord: [0, 1, 3, 0.5, -1, inf, -inf], dim: [None], dtype: [float64]}
+    exclude:
+      - *complex_to_real
+      - {backward: true, words: [ord=inf, ord=-inf],
+         reason: &extreme_ties "the gradient goes to the extreme element, for which rounding makes ties"}
+  linalg__powsum: {family: norm, options: {ord: [1, 3], dtype: [float64]}, differentiable: false, exclude: [*complex_to_real]}
+  norm.ScalarOpt_dim:
+    family: norm
+    args: {p: 2}
+    options: {p: [1, 3, inf]}
+    exclude: [{backward: true, words: [p=inf], reason: *extreme_ties}]
+  dist:
+    family: reduction
+    dtypes: [inexact]
+    args: {other: [...]}
+    options: {p: [1, 3]}
+    broadcast: true
+    exclude:
+      - *vanishing
+      - {given: [host], reason: torch takes no CPU scalar here}
   renorm: {family: along_dim, dtypes: [inexact], ranks: [2, 8], args: {p: 2, maxnorm: 5}, options: {p: [1, 3]}}
-  trace: {family: summing, dtypes: [numeric], dims: {m: [5, 0, 1091], n: [7, 0, 1091]}, args: {self: [m, n]}, variants: {square: {dims: {n: [7, 0, 1091]}, args: {self: [n, n]}, without: ["*", "!n=1091", "n=1091,all=*"]}}}
-  hash_tensor: {family: selection_along_dims, differentiable: false, without: ["*=nan", "*=zeros"]} # it hashes bits
+  trace:
+    family: summing
+    dtypes: [numeric]
+    dims: {m: [5, 0, past_1024], n: [7, 0, past_1024]}
+    args: {self: [m, n]}
+    variants:
+      square:
+        dims: {n: [7, 0, past_1024]}
+        args: {self: [n, n]}
+        only: {dims: [n], sizes: [past_1024], except: {operands: [all]}, reason: the variant is for a long diagonal}
+  hash_tensor: {family: selection_along_dims, differentiable: false, exclude: [{given: [nan, zeros], reason: it hashes bits}]}
 
   max: {family: selection}
   min: {family: selection}
@@ -133,7 +210,9 @@ ops:
       wide: {drawn: "distinct([...]) + 4 * past_float"}
     errors: {dim: {dim: 17, self: [...]}}
     differentiable: false
-    without: ["endless", "!*/*float*/endless", "wide", "!*/int32/wide", "!*/int64/wide"]
+    exclude:
+      - {words: [endless], except: {dtypes: [floating]}, reason: integers have no infinity}
+      - *wide_integers
 
   any: {family: truth, overloads: [dim, default], args: {dim: -1}, options: {dim: [0]}}
   all: {family: truth, overloads: [dim, default], args: {dim: -1}, options: {dim: [0]}}
@@ -159,12 +238,25 @@ ops:
     options: {zeros: ~, ones: ~, longer: {other: [..., 2]}}
     variants: {last_differs: {args: {other: "where(last, cast(self == 0), self)"}, options: {longer: ~}}}
 
-  cumsum: {family: along_dim, dtypes: [all], in_place: [int64, inexact], options: {dtype: [float64]}, without: ["*/complex*/dtype=*", "cumsum_/*/dtype=*"],
-           variants: {outer: {args: {dim: 0}}, narrow: *narrow}}
-  cumprod: {family: factors, in_place: [int64, inexact], without: ["cumprod_/*/dtype=*"]}
-  # Its gradient is the exponential of a running sum, which loses too much of a long one. So does
-  # the exponential that is compared.
-  logcumsumexp: {family: along_dim, dtypes: [inexact], compare: *exponential, without: ["backward,d?=65603", "*/complex*/*=far", "*/complex*/d?=????*"]}
+  cumsum:
+    family: along_dim
+    dtypes: [all]
+    in_place: [int64, inexact]
+    options: {dtype: [float64]}
+    exclude:
+      - *complex_to_real
+      - {forms: [in_place], words: [dtype=*], reason: &own_dtype "in place, the dtype is the operand's"}
+    variants: {outer: {args: {dim: 0}}, narrow: *narrow}
+  cumprod: {family: factors, in_place: [int64, inexact], exclude: [{forms: [in_place], words: [dtype=*], reason: *own_dtype}]}
+  logcumsumexp:
+    family: along_dim
+    dtypes: [inexact]
+    compare: *exponential
+    exclude:
+      - {backward: true, sizes: [past_65536],
+         reason: "the gradient is the exponential of a running sum, which loses too much of a long one"}
+      - {dtypes: [complex], given: [far], reason: &compared the exponential that is compared loses too much}
+      - {dtypes: [complex], size_over: 1024, reason: *compared}
   _logcumsumexp: {family: along_dim, differentiable: false, variants: ~, errors: {dim: ~}}
   cummax: {family: selection_along_dim}
   cummin: {family: selection_along_dim}
@@ -176,7 +268,7 @@ ops:
     options: {dim: [0]}
     errors: {dim: ~}
     differentiable: false
-    without: ["values=neg"]
+    exclude: [{operands: [values], given: [neg], reason: torch cannot write through a lazy negation here}]
   _cummin_helper: *scan_helper
 
   _softmax: {family: softmax}
@@ -189,7 +281,7 @@ ops:
     family: summing
     dims: {m: [5, 1], n: [7, 1]}
     args: {self: [m, n], mask: "mask(shape(self)) * (arange(shape(self)[1]) > 0)", dim: 1, mask_type: 2}
-    without: ["self=transposed", "all=transposed"] # its callers pass dense tensors
+    exclude: [{operands: [self, all], given: [transposed], reason: its callers pass dense tensors}]
     errors: {dim: ~}
   _masked_softmax_backward:
     family: summing

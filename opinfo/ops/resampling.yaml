@@ -8,7 +8,10 @@ families:
     args: {self: values(image), padding: [2, 1]}
     options: {unbatched: {image: "[c, *extent]"}, cropped: {padding: cropping}, unpadded: {padding: "[0] * (2 * len(extent))"}}
     errors: {rank: {self: "[2, 2, n, c, *extent]"}}
-    without: ["*=32835", "*=65603", "!*/float32/*=65603", "!*/*/w=65603", "*/*16/total=*", "*/int32/total=*"]
+    exclude:
+      - {sizes: [past_32768], reason: too slow}
+      - {sizes: [past_65536], except: [{dtypes: [float32]}, {dims: [w], sizes: [past_65536]}], reason: too slow}
+      - {dtypes: [reduced, int16, int32], sizes: [largest], reason: too slow}
   edge_2d:
     family: edge_1d
     dims: {n: 2, c: [3, 1], h: [5, 2], w: [7, 3]}
@@ -46,7 +49,8 @@ families:
     errors: {size: {output_size: "[0] * len(extent)"}}
     length: 16
     spreads: true
-    without: ["!*=huge", "!w=65603", "*=65603,all=transposed"]
+    include: [{given: [huge]}, {dims: [w], sizes: [past_65536]}]
+    exclude: [{operands: [all], given: [transposed], sizes: [past_65536], reason: too slow}]
   resize_2d:
     family: resize_1d
     dims: {n: 2, c: [3, 1], h: [5, 1], w: [7, 1]}
@@ -60,20 +64,23 @@ families:
     oracle: metadata
     differentiable: false
     let: {pixels: "to.dtype(self, float32)"}
-    # The CPU's kernel writes out of bounds in a strided `out`, and refuses a single pixel.
-    without: ["*=wide", "*=float64", "total=*", "*.out/*/*", "*single"]
+    exclude:
+      - {given: [wide, float64], reason: the variant is for bytes in a range where no overshoot is cut off}
+      - {sizes: [largest], reason: too slow}
+      - {forms: [out], cpu_wrong: true, reason: the CPU's kernel writes out of bounds in a strided `out`}
+      - {words: [single, corners_to_single], cpu_wrong: true, reason: the CPU's kernel refuses a single pixel}
   resize_3d:
     family: resize_1d
     dims: {n: 2, c: [3, 1], d: [3, 1], h: [5, 1], w: [7, 1]}
     let: {extent: [d, h, w], doubled: [2 * d, 2 * h, 2 * w], larger: [4, 8, 11], smaller: [2, 3, 4]}
     slowness: 8
-    without: ["backward,?=65603"]
+    exclude: [{backward: true, sizes: [past_65536], reason: too slow}]
 
   # Points lie well away from the whole and half pixels at which a result or its gradient jumps,
   # and reach two pixels past each edge.
   sampling_2d:
     family: costly
-    dims: {n: 2, c: [3, 1], h: [5, 2, 1091], w: [7, 2, 1091], rows: [4, 1], columns: [6, 1]}
+    dims: {n: 2, c: [3, 1], h: [5, 2, past_1024], w: [7, 2, past_1024], rows: [4, 1], columns: [6, 1]}
     let:
       points: [n, rows, columns]
       corner: pick(align_corners, 1, 0)
@@ -98,15 +105,16 @@ families:
     errors: {batch: {input: [n + 1, c, h, w]}}
     spreads: true
     scales: [grid]
-    # A 16-bit coordinate cannot tell the pixels of a long axis apart. A pixel outside the image
-    # may be passed over, or read with a weight of zero.
-    without: ["*/*float16/h=*", "*/*float16/w=*", "*/*float16/d=*", "*=inf", "total=*",
-              # So scaled, points fall on the jumps. Where one past any integer lies is open.
-              "grid=denormal", "grid=huge", "grid=spreading_*"]
+    exclude:
+      - {dtypes: [reduced], dims: [h, w, d], reason: a 16-bit coordinate cannot tell the pixels of a long axis apart}
+      - {given: [inf], reason: "a pixel outside the image may be passed over, or read with a weight of zero"}
+      - {sizes: [largest], reason: too slow}
+      - {operands: [grid], given: [denormal], reason: "so scaled, points fall on the jumps"}
+      - {operands: [grid], given: [huge, spreading_nan, spreading_inf], reason: where a point past any integer lies is open}
   sampling_3d:
     family: sampling_2d
-    dims: {n: 2, c: [3, 1], d: [4, 2, 1091], h: [5, 2, 1091], w: [7, 2, 1091], rows: [4, 1, 4163], columns: [6, 1]}
-    without: ["backward,*=65603"]
+    dims: {n: 2, c: [3, 1], d: [4, 2, past_1024], h: [5, 2, past_1024], w: [7, 2, past_1024], rows: [4, 1, past_4096], columns: [6, 1]}
+    exclude: [{backward: true, sizes: [past_65536], reason: too slow}]
     let:
       points: [n, 3, rows, columns]
       z: "(indices(points, 2 * d + 8) + values(points, -2.7, -2.3, dtype=float64) - corner) / (d - corner) - 1"
@@ -117,7 +125,9 @@ families:
   shuffling:
     family: movement
     dims: {n: 2, c: [2, 1], h: [3, 1], w: [5, 1]}
-    without: ["nested,all=channels_last", "*=32835"] # that format is for one batch dimension
+    exclude:
+      - {words: [nested], operands: [all], given: [channels_last], reason: that format is for one batch dimension}
+      - {sizes: [past_32768], reason: too slow}
 
 ops:
   reflection_pad1d: {family: edge_1d, errors: &too_wide {padding: {padding: "replaced([0] * (2 * len(extent)), 0, w)"}}}
@@ -136,7 +146,9 @@ ops:
     args: {self: "values(image, -4, 4)", grad_output: "values(shape(constant_pad_nd(self, padding)))"}
     errors: {rank: ~, shape: {grad_output: "values(replaced(image, -1, 99))"}}
     length: 27
-    without: ["*=large", "*=denormal"]
+    exclude:
+      - {given: [large], reason: whether a partial sum overflows depends on the order of its terms}
+      - {given: [denormal], reason: an atomic addition may flush a denormal}
   reflection_pad2d_backward: {<<: *edge_gradient, family: edge_2d}
   reflection_pad3d_backward: {<<: *edge_gradient, family: edge_3d}
   replication_pad1d_backward: *edge_gradient
@@ -148,9 +160,10 @@ ops:
     dtypes: [uint8, floating]
     oracle: exact
     signed_zero: true
-    without: ["!*=large", "!*=denormal", "*=tiny", "*=ties"]
+    include: [{given: [large, denormal]}]
+    exclude: [{given: [tiny, ties], reason: "nothing is computed, so values that are hard on a formula tell little"}]
   upsample_nearest2d: {<<: *nearest, family: resize_2d}
-  upsample_nearest2d.vec: {<<: *nearest, family: resize_2d, without: ["total=*", "?=65603"]}
+  upsample_nearest2d.vec: {<<: *nearest, family: resize_2d, include: [], exclude: [{sizes: [past_65536, largest], reason: too slow}]}
   upsample_nearest3d: {<<: *nearest, family: resize_3d}
   _upsample_nearest_exact1d: *nearest
   _upsample_nearest_exact2d: {<<: *nearest, family: resize_2d}
@@ -162,24 +175,39 @@ ops:
   _upsample_nearest_exact2d_backward: {family: resize_2d, differentiable: false}
   _upsample_nearest_exact3d_backward: {family: resize_3d, differentiable: false}
 
-  # At an edge a neighbour has a weight of zero, so an infinite one may or may not give NaN.
-  upsample_linear1d: {family: resize_1d, without: ["*=inf"]}
+  upsample_linear1d:
+    family: resize_1d
+    exclude: [&zero_weight {given: [inf], reason: a neighbour with a weight of zero may or may not give NaN}]
   upsample_bilinear2d:
     family: resize_2d
-    without: ["*=inf"]
+    exclude: [*zero_weight]
     variants: {bytes: {family: resize_bytes, holds: ["abs(upsample_bilinear2d.default(pixels, output_size, align_corners, scales_h, scales_w) - out[0]) < 2"]}}
-  upsample_bilinear2d.vec: {family: resize_2d, without: ["*=inf", "total=*", "?=65603"]}
+  upsample_bilinear2d.vec: {family: resize_2d, exclude: [*zero_weight, {sizes: [past_65536, largest], reason: too slow}]}
   upsample_bicubic2d:
     family: resize_2d
-    without: ["*=inf", "*/float16/total=*"]
+    exclude:
+      - *zero_weight
+      - {dtypes: [float16], sizes: [largest], reason: too slow}
     variants: {bytes: {family: resize_bytes, holds: ["abs(upsample_bicubic2d.default(pixels, output_size, align_corners, scales_h, scales_w) - out[0]) < 2"]}}
-  upsample_trilinear3d: {family: resize_3d, without: ["*=inf"]}
-  upsample_linear1d_backward: &interpolating_gradient {family: resize_1d, differentiable: false, without: ["*=inf"]}
+  upsample_trilinear3d: {family: resize_3d, exclude: [*zero_weight]}
+  upsample_linear1d_backward: &interpolating_gradient {family: resize_1d, differentiable: false, exclude: [*zero_weight]}
   upsample_bilinear2d_backward: {<<: *interpolating_gradient, family: resize_2d}
-  upsample_bicubic2d_backward: {<<: *interpolating_gradient, family: resize_2d, length: 64, without: ["*=inf", "total=*"]}
+  upsample_bicubic2d_backward:
+    <<: *interpolating_gradient
+    family: resize_2d
+    length: 64
+    exclude:
+      - *zero_weight
+      - {sizes: [largest], reason: too slow}
   upsample_trilinear3d_backward: {<<: *interpolating_gradient, family: resize_3d, length: 64}
-  # A filter may be cut off before or after its weights of zero.
-  _upsample_bilinear2d_aa: &filtering {family: resize_2d, dtypes: [float32, float64], length: 64, without: ["*=inf", "*=nan", "total=*", "h=65603", "c=65603", "backward,?=65603"]}
+  _upsample_bilinear2d_aa: &filtering
+    family: resize_2d
+    dtypes: [float32, float64]
+    length: 64
+    exclude:
+      - {given: [inf, nan], reason: a filter may be cut off before or after its weights of zero}
+      - {dims: [h, c], sizes: [past_65536, largest], reason: too slow}
+      - {backward: true, sizes: [past_65536], reason: too slow}
   _upsample_bicubic2d_aa: *filtering
   _upsample_lanczos2d_aa: {<<: *filtering, options: &no_corners {align_corners: [], corners_to_single: ~}}
   _upsample_bilinear2d_aa_backward: {<<: *filtering, differentiable: false}
@@ -194,8 +222,9 @@ ops:
     differentiable: false
     compare: ["pick(output_mask[0], out[0], None)", "out[1]"]
     length: "product(shape(grad_output)) // most(1, shape(grad_output)[0])"
-    # A weight of zero or a point outside may be passed over, and a float16 partial sum may overflow.
-    without: ["*=nan", "*=spreading_*", "*/float16/*=far"]
+    exclude:
+      - {given: [nan, spreading_nan, spreading_inf], reason: a weight of zero or a point outside may be passed over}
+      - {dtypes: [float16], given: [far], reason: a partial sum may overflow}
   grid_sampler_3d_backward: {<<: *sampling_gradient, family: sampling_3d, results: [grad_input, grad_grid]}
 
   pixel_shuffle:
@@ -204,14 +233,16 @@ ops:
     options: {upscale_factor: [1, 3], unbatched: {self: [c * 4, h, w]}, nested: {self: [3, n, c * 4, h, w]}}
     errors: {channels: {self: [n, 7, h, w]}}
     variants: {deep: {family: six_dimensions, args: {self: [3, 2, n, c * 4, h, w]}}}
-    without: ["backward,n=0"] # its gradient is pixel_unshuffle
+    exclude:
+      - {backward: true, dims: [n], sizes: [empty], cpu_wrong: true,
+         reason: "its gradient is pixel_unshuffle, for which the CPU returns an empty batch in the input's shape"}
   pixel_unshuffle:
     family: shuffling
     args: {self: [n, c, h * downscale_factor, w * downscale_factor], downscale_factor: 2}
     options: {downscale_factor: [1, 3], unbatched: {self: [c, h * 2, w * 2]}, nested: {self: [3, n, c, h * 2, w * 2]}}
     errors: {size: {self: [n, c, 7, 4]}}
     variants: {deep: {family: six_dimensions, args: {self: [3, 2, n, c, h * 2, w * 2]}}}
-    without: ["n=0"] # for an empty batch the CPU returns the input's shape
+    exclude: [{dims: [n], sizes: [empty], cpu_wrong: true, reason: for an empty batch the CPU returns the input's shape}]
   channel_shuffle: &channel_shuffle
     family: shuffling
     args: {self: [n, c * groups, h, w], groups: 3}

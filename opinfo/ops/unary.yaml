@@ -6,9 +6,10 @@ families:
     family: pointwise
     in_place: [inexact]
     promotes: true
-    # Such integers are first rounded to float32. A complex function's value on a branch cut or at
-    # infinity is up to the maths library.
-    without: ["*=wide", "*/complex*/*=inf", "*/complex*/*=zeros", "*/complex*/*=ties", "*/complex*/*=large"]
+    exclude:
+      - {given: [wide], reason: such integers are first rounded to a float}
+      - {dtypes: [complex], given: [inf, zeros, ties, large],
+         reason: a complex function's value on a branch cut or at infinity is up to the maths library}
   real_unary: {family: float_unary, dtypes: [real]}
   special_unary:
     family: real_unary
@@ -16,7 +17,7 @@ families:
     differentiable: false
     signed_zero: false
     slowness: 6
-    without: ["*/int32/total=*"] # slow, and the same kernel as float32's
+    exclude: [{dtypes: [int32], sizes: [largest], reason: "slow, and the same kernel as float32's"}]
   rounding: {family: exact_unary, dtypes: [real, -bool]}
   predicate: {family: exact_unary, differentiable: false}
 
@@ -59,13 +60,27 @@ ops:
   log2: {family: float_unary, domain: [0, inf]}
   logical_not: {family: predicate, usual: zeros}
   logit: {family: real_unary, domain: [0, 1], options: {eps: [0.25]}}
-  mvlgamma: {family: real_unary, dtypes: [real, -bool], domain: [2, inf], args: {p: 2}, slowness: 8, options: {p: [3]}, mixes: true, promotes: false, keeps_strides: false, spreads: true, without: ["*=inf", "*=zeros", "*=denormal", "*=tiny"]}
+  mvlgamma:
+    family: real_unary
+    dtypes: [real, -bool]
+    domain: [2, inf]
+    args: {p: 2}
+    slowness: 8
+    options: {p: [3]}
+    mixes: true
+    promotes: false
+    keeps_strides: false
+    spreads: true
+    exclude: [{given: [inf, zeros, denormal, tiny], reason: "they lie outside the domain, or add infinities"}]
   nan_to_num:
     family: exact_unary
     backward: [floating]
     variants:
       replacing: {dtypes: [floating], args: {nan: 1.5, posinf: 7.0, neginf: -3.0}}
-  neg: {family: exact_unary, dtypes: [numeric], without: ["*/complex*/*=zeros"]}
+  neg:
+    family: exact_unary
+    dtypes: [numeric]
+    exclude: [{dtypes: [complex], given: [zeros], reason: "a backend may subtract from zero, which loses the sign of a zero part"}]
   polygamma: {family: real_unary, domain: [0.25, inf], args: {n: 1}, options: {n: [0, 2, 3]}, in_place: []}
   polygamma_: {family: real_unary, dtypes: [floating], domain: [0.25, inf], args: {n: 1}, options: {n: [2]}, differentiable: false, broadcast: false}
   rad2deg: {family: real_unary, promotes: false}
@@ -76,7 +91,7 @@ ops:
   sgn: {family: pointwise, signed_zero: false}
   sigmoid: {family: float_unary}
   sign: {family: exact_unary, dtypes: [real], signed_zero: false}
-  signbit: {family: predicate, dtypes: [real], without: ["*=nan"]} # a NaN's sign is not kept
+  signbit: {family: predicate, dtypes: [real], exclude: [{given: [nan], reason: a NaN's sign is not kept}]}
   sin: {family: float_unary}
   # Near zero, its gradient's formula divides one rounding error by another.
   sinc: {family: float_unary, args: {self: "divisors([...])"}, steps: 2}

@@ -50,7 +50,8 @@ TEST_EACH(a_bad_id_is_refused, DG_COUNT(bad_ids)) {
 }
 
 TEST(a_new_row_gets_every_kind_of_scenario_but_those_it_declines) {
-  ASSERT_OK(load_row(SOUND_ROW ", without: ['*=inf', '!self=inf']"), error);
+  ASSERT_OK(load_row(SOUND_ROW ", exclude: {given: inf, except: {operands: self}, reason: r}"),
+            error);
   dg_scenario_list list = dg_scenario_list_for(table.rows.items[0], DG_STANDARD, &arena);
   const char *all = " ";
   for (size_t i = 0; i < list.items.count; i++)
