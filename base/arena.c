@@ -18,7 +18,8 @@ enum { GAP = 16 };
 enum { GAP = 0 };
 #endif
 
-enum { FIRST_BLOCK = 4 << 10, LARGEST_BLOCK = 1 << 20, ALIGNMENT = alignof(max_align_t) };
+/* Many arenas never outgrow the first block, which is small enough for malloc's quick lists. */
+enum { FIRST_BLOCK = 960, LARGEST_BLOCK = 1 << 20, ALIGNMENT = alignof(max_align_t) };
 
 /* The first block in the list is the one being filled. */
 typedef struct dg_arena_block {
