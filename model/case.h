@@ -37,6 +37,7 @@ typedef struct dg_case {
   /* Its call is invalid, or may be, in a way that a kernel can answer with a device-side assertion
    * or a stray access. Either may end the device's context. */
   bool risky;
+  bool bad_index; /* the risk is an index out of range, which on a GPU does end it */
 } dg_case;
 
 /* A rule's tolerance: |got - expected| <= atol + rtol * |expected| also passes. Zero for none. */

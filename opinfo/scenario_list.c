@@ -68,6 +68,14 @@ static bool is_risky(const dg_scenario *scenario) {
   return false;
 }
 
+static bool has_bad_index(const dg_scenario *scenario) {
+  const dg_input_spec *spec = &scenario->spec;
+  for (size_t i = 0; i < spec->row->schema->parameters.count; i++) {
+    if (spec->operand_specs[i].set == DG_OUT_OF_RANGE) return true;
+  }
+  return scenario->must_raise && spec->choice && dg_equal(spec->choice->name, "index");
+}
+
 dg_dtypes dg_other_dtypes(const dg_row *row, const dg_listed_scenario *item, dg_dtype dtype) {
   dg_dtype result = dg_dtype_table[dtype].real == DG_FLOAT64 ? DG_COMPLEX128 : DG_COMPLEX64;
   return item->other_dtypes | (row->makes_complex ? DG_DTYPE_BIT(result) : 0);
@@ -104,6 +112,7 @@ static bool describe(const dg_scenario *scenario, dg_listed_scenario *item) {
   item->backward = spec.backward;
   item->history = scenario->history;
   item->risky = is_risky(scenario);
+  item->bad_index = has_bad_index(scenario);
   item->needs = spec.gigantic ? "large_memory" : scenario->strides ? "strides" : NULL;
   if (scenario->stream) item->needs = "streams";
   item->elements = dg_input_spec_elements(&spec);

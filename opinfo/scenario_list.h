@@ -11,8 +11,8 @@ typedef struct dg_listed_scenario {
   dg_dtypes dtypes[DG_FORM_COUNT];
   dg_dtypes other_dtypes;
   bool backward, history;
-  bool risky;        /* as in dg_case */
-  const char *needs; /* a capability beyond the row's, or NULL */
+  bool risky, bad_index; /* as in dg_case */
+  const char *needs;     /* a capability beyond the row's, or NULL */
   int64_t elements;
   uint64_t spec; /* equal for items that share a reference; those are adjacent */
   uint64_t shape;

@@ -90,6 +90,7 @@ static dg_case describe(const dg_row *row, const dg_listed_scenario *item, dg_fo
       .other_dtypes = dg_other_dtypes(row, item, dtype),
       .backward = item->backward,
       .risky = item->risky,
+      .bad_index = item->bad_index,
       .needs = row->needs,
       .group = identity ^ item->spec,
       .shape = item->shape,

@@ -219,7 +219,11 @@ uint32_t *dg_order_by_importance(const dg_plan *plan, dg_arena *arena) {
     while (end < count && are_dealt_together(&groups[first], &groups[end])) end++;
     deal(&self, &groups[first], end - first);
   }
-  uint32_t *order = sort_by_bucket(self.buckets, plan->count, ROUNDS * self.ops.count + 1, arena);
+  /* Each of these may cost a worker, whose successor would load the other cases' kernels again. */
+  const uint32_t bucket_count = ROUNDS * (uint32_t)self.ops.count + 1;
+  for (size_t i = 0; i < plan->count; i++)
+    self.buckets[i] += plan->cases[i].bad_index ? bucket_count : 0;
+  uint32_t *order = sort_by_bucket(self.buckets, plan->count, 2 * (size_t)bucket_count, arena);
   dg_ids_free(&self.form_numbers);
   dg_ids_free(&self.groups_seen);
   dg_map_free(&self.ops_by_name);

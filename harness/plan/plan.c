@@ -129,6 +129,7 @@ static dg_status add_case(void *user, const dg_case *test, dg_error *error) {
                        .dtype = (uint8_t)test->dtype,
                        .source = self->walk.source,
                        .joined = test->group && test->group == self->group,
+                       .bad_index = test->bad_index,
                        .placement = (uint8_t)placement_of(test, &disposition)});
   self->group = test->group;
   return DG_OK;

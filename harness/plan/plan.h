@@ -22,10 +22,11 @@ typedef struct dg_planned {
   uint32_t cost; /* never 0 */
   /* Hashes of the form, dtype and shapes, and of those with the strides; 0 when unknown. */
   uint32_t shape, signature;
-  uint8_t dtype;     /* a dg_dtype */
-  uint8_t source;    /* an index into dg_sources */
-  bool joined;       /* of one group with the case before it */
-  uint8_t placement; /* a dg_placement */
+  uint8_t dtype;      /* a dg_dtype */
+  uint8_t source;     /* an index into dg_sources */
+  bool joined : 1;    /* of one group with the case before it */
+  bool bad_index : 1; /* as in dg_case */
+  uint8_t placement;  /* a dg_placement */
 } dg_planned;
 
 /* Zero-initialise to use. */

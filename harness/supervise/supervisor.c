@@ -98,21 +98,43 @@ static bool is_due(const supervisor *self, uint32_t index) {
          dg_disposition_runs(self->supervision->plan->cases[index].disposition);
 }
 
+/* Adds them to the first `count` of an assignment's cases, and gives the new count. */
+static size_t add_due_cases(supervisor *self, size_t count, dg_placement placement, bool suspects) {
+  const dg_plan *plan = self->supervision->plan;
+  for (size_t at = 0; at < plan->count; at++) {
+    uint32_t i = self->supervision->order[at];
+    if (!is_due(self, i) || plan->cases[i].placement != placement) continue;
+    if (!suspects || deaths_in(self, i)) self->cases[count++] = i;
+  }
+  return count;
+}
+
+/* A worker that has its device to itself can go straight on to the cases that need that, and so
+ * keeps the kernels that it has loaded or compiled. */
+static bool goes_on_alone(const supervisor *self) {
+  const dg_plan *plan = self->supervision->plan;
+  if (self->pool->jobs != 1 && self->pool->device_set.profile->workers_per_device != 1)
+    return false;
+  for (uint32_t i = 0; i < plan->count; i++) {
+    const dg_planned *test = &plan->cases[i];
+    bool between = test->placement == DG_ALL_DEVICES || test->placement == DG_EXCLUSIVE;
+    if (is_due(self, i) && (between || test->disposition->dangerous)) return false;
+  }
+  return true;
+}
+
 /* Suspects run first and alone, so that a second death can have no other cause. */
 static dg_status run_assignment(supervisor *self, dg_placement placement, bool suspects,
                                 dg_error *error) {
-  const dg_plan *plan = self->supervision->plan;
   dg_assignment assignment = {.cases = self->cases,
+                              .count = add_due_cases(self, 0, placement, suspects),
                               .placement = placement,
                               .alone = suspects,
                               .announce = announce,
                               .deliver = deliver,
                               .user = self};
-  for (size_t at = 0; at < plan->count; at++) {
-    uint32_t i = self->supervision->order[at];
-    if (!is_due(self, i) || plan->cases[i].placement != placement) continue;
-    if (!suspects || deaths_in(self, i)) self->cases[assignment.count++] = i;
-  }
+  if (placement == DG_ONE_DEVICE && !suspects && goes_on_alone(self))
+    assignment.count = add_due_cases(self, assignment.count, DG_ALONE_ON_DEVICE, false);
   if (self->resumed.machine_fell) assignment.careful_seconds = CAREFUL_SECONDS * dg_core_count();
   if (suspects) assignment.careful_seconds = INFINITY;
   return assignment.count ? dg_pool_run(self->pool, &assignment, error) : DG_OK;

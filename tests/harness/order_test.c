@@ -67,6 +67,18 @@ TEST(each_case_comes_once_and_groups_stay_together) {
   dg_arena_free(&plan.arena);
 }
 
+TEST(cases_that_cost_a_worker_come_after_all_others_and_still_breadth_first) {
+  dg_plan plan = plan_of((const char *[]){"cos", "add"}, 2);
+  for (size_t i = 0; i < plan.count; i++)
+    plan.cases[i].bad_index = i % CASES_OF_AN_OP >= CASES_OF_AN_OP / 2;
+  const uint32_t *order = dg_order_by_importance(&plan, &plan.arena);
+  for (size_t i = 0; i < plan.count; i++)
+    ck_assert_int_eq(plan.cases[order[i]].bad_index, i >= plan.count / 2);
+  ck_assert_str_eq(plan.cases[order[plan.count / 2]].id, "core/add/float32/0");
+  ck_assert_str_eq(plan.cases[order[plan.count / 2 + 1]].id, "core/cos/float32/0");
+  dg_arena_free(&plan.arena);
+}
+
 TEST(a_given_order_follows_the_patterns) {
   dg_plan plan = plan_of((const char *[]){"add", "cos"}, 2);
   const char *patterns[] = {"core/cos/int8/7", "*/float32/3"};

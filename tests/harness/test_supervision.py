@@ -386,12 +386,21 @@ def test_invalid_calls_run_last_with_one_worker_on_the_device(run_device, write_
     write_file("card.py", COUNTING_CARD)
     profile = write_file("card.yaml", 'devices:\n  card: {extends: cpu, setup: "card:setup"}')
     risky = ["core/gather/*=out_of_range", "core/binary_cross_entropy/*/target=nan"]
-    options = ["--registry", profile, "--jobs", 4, *(f"--case={case}" for case in risky)]
-    alone = run_device("card", *options).records
+    options = ["--registry", profile, *(f"--case={case}" for case in risky)]
+    alone = run_device("card", *options, "--jobs", 4).records
     assert len(alone) >= 8
     assert len((tmp_path / "workers.log").read_text().split()) == 1
-    mixed = list(run_device("card", *options, "--case", "core/take/*/dense").records)
+    options += ["--case", "core/take/*/dense"]
+    mixed = list(run_device("card", *options, "--jobs", 4).records)
     assert set(mixed[-len(alone) :]) == set(alone) != set(mixed)
+
+    (tmp_path / "workers.log").unlink()
+    ids = list(run_device("card", *options, "--jobs", 1).records)
+    kinds = [case.rpartition("/")[2].split(",")[-1] for case in ids]
+    expected = ["dense", "target=nan", "index=out_of_range"]
+    assert kinds == sorted(kinds, key=expected.index)
+    assert set(kinds) == set(expected)
+    assert len((tmp_path / "workers.log").read_text().split()) == 1
 
 
 NUMBERING_CARD = """
