@@ -20,19 +20,25 @@ KERNEL_CACHES = ("TRITON_CACHE_DIR", "FLAGGEMS_CACHE_DIR", "TORCHINDUCTOR_CACHE_
 DEVGAUGE = [sys.executable, "-m", "devgauge"]
 
 
+def cpu_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def is_in_time(level: str, device: str, out: Path, options: list[str]) -> bool:
     selection = ["--device", device, "--level", level]
     cost = subprocess.check_output([*DEVGAUGE, "list", *selection, "--cost"], text=True)
     with tempfile.TemporaryDirectory() as empty:
         cold = {**os.environ, **{name: f"{empty}/{name}" for name in KERNEL_CACHES}}
         cold.pop("XLA_PERSISTENT_CACHE_PATH", None)
-        started = time.monotonic()
+        started, before = time.monotonic(), cpu_seconds()
         command = [*DEVGAUGE, "run", *selection, "--jobs", "1", "--out", str(out), *options]
         subprocess.run(command, env=cold, check=False)
-        seconds = time.monotonic() - started
+        seconds, spent = time.monotonic() - started, cpu_seconds() - before
     run = json.loads((out / "run.json").read_text())
     counts = ", ".join(f"{count} {status}" for status, count in run["counts"].items() if count)
-    print(f"{level}: {seconds:.0f} s, {cost.split()[-1]} signatures; {counts}", flush=True)
+    times = f"{seconds:.0f} s, {spent:.0f} CPU s"
+    print(f"{level}: {times}, {cost.split()[-1]} signatures; {counts}", flush=True)
     return run["complete"] and seconds <= GOAL_SECONDS[level]
 
 
