@@ -32,6 +32,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memory_limits import GB, OUT_OF_MEMORY, jobs_that_fit, largest_process, limit_each_process
+from warm_python import serving
 
 if TYPE_CHECKING:
     from witness.corpus import Call
@@ -45,12 +46,11 @@ JOB_MEMORY = LARGEST_PROCESS + GB // 2
 COPY_CASES = ("copy", "upload_", "download_", "device_copy_", "move_", "pinned_", "read_waits_")
 
 
-#: The kinds that a level does not ask about. All others are its wrong-value faults.
+#: The kinds that a level is not measured on. All others are its wrong-value faults.
 NOT_WRONG_VALUES = {
     *("unchecked_index", "unchecked_dim", "unchecked_shape", "unchecked_dtype"),  # errors
-    *("denormal_flushed", "conj_ignored", "neg_ignored"),  # rare conditions
+    "denormal_flushed",
     *("result_contiguous", "out_not_resized", "view_copied", "output_aliased"),  # right values
-    *("late_copy", "stream_race", "freed_memory"),  # the runtime's ordering
 }
 
 
@@ -279,10 +279,11 @@ def measure(options: argparse.Namespace) -> int:
     if options.list or not faults:
         print(*faults, sep="\n")
         return 0 if faults else 1
-    if options.level:
-        percent = report_level(faults, options.jobs, options.level)
-    else:
-        percent = report(faults, find_misses(faults, options.jobs, None))
+    with serving() as os.environ["DEVGAUGE_PYTHON"]:
+        if options.level:
+            percent = report_level(faults, options.jobs, options.level)
+        else:
+            percent = report(faults, find_misses(faults, options.jobs, None))
     print(f"finished in {time.monotonic() - started:.0f} s", file=sys.stderr)
     enough = options.plant or len(faults) == options.pairs
     goal = options.goal if options.goal is not None else 90 if options.level else 98
