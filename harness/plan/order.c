@@ -119,9 +119,15 @@ static uint32_t distance(sorter *self, op *owner, const dg_planned *test) {
   return (uint32_t)((number + 1) * (earlier + 1)) * rarity((dg_dtype)test->dtype);
 }
 
+/* Such cases stay together, since a device's cache of kernels is small, and goes with a worker. */
+static bool repeats_signature(const dg_plan *plan, size_t index) {
+  const dg_planned *test = &plan->cases[index];
+  return test->signature && test->signature == test[-1].signature;
+}
+
 static size_t end_of_group(const dg_plan *plan, size_t first) {
   size_t end = first + 1;
-  while (end < plan->count && plan->cases[end].joined &&
+  while (end < plan->count && (plan->cases[end].joined || repeats_signature(plan, end)) &&
          plan->cases[end].placement == plan->cases[first].placement)
     end++;
   return end;
@@ -183,7 +189,8 @@ static uint32_t bucket_of(const sorter *self, const op *owner, size_t earlier) {
   return (uint32_t)(round * self->ops.count) + owner->place;
 }
 
-/* Takes the groups of one op and placement, the plainest first. */
+/* Takes the groups of one op and placement, the plainest first. A sample takes its signature's
+ * other cases along, but for the first, which would hold up every other op. */
 static void deal(sorter *self, const group *groups, size_t count) {
   const op *owner = self->ops.items[groups->op];
   const dg_planned *cases = self->plan->cases;
@@ -197,7 +204,10 @@ static void deal(sorter *self, const group *groups, size_t count) {
   for (size_t i = 0; i < count; i++) {
     uint32_t bucket = bucket_of(self, owner, earlier);
     size_t end = end_of_group(self->plan, groups[i].first);
-    for (size_t at = groups[i].first + (i < sampled); at < end; at++) {
+    size_t at = groups[i].first + (i < sampled);
+    for (; i > 0 && i < sampled && at < end && repeats_signature(self->plan, at); at++)
+      self->buckets[at] = self->buckets[groups[i].first];
+    for (; at < end; at++) {
       self->buckets[at] = bucket;
       earlier += is_ranked(&cases[at]);
     }

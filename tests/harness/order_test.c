@@ -79,6 +79,21 @@ TEST(cases_that_cost_a_worker_come_after_all_others_and_still_breadth_first) {
   dg_arena_free(&plan.arena);
 }
 
+TEST(the_cases_of_a_signature_stay_together_after_the_first_round) {
+  dg_plan plan = plan_of((const char *[]){"add", "cos"}, 2);
+  for (uint32_t i = 0; i < plan.count; i++) {
+    plan.cases[i].signature = 1 + i / GROUP_SIZE;
+    plan.cases[i].joined = false;
+  }
+  const uint32_t *order = dg_order_by_importance(&plan, &plan.arena);
+  ck_assert_str_eq(plan.cases[order[1]].id, "core/cos/float32/0");
+  size_t changes = 0;
+  for (size_t i = 2; i < plan.count; i++)
+    changes += plan.cases[order[i]].signature != plan.cases[order[i - 1]].signature;
+  ck_assert_uint_eq(changes, plan.count / GROUP_SIZE);
+  dg_arena_free(&plan.arena);
+}
+
 TEST(a_given_order_follows_the_patterns) {
   dg_plan plan = plan_of((const char *[]){"add", "cos"}, 2);
   const char *patterns[] = {"core/cos/int8/7", "*/float32/3"};
