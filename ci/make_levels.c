@@ -21,14 +21,14 @@ static const dg_dtypes FIRST_DTYPES = BIT(FLOAT32) | BIT(INT64) | BIT(BOOL);
 static const dg_dtypes FLOATS = BIT(FLOAT32) | BIT(FLOAT16) | BIT(BFLOAT16);
 
 /* Each line of the list is one signature, or several with `history`. */
-static const size_t LINES[] = {[DG_BRINGUP] = 160, [DG_INFERENCE] = 2000, [DG_TRAINING] = 8400};
+static const size_t LINES[] = {[DG_BRINGUP] = 160, [DG_INFERENCE] = 1600, [DG_TRAINING] = 8400};
 
 /* In every dtype of a level: what torch asks of any backend, and what moves data about. */
 static const char *const FOUNDATIONS[] = {"empty.memory_format",
                                           "empty_strided",
                                           "as_strided",
                                           "view",
-                                          "_reshape_alias",
+                                          "reshape",
                                           "resize_",
                                           "copy_",
                                           "_to_copy",
@@ -74,6 +74,8 @@ static const char *const UNFAIR[] = {
     "core/native_layer_norm_backward/*rstd=*",
     "core/native_batch_norm_backward/*=channels_last*running_*=*",
     "core/_weight_norm*=channels_last*",
+    /* Only a device with storage can grow a view. */
+    "core/resize_/*self=*",
     /* The CPU's own kernel is wrong. */
     STRIDED_OUT("*softmax*"), STRIDED_OUT("gelu.out/float32"),
     "core/native_batch_norm*backward*=channels_last*weight=*", "core/gelu*=inf",
@@ -90,12 +92,20 @@ static const char *const UNFAIR[] = {
     "core/*norm/float16/*backward*ord=*", "core/*embedding*float16/*=65603*",
     "core/*embedding*float16/*=4163*", "*float16/*indices=expanded*", "*float16/*index=expanded*",
     "core/*softmax*=65603*incoming=constant*", "core/*norm*float16/*incoming=constant*",
+    "core/*norm*=65603*incoming=constant*", "core/prod*float16/*backward,dims=6*",
+    "core/*index_put*float16/accumulate,k=65603*", "core/*index_put*float16/accumulate,k=4163*",
+    "core/*index_put*float16/accumulate,k=1091*",
     /* Equal values may be sorted either way, and the gradient follows them. */
     "core/sort*float16/*backward,*=*", "core/topk*float16/*backward,*=*",
     "core/sort*backward*self=expanded*", "core/topk*backward*self=expanded*"};
 static const char *const NOT_IN_BRINGUP[] = {"*=65603*", "*=4163*", "*rank=5*", "*rank=6*",
                                              "*=far",    "*=huge",  "*=large",  "*=tiny",
-                                             "*=zeros",  "*/to_*"};
+                                             "*=zeros",  "*/to_*",  "*freed"};
+/* Each takes several compiles, or a long one. */
+static const char *const ONLY_IN_TRAINING[] = {"*total=*", "*history", "*out=permuted*",
+                                               "core/unbind*dims=6*", "core/split*dims=6*"};
+/* Of an op that one model uses, these wait for training too. */
+static const char *const RARER_VALUES[] = {"*=zeros", "*=far", "*=huge", "*=large", "*=tiny"};
 
 typedef struct source {
   dg_combination_limits limits;
@@ -153,7 +163,7 @@ static bool is_among(const dg_row *row, const char *const *names, size_t count) 
 static dg_dtypes dtypes_of(const dg_op_use *use, dg_level level) {
   if (!use || level == DG_BRINGUP) return 0;
   dg_dtypes used = use->inference | (level == DG_TRAINING ? use->training : 0);
-  return (used & FIRST_DTYPES) | (used & FLOATS ? FLOATS : 0);
+  return (used & FIRST_DTYPES) | (used & (FLOATS | BIT(FLOAT64)) ? FLOATS : 0);
 }
 
 /* The training models call only some of these, but `backward` cases reach them all. */
@@ -161,6 +171,9 @@ static bool is_gradient_of_used_op(const dg_row *row, dg_arena *arena) {
   const char *base = row->schema->base, *end = strstr(base, "_backward");
   return end && dg_corpus_op(dg_arena_strndup(arena, base, (size_t)(end - base)));
 }
+
+#define REFUSE(source, globs, arena) \
+  for (size_t i = 0; i < DG_COUNT(globs); i++) DG_PUSH(arena, &(source)->limits.refused, (globs)[i])
 
 /* No dtypes when the row is not in the level. An overload that no model calls counts for little. */
 static source source_for(const dg_row *row, dg_level level, dg_arena *arena) {
@@ -185,14 +198,11 @@ static source source_for(const dg_row *row, dg_level level, dg_arena *arena) {
       .bound = INFINITY,
       .op = row->schema->base};
   if (dg_equal(one.op, "_to_copy")) one.weight *= 2; /* each cast is a kernel of its own */
-  dg_strings *refused = &one.limits.refused;
-  for (size_t i = 0; i < DG_COUNT(UNFAIR); i++) DG_PUSH(arena, refused, UNFAIR[i]);
-  for (size_t i = 0; i < DG_COUNT(NOT_IN_BRINGUP) && level == DG_BRINGUP; i++)
-    DG_PUSH(arena, refused, NOT_IN_BRINGUP[i]);
-  if (level != DG_TRAINING) {
-    DG_PUSH(arena, refused, "*total=*");
-    DG_PUSH(arena, refused, "*history");
-  }
+  REFUSE(&one, UNFAIR, arena);
+  if (level == DG_BRINGUP) REFUSE(&one, NOT_IN_BRINGUP, arena);
+  if (level != DG_TRAINING) REFUSE(&one, ONLY_IN_TRAINING, arena);
+  if (level != DG_TRAINING && op && dg_corpus_count(op->models) == 1)
+    REFUSE(&one, RARER_VALUES, arena);
   return one;
 }
 

@@ -330,6 +330,7 @@ bool dg_draft_takes_values(const draft *d, const char *word) {
   const dg_input_spec *spec = &d->scenario.spec;
   const dg_row *row = spec->row;
   size_kind size = size_of(d);
+  if (!strchr(word, '=')) return !d->words && d->scenario.form == DG_FORM_OWN;
   /* One special value in a 0-dim operand would be every result's. */
   if (spec->backward || d->chosen[EXTRA_FACTOR].word || has_reshaped_operand(d, DG_SHAPE_SCALAR))
     return false;

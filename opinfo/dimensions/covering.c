@@ -15,7 +15,7 @@ static const double PLAIN_GAIN = 1000, SINGLE = 10, ROW_SHARE = 0.3, VALUES = 1.
 struct dg_combiner {
   const dg_combination_limits *limits;
   dg_arena arena, scratch;
-  dg_scenario_list values; /* the row's words for special values */
+  dg_scenario_list values; /* the row's words that make no new signature */
   subject s;
   uint64_t op_key, row_key, draws;
   dg_ids allowed; /* what is known of single words */
@@ -232,6 +232,7 @@ dg_combiner *dg_combiner_new(const dg_row *row, const dg_combination_limits *lim
   self->values = (dg_scenario_list){.row = row, .depth = DG_STANDARD, .arena = &self->arena};
   self->s = dg_subject_of(&self->values);
   dg_add_special_values(&self->s);
+  dg_add_ordering(&self->s);
   ADD(&self->s, FLOATING, DG_OWN_FORM, "all=positive");
   self->op_key = key_of(1, row->schema->base) << 1U;
   self->row_key = key_of(key_of(2, row->schema->name), row->variant ? row->variant : "") << 1U;

@@ -17,7 +17,7 @@ static void smoke(const subject *s) {
   ADD(s, primary, DG_OWN_FIRST, "%s=offset", s->operands[0].name);
 }
 
-static void ordering(const subject *s) {
+void dg_add_ordering(const subject *s) {
   if (dg_row_is_view(s->row) || s->row->oracle >= DG_ORACLE_RANDOM) return;
   ADD(s, s->row->variant ? s->few : EVERY, DG_OWN_FIRST, "stream");
   if (s->count && !s->row->mutates) ADD(s, s->row->variant ? s->few : EVERY, DG_OWN_FORM, "freed");
@@ -85,7 +85,7 @@ dg_scenario_list dg_scenario_list_for(const dg_row *row, dg_depth depth, dg_aren
     dg_add_layouts(&s);
     dg_add_combined_layouts(&s);
     dg_add_aliasing(&s);
-    ordering(&s);
+    dg_add_ordering(&s);
     dg_add_options(&s);
     dg_add_special_values(&s);
     dg_add_broadcasting(&s, "");

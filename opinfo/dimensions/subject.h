@@ -52,6 +52,9 @@ void dg_add_combined_layouts(const subject *s);
 void dg_add_aliasing(const subject *s);
 void dg_add_ranks(const subject *s);
 
+/* depths.c */
+void dg_add_ordering(const subject *s);
+
 /* values.c */
 void dg_add_special_values(const subject *s);
 
