@@ -3,7 +3,7 @@
 #include "reports/escape.h"
 #include "reports/scores.h"
 
-#define TITLE_LIMIT 100
+enum { TITLE_LIMIT = 100, MOST_OPS = 5 };
 
 static const char *device_of(const dg_series *series) { return series->runs.items[0].run->device; }
 
@@ -26,12 +26,14 @@ static const char *title_of(const dg_run *run, dg_arena *arena) {
   if (dg_run_is_whole_level(run))
     return dg_arena_printf(arena, "Level %s", dg_run_level(run, arena));
   dg_run brief = *run;
-  size_t patterns = run->selection.cases.count;
+  size_t patterns = run->selection.cases.count, ops = run->selection.ops.count;
+  if (ops > MOST_OPS) brief.selection.ops.count = 0;
   if (patterns > 1) brief.selection.cases.count = 0;
   dg_text title = {0};
   dg_text_printf(&title, "%s%s", run->selection.level ? "Part of a level: " : "",
                  dg_series_selection(&brief, arena));
   dg_cut_text(&title, TITLE_LIMIT);
+  if (ops > MOST_OPS) dg_text_printf(&title, ", %zu ops", ops);
   if (patterns > 1) dg_text_printf(&title, ", %zu --case patterns", patterns);
   const char *copy = dg_arena_strdup(arena, title.data);
   dg_text_free(&title);

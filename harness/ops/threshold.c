@@ -5,6 +5,7 @@
 
 #include "harness/ops/inquiry.h"
 #include "opinfo/scenario_list.h"
+#include "reports/causes/traits.h"
 
 /* Each try is a new shape, and from this size on a large call too. So a threshold past it is only
  * found to within an eighth. */
@@ -87,9 +88,13 @@ static bool is_only_at(dg_inquiry *q, const bracket *b, int64_t size) {
       .passed;
 }
 
-static void add_evidence(dg_text *text, int64_t below, int64_t failing, bool passes) {
+/* `given` is the case's own size, in the same unit. */
+static void add_evidence(const dg_inquiry *q, dg_text *text, int64_t below, int64_t failing,
+                         int64_t given, bool passes) {
   if (passes) {
-    dg_text_printf(text, " (%" PRId64 " passes, %" PRId64 " fails)", below, failing);
+    bool chance = dg_may_pass_by_chance(&q->followed.extent, (double)below / (double)given);
+    dg_text_printf(text, " (%" PRId64 " passes, %" PRId64 " fails%s)", below, failing,
+                   chance ? "; so few values are wrong that this may be chance" : "");
   } else {
     dg_text_printf(text, " (%" PRId64 " fails in this way, %" PRId64 " does not)", failing, below);
   }
@@ -103,7 +108,7 @@ static void describe_count(dg_inquiry *q, dg_text *text, int64_t below, int64_t 
                            bool passes) {
   note_threshold(q, "elements", below);
   dg_text_printf(text, "an operand has over %" PRId64 " elements", below);
-  add_evidence(text, below, failing, passes);
+  add_evidence(q, text, below, failing, dg_input_spec_elements(&q->failed->spec), passes);
 }
 
 /* For all dimensions at once: a size that gives as many elements as the failure has, or else the
@@ -206,7 +211,7 @@ bool dg_describe_threshold(dg_inquiry *q, size_t index, dg_text *text) {
   } else {
     note_threshold(q, b.key, b.below);
     dg_text_printf(text, "%s is past %" PRId64, dim ? b.key : "every dimension", b.below);
-    add_evidence(text, b.below, b.failing, b.passes);
+    add_evidence(q, text, b.below, b.failing, size, b.passes);
   }
   return true;
 }

@@ -74,7 +74,9 @@ static void follow_likenesses(const dg_failures *failures) {
     dg_failure *failure = failures->items[i];
     const char *id = failure->record.evidence.texts[DG_LIKE];
     const dg_failure *like = id ? dg_map_get(&by_id, id) : NULL;
-    if (like && !(like->needed.traits & ~failure->needed.traits)) failure->needed = like->needed;
+    if (!like || (like->needed.traits & ~failure->needed.traits)) continue;
+    failure->needed = like->needed;
+    failure->rare = like->rare;
   }
   dg_map_free(&by_id);
 }
@@ -82,8 +84,22 @@ static void follow_likenesses(const dg_failures *failures) {
 typedef struct ranked {
   dg_root_cause cause;
   size_t users; /* the models that call one of its ops, in any dtype; all rest on a foundation */
+  bool common;  /* it shows in a floating dtype that models compute in */
   bool plain;
 } ranked;
+
+/* Where one trigger brings both small errors and gross ones, the gross ones describe the cause. */
+static dg_cluster worst_of(const dg_cluster *root) {
+  for (size_t i = 0; i < root->tree.count && root->effect == DG_GIVES_SMALL_ERRORS; i++) {
+    dg_cluster gross = *root->tree.items[i];
+    if (gross.effect != DG_GIVES_WRONG_VALUES || gross.indirect || gross.trigger != root->trigger ||
+        !dg_trigger_is_telling(gross.trigger))
+      continue;
+    gross.tree = root->tree;
+    return gross;
+  }
+  return *root;
+}
 
 static ranked cause_of(const dg_cluster *root, dg_arena *arena) {
   dg_root_cause cause = {0};
@@ -105,9 +121,12 @@ static ranked cause_of(const dg_cluster *root, dg_arena *arena) {
   dg_strings_sort(&cause.ids);
   dg_ops_sort(&cause.ops);
   cause.models = (size_t)dg_corpus_count(models);
-  dg_cause_describe(root, &cause, arena);
+  const dg_cluster worst = worst_of(root);
+  dg_cause_describe(&worst, &cause, arena);
+  const dg_dtypes common =
+      DG_DTYPE_BIT(DG_FLOAT32) | DG_DTYPE_BIT(DG_BFLOAT16) | DG_DTYPE_BIT(DG_FLOAT16);
   return (ranked){cause, root->foundation ? SIZE_MAX : (size_t)dg_corpus_count(users),
-                  root->trigger >= DG_ON_BACKWARD};
+                  cause.dtypes & common, root->trigger >= DG_ON_BACKWARD};
 }
 
 static int by_harm(const void *a, const void *b) {
@@ -115,6 +134,7 @@ static int by_harm(const void *a, const void *b) {
   const dg_root_cause *first = &left->cause, *second = &right->cause;
   if (first->severity != second->severity) return first->severity < second->severity ? -1 : 1;
   if (first->models != second->models) return first->models > second->models ? -1 : 1;
+  if (left->common != right->common) return left->common ? -1 : 1;
   if (left->users != right->users) return left->users > right->users ? -1 : 1;
   if (left->plain != right->plain) return left->plain ? -1 : 1;
   if (first->ids.count != second->ids.count) return first->ids.count > second->ids.count ? -1 : 1;

@@ -50,6 +50,7 @@ typedef struct dg_cluster {
   dg_pattern pattern;                   /* of most */
   dg_dtype returned; /* the wrong dtype that all its results have, if they agree */
   bool narrowed;     /* most have the precision of a narrower dtype */
+  bool rare;         /* most spoil a value here and there */
   bool unwritten;    /* many leave their destination as it was */
   int64_t least_size;
 
@@ -91,8 +92,15 @@ static inline bool dg_escapes(const dg_cluster *other, const dg_cluster *confine
   return dg_is_confined(confined) && (other->failing_dtypes & confined->spared_dtypes);
 }
 
-/* The triggers among the traits, a bit for each; only the telling ones, if there are any. */
-uint64_t dg_triggers_among(dg_traits traits);
+/* Small errors are no part of an overflow, whether on ordinary inputs or on large ones. */
+static inline bool dg_is_beside_nan(const dg_cluster *one, const dg_cluster *other) {
+  const bool small = one->effect == DG_GIVES_SMALL_ERRORS;
+  const dg_cluster *part = small ? one : other, *host = small ? other : one;
+  return part->effect == DG_GIVES_SMALL_ERRORS && host->symptom == DG_NAN &&
+         dg_triggers[host->trigger].unusual &&
+         (part->trigger == DG_ON_HUGE || !dg_trigger_is_telling(part->trigger));
+}
+
 /* split.c: fills the site's clusters, the largest first. */
 void dg_site_split(dg_site *site, const struct dg_evidence *evidence, dg_arena *arena);
 /* side_effects.c: whether calls with the part's trigger often meet the host's on their way. */

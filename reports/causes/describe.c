@@ -44,10 +44,17 @@ static const char *commonest_dtype(const dg_cause_facts *found) {
   return dg_dtype_table[best].name;
 }
 
-static void add_names(const dg_strings *names, const char *noun, dg_text *text) {
-  if (names->count > MOST_NAMES) dg_text_printf(text, "%zu %s", names->count, noun);
-  for (size_t i = 0; i < names->count && names->count <= MOST_NAMES; i++)
+static void add_all(const dg_strings *names, dg_text *text) {
+  for (size_t i = 0; i < names->count; i++)
     dg_text_printf(text, "%s%s", !i ? "" : i + 1 < names->count ? ", " : " and ", names->items[i]);
+}
+
+static void add_names(const dg_strings *names, const char *noun, dg_text *text) {
+  if (names->count > MOST_NAMES) {
+    dg_text_printf(text, "%zu %s", names->count, noun);
+  } else {
+    add_all(names, text);
+  }
 }
 
 static void add_dtypes(dg_dtypes dtypes, dg_text *text) {
@@ -56,7 +63,14 @@ static void add_dtypes(dg_dtypes dtypes, dg_text *text) {
   for (int dtype = DG_NO_DTYPE + 1; dtype < DG_DTYPE_COUNT; dtype++) {
     if (dtypes & DG_DTYPE_BIT(dtype)) names[list.count++] = dg_dtype_table[dtype].name;
   }
-  add_names(&list, "dtypes", text);
+  add_all(&list, text);
+}
+
+static bool are_integers(dg_dtypes dtypes) {
+  for (int dtype = DG_NO_DTYPE + 1; dtype < DG_DTYPE_COUNT; dtype++) {
+    if ((dtypes & DG_DTYPE_BIT(dtype)) && dg_dtype_is_inexact((dg_dtype)dtype)) return false;
+  }
+  return true;
 }
 
 static void add_message(const char *message, dg_text *text) {
@@ -79,7 +93,7 @@ static bool trigger_is_shown(const dg_cause_facts *found) {
   return found->diagnosed || found->passes_without;
 }
 
-static const char *wrong_values(const dg_cause_facts *found) {
+static const char *wrong_values(const dg_cause_facts *found, dg_arena *arena) {
   bool gradient = found->gradients == found->cases;
   if (mostly(found, found->symptoms[DG_NOT_WRITTEN])) return "the destination is not written";
   /* A kernel that gets a layout wrong reads the NaN that we put between its values. */
@@ -88,11 +102,26 @@ static const char *wrong_values(const dg_cause_facts *found) {
     return gradient ? "NaN or infinity in the gradient" : "NaN or infinity in place of a number";
   if (mostly(found, found->patterns[DG_IMAGINARY_LOST])) return "the imaginary part is lost";
   if (mostly(found, found->patterns[DG_ONLY_LAST])) return "a wrong last value";
-  return gradient ? "a wrong gradient" : "wrong values";
+  if (gradient) return "a wrong gradient";
+  return *found->subject ? dg_arena_printf(arena, "%s is wrong", found->subject) : "wrong values";
+}
+
+/* False when it has named the dtype of the cases too. */
+static bool add_wrong_dtype(const dg_cause_facts *found, dg_text *text) {
+  static const char WRONG[] = "the wrong dtype: ";
+  const char *both = strstr(found->example->reason, WRONG);
+  dg_text_add(text, *found->subject ? found->subject : "the result");
+  if (!both || !found->root->returned || found->root->trigger != DG_ON_PLAIN ||
+      __builtin_popcount(found->failing) > 1) {
+    dg_text_add(text, " has the wrong dtype");
+    return true;
+  }
+  dg_text_printf(text, " is %s", both + strlen(WRONG));
+  return !dg_ends_with(both, commonest_dtype(found));
 }
 
 /* False when it has said when too. */
-static bool add_effect(const dg_cause_facts *found, dg_text *text) {
+static bool add_effect(const dg_cause_facts *found, dg_text *text, dg_arena *arena) {
   const dg_cluster *root = found->root;
   dg_effect effect = root->effect;
   bool values = effect == DG_GIVES_WRONG_VALUES || effect == DG_GIVES_SMALL_ERRORS;
@@ -101,8 +130,10 @@ static bool add_effect(const dg_cause_facts *found, dg_text *text) {
                    root->trigger == DG_ON_NEG ? "negative" : "conjugate");
     return false;
   }
-  if (values && root->narrowed && found->narrow && root->trigger == DG_ON_PLAIN) {
-    bool single = found->narrow & DG_DTYPE_BIT(DG_FLOAT32);
+  /* One result of several that is a little off is more likely to have the wrong formula. */
+  bool single = found->narrow & DG_DTYPE_BIT(DG_FLOAT32);
+  if (values && root->narrowed && found->narrow && root->trigger == DG_ON_PLAIN &&
+      (single || !*found->subject || found->gradients)) {
     dg_text_printf(text, "%s %s", commonest_dtype(found),
                    single ? "is computed in float32" : "has only the precision of a 16-bit float");
     return false;
@@ -120,9 +151,9 @@ static bool add_effect(const dg_cause_facts *found, dg_text *text) {
   if (asserted || !EFFECTS[effect].words) {
     add_quoted(found, text);
   } else if (effect == DG_GIVES_WRONG_VALUES) {
-    dg_text_add(text, wrong_values(found));
-  } else if (root->returned && root->trigger == DG_ON_PLAIN) {
-    dg_text_printf(text, "the result is wrongly %s", dg_dtype_table[root->returned].name);
+    dg_text_add(text, wrong_values(found, arena));
+  } else if (effect == DG_GIVES_WRONG_DTYPE) {
+    return add_wrong_dtype(found, text);
   } else {
     bool sign = values && mostly(found, found->symptoms[DG_ZERO_SIGN]);
     dg_text_add(text, sign ? "a zero of the wrong sign" : EFFECTS[effect].words);
@@ -130,11 +161,29 @@ static bool add_effect(const dg_cause_facts *found, dg_text *text) {
   return effect != DG_GIVES_NO_VERDICT && effect != DG_GIVES_XPASS;
 }
 
+/* The example's words that every case needs. */
+static const char *options_of(const dg_cause_facts *found, dg_arena *arena) {
+  const dg_id id = dg_id_parse(found->example->record.id);
+  const char *words = NULL, *end = id.scenario.start + id.scenario.length;
+  for (const char *at = id.scenario.start; at < end; at += strcspn(at, ",") + 1) {
+    const dg_span word = {at, strcspn(at, ",")};
+    if (!(dg_demands_in(&id, word).options & found->options)) continue;
+    words = dg_arena_printf(arena, "%s%s%.*s", words ? words : "the call has ",
+                            words ? " and " : "", (int)word.length, at);
+  }
+  return words ? words : dg_triggers[DG_ON_OPTION].when;
+}
+
+static bool has_one_threshold(const dg_cause_facts *found) {
+  return found->greatest_threshold / 2 <= found->threshold;
+}
+
 static const char *condition_of(const dg_cause_facts *found, dg_arena *arena) {
   dg_trigger trigger = found->root->trigger;
   dg_traits layouts = found->ever & DG_HAS_STRIDES;
   if (trigger != DG_ON_PLAIN && !trigger_is_shown(found)) return NULL;
-  if (trigger == DG_ON_LONG && found->threshold)
+  if (trigger == DG_ON_OPTION) return options_of(found, arena);
+  if (trigger == DG_ON_LONG && found->threshold && has_one_threshold(found))
     return dg_arena_printf(arena, "a size is past %" PRId64, found->threshold);
   if (trigger == DG_ON_STRIDES && layouts == DG_HAS(CHANNELS_LAST))
     return "an input is channels_last";
@@ -156,7 +205,7 @@ static bool is_plain(const dg_cause_facts *found) {
          example->home->is_op && dg_starts_with(example->record.id, "core/");
 }
 
-static bool add_foundation(const dg_cause_facts *found, dg_text *text) {
+static bool add_foundation(const dg_cause_facts *found, dg_text *text, dg_arena *arena) {
   const dg_cluster *root = found->root;
   const char *culprit = found->example->record.evidence.texts[DG_CULPRIT];
   if (root->effect >= DG_GIVES_NO_DTYPE) return false;
@@ -174,7 +223,7 @@ static bool add_foundation(const dg_cause_facts *found, dg_text *text) {
     case DG_BLAME_SEEDING: dg_text_add(text, "seeding: "); break;
     default: return false;
   }
-  add_effect(found, text);
+  add_effect(found, text, arena);
   dg_text_add(text, ", which fails ");
   add_names(&found->through, "ops", text);
   return true;
@@ -183,7 +232,7 @@ static bool add_foundation(const dg_cause_facts *found, dg_text *text) {
 static void add_summary(const dg_cause_facts *found, const dg_root_cause *cause, dg_text *text,
                         dg_arena *arena) {
   const dg_cluster *root = found->root;
-  if (add_foundation(found, text)) return;
+  if (add_foundation(found, text, arena)) return;
   if (root->effect == DG_GIVES_NO_KERNEL || root->effect == DG_GIVES_FALLBACK) {
     bool named = !dg_equal(root->key, found->example->op) || found->example->home->is_op;
     dg_text_printf(text, "%s%s", root->key,
@@ -191,17 +240,19 @@ static void add_summary(const dg_cause_facts *found, const dg_root_cause *cause,
                    : root->effect == DG_GIVES_FALLBACK ? " runs on the CPU"
                                                        : " has no kernel");
     if (!named) add_message(found->example->reason, text);
+    if (named && root->site->passes.count) dg_text_add(text, " for some calls");
     return;
   }
-  bool more = add_effect(found, text);
+  bool more = add_effect(found, text, arena);
   const char *when = more ? condition_of(found, arena) : NULL;
   bool confined = (found->spared & DG_DTYPE_BIT(DG_FLOAT32)) ||
                   (found->spared && found->failing == DG_DTYPE_BIT(DG_FLOAT32)) ||
                   root->effect == DG_GIVES_NO_DTYPE;
-  if (more && confined && !root->returned && found->failing &&
-      __builtin_popcount(found->failing) <= MOST_NAMES) {
+  if (more && confined && found->failing && __builtin_popcount(found->failing) <= MOST_NAMES) {
     dg_text_add(text, " for ");
     add_dtypes(found->failing, text);
+  } else if (more && confined && found->failing && are_integers(found->failing)) {
+    dg_text_add(text, " for integers");
   }
   if (when) dg_text_printf(text, " when %s", when);
   if (!when && more && root->effect == DG_GIVES_WRONG_VALUES && is_plain(found))
@@ -223,12 +274,29 @@ static void add_trigger_evidence(const dg_cause_facts *found, dg_text *line) {
     return;
   }
   if (!trigger_is_shown(found)) return;
-  dg_text_printf(line, "%zu %s when %s", found->cases, found->cases == 1 ? "fails" : "fail",
-                 dg_triggers[root->trigger].when);
-  if (found->diagnosed) dg_text_printf(line, " (%zu shrunk to show it)", found->diagnosed);
-  if (found->passes_without)
-    dg_text_printf(line, "; passing: %zu with that, %zu without", found->passes_with,
-                   found->passes_without);
+  dg_text_printf(line, "%zu %s when %s", found->cases,
+                 found->cases == 1 ? "case fails" : "cases fail", dg_triggers[root->trigger].when);
+  if (found->threshold && !has_one_threshold(found)) {
+    dg_text_printf(line, ", with thresholds from %" PRId64 " to %" PRId64, found->threshold,
+                   found->greatest_threshold);
+  }
+  if (found->diagnosed) dg_text_printf(line, " (%zu narrowed down to that)", found->diagnosed);
+  if (!found->passes_without) return;
+  dg_text_printf(line, "; %zu without that pass%s, and ", found->passes_without,
+                 found->passes_without == 1 ? "es" : "");
+  if (found->passes_with) dg_text_printf(line, "%zu", found->passes_with);
+  dg_text_add(line, found->passes_with ? " with it" : "none with it");
+}
+
+static void add_absence_evidence(const dg_cause_facts *found, dg_text *line) {
+  size_t passes = found->root->site->passes.count;
+  dg_text_printf(line, "each case names %s", found->root->key);
+  if (!passes) return;
+  if (found->forms.count && found->forms.count <= MOST_NAMES) {
+    dg_text_add(line, ", called as ");
+    add_all(&found->forms, line);
+  }
+  dg_text_printf(line, "; %zu of its other cases pass%s", passes, passes == 1 ? "es" : "");
 }
 
 static void add_evidence(const dg_cause_facts *found, dg_root_cause *cause, dg_text *line,
@@ -240,16 +308,21 @@ static void add_evidence(const dg_cause_facts *found, dg_root_cause *cause, dg_t
     dg_text_add(line, "such calls fail in ");
     add_dtypes(found->failing, line);
     dg_text_add(line, ", and pass in ");
-    add_dtypes(found->spared, line);
+    if (__builtin_popcount(found->spared) > DG_FEW) {
+      dg_text_printf(line, "%d other dtypes", __builtin_popcount(found->spared));
+    } else {
+      add_dtypes(found->spared, line);
+    }
   }
   end_line(line, cause, arena);
   if (root->effect == DG_GIVES_SMALL_ERRORS && found->error > 0 && found->error < 1)
-    dg_text_printf(line, "the largest error is %.2g of the value", found->error);
+    dg_text_printf(line, "the largest error is %.2g of the value, or of a typical one",
+                   found->error);
   if (root->effect == DG_GIVES_EXCEPTION && found->cases > 1)
     dg_text_printf(line, "%zu have the same message, but for numbers and names", found->cases);
   if (root->effect == DG_GIVES_NO_ERROR) dg_text_add(line, "the CPU raises an error for each call");
   if (root->effect == DG_GIVES_NO_KERNEL || root->effect == DG_GIVES_FALLBACK)
-    dg_text_printf(line, "each case names %s", root->key);
+    add_absence_evidence(found, line);
   end_line(line, cause, arena);
   if (found->through.count) {
     dg_text_printf(line, "it shows in %zu case%s of ", found->cases_through,
@@ -288,6 +361,17 @@ static dg_severity severity_of(const dg_cause_facts *found) {
   return unusual && !found->example->foundation ? DG_SEVERITY_WRONG_UNUSUAL : severity;
 }
 
+/* A transfer that fails on plain values needs no op, whose own faults would keep its script red. */
+static const char *smallest_of(const dg_failure *example, dg_arena *arena) {
+  const char *id = example->smallest ? example->smallest : example->record.id;
+  const char *dtype = example->record.evidence.texts[DG_CULPRIT];
+  const dg_span words = dg_id_parse(id).scenario;
+  bool plain = dg_span_is(words, "dims=2") || dg_span_is(words, "d0=2,d1=2");
+  if (example->foundation != DG_BLAME_TRANSFER || !plain || !dtype || !dg_dtype_parse(dtype))
+    return id;
+  return dg_arena_printf(arena, "core/clone/%s/dims=2", dtype);
+}
+
 void dg_cause_describe(const dg_cluster *root, dg_root_cause *cause, dg_arena *arena) {
   dg_cause_facts found = dg_cause_facts_of(root, arena);
   const dg_failure *example = found.example;
@@ -303,5 +387,5 @@ void dg_cause_describe(const dg_cluster *root, dg_root_cause *cause, dg_arena *a
   bool has_script =
       dg_starts_with(id, "core/") || dg_starts_with(id, "trace/") || dg_starts_with(id, "models/");
   if (has_script && example->home->is_op && root->effect < DG_GIVES_NO_VERDICT)
-    cause->smallest = example->smallest ? example->smallest : id;
+    cause->smallest = smallest_of(example, arena);
 }

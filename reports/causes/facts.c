@@ -8,6 +8,7 @@ static int64_t oddity(const dg_failure *failure, const dg_cluster *root) {
   const dg_cluster *own = failure->cluster;
   const dg_op_use *use = dg_corpus_op(failure->op);
   const bool odd[] = {
+      failure->record.evidence.texts[DG_LIKE],
       own->effect != root->effect || own->trigger != root->trigger,
       !dg_starts_with(failure->record.id, "core/") || !failure->home->is_op,
       !dg_equal(failure->op, failure->culprit),
@@ -20,7 +21,17 @@ static int64_t oddity(const dg_failure *failure, const dg_cluster *root) {
   score = 64 * score + __builtin_popcountll(failure->given.traits);
   score = 2 * score + !failure->smallest;
   score = 4096 * score + (use ? (int64_t)use->rank : 4095);
-  return score * ((int64_t)1 << 35) + (failure->given.size & (((int64_t)1 << 35) - 1));
+  return score * ((int64_t)1 << 32) + (failure->given.size & UINT32_MAX);
+}
+
+/* An op's one result is named after the form of the call, which says nothing of the fault. */
+static dg_span subject_of(const dg_failure *failure) {
+  const char *end = strstr(failure->reason, " is wrong: ");
+  if (!end) end = strstr(failure->reason, " has the wrong ");
+  if (!end || !dg_equal(failure->op, failure->culprit)) return (dg_span){"", 0};
+  dg_span name = {failure->reason, (size_t)(end - failure->reason)};
+  bool sole = dg_span_is(name, "the result") || dg_span_is(name, "out") || dg_span_is(name, "self");
+  return (dg_span){name.start, sole ? 0 : name.length};
 }
 
 static void count_failure(dg_cause_facts *found, const dg_failure *failure, dg_arena *arena) {
@@ -40,6 +51,11 @@ static void count_failure(dg_cause_facts *found, const dg_failure *failure, dg_a
   found->cases++;
   found->gradients += strstr(failure->culprit, "_backward") ||
                       (!own->indirect && (failure->needed.traits & DG_HAS(BACKWARD)));
+  dg_span form = dg_id_parse(failure->record.id).name;
+  bool known = !dg_equal(failure->op, failure->culprit) || found->forms.count > DG_FEW;
+  for (size_t i = 0; i < found->forms.count; i++) known |= dg_span_is(form, found->forms.items[i]);
+  if (!known) DG_PUSH(arena, &found->forms, dg_span_copy(form, arena));
+  found->options &= failure->needed.options;
   found->always &= failure->needed.traits;
   found->ever |= failure->needed.traits;
   found->diagnosed += failure->diagnosed;
@@ -50,10 +66,23 @@ static void count_failure(dg_cause_facts *found, const dg_failure *failure, dg_a
   if (evidence->extent.precision) found->narrow |= DG_DTYPE_BIT(evidence->extent.precision);
   if (failure->threshold && (!found->threshold || failure->threshold < found->threshold))
     found->threshold = failure->threshold;
+  if (failure->threshold > found->greatest_threshold)
+    found->greatest_threshold = failure->threshold;
+}
+
+static const char *usual_subject(const dg_cause_facts *found, dg_arena *arena) {
+  const char *subject = found->example ? dg_span_copy(subject_of(found->example), arena) : "";
+  size_t count = 0;
+  for (size_t i = 0; i < found->root->tree.count && *subject; i++) {
+    const dg_failures *failures = &found->root->tree.items[i]->failures;
+    for (size_t k = 0; k < failures->count; k++)
+      count += dg_span_is(subject_of(failures->items[k]), subject);
+  }
+  return 2 * count > found->cases ? subject : "";
 }
 
 dg_cause_facts dg_cause_facts_of(const dg_cluster *root, dg_arena *arena) {
-  dg_cause_facts found = {.root = root, .always = ~(dg_traits)0};
+  dg_cause_facts found = {.root = root, .always = ~(dg_traits)0, .options = UINT64_MAX};
   for (size_t i = 0; i < root->tree.count; i++) {
     const dg_cluster *cluster = root->tree.items[i];
     for (size_t k = 0; k < cluster->failures.count; k++)
@@ -66,6 +95,8 @@ dg_cause_facts dg_cause_facts_of(const dg_cluster *root, dg_arena *arena) {
   }
   found.spared &= ~found.failing & ~DG_DTYPE_BIT(DG_NO_DTYPE);
   found.failing &= ~DG_DTYPE_BIT(DG_NO_DTYPE);
+  found.subject = usual_subject(&found, arena);
+  dg_strings_sort(&found.forms);
   dg_ops_sort(&found.through);
   dg_ops_sort(&found.culprits);
   return found;

@@ -11,7 +11,10 @@ typedef struct dg_cause_facts {
   dg_dtypes failing, spared, narrow;
   size_t cases, gradients, diagnosed, flaky, patterns[DG_PATTERN_COUNT], symptoms[DG_SYMPTOM_COUNT];
   size_t of_dtype[DG_DTYPE_COUNT], passes_with, passes_without;
-  int64_t threshold;   /* the least */
+  uint64_t options;    /* that all of them need */
+  const char *subject; /* what is wrong in most of them, as in "running_var"; or "" */
+  int64_t threshold, greatest_threshold;
+  dg_strings forms;    /* of the op at fault, as ids name them */
   double error;        /* the largest */
   dg_strings through;  /* the other ops in whose cases it shows */
   dg_strings culprits; /* that those cases name */

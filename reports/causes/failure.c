@@ -241,6 +241,24 @@ static void read_step(dg_failure *failure) {
     failure->needed.traits |= DG_HAS(OFFSET) | (written & DG_HAS(OUT_OFFSET));
 }
 
+/* A fault that spoils a value here and there shows more surely in a large call. */
+static void doubt_threshold(dg_failure *failure) {
+  const dg_failure_evidence *evidence = &failure->record.evidence;
+  int64_t size = after(evidence->texts[DG_TRIGGER], "elements>") ? evidence->extent.total
+                                                                 : failure->given.size;
+  dg_traits others = failure->needed.traits & ~DG_HAS(LONG);
+  bool explained = failure->effect == DG_GIVES_SMALL_ERRORS ||
+                   dg_trigger_is_telling((dg_trigger)__builtin_ctzll(dg_triggers_among(others)));
+  if (!failure->threshold || !size || !explained ||
+      !dg_may_pass_by_chance(&evidence->extent, (double)failure->threshold / (double)size))
+    return;
+  /* Special values only moved the ordinary ones that are a little off. */
+  if (failure->effect == DG_GIVES_SMALL_ERRORS) others &= ~(DG_HAS(NAN) | DG_HAS(INF));
+  failure->needed.traits = others;
+  failure->threshold = 0;
+  failure->rare = true;
+}
+
 /* The op and the case's conditions then say nothing about the cause. */
 static void blame_foundation(dg_failure *failure) {
   static const char *const OPS[DG_BLAME_COUNT] = {[DG_BLAME_TRANSFER] = "copy",
@@ -287,6 +305,7 @@ dg_failure dg_failure_read(const dg_record *record, dg_arena *arena) {
   const char *dtype = after(failure.reason, "the wrong dtype: ");
   if (dtype) failure.returned = dg_dtype_parse(dg_arena_strndup(arena, dtype, strcspn(dtype, ",")));
   failure.effect = effect_of(&failure, excess);
+  doubt_threshold(&failure);
   failure.culprit = culprit_of(&failure, arena);
   /* Standing in for that copy also hides the bit from a kernel that ignores it. */
   if (dg_is_wrong_result(failure.effect) &&

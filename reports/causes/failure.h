@@ -61,6 +61,7 @@ typedef struct dg_failure {
   dg_demands given;
   dg_demands needed;    /* those of `given` that are not known to be needless */
   bool diagnosed;       /* so that all of `needed` are known to be needed */
+  bool rare;            /* it spoils so few values that a call which passes shows nothing */
   const char *smallest; /* an id, or NULL */
   dg_dtype returned;    /* where the dtype is wrong */
   int64_t threshold;    /* the size past which it fails, or 0 */

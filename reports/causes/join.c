@@ -76,6 +76,7 @@ static void write_key(const dg_cluster *cluster, dg_text *key) {
     effect = DG_GIVES_WRONG_VALUES;
   dg_text_clear(key);
   dg_text_printf(key, "%d %d %s", (int)cluster->foundation, (int)effect, cluster->key);
+  if (cluster->rare) dg_text_add(key, " rare");
   if (telling) dg_text_printf(key, " on %d %s", (int)trigger, sort_of(cluster));
   if (!telling && !told) add_mark(cluster, key);
 }
@@ -84,6 +85,7 @@ static void write_key(const dg_cluster *cluster, dg_text *key) {
 static bool contradicts(const dg_cluster *a, const dg_cluster *b) {
   if (a->effect >= DG_GIVES_NO_KERNEL || a->effect == DG_GIVES_EXCEPTION) return false;
   if (a->site == b->site) return !a->indirect && !b->indirect;
+  if (dg_is_beside_nan(a, b)) return true;
   if (dg_escapes(a, b) || dg_escapes(b, a)) return !a->narrowed;
   dg_traits differing = (a->fails & b->spares) | (b->fails & a->spares);
   return a->trigger == DG_ON_HUGE && (differing & DG_HAS(FAR));
@@ -132,7 +134,7 @@ static dg_cluster *host_of(const dg_cluster *part, bool same_trigger) {
   for (size_t i = 0; i < all->count && i < DG_MOST_CANDIDATES; i++) {
     dg_cluster *host = all->items[i];
     bool spoils = dg_is_wrong_result(host->effect) || host->effect == DG_GIVES_CHANGED_INPUT;
-    if (!host->sites || host->foundation || dg_escapes(part, host) ||
+    if (!host->sites || host->foundation || dg_escapes(part, host) || (part->rare && !host->rare) ||
         (host->effect != part->effect && !(spoils && dg_is_fallout(part->effect))) ||
         (same_trigger && host->trigger != part->trigger))
       continue;

@@ -40,6 +40,10 @@ const char *dg_message_key(const char *message, const char *op, dg_arena *arena)
       at += strcspn(at, " ,'\"(\n");
       continue;
     }
+    if (*at == '%') { /* a value's name in a compiler's IR */
+      at += 1 + strspn(at + 1, WORD_BYTES);
+      continue;
+    }
     if (length > 0 && length < sizeof word) {
       memcpy(word, at, length);
       word[length] = '\0';

@@ -97,14 +97,8 @@ static bool follows_narrowing(const dg_cluster *part, const dg_cluster *host) {
   return !(host->failing_dtypes & ~DG_DOUBLES) && (slight || (RANGE >> part->trigger & 1));
 }
 
-/* Nor are small errors on ordinary inputs part of an overflow. */
-static bool is_beside_nan(const dg_cluster *part, const dg_cluster *host) {
-  return part->effect == DG_GIVES_SMALL_ERRORS && !dg_trigger_is_telling(part->trigger) &&
-         host->symptom == DG_NAN && dg_triggers[host->trigger].unusual;
-}
-
 static bool is_side_effect(const dg_cluster *part, const dg_cluster *host, const company *seen) {
-  if (part->foundation || host->foundation || is_beside_nan(part, host)) return false;
+  if (part->foundation || host->foundation || dg_is_beside_nan(part, host)) return false;
   if (part->trigger == DG_ON_DTYPES && host->trigger == DG_ON_PLAIN && dg_is_confined(host) &&
       (part->involved & host->failing_dtypes))
     return part->effect == host->effect ||
@@ -127,7 +121,9 @@ static bool is_side_effect(const dg_cluster *part, const dg_cluster *host, const
       (told || part->trigger == host->trigger) && all_have(part, dg_triggers[host->trigger].traits))
     return host->trigger != DG_ON_OPTION || (part->options & host->options);
   if (!dg_is_wrong_result(part->effect)) return false;
-  if (part->trigger == host->trigger) return part->failing_dtypes & host->failing_dtypes;
+  if (part->trigger == host->trigger ||
+      (part->effect == DG_GIVES_WRONG_DISTRIBUTION && host->trigger == DG_ON_PLAIN))
+    return part->failing_dtypes & host->failing_dtypes;
   bool special = part->trigger == DG_ON_NAN || part->trigger == DG_ON_INF;
   if (part->failures.count >= DG_FEW &&
       ((part->pattern == DG_ONLY_LAST && host->pattern != DG_ONLY_LAST) ||
@@ -197,7 +193,7 @@ void dg_side_effects_return(const struct dg_evidence *evidence) {
 
 /* Beside a far larger fault of the same op, or one that is confined to the same rare dtype. */
 static bool strays_from(const dg_cluster *part, dg_cluster *host) {
-  if (host == part || is_beside_nan(part, host) || !dg_is_wrong_result(host->effect) ||
+  if (host == part || dg_is_beside_nan(part, host) || !dg_is_wrong_result(host->effect) ||
       host->foundation || dg_escapes(part, host))
     return false;
   if (host->effect == DG_GIVES_SMALL_ERRORS && part->effect != host->effect &&

@@ -13,16 +13,6 @@ typedef struct explanation {
   dg_dtypes passing; /* in which the same call passes */
 } explanation;
 
-uint64_t dg_triggers_among(dg_traits traits) {
-  uint64_t telling = 0, others = 0;
-  for (int i = 0; i < DG_ON_PLAIN; i++) {
-    if (traits & dg_triggers[i].traits)
-      *(dg_trigger_is_telling(i) ? &telling : &others) |= 1ULL << i;
-  }
-  /* A rank is raised only so that the layout has room. */
-  return telling ? telling : others ? others & -others : 1ULL << DG_ON_PLAIN;
-}
-
 static bool is_indirect(const dg_failure *failure) {
   bool has_words = dg_starts_with(failure->record.id, "core/");
   return !dg_equal(failure->culprit, failure->op) || (!has_words && failure->home->is_op);
@@ -39,7 +29,10 @@ static bool spoils_many(const dg_failure *failure) {
 
 static bool explains(const explanation *simpler, const dg_failure *failure) {
   const dg_failure *known = simpler->failure;
-  bool lesser = known->effect == DG_GIVES_WRONG_VALUES && failure->effect == DG_GIVES_SMALL_ERRORS;
+  bool overflows = known->record.evidence.symptom == DG_NAN &&
+                   (known->needed.traits & dg_triggers[DG_ON_HUGE].traits);
+  bool lesser = known->effect == DG_GIVES_WRONG_VALUES &&
+                failure->effect == DG_GIVES_SMALL_ERRORS && !overflows;
   if ((known->effect != failure->effect && !lesser) || !dg_equal(known->key, failure->key) ||
       (known->needed.traits & ~failure->needed.traits & ~DG_HAS(LIKE_LAYOUTS)) ||
       (known->needed.options & ~failure->given.options))
@@ -142,7 +135,7 @@ static int majority(const size_t *counts, int kinds, size_t total) {
 
 static void sum_up(dg_cluster *cluster) {
   size_t patterns[DG_PATTERN_COUNT] = {0}, symptoms[DG_SYMPTOM_COUNT] = {0};
-  size_t traits[DG_TRAIT_COUNT] = {0}, narrowed = 0, count = cluster->failures.count;
+  size_t traits[DG_TRAIT_COUNT] = {0}, narrowed = 0, rare = 0, count = cluster->failures.count;
   const dg_failure *first = cluster->failures.items[0];
   cluster->returned = first->returned;
   cluster->least_size = INT64_MAX;
@@ -152,6 +145,7 @@ static void sum_up(dg_cluster *cluster) {
     const dg_failure_evidence *evidence = &failure->record.evidence;
     patterns[evidence->extent.pattern]++;
     symptoms[evidence->symptom]++;
+    rare += failure->rare;
     narrowed += evidence->extent.precision && dg_dtype_table[failure->record.dtype].size > 2;
     for (dg_traits left = failure->needed.traits; left; left &= left - 1)
       traits[__builtin_ctzll(left)]++;
@@ -172,7 +166,8 @@ static void sum_up(dg_cluster *cluster) {
   if (!cluster->failing_dtypes) cluster->failing_dtypes = DG_DTYPE_BIT(first->record.dtype);
   cluster->pattern = (dg_pattern)majority(patterns, DG_PATTERN_COUNT, count);
   cluster->symptom = (dg_symptom)majority(symptoms, DG_SYMPTOM_COUNT, count);
-  cluster->narrowed = 2 * narrowed > count;
+  cluster->rare = 2 * rare > count;
+  cluster->narrowed = 2 * narrowed > count && !cluster->rare;
   cluster->unwritten = 10 * symptoms[DG_NOT_WRITTEN] > count;
   cluster->cases = count;
   cluster->sites = !cluster->indirect;
@@ -246,7 +241,7 @@ static void doubt_diagnoses(dg_site *site) {
   for (size_t i = 0; i < site->failures.count; i++) {
     dg_failure *failure = site->failures.items[i];
     dg_traits traits = failure->needed.traits;
-    if (!failure->diagnosed || is_indirect(failure) ||
+    if (!failure->diagnosed || failure->rare || is_indirect(failure) ||
         (traits & ~(DG_HAS(OTHER_RANK) | DG_HAS(HIGH_RANK) | DG_HAS(BACKWARD))))
       continue;
     uint8_t *state = &known[failure->record.dtype][!!(traits & DG_HAS(OTHER_RANK)) +

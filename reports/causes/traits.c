@@ -43,6 +43,16 @@ const dg_trigger_info dg_triggers[DG_TRIGGER_COUNT] = {
     [DG_ON_PLAIN] = {0, false, "the inputs are plain"},
 };
 
+uint64_t dg_triggers_among(dg_traits traits) {
+  uint64_t telling = 0, others = 0;
+  for (int i = 0; i < DG_ON_PLAIN; i++) {
+    if (traits & dg_triggers[i].traits)
+      *(dg_trigger_is_telling(i) ? &telling : &others) |= 1ULL << i;
+  }
+  /* A rank is raised only so that the layout has room. */
+  return telling ? telling : others ? others & -others : 1ULL << DG_ON_PLAIN;
+}
+
 /* A word, or what follows its "=". */
 static const struct {
   const char *word;

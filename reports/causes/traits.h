@@ -2,6 +2,7 @@
 #ifndef DG_REPORTS_CAUSES_TRAITS_H
 #define DG_REPORTS_CAUSES_TRAITS_H
 
+#include "model/evidence.h"
 #include "model/id.h"
 
 typedef enum dg_trait {
@@ -114,6 +115,17 @@ typedef struct dg_trigger_info {
 } dg_trigger_info;
 
 extern const dg_trigger_info dg_triggers[DG_TRIGGER_COUNT];
+
+/* The triggers among the traits, a bit for each; only the telling ones, if there are any. */
+uint64_t dg_triggers_among(dg_traits traits);
+
+/* Whether the wrong values are so few and scattered that a call of `share` times the size may meet
+ * none by chance. That it passes then shows no threshold. */
+static inline bool dg_may_pass_by_chance(const dg_extent *extent, double share) {
+  return extent->total > 64 && 16 * extent->wrong < extent->total &&
+         extent->pattern != DG_ONLY_LAST && extent->pattern != DG_ONLY_TAIL &&
+         share * (double)extent->wrong < 4;
+}
 
 static inline bool dg_trigger_is_telling(dg_trigger trigger) { return trigger < DG_ON_MISTAKE; }
 

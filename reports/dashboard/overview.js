@@ -92,7 +92,7 @@ function setUpPanel() {
       "tr",
       h("th", { scope: "row" }, deviceLabel(device)),
       h("td", moment(started), h("small", device.title), h("small", versions.join(", "))),
-      h("td", fallbackDetection ?? "not recorded"),
+      h("td.rule", fallbackDetection ?? "not recorded"),
       h("td", badge(device)),
     );
   };

@@ -56,7 +56,7 @@ def test_one_trigger_in_many_ops_is_one_cause_without_any_diagnosis(causes):
     assert cause["summary"] == "the negative bit is ignored, in 4 ops"
     assert (cause["cases"], set(cause["ops"])) == (24, {"sin", "cos", "tan", "erf"})
     assert re.fullmatch("core/.../float32/self=neg", cause["example"])
-    assert "24 fail when an input has the negative bit" in cause["evidence"][0]
+    assert "24 cases fail when an input has the negative bit" in cause["evidence"][0]
 
 
 def test_unrelated_faults_on_plain_inputs_are_not_joined(causes):
@@ -72,24 +72,70 @@ def test_a_fault_in_one_dtype_is_not_joined_with_one_in_all(causes):
 def test_small_errors_hide_no_nan_in_the_same_op(causes):
     faults = {
         "float16/all=far": wrong(symptom="nan"),
+        "float32/all=far": wrong(error=2e-4),
         "float64": wrong(error=2e-8, precision="float32"),
     }
-    assert summaries(causes(results("gelu_backward", faults))) == [
-        "NaN or infinity in the gradient for float16 when an input holds large values, "
-        "in gelu_backward",
-        "float64 is computed in float32, in gelu_backward",
-    ]
+    lines = results("gelu_backward", faults) + results(
+        "gelu", {"(16|32)/all=far": wrong(error=1e-3)}
+    )
+    lines += [record("core/gelu_backward/float16/self=far", **wrong(error=1e-3))]
+    first, *rest = causes(lines)
+    assert first["summary"].startswith("NaN or infinity in the gradient")
+    assert first["ids"] == ["core/gelu_backward/float16/all=far"]
+    assert [cause["severity"] for cause in rest] == ["inaccurate"] * 2
+    assert "float64 is computed in float32, in gelu_backward" in summaries(rest)
+
+
+def test_gross_errors_describe_a_cause_that_mostly_gives_small_ones(causes):
+    [cause] = causes(results("sum", {"float16/d0=1091$": wrong(), "=1091": wrong(error=1e-3)}))
+    assert (cause["severity"], cause["example"]) == ("wrong", "core/sum/float16/d0=1091")
+
+
+def test_a_threshold_that_may_be_chance_joins_nothing(causes):
+    rare = wrong(trigger="d0>831", wrong=1, total=7637, error=1e-5)
+    faults = {"exp/.*=1091$": rare, "(sin|cos)/.*=1091$": wrong(trigger="d0>1024")}
+    assert summaries(causes(results("exp sin cos", faults)))[0].endswith("1024, in cos and sin")
+
+
+@pytest.mark.parametrize(
+    ("faults", "summary"),
+    [
+        (
+            {
+                "32|64": wrong(
+                    "running_var is wrong: 5 of 5 values", error=0.02, precision="bfloat16"
+                )
+            },
+            "running_var is wrong on plain inputs, in div",
+        ),
+        (
+            {
+                "16": wrong(
+                    "the result has the wrong dtype: bool, not float16", symptom="wrong_dtype"
+                )
+            },
+            "the result is bool, not float16, in div",
+        ),
+        (
+            {"64": {"status": "fallback", "reason": "aten::div ran on the CPU"}},
+            "div runs on the CPU for some calls",
+        ),
+    ],
+)
+def test_a_summary_says_what_is_wrong(causes, faults, summary):
+    assert summaries(causes(results("div", faults))) == [summary]
 
 
 def test_an_inner_op_or_a_transfer_takes_the_blame(causes):
     faults = {
-        "float64": wrong(blame="transfer", culprit="float64"),
+        "float64": wrong(blame="transfer", culprit="float64", smallest="core/sin/float64/dims=2"),
         "mul/.*=(transposed|sliced)": wrong(),
         "(sin|cos)/.*backward": wrong(blame="inner_op", culprit="mul.Tensor"),
     }
     found = {cause["ops"][0]: cause for cause in causes(results("mul sin cos", faults))}
     assert {op: cause["cases"] for op, cause in found.items()} == {"mul": 8, "copy": 36}
     assert found["copy"]["summary"].startswith("transfers of float64")
+    assert found["copy"]["command"].endswith("'core/clone/float64/dims=2'")
 
 
 def test_a_view_that_copies_takes_the_blame_for_lost_writes(causes):
