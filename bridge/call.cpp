@@ -7,6 +7,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "bridge/fallback_observer.h"
 #include "bridge/reach.h"
 #include "bridge/views.h"
 
@@ -151,7 +152,9 @@ dg_call call(dg_scope *scope, const char *op, const dg_value *arguments, int cou
              dg_value *results, dg_error *error) {
   return guarded(error, [&] {
     static auto *const exact = new Directory(false);
-    *results = invoke(*scope, exact->find(op), {arguments, nullptr, static_cast<size_t>(count)});
+    const Overloads &overloads = exact->find(op);
+    if (overloads[0].handle) observe_namespace_of(overloads[0].schema.name());
+    *results = invoke(*scope, overloads, {arguments, nullptr, static_cast<size_t>(count)});
   });
 }
 

@@ -1,4 +1,6 @@
 // Watches the dispatcher for ops that compute on the CPU. docs/fallbacks.md states the rules.
+#include "bridge/fallback_observer.h"
+
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -14,6 +16,7 @@ struct Findings {
   std::atomic<int64_t> device_ops{0};
   // Copies and scalar reads done through torch's fallback, which a vendor's counter includes.
   std::atomic<int64_t> excused{0};
+  std::atomic<const std::string *> custom_op{nullptr};
   std::mutex mutex;
   std::string fallback_op;
   int64_t count_before = 0;
@@ -33,10 +36,10 @@ ConcurrentSteps concurrent;
 // A mover is a copy that kernels do not use to fall back.
 enum class Role : uint8_t { other, copy, scalar_read, mover, to_cpu };
 
-// An ATen op in progress on this thread.
+// An op in progress on this thread.
 struct Frame : at::ObserverContext {
   Frame *parent = nullptr;
-  std::string_view name;  // without its namespace
+  std::string_view name;  // without "aten::"
   Role role = Role::other;
   bool exempt = false;  // this is a copy or a scalar read, or a part of one
   bool has_device_operand = false, has_host_operand = false;
@@ -160,15 +163,26 @@ void report(const at::RecordFunction &op) {
   if (findings.fallback_op.empty()) findings.fallback_op = op.name();
 }
 
+// The length of its namespace and "::", or 0 for an op that is not watched.
+size_t watched_prefix(std::string_view name) {
+  if (name.substr(0, kAten.size()) == kAten) return kAten.size();
+  const std::string *custom = findings.custom_op;
+  const size_t length = custom != nullptr ? custom->find("::") + 2 : 0;
+  return length != 0 && name.substr(0, length) == std::string_view(*custom).substr(0, length)
+             ? length
+             : 0;
+}
+
 std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction &op) {
   const std::string_view name = op.name();
-  if (name.substr(0, kAten.size()) != kAten || op.isAsync()) {
+  const size_t prefix = watched_prefix(name);
+  if (prefix == 0 || op.isAsync()) {
     if (touches_device(op.inputs())) findings.device_ops++;
     return nullptr;
   }
   auto frame = std::make_unique<Frame>();
   Frame *parent = frame->parent = innermost;
-  frame->name = name.substr(kAten.size());
+  frame->name = name.substr(name.substr(0, prefix) == kAten ? prefix : 0);
   frame->role = role_of(frame->name);
   note_operands(*frame, op.inputs());
   if (frame->has_device_operand) findings.device_ops++;
@@ -257,7 +271,12 @@ int64_t vendor_count() {
 
 }  // namespace
 
+void observe_namespace_of(const std::string &op) {
+  if (op.rfind("devgauge", 0) != 0) findings.custom_op = &op;
+}
+
 void observe_begin() {
+  findings.custom_op = nullptr;
   findings.count_before = vendor_count();
   findings.device_ops = 0;
   findings.excused = 0;

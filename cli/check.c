@@ -58,6 +58,7 @@ static const dg_option options[] = {
     {"--device", "NAME", "check this profile alone", false},
     {"--against", "DIR", "also check the rules against a run, and suggest tolerances", true},
     {"--tests", "LIBRARY", "a shared library of your own DG_TESTs, which rules may name", true},
+    {"--table", "FILE", "an op table to check, whose ops rules may name", true},
     {0},
 };
 

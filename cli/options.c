@@ -7,10 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/ops/op_case.h"
 #include "harness/plan/names.h"
 #include "harness/plan/review.h"
 #include "harness/supervise/superseded.h"
 #include "model/id.h"
+#include "opinfo/user_table.h"
 
 enum { MOST_SHARDS = 4096 };
 
@@ -30,6 +32,7 @@ const dg_option dg_selection_options[] = {
     {"--seed", "N", "chooses the inputs' values (default 0)", false},
     {"--dangerous", NULL, "also run the cases that are known to fault or hang the device", false},
     {"--tests", "LIBRARY", "a shared library of your own DG_TESTs", true},
+    {"--table", "FILE", "op rows of your own; with no --suite, --op or --case, those alone", true},
     {"--trace", "FILE", "the calls that `devgauge record` captured", false},
     {0},
 };
@@ -136,7 +139,7 @@ static dg_status read_level(const dg_arguments *arguments, dg_selection *selecti
     return DG_FAIL_UNKNOWN(error, (dg_location){0}, "level", name, names, DG_COUNT(names));
   }
   selection->level_version = DG_LEVEL_VERSION;
-  static const char *const others[] = {"--depth", "--trace", "--tests"};
+  static const char *const others[] = {"--depth", "--trace", "--tests", "--table"};
   for (size_t i = 0; i < DG_COUNT(others); i++) {
     if (!dg_argument(arguments, others[i])) continue;
     return DG_FAIL(error, DG_BAD_INPUT, "a level is a fixed list of cases: give --level or %s",
@@ -171,17 +174,36 @@ static dg_status read_selection(const dg_arguments *arguments, dg_context *conte
   return shard ? read_shard(shard, selection, error) : DG_OK;
 }
 
-static dg_status read_libraries(const dg_arguments *arguments, dg_context *context,
-                                dg_error *error) {
-  dg_strings paths = dg_argument_all(arguments, "--tests");
+static dg_status read_paths(const dg_arguments *arguments, const char *option, dg_arena *arena,
+                            dg_strings *absolute, dg_error *error) {
+  dg_strings paths = dg_argument_all(arguments, option);
   for (size_t i = 0; i < paths.count; i++) {
     char *path = realpath(paths.items[i], NULL);
     if (!path) return DG_FAIL(error, DG_BAD_INPUT, "%s: %s", paths.items[i], strerror(errno));
-    add_once(&context->arena, &context->environment.test_libraries,
-             dg_arena_strdup(&context->arena, path));
+    add_once(arena, absolute, dg_arena_strdup(arena, path));
     free(path);
   }
   return DG_OK;
+}
+
+/* With nothing else to say which cases are wanted, --table selects its own ops. */
+static dg_status select_tables(dg_context *context, dg_error *error) {
+  const dg_environment *environment = &context->environment;
+  dg_selection *selection = &context->selection;
+  if (!environment->tables.count || !context->profile || selection->suites.count ||
+      selection->ops.count || selection->cases.count || selection->trace ||
+      environment->test_libraries.count)
+    return DG_OK;
+  dg_table table = {0};
+  dg_status status = dg_op_table_open(context->registry, context->schemas, &table, error);
+  for (size_t i = 0; i < table.rows.count; i++) {
+    const dg_row *row = table.rows.items[i];
+    if (row->table && dg_strings_contain(&environment->tables, row->table->path))
+      add_once(&context->arena, &selection->ops, row->schema->base);
+  }
+  dg_table_free(&table);
+  if (status != DG_OK || selection->ops.count) return status;
+  return DG_FAIL(error, DG_EMPTY, "no row of %s is for this torch", environment->tables.items[0]);
 }
 
 /* With no --suite: the suites that --case names, else the trace, else core and the users' own. */
@@ -232,8 +254,11 @@ dg_status dg_options_context(const dg_arguments *arguments, dg_context *context,
   dg_strings layers = dg_argument_all(arguments, "--registry");
   DG_TRY(dg_context_open_registry(context, &layers, dg_argument(arguments, "--device"), error));
   DG_TRY(read_selection(arguments, context, error));
-  DG_TRY(read_libraries(arguments, context, error));
+  dg_environment *environment = &context->environment;
+  DG_TRY(read_paths(arguments, "--tests", &context->arena, &environment->test_libraries, error));
+  DG_TRY(read_paths(arguments, "--table", &context->arena, &environment->tables, error));
   DG_TRY(dg_context_open_schemas(context, error));
+  DG_TRY(select_tables(context, error));
   return settle_suites(context, error);
 }
 
@@ -280,7 +305,7 @@ dg_strings dg_options_to_repeat(const dg_arguments *arguments, const dg_registry
   for (size_t i = 0; i < arguments->names.count; i++) {
     const char *name = arguments->names.items[i], *value = arguments->values.items[i];
     char absolute[PATH_MAX];
-    if (dg_equal(name, "--tests") || dg_equal(name, "--trace")) {
+    if (dg_equal(name, "--tests") || dg_equal(name, "--table") || dg_equal(name, "--trace")) {
       if (realpath(value, absolute)) value = dg_arena_strdup(arena, absolute);
     } else if (!dg_equal(name, "--depth") && !dg_equal(name, "--level") &&
                !dg_equal(name, "--seed") && !dg_equal(name, "--timeout")) {

@@ -62,6 +62,7 @@ static const dg_option options[] = {
     {"--check", "WHAT", "only that check: values, operands, call, error or fallback; or all",
      false},
     {"--trace", "FILE", "the trace, for one of its cases", false},
+    {"--table", "FILE", "the op table, for one of its cases", true},
     {0},
 };
 

@@ -17,6 +17,7 @@ typedef struct dg_environment {
   const char *cache; /* this torch build's folder in the cache */
   const dg_selection *selection;
   dg_strings test_libraries; /* users' shared libraries of DG_TESTs */
+  dg_strings tables;         /* the paths of users' op tables, besides the profile's */
   dg_strings rerun_options;  /* in a worker, those of its dg_run */
   const char *precedents;    /* in a worker, the file of harness/ops/precedents.h */
 } dg_environment;
@@ -37,6 +38,7 @@ typedef enum dg_phase {
 typedef struct dg_device {
   const dg_bridge *torch; /* NULL for an exclusive case */
   const dg_profile *profile;
+  bool is_stand_in; /* it is the reference itself, so it has no kernel of a user's */
   /* Shared with the supervisor; DG_PHASE_DEVICE when each case starts. */
   volatile dg_phase *phase;
   /* Seconds added to this case's time limit, for starting ranks or a first compilation. Shared

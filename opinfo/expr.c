@@ -181,7 +181,9 @@ static dg_expr *parse_level(parser *p, size_t level) {
 dg_status dg_expr_parse(const char *text, dg_location at, dg_arena *arena, const dg_expr **expr,
                         dg_error *error) {
   parser p = {.next = text, .arena = arena};
-  *expr = parse_level(&p, 0);
+  dg_expr *whole = parse_level(&p, 0);
+  whole->at = at;
+  *expr = whole;
   if (take(&p, "") && *p.next) p.problem = "expected an operator";
   if (!p.problem) return DG_OK;
   return DG_FAIL_AT(error, at, "%s at character %d of \"%s\"", p.problem, (int)(p.next - text) + 1,

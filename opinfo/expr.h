@@ -22,7 +22,8 @@ typedef struct dg_expr {
   const char *keyword; /* when it is an argument passed by keyword */
   dg_value constant;
   DG_LIST_OF(const struct dg_expr *) items;
-  int ordinal; /* tells a call from the others in its expression, so each draws its own values */
+  int ordinal;    /* tells a call from the others in its expression, so each draws its own values */
+  dg_location at; /* of a whole expression; its parts have none */
 } dg_expr;
 
 DG_MUST_CHECK dg_status dg_expr_parse(const char *text, dg_location at, dg_arena *arena,

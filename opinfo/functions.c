@@ -89,16 +89,23 @@ static dg_value pick(dg_sampler *sampler, const dg_expr *expr,
   return dg_evaluate(sampler, expr->items.items[dg_real(condition) != 0 ? 1 : 2], operand_spec);
 }
 
+static const struct {
+  const char *name;
+  int count;
+  dg_value (*apply)(const call *);
+} FUNCTIONS[] = {{"shape", 1, shape},       {"len", 1, length},    {"product", 1, product},
+                 {"replaced", 3, replaced}, {"least", 2, extreme}, {"most", 2, extreme},
+                 {"scalar", 1, scalar},     {"cast", 1, cast},     {"permutation", 1, permutation}};
+
+bool dg_is_built_in_function(const dg_expr *call) {
+  for (size_t i = 0; i < DG_COUNT(FUNCTIONS); i++) {
+    if (dg_equal(call->name, FUNCTIONS[i].name)) return true;
+  }
+  return dg_is_generator(call) || dg_equal(call->name, "pick");
+}
+
 dg_value dg_apply_function(dg_sampler *sampler, const dg_expr *expr,
                            const dg_operand_spec *operand_spec) {
-  static const struct {
-    const char *name;
-    int count;
-    dg_value (*apply)(const call *);
-  } FUNCTIONS[] = {
-      {"shape", 1, shape},       {"len", 1, length},    {"product", 1, product},
-      {"replaced", 3, replaced}, {"least", 2, extreme}, {"most", 2, extreme},
-      {"scalar", 1, scalar},     {"cast", 1, cast},     {"permutation", 1, permutation}};
   dg_workspace *space = sampler->space;
   int count = (int)expr->items.count;
   if (dg_is_generator(expr)) return dg_generate(sampler, expr, operand_spec);

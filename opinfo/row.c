@@ -17,7 +17,7 @@ static const char *const KEYS[] = {
     "compare",       "holds",          "length",         "steps",    "mixes",     "signed_zero",
     "keeps_strides", "read_with",      "unwidened",      "spreads",  "may_alias", "scales",
     "usual",         "slowness",       "forward",        "saved",    "saves",     "only_torch",
-    "makes_complex", "results",        "include",        "only"};
+    "makes_complex", "results",        "include",        "only",     "reference"};
 
 size_t dg_row_dim_count(const dg_row *row) { return row->batch.count + row->dims.count; }
 
@@ -108,7 +108,8 @@ static dg_status read_dtypes(const reader *r, const char *key, dg_dtypes *dtypes
 
 static dg_status read_all_dtypes(const reader *r) {
   dg_row *row = r->row;
-  if (!dg_row_setting(r->layers, "dtypes")) return DG_FAIL_AT(r->error, row->at, "no dtypes");
+  if (!dg_row_setting(r->layers, "dtypes"))
+    return DG_FAIL_AT(r->error, row->at, "no dtypes: give `dtypes`, or a `family` that has them");
   row->dtypes = ~(dg_dtypes)0;
   DG_TRY(read_dtypes(r, "dtypes", &row->dtypes));
   row->in_place_dtypes = row->dtypes;
@@ -246,10 +247,12 @@ static dg_status read_saved(const reader *r) {
 
 static dg_status read_usual(const reader *r) {
   const dg_yaml *node = dg_row_setting(r->layers, "usual");
-  while (node && !dg_equal(node->text, dg_value_set_names[r->row->usual])) {
-    if (++r->row->usual == DG_VALUE_SET_COUNT)
-      return DG_FAIL_AT(r->error, node->at, "unknown kind of values");
+  size_t set = DG_ORDINARY;
+  if (node) {
+    DG_TRY(dg_yaml_choice(node, "kind of values", dg_value_set_names, DG_VALUE_SET_COUNT, &set,
+                          r->error));
   }
+  r->row->usual = (uint8_t)set;
   return DG_OK;
 }
 
@@ -257,8 +260,13 @@ static dg_status read_oracle(const reader *r) {
   static const char *const NAMES[] = {"float64", "own", "exact", "random", "metadata"};
   dg_row *row = r->row;
   const dg_yaml *node = dg_row_setting(r->layers, "oracle");
-  while (node && !dg_equal(node->text, NAMES[row->oracle])) {
-    if (++row->oracle == DG_COUNT(NAMES)) return DG_FAIL_AT(r->error, node->at, "unknown oracle");
+  size_t oracle = DG_ORACLE_FLOAT64;
+  if (node) DG_TRY(dg_yaml_choice(node, "oracle", NAMES, DG_COUNT(NAMES), &oracle, r->error));
+  row->oracle = (dg_oracle)oracle;
+  row->reference = dg_row_setting(r->layers, "reference");
+  if (!row->reference && row->schema->text) {
+    return DG_FAIL_AT(r->error, row->at, "%s needs `reference: MODULE:CALLABLE`",
+                      row->schema->name);
   }
   node = dg_row_setting(r->layers, "read_with");
   if (node) DG_TRY(dg_yaml_string(node, &row->read_with, r->error));
@@ -275,6 +283,16 @@ static dg_status read_oracle(const reader *r) {
   return read_flag(r, "keeps_strides", &row->keeps_strides);
 }
 
+static dg_status read_needs(const reader *r) {
+  const dg_yaml *node = dg_row_setting(r->layers, "needs");
+  const dg_strings *known = dg_registry_capabilities(r->registry);
+  for (size_t i = 0, index = 0; i < dg_yaml_length(node); i++) {
+    DG_TRY(dg_yaml_choice(dg_yaml_item(node, i), "capability", known->items, known->count, &index,
+                          r->error));
+  }
+  return read_strings(r, node, &r->row->needs);
+}
+
 dg_status dg_row_read(const dg_row_layers *layers, const dg_registry *registry, dg_arena *arena,
                       dg_row *row, dg_error *error) {
   const reader r = {layers, registry, arena, row, error};
@@ -286,7 +304,7 @@ dg_status dg_row_read(const dg_row_layers *layers, const dg_registry *registry, 
     DG_TRY(dg_yaml_check_keys(layers->maps[i], KEYS, DG_COUNT(KEYS), error));
     DG_TRY(dg_exclusions_read(layers->maps[i], registry, arena, row, error));
   }
-  DG_TRY(read_strings(&r, dg_row_setting(layers, "needs"), &row->needs));
+  DG_TRY(read_needs(&r));
   const dg_yaml *results = dg_row_setting(layers, "results");
   DG_TRY(read_strings(&r, results, &row->results));
   if (results && row->results.count != row->schema->results.count)

@@ -50,6 +50,8 @@ typedef struct dg_exclusion dg_exclusion;
 
 typedef struct dg_row {
   dg_location at;
+  const dg_user_table *table; /* NULL for a shipped row */
+  const dg_yaml *reference;   /* "module:callable", which stands for the CPU's kernel; or NULL */
   const dg_schema *schema;
   const dg_schema *forms[DG_FORM_COUNT]; /* NULL where the op has no such form */
   const char *variant;                   /* the first word of its scenarios, or NULL */

@@ -36,6 +36,7 @@ dg_value dg_apply_operator(dg_workspace *space, const char *name, dg_value left,
 /* functions.c: a built-in function, or else the ATen op of that name. */
 dg_value dg_apply_function(dg_sampler *sampler, const dg_expr *call,
                            const dg_operand_spec *operand_spec);
+bool dg_is_built_in_function(const dg_expr *call);
 
 /* generators.c */
 bool dg_is_generator(const dg_expr *expr);

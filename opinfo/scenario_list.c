@@ -94,6 +94,16 @@ static uint64_t signature_of(const dg_scenario *scenario, dg_input_spec spec, co
   return dg_hash(dg_hash(hash, variant, strlen(variant)), choice, strlen(choice));
 }
 
+/* torch resolves the lazy bit of a written operand in a copy, and takes the op's first result for
+ * that copy. Few ops outside ATen return it. */
+static bool loses_lazy_write(const dg_scenario *scenario, int parameter) {
+  const dg_schema *schema = scenario->spec.row->schema;
+  const dg_layout layout = scenario->layouts[parameter];
+  return schema->text && (layout == DG_NEGATED || layout == DG_CONJUGATED) &&
+         schema->parameters.items[parameter].written &&
+         !(schema->results.count && schema->results.items[0].written);
+}
+
 /* False when the scenario would write to an operand whose elements overlap or are too few. */
 static bool describe(const dg_scenario *scenario, dg_listed_scenario *item) {
   dg_input_spec spec = scenario->spec;
@@ -101,6 +111,7 @@ static bool describe(const dg_scenario *scenario, dg_listed_scenario *item) {
   for (int i = 0; i < (int)row->schema->parameters.count; i++) {
     if ((row->mutates & DG_PARAMETER_BIT(i)) && !can_be_written(&spec.operand_specs[i]))
       return false;
+    if (loses_lazy_write(scenario, i)) return false;
     dg_dtype other =
         spec.operand_specs[i].dtype ? spec.operand_specs[i].dtype : named_dtype(&spec, i);
     if (other) item->other_dtypes |= DG_DTYPE_BIT(other);

@@ -61,6 +61,17 @@ static bool read_schema(dg_arena *arena, const json_t *row, dg_schema *schema) {
                          &schema->results.count);
 }
 
+static void index_from(dg_schemas *schemas, size_t first) {
+  struct dg_schema_index *index = schemas->index;
+  for (size_t i = first; i < schemas->all.count; i++) {
+    dg_schema *schema = &schemas->all.items[i];
+    dg_map_put(&index->by_name, schema->name, schema);
+    if (i && dg_equal(schema[-1].base, schema->base)) continue;
+    if (!dg_map_put(&index->by_base, schema->base, schema))
+      DG_PUSH(&index->arena, &schemas->bases, schema->base);
+  }
+}
+
 static bool read_document(const json_t *document, dg_schemas *schemas) {
   struct dg_schema_index *index = schemas->index;
   const json_t *rows = json_object_get(document, "schemas");
@@ -71,13 +82,9 @@ static bool read_document(const json_t *document, dg_schemas *schemas) {
   schemas->all.count = schemas->all.capacity = json_array_size(rows);
   schemas->all.items = DG_NEW(&index->arena, dg_schema, schemas->all.count);
   for (size_t i = 0; i < schemas->all.count; i++) {
-    dg_schema *schema = &schemas->all.items[i];
-    if (!read_schema(&index->arena, json_array_get(rows, i), schema)) return false;
-    dg_map_put(&index->by_name, schema->name, schema);
-    if (dg_map_get(&index->by_base, schema->base)) continue;
-    dg_map_put(&index->by_base, schema->base, schema);
-    DG_PUSH(&index->arena, &schemas->bases, schema->base);
+    if (!read_schema(&index->arena, json_array_get(rows, i), &schemas->all.items[i])) return false;
   }
+  index_from(schemas, 0);
   return schemas->all.count > 0;
 }
 
@@ -111,6 +118,19 @@ void dg_schemas_free(dg_schemas *schemas) {
   dg_map_free(&index.by_name);
   dg_map_free(&index.by_base);
   dg_arena_free(&index.arena);
+}
+
+dg_arena *dg_schemas_arena(dg_schemas *schemas) { return &schemas->index->arena; }
+
+void dg_schemas_add(dg_schemas *schemas, const dg_schema *schema) {
+  size_t count = 0;
+  const dg_schema *old = schemas->all.items, *kin = dg_schemas_of(schemas, schema->base, &count);
+  const size_t place = kin ? (size_t)(kin - old) + count : schemas->all.count;
+  DG_PUSH(&schemas->index->arena, &schemas->all, *schema);
+  dg_schema *items = schemas->all.items;
+  memmove(items + place + 1, items + place, (schemas->all.count - 1 - place) * sizeof *items);
+  items[place] = *schema;
+  index_from(schemas, items == old ? place : 0);
 }
 
 const dg_schema *dg_schemas_find(const dg_schemas *schemas, const char *name) {

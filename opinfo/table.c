@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "opinfo/row_names.h"
+#include "opinfo/user_table.h"
 #include "registry/torch_range.h"
 
 typedef struct loader {
@@ -10,6 +12,10 @@ typedef struct loader {
   const dg_schemas *schemas;
   dg_table *table;
   dg_map families;
+  const dg_user_table *user; /* the table being read, or NULL for the shipped one */
+  dg_map user_families;      /* its own, which hide shipped ones from its rows */
+  dg_strings family_names;
+  dg_name_check names;
   bool complete_torch; /* the table says that this torch has all its ops */
   dg_error *error;
 } loader;
@@ -75,6 +81,17 @@ static dg_status index_row(loader *l, const dg_row *row) {
   return DG_OK;
 }
 
+static dg_status find_family(const loader *l, const dg_yaml *node, const dg_yaml **family) {
+  const char *name = NULL;
+  DG_TRY(dg_yaml_string(node, &name, l->error));
+  const bool is_users = l->user && dg_equal(node->at.file, l->user->path);
+  *family = is_users ? dg_map_get(&l->user_families, name) : NULL;
+  if (!*family) *family = dg_map_get(&l->families, name);
+  if (*family) return DG_OK;
+  return DG_FAIL_UNKNOWN(l->error, node->at, "family", name, l->family_names.items,
+                         l->family_names.count);
+}
+
 /* Appends `map` and the families that it names. */
 static dg_status add_layers(loader *l, const dg_yaml *map, dg_row_layers *layers) {
   while (map) {
@@ -84,8 +101,7 @@ static dg_status add_layers(loader *l, const dg_yaml *map, dg_row_layers *layers
     layers->maps[layers->count++] = map;
     const dg_yaml *family = dg_yaml_get(map, "family");
     if (!family) break;
-    map = family->kind == DG_YAML_SCALAR ? dg_map_get(&l->families, family->text) : NULL;
-    if (!map) return DG_FAIL_AT(l->error, family->at, "unknown family");
+    DG_TRY(find_family(l, family, &map));
   }
   return DG_OK;
 }
@@ -93,8 +109,10 @@ static dg_status add_layers(loader *l, const dg_yaml *map, dg_row_layers *layers
 static dg_status add_row(loader *l, const dg_row_layers *layers, dg_row start) {
   dg_row *row = DG_NEW(&l->table->arena, dg_row, 1);
   *row = start;
+  row->table = l->user;
   DG_TRY(dg_row_read(layers, l->registry, &l->table->arena, row, l->error));
   find_forms(l->schemas, row);
+  if (l->user) DG_TRY(dg_name_check_row(&l->names, row, layers, l->schemas, l->error));
   return index_row(l, row);
 }
 
@@ -108,10 +126,17 @@ static dg_status read_torch_range(const loader *l, const dg_yaml *node, bool *wi
 }
 
 static dg_status unknown_overload(const loader *l, const char *name, dg_location at) {
-  size_t count = l->schemas->all.count;
-  const char **names = DG_NEW(&l->table->arena, const char *, count);
-  for (size_t i = 0; i < count; i++) names[i] = l->schemas->all.items[i].name;
-  return DG_FAIL_UNKNOWN(l->error, at, "op", name, names, count);
+  const bool is_aten = !strstr(name, "::");
+  dg_strings names = {0};
+  for (size_t i = 0; i < l->schemas->all.count; i++) {
+    const dg_schema *schema = &l->schemas->all.items[i];
+    if (is_aten || schema->text) DG_PUSH(&l->table->arena, &names, schema->name);
+  }
+  dg_error_unknown(l->error, at, "op", name, names.items, names.count);
+  if (is_aten) return DG_BAD_INPUT;
+  const char *cause = dg_arena_strdup(&l->table->arena, l->error->message);
+  return DG_FAIL(l->error, DG_BAD_INPUT, "%s (an op outside ATen needs a line in `schemas`)",
+                 cause);
 }
 
 static dg_status add_overload(loader *l, const dg_row_layers *layers, const char *name,
@@ -120,7 +145,8 @@ static dg_status add_overload(loader *l, const dg_row_layers *layers, const char
   const dg_yaml *range = dg_row_setting(layers, "torch");
   bool promised = range || l->complete_torch;
   DG_TRY(read_torch_range(l, range, &promised));
-  if (!schema) return promised ? unknown_overload(l, name, at) : DG_OK;
+  if (!schema) return promised || strstr(name, "::") ? unknown_overload(l, name, at) : DG_OK;
+  if (l->user && l->user->may_overlap && dg_map_get(&l->table->by_form, name)) return DG_OK;
   bool fits = true;
   DG_TRY(read_torch_range(l, dg_row_setting(layers, "only_torch"), &fits));
   if (!fits) return DG_OK;
@@ -138,7 +164,7 @@ static dg_status add_overload(loader *l, const dg_row_layers *layers, const char
 }
 
 static dg_status add_entry(loader *l, const dg_yaml *key, const dg_yaml *entry) {
-  const char *name = key->text;
+  const char *name = key->text + (dg_starts_with(key->text, "aten::") ? strlen("aten::") : 0);
   dg_arena *arena = &l->table->arena;
   dg_row_layers layers = {0};
   DG_TRY(add_layers(l, entry, &layers));
@@ -155,7 +181,9 @@ static dg_status add_entry(loader *l, const dg_yaml *key, const dg_yaml *entry) 
 }
 
 static dg_status add_family(loader *l, const dg_yaml *key, const dg_yaml *family) {
-  if (!dg_map_put(&l->families, key->text, (void *)family)) return DG_OK;
+  DG_PUSH(&l->table->arena, &l->family_names, key->text);
+  if (!dg_map_put(l->user ? &l->user_families : &l->families, key->text, (void *)family))
+    return DG_OK;
   return DG_FAIL_AT(l->error, family->at, "the family %s is defined twice", key->text);
 }
 
@@ -164,6 +192,20 @@ static dg_status each_entry(loader *l, const dg_yaml *map,
   if (map && map->kind != DG_YAML_MAP) return DG_FAIL_AT(l->error, map->at, "expected a map");
   for (size_t i = 0; map && i < map->count; i++) DG_TRY(add(l, map->keys[i], map->items[i]));
   return DG_OK;
+}
+
+static dg_status load_users(loader *l, const dg_user_table *user) {
+  l->user = user;
+  l->complete_torch = true;
+  dg_map_free(&l->user_families);
+  DG_TRY(read_torch_range(l, dg_yaml_get(user->root, "torch"), &l->complete_torch));
+  DG_TRY(each_entry(l, dg_yaml_get(user->root, "families"), add_family));
+  DG_TRY(each_entry(l, dg_yaml_get(user->root, "ops"), add_entry));
+  /* On another torch, a name may be for an op or a parameter that it lacks. */
+  dg_status status =
+      l->complete_torch && !user->may_overlap ? dg_name_check_end(&l->names, l->error) : DG_OK;
+  l->names.misfits.count = 0;
+  return status;
 }
 
 static dg_status load(loader *l, const char *folder) {
@@ -180,6 +222,8 @@ static dg_status load(loader *l, const char *folder) {
   }
   for (size_t i = 0; i < paths.count; i++)
     DG_TRY(each_entry(l, dg_yaml_get(files[i], "ops"), add_entry));
+  for (size_t i = 0; i < l->schemas->tables.count; i++)
+    DG_TRY(load_users(l, l->schemas->tables.items[i]));
   return DG_OK;
 }
 
@@ -192,6 +236,8 @@ dg_status dg_table_load(const char *folder, const dg_registry *registry, const d
               .error = error};
   dg_status status = load(&l, folder);
   dg_map_free(&l.families);
+  dg_map_free(&l.user_families);
+  dg_name_check_free(&l.names);
   return status;
 }
 

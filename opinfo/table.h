@@ -1,4 +1,5 @@
-/* The op table: the YAML files in opinfo/ops/, joined with the installed torch's schemas. */
+/* The op table: the YAML files in opinfo/ops/ and the users' own, joined with their ops' schemas.
+ */
 #ifndef DG_OPINFO_TABLE_H
 #define DG_OPINFO_TABLE_H
 

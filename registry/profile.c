@@ -1,7 +1,9 @@
 #include "registry/profile.h"
 
+#include <errno.h>
 #include <stddef.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/map.h"
 #include "base/text.h"
@@ -28,11 +30,7 @@ static dg_status read_variable(const dg_reading *reading, const dg_yaml *node, v
 }
 
 static dg_status read_callable(const dg_reading *reading, const dg_yaml *node, void *field) {
-  const char *what = "MODULE:ATTRIBUTE, such as torch.xpu:synchronize";
-  DG_TRY(dg_read_name(reading, node, ".:", what, field));
-  const char *colon = strchr(node->text, ':');
-  if (colon && colon[1] && !strchr(colon + 1, ':')) return DG_OK;
-  return dg_yaml_expected(node, what, reading->error);
+  return dg_read_callable(reading, node, field);
 }
 
 static dg_status read_bool(const dg_reading *reading, const dg_yaml *node, void *field) {
@@ -76,6 +74,25 @@ static dg_status read_imports(const dg_reading *reading, const dg_yaml *node, vo
     const char *name = NULL;
     DG_TRY(dg_read_name(reading, dg_yaml_item(node, i), ".", "a Python module's name", &name));
     DG_PUSH(reading->arena, imports, name);
+  }
+  return DG_OK;
+}
+
+/* A path is relative to the file that gives it. */
+static dg_status read_tables(const dg_reading *reading, const dg_yaml *node, void *field) {
+  dg_strings *paths = field;
+  *paths = (dg_strings){0};
+  for (size_t i = 0; i < dg_yaml_length(node); i++) {
+    const dg_yaml *item = dg_yaml_item(node, i);
+    const char *path = NULL, *slash = strrchr(item->at.file, '/');
+    DG_TRY(dg_yaml_string(item, &path, reading->error));
+    if (*path != '/' && slash) {
+      path = dg_arena_printf(reading->arena, "%.*s/%s", (int)(slash - item->at.file), item->at.file,
+                             path);
+    }
+    if (access(path, R_OK) != 0)
+      return DG_FAIL_AT(reading->error, item->at, "the table %s: %s", path, strerror(errno));
+    DG_PUSH(reading->arena, paths, path);
   }
   return DG_OK;
 }
@@ -226,6 +243,7 @@ static const profile_key profile_keys[] = {
     {"rules", NULL, 0, false},
     {"device_type", read_device_type, AT(device_type), false},
     {"import", read_imports, AT(imports), false},
+    {"tables", read_tables, AT(tables), false},
     {"autoload", read_bool, AT(autoload), false},
     {"setup", read_callable, AT(setup), true},
     {"present_if", read_callable, AT(present_if), true},

@@ -1,5 +1,6 @@
 /* A resolved profile as JSON, in the registry's own keys. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "registry/dictionary.h"
@@ -122,6 +123,13 @@ static json_t *entries_json(const dg_dtype_entries *entries) {
   return object;
 }
 
+static json_t *tables_json(const dg_profile *profile) {
+  json_t *names = json_array();
+  for (size_t i = 0; i < profile->tables.count; i++)
+    json_array_append_new(names, json_string(basename(profile->tables.items[i])));
+  return names;
+}
+
 static json_t *env_json(const dg_profile *profile) {
   json_t *env = json_object();
   for (size_t i = 0; i < profile->env.count; i++) {
@@ -164,6 +172,7 @@ json_t *dg_profile_json(const dg_profile *profile) {
   if (profile->lineage.count > 1) set_text(object, "extends", profile->lineage.items[1]);
   set_text(object, "device_type", profile->device_type);
   json_object_set_new(object, "import", strings_json(&profile->imports));
+  if (profile->tables.count) json_object_set_new(object, "tables", tables_json(profile));
   json_object_set_new(object, "autoload", json_boolean(profile->autoload));
   set_text(object, "setup", profile->setup);
   set_text(object, "present_if", profile->present_if);

@@ -38,6 +38,7 @@ typedef struct dg_profile {
   const char *device_type;
   const char *foreign_ancestor; /* one of another device type, whose rules it inherits; or NULL */
   dg_strings imports;
+  dg_strings tables; /* the paths of its own op tables */
   DG_LIST_OF(dg_setting) env;
   const char *visible_devices_env;
   const char *device_env;  /* gives a process its one device, where that list does not */

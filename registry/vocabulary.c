@@ -26,6 +26,14 @@ dg_status dg_read_name(const dg_reading *reading, const dg_yaml *node, const cha
   return valid ? DG_OK : dg_yaml_expected(node, what, reading->error);
 }
 
+dg_status dg_read_callable(const dg_reading *reading, const dg_yaml *node, const char **name) {
+  const char *what = "MODULE:ATTRIBUTE, such as torch.xpu:synchronize";
+  DG_TRY(dg_read_name(reading, node, ".:", what, name));
+  const char *colon = strchr(*name, ':');
+  if (colon && colon[1] && !strchr(colon + 1, ':')) return DG_OK;
+  return dg_yaml_expected(node, what, reading->error);
+}
+
 static const dg_dtype_group *find_group(const dg_vocabulary *words, const char *name) {
   for (size_t i = 0; i < words->groups.count; i++) {
     if (strcasecmp_l(words->groups.items[i].name, name, dg_c_locale()) == 0)

@@ -38,6 +38,8 @@ DG_MUST_CHECK dg_status dg_read_capabilities(const dg_reading *reading, const dg
 /* Text made of ASCII letters, digits, '_' and the characters of `marks`, which cannot start it. */
 DG_MUST_CHECK dg_status dg_read_name(const dg_reading *reading, const dg_yaml *node,
                                      const char *marks, const char *what, const char **name);
+DG_MUST_CHECK dg_status dg_read_callable(const dg_reading *reading, const dg_yaml *node,
+                                         const char **name);
 /* Accepts a map, or nothing, which has no entries. */
 DG_MUST_CHECK dg_status dg_expect_map(const dg_yaml *node, dg_error *error);
 /* Whether the key is there and has a value. */

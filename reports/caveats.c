@@ -66,6 +66,12 @@ static void add_selection(lister *state) {
   dg_text_free(&options);
 }
 
+static void add_tables(lister *state) {
+  const dg_strings *tables = &state->run->tables;
+  if (tables->count)
+    add(state, "own tables", SAY(state, "with the op tables %s", shell_words(state, tables)));
+}
+
 static void add_left_out(lister *state) {
   const dg_run *run = state->run;
   if (run->selection.shards > 1) {
@@ -149,6 +155,7 @@ dg_caveats dg_run_caveats(const dg_run *run, dg_arena *arena) {
   add_tolerances(&state);
   add_leniency(&state);
   add_selection(&state);
+  add_tables(&state);
   add_left_out(&state);
   add_history(&state);
   return state.list;

@@ -8,6 +8,7 @@ void dg_command_add_option(dg_text *command, const char *name, const char *value
 
 static bool takes(const char *verb, const char *option) {
   return dg_equal(verb, "run") || dg_equal(option, "--registry") ||
+         (dg_equal(verb, "repro") && dg_equal(option, "--table")) ||
          (dg_equal(verb, "repro") && dg_equal(option, "--seed"));
 }
 

@@ -107,7 +107,7 @@ void dg_run_describe_selection(const dg_run *run, dg_text *text) {
   dg_command_add_option(text, "--trace", run->selection.trace);
 }
 
-enum { ASPECT_COUNT = 10 };
+enum { ASPECT_COUNT = 11 };
 typedef struct aspects {
   struct {
     const char *name, *value; /* no value when the run does not know it */
@@ -129,6 +129,7 @@ static aspects aspects_of(const dg_run *run, bool with_shard, dg_arena *arena) {
   return (aspects){{
       {"device", run->device},
       {"selection", selection},
+      {"op tables", run->tables.count ? joined(&run->tables, ", ", arena) : "none"},
       {"level version", dg_arena_printf(arena, "%d", run->selection.level_version)},
       {"seed", dg_arena_printf(arena, "%" PRIu64, run->selection.seed)},
       {"shard", shard},

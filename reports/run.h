@@ -26,6 +26,7 @@ typedef struct dg_run {
   dg_strings mixed_labels;    /* the keys of the labels on which merged shards differed */
   const char *fallback_detection;
   dg_selection selection;
+  dg_strings tables; /* users' op tables, as "NAME@DIGEST" */
   /* The tests that pytest collected and then left out, in all shards together, and the words of
    * the options that did it: "-k", "not slow". They count against coverage and the score. */
   uint64_t deselected;

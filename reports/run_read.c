@@ -110,6 +110,7 @@ static dg_status read_run(const json_t *root, dg_location at, dg_run *run, dg_er
   run->devgauge_version = text_of(root, "devgauge_version", run);
   run->vendor_versions = pairs_of(root, "vendor_versions", run);
   run->labels = pairs_of(root, "labels", run);
+  run->tables = list_of(root, "tables", run);
   run->mixed_labels = list_of(root, "mixed_labels", run);
   run->fallback_detection = text_of(root, "fallback_detection", run);
   run->selection.seed = unsigned_of(root, "seed", 10);

@@ -121,6 +121,7 @@ static json_t *run_json(const dg_run *run) {
       /* jansson's integers are signed. */
       {"seed", seed <= INT64_MAX ? json_integer((json_int_t)seed) : json_sprintf("%" PRIu64, seed)},
       {"selection", selection_json(&run->selection)},
+      {"tables", list_json(&run->tables)},
       {"deselected", json_pack("{sI so}", "count", (json_int_t)run->deselected, "options",
                                list_json(&run->deselected_by))},
       {"rerun_options", list_json(&run->rerun_options)},

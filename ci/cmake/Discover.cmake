@@ -12,6 +12,7 @@ list(JOIN layers ":" layers)
 set(selection ${arg_DEVICES})
 list(TRANSFORM selection PREPEND --device=)
 list(TRANSFORM arg_SUITES PREPEND --suite=)
+list(TRANSFORM arg_TABLES PREPEND --table=)
 if(library)
   if(NOT EXISTS "${library}")
     message(FATAL_ERROR "${library} is not built yet")
@@ -51,6 +52,10 @@ foreach(row IN LISTS rows)
     add_device_test(${suite} suite=${suite} "${directory}" ${command} run --device=${device}
                     --suite=${suite} "--out=${folder}/${device}/${suite}" ${library} ${arg_ARGS})
   endforeach()
+  if(arg_TABLES)
+    add_device_test(tables suite=core "${directory}" ${command} run --device=${device}
+                    ${arg_TABLES} "--out=${folder}/${device}/tables" ${arg_ARGS})
+  endif()
   foreach(level IN LISTS arg_LEVELS)
     add_device_test(level/${level} level=${level} "${directory}" ${command} run --device=${device}
                     --level=${level} "--out=${folder}/${device}/level/${level}" ${arg_ARGS})

@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "harness/ops/op_call.h"
 #include "opinfo/sample.h"
+#include "opinfo/user_table.h"
 
 static void flatten_into(dg_workspace *space, dg_value value, dg_value_list *flat) {
   if (value.kind != DG_VALUE_LIST) DG_PUSH(&space->arena, flat, value);
@@ -105,12 +106,35 @@ static void end_diversion(const dg_workspace *space) {
   space->torch->call(space->scope, "devgauge::end_diversion", NULL, 0, &nothing, &error);
 }
 
+static dg_value spelled(const dg_schema *schema) {
+  return (dg_value){.kind = DG_VALUE_STRING, .string = schema->text ? schema->text : schema->name};
+}
+
+/* The op to call; NULL after a failure, which is then the table's. */
+static const char *op_of(dg_op_call *c) {
+  dg_workspace *space = c->space;
+  const dg_row *row = c->row;
+  if (c->target == DG_ON_DEVICE && c->scenario->substitute) return c->scenario->substitute;
+  if (!row->reference || (c->target == DG_ON_DEVICE && !c->device->is_stand_in))
+    return row->forms[c->form]->name;
+  dg_value name = DG_CALL(space, "devgauge::reference_op",
+                          {.kind = DG_VALUE_STRING, .string = row->reference->text},
+                          {.kind = DG_VALUE_STRING, .string = row->table->path},
+                          spelled(row->schema), spelled(row->forms[c->form]));
+  if (space->status == DG_CALL_OK) return name.string;
+  const char *cause = dg_arena_strdup(&space->arena, space->error.message);
+  space->status = DG_CALL_OK;
+  dg_workspace_fail(space, "%s:%d: the reference %s: %s", row->table->path, row->reference->at.line,
+                    row->reference->text, cause);
+  return NULL;
+}
+
 static dg_value invoke(dg_op_call *c, dg_value incoming) {
   dg_workspace *space = c->space;
   dg_value returned = dg_none();
+  const char *op = op_of(c);
+  if (!op) return returned;
   if (c->target == DG_ON_DEVICE) space->torch->observe_begin();
-  const char *op = c->row->forms[c->form]->name;
-  if (c->target == DG_ON_DEVICE && c->scenario->substitute) op = c->scenario->substitute;
   bool diverts = begin_diversion(c);
   space->status = space->torch->call(space->scope, op, c->arguments.items, c->arguments.count,
                                      &returned, &space->error);

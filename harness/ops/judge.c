@@ -252,7 +252,8 @@ static void judge_call(dg_judge *judge, const dg_scenario *asked, dg_observation
   } else if (cpu.status != DG_CALL_OK) {
     lacks_reference(seen, cpu.status, cpu.message);
   } else if (scenario->must_raise) {
-    unsound(seen, "this torch's CPU accepts the mistake", "");
+    unsound(seen, scenario->spec.row->reference ? "the row's reference" : "this torch's CPU",
+            " accepts the mistake");
   } else {
     expect_results(judge, scenario, seen);
   }

@@ -6,7 +6,8 @@
 #include "opinfo/scenario.h"
 #include "opinfo/table.h"
 
-/* Loads the shipped table. `table` must be zeroed, and is freed by the caller also on failure. */
+/* Loads the shipped table, and those in `schemas`. `table` must be zeroed, and is freed by the
+ * caller also on failure. */
 DG_MUST_CHECK dg_status dg_op_table_open(const dg_registry *registry, const dg_schemas *schemas,
                                          dg_table *table, dg_error *error);
 /* A rough time in microseconds, for a case whose largest operand has that many elements. */

@@ -17,9 +17,11 @@ typedef struct dg_context {
 /* Loads the registry from `layers`, and the profile of `device` unless that is NULL. */
 DG_MUST_CHECK dg_status dg_context_open_registry(dg_context *context, const dg_strings *layers,
                                                  const char *device, dg_error *error);
-/* Loads the schemas and completes `environment`. Fills this torch's cache first, unless
- * `environment.cache` is set. DG_UNAVAILABLE when there is no torch. */
+/* Loads the schemas and the users' tables, and completes `environment`. Fills this torch's cache
+ * first, unless `environment.cache` is set. DG_UNAVAILABLE when there is no torch. */
 DG_MUST_CHECK dg_status dg_context_open_schemas(dg_context *context, dg_error *error);
+/* Of the users' tables that bear on the selection: none does on a level. */
+dg_strings dg_context_table_identities(const dg_context *context, dg_arena *arena);
 void dg_context_close(dg_context *context);
 
 #endif

@@ -55,6 +55,7 @@ dg_status dg_compiled_ops_list(dg_compiled_ops *ops, dg_case_sink sink, void *us
   dg_status status = open_table(ops, error);
   dg_arena arena = {0};
   for (size_t i = 0; i < ops->table.rows.count && status == DG_OK; i++) {
+    if (ops->table.rows.items[i]->table) continue;
     status = list_row(ops->table.rows.items[i], selection->depth, &arena, sink, user, error);
     dg_arena_reset(&arena);
   }

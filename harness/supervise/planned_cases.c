@@ -15,6 +15,7 @@ void dg_run_describe(dg_run *run, const dg_context *context, const dg_plan *plan
   run->devgauge_version = DG_VERSION;
   run->fallback_detection = dg_fallback_detection(profile);
   run->selection = context->selection;
+  run->tables = dg_context_table_identities(context, &run->arena);
   run->started = time(NULL);
   run->planned = plan->count;
   run->plan_digest = plan->digest;
@@ -33,6 +34,8 @@ static dg_strings worker_words(const dg_supervision *supervision, dg_arena *aren
     DG_PUSH(arena, &words,
             dg_arena_printf(arena, "tests=%s", environment->test_libraries.items[i]));
   }
+  for (size_t i = 0; i < environment->tables.count; i++)
+    DG_PUSH(arena, &words, dg_arena_printf(arena, "table=%s", environment->tables.items[i]));
   bool wanted[DG_MOST_SOURCES] = {0};
   for (size_t i = 0; i < supervision->plan->count; i++) {
     wanted[supervision->plan->cases[i].source] = true;

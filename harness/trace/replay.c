@@ -173,7 +173,8 @@ static bool differentiate(const json_t *incoming, dg_workspace *space, dg_scenar
 dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table, uint64_t seed,
                              dg_workspace *space, dg_scenario *scenario, dg_error *error) {
   if (!call->schema || call->schema->parameters.count > DG_MAX_PARAMETERS) {
-    return DG_FAIL(error, DG_BAD_INPUT, "%s is not an ATen op of this torch", call->op);
+    return DG_FAIL(error, DG_BAD_INPUT, "%s is not an ATen op of this torch, nor in a table",
+                   call->op);
   }
   if (call->obstacle) return DG_FAIL(error, DG_BAD_INPUT, "%s", call->obstacle);
   dg_form_kind form = DG_FORM_OWN;

@@ -9,12 +9,13 @@
 #include "harness/plan/context.h"
 #include "harness/worker/health_check.h"
 #include "harness/worker/loop.h"
+#include "opinfo/user_table.h"
 #include "reports/run.h"
 
 static struct {
   dg_run run;
   dg_context context;
-  char *profile;
+  char *profile, *tables;
   bool wanted[DG_MOST_SOURCES];
   const dg_bridge *torch;
   dg_worker_state state;
@@ -61,7 +62,18 @@ static dg_status open_run(const char *const *words, int count, dg_error *error) 
       &context->arena, "%s/" DG_STATE_FOLDER "/" DG_PRECEDENTS_FILE, folder.items[0]);
   context->environment.cache = cache.items[0];
   context->environment.test_libraries = values_of("tests=", words, count);
-  return dg_context_open_schemas(context, error);
+  context->environment.tables = values_of("table=", words, count);
+  DG_TRY(dg_context_open_schemas(context, error));
+  const dg_strings tables = dg_context_table_identities(context, &context->arena);
+  for (size_t i = 0; i < tables.count; i++) {
+    if (dg_strings_contain(&worker.run.tables, tables.items[i])) continue;
+    return DG_FAIL(error, DG_BAD_INPUT, "the table %s has changed since the run began",
+                   context->schemas->tables.items[i]->path);
+  }
+  json_t *described = dg_user_tables_json(context->schemas);
+  worker.tables = json_dumps(described, JSON_ENSURE_ASCII);
+  json_decref(described);
+  return worker.tables ? DG_OK : DG_FAIL(error, DG_BAD_INPUT, "a table's path is not UTF-8");
 }
 
 const char *dg_worker_open(const char *const *words, int count) {
@@ -71,6 +83,8 @@ const char *dg_worker_open(const char *const *words, int count) {
 }
 
 const char *dg_worker_profile(void) { return worker.profile; }
+
+const char *dg_worker_tables(void) { return worker.tables ? worker.tables : "[]"; }
 
 static dg_status load_bridge(const char *cache, dg_error *error) {
   const char *path = dg_arena_printf(&worker.context.arena, "%s/bridge.so", cache);

@@ -14,6 +14,8 @@ DG_API void dg_worker_guard(int lifeline);
 DG_API const char *dg_worker_open(const char *const *words, int count);
 /* As dg_profile_json gives it. */
 DG_API const char *dg_worker_profile(void);
+/* The users' op tables, as JSON. */
+DG_API const char *dg_worker_tables(void);
 /* After the profile's modules are imported: loads the bridge and opens the sources. */
 DG_API const char *dg_worker_prepare(void);
 

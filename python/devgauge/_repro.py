@@ -9,6 +9,7 @@ import importlib
 import os
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from devgauge import _cache, _library, _worker
@@ -28,7 +29,7 @@ def _answer(status: int) -> bytes:
     return bytes(answer())
 
 
-def start(device: str, layers: list[str], trace: str | None) -> None:
+def start(device: str, layers: list[str], trace: str | None, tables: Sequence[str] = ()) -> None:
     """Call it once in a process."""
     cache = _cache.fill("bridge")
     importlib.import_module("torch")  # the bridge needs its libraries
@@ -39,6 +40,8 @@ def start(device: str, layers: list[str], trace: str | None) -> None:
         len(layers),
         os.fsencode(device),
         os.fsencode(trace) if trace else None,
+        (ctypes.c_char_p * len(tables))(*map(os.fsencode, tables)),
+        len(tables),
     )
     _answer(status)
 
@@ -71,11 +74,12 @@ def main() -> int:
     parser.add_argument("--trace")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--registry", action="append", default=[])
+    parser.add_argument("--table", action="append", default=[])
     options = parser.parse_args()
 
     os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"
     try:
-        start(options.device, options.registry, options.trace)
+        start(options.device, options.registry, options.trace, options.table)
         sys.stdout.buffer.write(script(options.id, options.seed, options.check))
     except Refusal as refusal:
         status, reason = refusal.args

@@ -15,7 +15,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from devgauge import _device, _inner_ops
+from devgauge import _device, _inner_ops, _tables
 
 _LIBRARY = torch.library.Library("devgauge", "FRAGMENT")  # type: ignore[no-untyped-call]
 _DIVERSION = _inner_ops.DIVERSION
@@ -53,6 +53,11 @@ def call_from_python(name: str, overload: str) -> None:
 @functools.cache
 def _library_of(namespace: str) -> Any:
     return torch.library.Library(namespace, "IMPL")  # type: ignore[no-untyped-call]
+
+
+@_op("(str reference, str table, str own, str form) -> str")
+def reference_op(reference: str, table: str, own: str, form: str) -> str:
+    return _tables.reference_op(reference, table, own, form)
 
 
 @_op("(Tensor[] tensors, str way, Device? onto) -> Tensor[]")

@@ -58,8 +58,19 @@ def _read_run(words: list[str]) -> tuple[_device.Profile, None]:
     return profile, None
 
 
+def _users_tables() -> Any:
+    describe = _library.load().dg_worker_tables
+    describe.restype = ctypes.c_char_p
+    return json.loads(describe())
+
+
 def _load(profile: _device.Profile) -> None:
     _device.load(profile, shielded=True)
+    if tables := _users_tables():
+        from devgauge import _shield, _tables
+
+        with _shield.watching(profile["device_type"]):
+            _tables.load(tables)
     _device.use_declared_precision(profile)
     _suite.register()
     _call("dg_worker_prepare")
@@ -128,6 +139,10 @@ def _start(profile: _device.Profile) -> dict[str, object]:
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(library.dg_worker_threads())
     device = _device.start(profile, opens=opens, shielded=True)
+    if tables := _users_tables():
+        from devgauge import _tables
+
+        _tables.check_schemas(tables)
     if opens:
         start_bridge(device)
     return {

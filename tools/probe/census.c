@@ -49,7 +49,7 @@ static void describe(const dg_context *context, const json_t *registrations,
   size_t counts[SET_COUNT][STANDING_COUNT + 1] = {{0}};
   for (size_t i = 0; i < context->schemas->all.count; i++) {
     const dg_schema *schema = &context->schemas->all.items[i];
-    if (!dg_selection_has_op(&context->selection, schema->base)) continue;
+    if (schema->text || !dg_selection_has_op(&context->selection, schema->base)) continue;
     entry found = entry_of(json_string_value(json_object_get(registrations, schema->name)),
                            dg_map_get(&evidence->by_name, schema->name));
     for (int set = 0; set < SET_COUNT; set++) {

@@ -1,11 +1,15 @@
 /* The functions in which a script calls the op: on the CPU, and on the device. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "tools/repro/writer.h"
 
 static void say_argument(dg_writer *w, const dg_parameter *parameter, dg_value value,
                          bool on_device) {
-  if (value.kind == DG_VALUE_DEVICE) {
+  if (value.kind == DG_VALUE_DEFAULT) {
+    const char *text = dg_equal(parameter->default_text, "Mean") ? "1" : parameter->default_text;
+    SAY(w, "%s%s", islower((unsigned char)*text) ? "torch." : "", text);
+  } else if (value.kind == DG_VALUE_DEVICE) {
     SAY(w, "%s", on_device && value.integer ? w->device : "torch.device(\"cpu\")");
   } else if (value.kind == DG_VALUE_STRING && !dg_starts_with(parameter->type, "str")) {
     SAY(w, "torch.%s", value.string);
@@ -26,13 +30,15 @@ const char *dg_script_call_text(dg_writer *w, const dg_schema *form, const char 
   bool by_keyword = false;
   dg_text call = {0}, *outer = w->text;
   w->text = &call;
-  dg_python_overload(w->text, form->name);
-  SAY(w, "(");
+  const bool by_reference = w->row->reference && !on_device;
+  if (!by_reference) dg_python_overload(w->text, form->name);
+  SAY(w, "%s(", by_reference ? "reference" : "");
   for (int i = 0, written = 0; i < (int)form->parameters.count; i++) {
     const dg_parameter *parameter = &form->parameters.items[i];
     dg_value value = given[i] ? dg_none() : w->reference->inputs.arguments[own_index(w, form, i)];
-    by_keyword |= value.kind == DG_VALUE_DEFAULT || parameter->keyword_only;
-    if (value.kind == DG_VALUE_DEFAULT) continue;
+    const bool left_out = value.kind == DG_VALUE_DEFAULT && !by_reference;
+    by_keyword |= left_out || parameter->keyword_only;
+    if (left_out) continue;
     SAY(w, "%s%s%s", written++ ? ", " : "", by_keyword ? parameter->name : "",
         by_keyword ? "=" : "");
     if (given[i]) SAY(w, "%s", given[i]);

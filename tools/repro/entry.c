@@ -24,10 +24,11 @@ static dg_status answered(dg_status status, const dg_error *error) {
 }
 
 static dg_status open_session(const char *cache, const dg_strings *layers, const char *device,
-                              const char *trace, dg_error *error) {
+                              const char *trace, const dg_strings *tables, dg_error *error) {
   dg_context *context = &session.context;
   DG_TRY(dg_context_open_registry(context, layers, device, error));
   context->environment.cache = dg_arena_strdup(&session.table.arena, cache);
+  context->environment.tables = *tables;
   DG_TRY(dg_context_open_schemas(context, error));
   session.policy = dg_policy_new(context->profile, context->schemas->torch_version);
   dg_policy_allow_dangerous(session.policy);
@@ -63,16 +64,20 @@ static dg_rule_tolerance ruled_tolerance(const char *id, const dg_scenario *scen
 
 /* Call it once, first. `trace` may be NULL. */
 DG_API dg_status dg_repro_open(const char *cache, const char **layers, int layer_count,
-                               const char *device, const char *trace) {
+                               const char *device, const char *trace, const char **tables,
+                               int table_count) {
   dg_error error;
   const dg_strings names = {layers, (size_t)layer_count, 0};
-  return answered(open_session(cache, &names, device, trace, &error), &error);
+  const dg_strings paths = {tables, (size_t)table_count, 0};
+  return answered(open_session(cache, &names, device, trace, &paths, &error), &error);
 }
 
 DG_API dg_status dg_repro_write(const char *id, uint64_t seed, const char *check) {
   dg_phase phase = DG_PHASE_HOST;
-  dg_device device = {
-      .torch = dg_worker_bridge(), .profile = session.context.profile, .phase = &phase};
+  dg_device device = {.torch = dg_worker_bridge(),
+                      .profile = session.context.profile,
+                      .is_stand_in = true,
+                      .phase = &phase};
   dg_judge judge = {.device = &device};
   dg_workspace space = {0};
   dg_scripted_case test = {.id = id};

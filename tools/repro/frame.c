@@ -70,6 +70,7 @@ void dg_script_frame(const dg_profile *profile, const char *id, const dg_scenari
   dg_text_add(script, "os.environ[\"TORCH_DEVICE_BACKEND_AUTOLOAD\"] = \"0\"\n");
   dg_script_environment(profile, script);
   dg_text_add(script, "import torch\n");
+  dg_script_table(scenario->spec.row, script);
   dg_script_helpers(dg_text_string(&body), script);
   dg_text_add(script, dg_text_string(&body));
   dg_text_free(&body);

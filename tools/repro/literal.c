@@ -23,7 +23,11 @@ void dg_python_string(dg_text *text, const char *string) {
 
 void dg_python_overload(dg_text *text, const char *name) {
   const char *dot = strchr(name, '.');
-  if (dg_equal(dot, ".from")) {
+  const char *colons = strstr(name, "::");
+  if (colons) {
+    dg_text_printf(text, "torch.ops.%.*s.%s%s", (int)(colons - name), name, colons + 2,
+                   dot ? "" : ".default");
+  } else if (dg_equal(dot, ".from")) {
     dg_text_printf(text, "getattr(aten.%.*s, \"from\")", (int)(dot - name), name);
   } else {
     dg_text_printf(text, "aten.%s%s", name, dot ? "" : ".default");

@@ -41,6 +41,8 @@ void dg_script_frame(const dg_profile *profile, const char *id, const dg_scenari
 void dg_script_environment(const dg_profile *profile, dg_text *text);
 /* The vendor's modules and settings. Unless `is_short`, it also sets `device`. */
 void dg_script_load(const dg_profile *profile, const dg_row *row, bool is_short, dg_text *text);
+/* Makes the modules beside the row's table importable, and names its `reference`. */
+void dg_script_table(const dg_row *row, dg_text *text);
 /* Only where the profile has a hook for it: reading a tensor waits anyway. */
 void dg_script_wait(const dg_profile *profile, dg_text *text);
 /* An expression for a profile's "module:attribute". */

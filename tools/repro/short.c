@@ -6,7 +6,7 @@
 static bool has_further_steps(const dg_scripted_case *test) {
   const dg_scenario *scenario = &test->scenario;
   return test->gradient.spec.row || scenario->history || scenario->stream || scenario->freed ||
-         scenario->spec.scribble;
+         scenario->spec.scribble || (scenario->spec.backward && scenario->spec.row->reference);
 }
 
 static bool is_plain_tensor(const dg_writer *w, dg_value value) {
@@ -175,6 +175,7 @@ static void add_frame(const dg_short_script *s, const char *id, const char *body
                    "# so that a crash or a hang exits 1\n",
                    profile->timeout < 1 ? 1 : profile->timeout);
   }
+  dg_script_table(s->w.row, script);
   if (dg_script_helpers(body, script)) dg_text_add(script, "\n");
   dg_text_add(script, body);
 }

@@ -1,6 +1,7 @@
 /* The lines with which a script starts the device. */
 #include <string.h>
 
+#include "opinfo/user_table.h"
 #include "tools/repro/literal.h"
 #include "tools/repro/script.h"
 
@@ -51,13 +52,9 @@ void dg_script_environment(const dg_profile *profile, dg_text *text) {
   }
 }
 
-static void add_imports(const dg_profile *profile, bool is_short, dg_text *text) {
-  if (profile->autoload && !is_short) {
-    dg_text_add(text, "os.environ[\"TORCH_DEVICE_BACKEND_AUTOLOAD\"] = \"1\"\n");
-    dg_text_add(text, "torch._import_device_backends()\n");
-  }
-  for (size_t i = 0; i < profile->imports.count; i++) {
-    const char *module = profile->imports.items[i];
+static void add_modules(const dg_strings *modules, dg_text *text) {
+  for (size_t i = 0; i < modules->count; i++) {
+    const char *module = modules->items[i];
     if (is_dotted_name(module, strlen(module))) {
       dg_text_printf(text, "import %s\n", module);
       continue;
@@ -66,6 +63,23 @@ static void add_imports(const dg_profile *profile, bool is_short, dg_text *text)
     dg_python_string(text, module);
     dg_text_add(text, ")\n");
   }
+}
+
+static void add_imports(const dg_profile *profile, bool is_short, dg_text *text) {
+  if (profile->autoload && !is_short) {
+    dg_text_add(text, "os.environ[\"TORCH_DEVICE_BACKEND_AUTOLOAD\"] = \"1\"\n");
+    dg_text_add(text, "torch._import_device_backends()\n");
+  }
+  add_modules(&profile->imports, text);
+}
+
+void dg_script_table(const dg_row *row, dg_text *text) {
+  if (!row->table) return;
+  dg_text_add(text, "import pkgutil, sys\nsys.path.append(");
+  dg_python_string(text, row->table->folder);
+  dg_text_add(text, ")\n");
+  if (row->reference)
+    dg_text_printf(text, "reference = pkgutil.resolve_name(\"%s\")\n", row->reference->text);
 }
 
 static void add_device(const dg_profile *profile, bool is_short, dg_text *text) {
@@ -97,6 +111,7 @@ static bool may_use_cudnn(const dg_row *row) {
 
 void dg_script_load(const dg_profile *profile, const dg_row *row, bool is_short, dg_text *text) {
   add_imports(profile, is_short, text);
+  if (row->table) add_modules(&row->table->imports, text);
   if (!profile->tf32 && may_use_cudnn(row))
     dg_text_add(text, "torch.backends.cudnn.allow_tf32 = False\n");
   add_call(profile, profile->setup, text);
