@@ -186,6 +186,8 @@ void dg_heap_fill(unsigned char byte) { mallopt(M_PERTURB, UCHAR_MAX - byte); }
 
 const char *dg_heap_fill_in_python(void) { return "ctypes.CDLL(None).mallopt(-6, 164)"; }
 
+void dg_heap_map_large(bool maps) { mallopt(M_MMAP_MAX, maps ? UINT16_MAX : 0); }
+
 void dg_heap_keep(int bytes) {
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, bytes);

@@ -3,6 +3,8 @@
 #ifndef DG_BASE_SYSTEM_H
 #define DG_BASE_SYSTEM_H
 
+#include <stdbool.h>
+
 #include "devgauge/export.h"
 
 /* A path that starts this program again. */
@@ -22,5 +24,7 @@ void dg_heap_fill(unsigned char byte);
 const char *dg_heap_fill_in_python(void);
 /* malloc keeps up to this much freed memory, and maps no block apart. */
 void dg_heap_keep(int bytes);
+/* After dg_heap_keep: whether a large block is mapped by itself, and so given back when freed. */
+void dg_heap_map_large(bool maps);
 
 #endif

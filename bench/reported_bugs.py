@@ -25,7 +25,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--goal", type=float, default=80, help="the percentage to reach (80)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--suite", default="core", help="where an op's cases are (core)")
-    parser.add_argument("--memory", type=float, default=4, help="the GB a process may take (4)")
+    parser.add_argument("--memory", type=float, default=12, help="the GB a process may take (12)")
     parser.add_argument("--reveal", action="store_true", help="name the held-out reports too")
     parser.add_argument("--no-witnesses", action="store_true", help="do not check them")
     parser.add_argument(

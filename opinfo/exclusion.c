@@ -53,6 +53,11 @@ static bool is_listed_word(const dg_row *row, const dg_case_filter *filter, cons
   return any_glob_matches(&filter->words, one->text);
 }
 
+static bool is_second_word(const dg_row *row, const dg_case_filter *filter, const word *one) {
+  (void)row;
+  return any_glob_matches(&filter->with, one->text);
+}
+
 static bool is_backward(const dg_row *row, const dg_case_filter *filter, const word *one) {
   (void)row, (void)filter;
   return dg_equal(one->text, "backward");
@@ -110,6 +115,7 @@ static bool selects_words(const dg_row *row, const dg_case_filter *filter, const
   bool of_sizes = filter->dims.count || filter->sizes.count || filter->size_over >= 0;
   return (!filter->backward || some_word(is_backward, row, filter, words)) &&
          (!filter->words.count || some_word(is_listed_word, row, filter, words)) &&
+         (!filter->with.count || some_word(is_second_word, row, filter, words)) &&
          (!of_operands || some_word(treats_operand, row, filter, words)) &&
          (!of_sizes || some_word(sets_size, row, filter, words));
 }

@@ -11,6 +11,7 @@ typedef struct dg_case_filter {
   unsigned forms; /* a bit for each dg_form_kind */
   bool backward;
   dg_strings ops, words;      /* globs */
+  dg_strings with;            /* globs, for a second word */
   dg_strings operands, given; /* the two sides of one word */
   dg_strings dims, sizes;     /* likewise */
   int64_t size_over;          /* or -1 */

@@ -6,9 +6,9 @@
 #include "opinfo/sizes.h"
 
 /* A filter has the first ones, and a rule that excludes has all. */
-static const char *const KEYS[] = {"ops",      "forms",  "dtypes",   "backward", "words",
-                                   "operands", "given",  "dims",     "sizes",    "size_over",
-                                   "except",   "reason", "cpu_wrong"};
+static const char *const KEYS[] = {"ops",       "forms",    "dtypes", "backward", "words",
+                                   "with",      "operands", "given",  "dims",     "sizes",
+                                   "size_over", "except",   "reason", "cpu_wrong"};
 enum { FILTER_KEYS = DG_COUNT(KEYS) - 2 };
 
 typedef struct reader {
@@ -83,6 +83,7 @@ static dg_status read_filter(const reader *r, const dg_yaml *map, size_t keys,
     return DG_FAIL_AT(r->error, node->at, "for forward cases, write `except: {backward: true}`");
   DG_TRY(read_list(r, map, "ops", &filter->ops));
   DG_TRY(read_list(r, map, "words", &filter->words));
+  DG_TRY(read_list(r, map, "with", &filter->with));
   DG_TRY(read_list(r, map, "operands", &filter->operands));
   DG_TRY(read_forms(r, map, filter));
   DG_TRY(read_given(r, map, filter));

@@ -8,9 +8,10 @@
 enum { GUARD = 64, ODD_OFFSET = 19, ROW_GAP = 3 };
 
 const char *const dg_layout_names[DG_LAYOUT_COUNT] = {
-    "dense",     "transposed", "permuted",  "reversed", "channels_last",
-    "sliced",    "padded",     "scattered", "offset",   "expanded",
-    "broadcast", "constant",   "conj",      "neg",      "resized"};
+    "dense",   "transposed", "permuted",  "reversed", "channels_last", "sliced",
+    "padded",  "scattered",  "offset",    "chunk",    "cache",         "heads",
+    "fused",   "expanded",   "broadcast", "constant", "conj",          "neg",
+    "resized", "vast",       "vast_last", "giant"};
 
 int dg_layout_parse(const char *word) {
   if (dg_equal(word, "rows")) return DG_PADDED; /* as the ids of the C tests spell it */
@@ -24,7 +25,16 @@ static int dim_at(dg_layout layout, int rank, int place) {
   if (layout == DG_PERMUTED || layout == DG_REVERSED) return place;
   if (layout == DG_TRANSPOSED && place < 2) return rank - 2 + place;
   if (layout == DG_CHANNELS_LAST && place < rank - 1) return place == 0 ? 1 : rank - place;
+  bool has_heads = (layout == DG_HEADS && rank >= 3) || (layout == DG_FUSED && rank >= 4);
+  if (has_heads && (place == 1 || place == 2)) return rank - 4 + place;
   return rank - 1 - place;
+}
+
+/* Into how many parts a larger tensor was cut at that place; 1 where it is whole. */
+static int parts_at(dg_layout layout, int rank, int place) {
+  if (layout == DG_CHUNK && place == (rank > 2 ? rank - 2 : 0)) return 2;
+  if (layout == DG_CACHE && place == (rank > 1)) return 2;
+  return layout == DG_FUSED && place == (rank >= 4) ? 3 : 1;
 }
 
 void dg_geometry_fit(dg_geometry *geometry, const dg_array *shape) {
@@ -61,10 +71,31 @@ dg_geometry dg_geometry_of(dg_layout layout, const dg_array *shape) {
     if (layout == DG_BROADCAST && place % 2 == 1) continue;
     geometry.strides[dim] = stride;
     stride *= shape->sizes[dim] ? shape->sizes[dim] : 1;
+    int parts = parts_at(layout, rank, place);
+    if (parts > 1 && layout != DG_CACHE) geometry.offset = stride;
+    stride *= parts;
     if (layout == DG_PERMUTED) stride += 1;
     if ((layout == DG_PADDED || layout == DG_SCATTERED) && place == 0) stride += ROW_GAP;
   }
   if (layout != DG_DENSE && layout < DG_CONJUGATED) dg_geometry_fit(&geometry, shape);
+  return geometry;
+}
+
+dg_geometry dg_geometry_vast(dg_layout layout, const dg_array *shape, int64_t reach) {
+  dg_geometry geometry = {0};
+  if (dg_array_count(shape) < 2) return geometry;
+  int spread = layout == DG_VAST ? 0 : shape->rank - 1;
+  while (shape->sizes[spread] == 1) spread += layout == DG_VAST ? 1 : -1;
+  int64_t row = 1;
+  for (int dim = shape->rank - 1; dim >= 0; dim--) {
+    geometry.strides[dim] = row;
+    if (dim != spread) row *= shape->sizes[dim];
+  }
+  /* Whole rows, so that views give it, and aligned ones, so that fast kernels take it. */
+  int64_t gaps = shape->sizes[spread] - 1, unit = row * GUARD;
+  int64_t elements = reach / (int64_t)dg_dtype_table[shape->dtype].size;
+  geometry.strides[spread] = (elements / gaps / unit + 1) * unit;
+  geometry.extent = gaps * geometry.strides[spread] + row;
   return geometry;
 }
 

@@ -16,12 +16,19 @@ typedef enum dg_layout {
   DG_PADDED,        /* dense rows with gaps between them */
   DG_SCATTERED,     /* sliced and padded, at an odd offset */
   DG_OFFSET,        /* dense, at an odd storage offset */
+  DG_CHUNK,         /* the second half of the second dimension, as `chunk` or `split` gives */
+  DG_CACHE,         /* the first half of the last dimension but one, as of a cache of keys */
+  DG_HEADS,         /* the two dimensions before the last swapped, as heads are with length */
+  DG_FUSED,         /* the middle third of a fused projection; of four dimensions, as heads */
   DG_EXPANDED,      /* stride 0 in the first dimension */
   DG_BROADCAST,     /* stride 0 in every other dimension, but not in the last */
   DG_CONSTANT,      /* stride 0 in every dimension */
   DG_CONJUGATED,    /* dense, with the lazy conjugate bit */
   DG_NEGATED,       /* dense, with the lazy negative bit */
   DG_RESIZED,       /* an out= tensor that starts with no elements */
+  DG_VAST,          /* the first dimension's stride takes it past 2^32 bytes */
+  DG_VAST_LAST,     /* the last one's does */
+  DG_GIANT,         /* the last rows of a dense tensor that large, after rows of zeros */
   DG_LAYOUT_COUNT,
 } dg_layout;
 
@@ -37,6 +44,11 @@ typedef struct dg_geometry {
 
 /* Only the sizes of `shape` are read. A vector that cannot be reordered or padded is sliced. */
 dg_geometry dg_geometry_of(dg_layout layout, const dg_array *shape);
+/* Only the device has such an operand, and dg_geometry_of takes it as dense. */
+static inline bool dg_layout_is_huge(int layout) { return layout >= DG_VAST; }
+/* Of DG_VAST or DG_VAST_LAST: the last element lies past `reach` bytes, so this reads the dtype
+ * too. There are no guard bands. A tensor of under two elements stays dense. */
+dg_geometry dg_geometry_vast(dg_layout layout, const dg_array *shape, int64_t reach);
 /* Sets the extent that given strides and an offset need. */
 void dg_geometry_fit(dg_geometry *geometry, const dg_array *shape);
 /* Moves it to an odd storage offset. */

@@ -49,6 +49,13 @@ const dg_expr *dg_binding_find(const dg_bindings *bindings, const char *name) {
   return NULL;
 }
 
+const dg_choice *dg_choice_find(const dg_choices *choices, const char *name) {
+  for (size_t i = 0; i < choices->count; i++) {
+    if (dg_equal(choices->items[i].name, name)) return &choices->items[i];
+  }
+  return NULL;
+}
+
 bool dg_row_is_view(const dg_row *row) {
   const dg_schema *schema = row->schema;
   return schema->results.count && schema->results.items[0].aliased &&

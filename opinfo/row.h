@@ -65,6 +65,8 @@ typedef struct dg_row {
   dg_bindings bindings; /* arguments and `let` names */
   dg_choices options, errors;
   DG_LIST_OF(dg_exclusion) exclusions; /* the last that selects a case decides */
+  dg_choices workload_options;         /* planned only where a workload names them */
+  DG_LIST_OF(const struct dg_workload *) workloads;
   dg_strings needs;
 
   dg_parameters broadcast, promotes, differentiable, mutates, host, unwidened, scales;
@@ -103,11 +105,16 @@ DG_MUST_CHECK dg_status dg_row_read(const dg_row_layers *layers, const dg_regist
 DG_MUST_CHECK dg_status dg_row_read_arguments(const dg_row_layers *layers, dg_arena *arena,
                                               dg_row *row, dg_error *error);
 
+/* Adds a workload's map of options to `workload_options`. */
+DG_MUST_CHECK dg_status dg_row_read_workload_options(const dg_yaml *map, dg_arena *arena,
+                                                     dg_row *row, dg_error *error);
+
 /* -1 when the schema has no such parameter. */
 int dg_parameter_index(const dg_schema *schema, const char *name);
 bool dg_parameter_takes_tensors(const dg_parameter *parameter);
 /* The last binding of that name, or NULL. */
 const dg_expr *dg_binding_find(const dg_bindings *bindings, const char *name);
+const dg_choice *dg_choice_find(const dg_choices *choices, const char *name);
 /* The dimensions of `batch`, and then those of `dims`. */
 size_t dg_row_dim_count(const dg_row *row);
 const dg_dim *dg_row_dim(const dg_row *row, size_t index);

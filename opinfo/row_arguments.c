@@ -178,3 +178,17 @@ dg_status dg_row_read_arguments(const dg_row_layers *layers, dg_arena *arena, dg
   DG_TRY(each_entry(&r, "errors", read_error));
   return add_bad_dim(&r);
 }
+
+dg_status dg_row_read_workload_options(const dg_yaml *map, dg_arena *arena, dg_row *row,
+                                       dg_error *error) {
+  const reader r = {NULL, arena, row, error};
+  if (map->kind != DG_YAML_MAP) return DG_FAIL_AT(error, map->at, "expected a map");
+  for (size_t i = 0; i < map->count; i++) {
+    const char *name = map->keys[i]->text;
+    if (dg_choice_find(&row->options, name) || dg_choice_find(&row->workload_options, name))
+      return DG_FAIL_AT(error, map->keys[i]->at, "%s already has the option %s", row->schema->name,
+                        name);
+    DG_TRY(read_named(&r, name, map->items[i], &row->workload_options));
+  }
+  return DG_OK;
+}

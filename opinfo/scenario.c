@@ -5,9 +5,10 @@
 
 #include "opinfo/sample.h"
 
-/* From LONG on, the other dimensions shrink; from VERY_LONG on, all but one are as small as can be.
- */
+/* From LONG on, the dimensions that no word names shrink; from VERY_LONG on, all but one of them
+ * are as small as can be. */
 enum { LONG = 256, VERY_LONG = 16384, MAX_WORD = 128 };
+static const int64_t MAX_NUMBER = (int64_t)1 << 34U, USUAL_REACH = (int64_t)1 << 32U;
 
 static const char *const RESHAPE_NAMES[DG_RESHAPE_COUNT] = {"kept",   "column", "row",
                                                             "scalar", "host",   "mismatched"};
@@ -17,7 +18,16 @@ _Static_assert(sizeof(dg_input_spec) == offsetof(dg_input_spec, derived) + 1,
 
 const dg_expr *dg_input_spec_binding(const dg_input_spec *spec, const char *name) {
   const dg_expr *chosen = spec->choice ? dg_binding_find(&spec->choice->bindings, name) : NULL;
+  for (size_t i = 0; i < DG_MAX_EARLIER_CHOICES && spec->earlier[i] && !chosen; i++)
+    chosen = dg_binding_find(&spec->earlier[i]->bindings, name);
   return chosen ? chosen : dg_binding_find(&spec->row->bindings, name);
+}
+
+bool dg_input_spec_has_choice(const dg_input_spec *spec, const char *word) {
+  for (size_t i = 0; i < DG_MAX_EARLIER_CHOICES && spec->earlier[i]; i++) {
+    if (dg_equal(spec->earlier[i]->name, word)) return true;
+  }
+  return spec->choice && dg_equal(spec->choice->name, word);
 }
 
 static const dg_expr *first_item(const dg_input_spec *spec, int parameter) {
@@ -47,6 +57,19 @@ bool dg_scenario_has_foreign_dtype(const dg_scenario *scenario) {
     if (dg_input_spec_foreign_dtype(&scenario->spec, i)) return true;
   }
   return false;
+}
+
+bool dg_scenario_is_huge(const dg_scenario *scenario) {
+  for (int i = 0; i < DG_OPERAND_COUNT; i++) {
+    if (dg_layout_is_huge(scenario->layouts[i])) return true;
+  }
+  return false;
+}
+
+double dg_scenario_giant_bytes(const dg_scenario *scenario) {
+  int count = 0;
+  for (int i = 0; i < DG_OPERAND_COUNT; i++) count += scenario->layouts[i] == DG_GIANT;
+  return count ? (count + 1) * (double)scenario->reach : 0;
 }
 
 bool dg_scenario_may_take_dtype(const dg_scenario *scenario) {
@@ -110,6 +133,7 @@ dg_scenario dg_scenario_plain(const dg_row *row, dg_form_kind form, dg_dtype dty
                .seed = seed,
                .rank = (uint8_t)row->batch.count},
       .form = form,
+      .reach = USUAL_REACH,
   };
   for (size_t i = 0; i < row->batch.count; i++) scenario.spec.batch[i] = row->batch.items[i].size;
   for (size_t i = 0; i < row->dims.count; i++) scenario.spec.dims[i] = row->dims.items[i].size;
@@ -134,8 +158,9 @@ static void set_size(dg_input_spec *spec, size_t index, int64_t size) {
 static void resize_one(dg_scenario *scenario, size_t index, int64_t size) {
   dg_input_spec *spec = &scenario->spec;
   int64_t others = 2;
+  scenario->named |= 1U << index;
   for (size_t i = dg_row_dim_count(spec->row); size >= LONG && i-- > 0;) {
-    if (i == index) continue;
+    if (scenario->named & (1U << i)) continue;
     set_size(spec, i, others);
     if (size >= VERY_LONG) others = 1;
   }
@@ -176,6 +201,14 @@ static bool apply_number(dg_scenario *scenario, const char *key, int64_t number)
   dg_input_spec *spec = &scenario->spec;
   if (dg_equal(key, "rank")) return set_rank(scenario, number);
   if (dg_equal(key, "total")) return grow_to(spec, number);
+  if (dg_equal(key, "reach")) return (scenario->reach = number) > 0;
+  /* `rank` may have added dimensions to the row's batch. */
+  size_t added = key[0] == 'd' && key[1] && !key[2] ? (size_t)(key[1] - '0') : 0;
+  if (added >= spec->row->batch.count && added < spec->rank && added) {
+    scenario->may_raise |= number <= 1;
+    spec->batch[added] = number;
+    return true;
+  }
   bool all = dg_equal(key, "dims");
   for (size_t i = 0; i < dg_row_dim_count(spec->row); i++) {
     if (all) set_size(spec, i, number);
@@ -269,19 +302,19 @@ static bool treat_all(dg_scenario *scenario, const char *word) {
 }
 
 static bool choose(dg_input_spec *spec, const dg_choices *choices, const char *word) {
-  for (size_t i = 0; i < choices->count; i++) {
-    if (!dg_equal(choices->items[i].name, word)) continue;
-    spec->choice = &choices->items[i];
-    return true;
-  }
-  return false;
+  const dg_choice *choice = dg_choice_find(choices, word);
+  if (!choice || spec->earlier[DG_MAX_EARLIER_CHOICES - 1]) return false;
+  for (size_t i = DG_MAX_EARLIER_CHOICES - 1; i > 0; i--) spec->earlier[i] = spec->earlier[i - 1];
+  spec->earlier[0] = spec->choice;
+  spec->choice = choice;
+  return true;
 }
 
 static bool apply_pair(dg_scenario *scenario, const char *key, const char *value) {
   char *end = NULL;
   int64_t number = strtoll(value, &end, 10);
   if (end != value && !*end) {
-    return number >= 0 && number <= (int64_t)1 << 34U && apply_number(scenario, key, number);
+    return number >= 0 && number <= MAX_NUMBER && apply_number(scenario, key, number);
   }
   if (dg_equal(key, "all")) return treat_all(scenario, value);
   int parameter = dg_parameter_index(scenario->spec.row->schema, key);
@@ -301,7 +334,7 @@ static bool apply_word(dg_scenario *scenario, char *word) {
                {"stream", &scenario->stream},         {"freed", &scenario->freed},
                {"error=dtype", &scenario->must_raise}};
   if (dg_equal(word, "dense") || dg_equal(word, row->variant)) return true;
-  if (choose(spec, &row->options, word)) return true;
+  if (choose(spec, &row->options, word) || choose(spec, &row->workload_options, word)) return true;
   if (dg_equal(word, "saved")) return scenario->saved = row->saves != 0;
   if (choose(spec, &row->errors, word)) return scenario->must_raise = true;
   for (size_t i = 0; i < DG_COUNT(flags); i++) {

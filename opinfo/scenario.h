@@ -34,10 +34,13 @@ typedef enum dg_derived {
   DG_CAST_BACK = 2,    /* an operand of a foreign dtype has those values in its usual one */
 } dg_derived;
 
+enum { DG_MAX_EARLIER_CHOICES = 7 };
+
 /* All that decides a call's values, and so its reference. It has no padding: memcmp compares. */
 typedef struct dg_input_spec {
   const dg_row *row;
   const dg_choice *choice;
+  const dg_choice *earlier[DG_MAX_EARLIER_CHOICES]; /* further choices, the latest first */
   int64_t batch[DG_MAX_BATCH], dims[DG_MAX_DIMS];
   int64_t long_size; /* of a dimension that probes a threshold, or 0 */
   double nudge;      /* the share by which floating-point arguments are moved */
@@ -63,6 +66,8 @@ typedef struct dg_scenario {
   const dg_strings *diverted;
   const char *substitute; /* an op of the same schema that the device is given instead, or NULL */
   dg_dtype out_dtype;     /* when it is not the result's */
+  int64_t reach;          /* the bytes past which a huge layout goes */
+  unsigned named;         /* a bit for each of dg_row_dim's dimensions that a word has set alone */
   bool must_raise;
   bool may_raise;  /* the op may define this input as an error; then the device must raise too */
   bool may_refuse; /* torch does not promise this call on a device: it may raise, or be right */
@@ -83,6 +88,8 @@ dg_strings dg_operand_words(dg_arena *arena);
 
 /* The expression that the input spec binds to a name, or NULL. */
 const dg_expr *dg_input_spec_binding(const dg_input_spec *spec, const char *name);
+/* Whether the word names one of its options or mistakes. */
+bool dg_input_spec_has_choice(const dg_input_spec *spec, const char *word);
 /* The generator that draws a parameter's tensor, or the first of its list; NULL when the tensor is
  * computed from others. Only a drawn operand can be reshaped, or hold a few special values. */
 const dg_expr *dg_input_spec_generator(const dg_input_spec *spec, int parameter);
@@ -90,6 +97,10 @@ const dg_expr *dg_input_spec_generator(const dg_input_spec *spec, int parameter)
 dg_dtype dg_input_spec_foreign_dtype(const dg_input_spec *spec, int parameter);
 /* Whether any operand is. */
 bool dg_scenario_has_foreign_dtype(const dg_scenario *scenario);
+/* Whether any operand or destination has a huge layout. */
+bool dg_scenario_is_huge(const dg_scenario *scenario);
+/* About what its giant operands and a result of their size take; 0 when it has none. */
+double dg_scenario_giant_bytes(const dg_scenario *scenario);
 /* Whether the device may accept the call where the CPU refuses a dtype, provided that it is right.
  */
 bool dg_scenario_may_take_dtype(const dg_scenario *scenario);

@@ -8,6 +8,8 @@
 #include "opinfo/sample.h"
 
 enum { MAX_TEXT = 256 };
+/* Bytes of a giant tensor that take as long as an element that is drawn and compared. */
+enum { BYTES_AS_COSTLY = 32 };
 
 static bool can_be_written(const dg_operand_spec *operand_spec) {
   return !operand_spec->repeat &&
@@ -90,6 +92,7 @@ static uint64_t signature_of(const dg_scenario *scenario, dg_input_spec spec, co
   spec.spreads = false;
   uint64_t hash = dg_hash(scenario->out_dtype * 2 + scenario->history, &spec, sizeof spec);
   hash = dg_hash(hash, scenario->layouts, sizeof scenario->layouts);
+  if (dg_scenario_is_huge(scenario)) hash = dg_hash(hash, &scenario->reach, sizeof scenario->reach);
   hash = dg_hash(hash, scenario->shifted, sizeof scenario->shifted);
   return dg_hash(dg_hash(hash, variant, strlen(variant)), choice, strlen(choice));
 }
@@ -125,9 +128,17 @@ static bool describe(const dg_scenario *scenario, dg_listed_scenario *item) {
   item->risky = is_risky(scenario);
   item->bad_index = has_bad_index(scenario);
   item->needs = spec.gigantic ? "large_memory" : scenario->strides ? "strides" : NULL;
+  if (dg_scenario_is_huge(scenario)) item->needs = "large_memory";
   if (scenario->stream) item->needs = "streams";
-  item->elements = dg_input_spec_elements(&spec);
-  const char *choice = spec.choice ? spec.choice->name : "";
+  item->elements = dg_input_spec_elements(&spec) +
+                   (int64_t)(dg_scenario_giant_bytes(scenario) / BYTES_AS_COSTLY);
+  char choice[MAX_TEXT];
+  int length = snprintf(choice, sizeof choice, "%s", spec.choice ? spec.choice->name : "");
+  for (size_t i = 0; i < DG_MAX_EARLIER_CHOICES && spec.earlier[i] && length < MAX_TEXT; i++) {
+    length +=
+        snprintf(choice + length, sizeof choice - (size_t)length, ",%s", spec.earlier[i]->name);
+    spec.earlier[i] = NULL;
+  }
   spec.row = NULL; /* addresses would make the hash differ between runs */
   spec.choice = NULL;
   item->spec = dg_hash(dg_hash(0, choice, strlen(choice)), &spec, sizeof spec);

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "opinfo/row_names.h"
 #include "opinfo/user_table.h"
+#include "opinfo/workload.h"
 #include "registry/torch_range.h"
 
 typedef struct loader {
@@ -187,6 +188,28 @@ static dg_status add_family(loader *l, const dg_yaml *key, const dg_yaml *family
   return DG_FAIL_AT(l->error, family->at, "the family %s is defined twice", key->text);
 }
 
+/* Its `ops` are overloads, each with a variant after a space if it is meant. */
+static dg_status add_workload(loader *l, const dg_yaml *key, const dg_yaml *entry) {
+  dg_arena *arena = &l->table->arena;
+  dg_workload *workload = DG_NEW(arena, dg_workload, 1);
+  DG_TRY(dg_workload_read(entry, l->registry, arena, workload, l->error));
+  for (size_t i = 0; i < workload->ops.count; i++) {
+    const char *name = workload->ops.items[i], *space = strchr(name, ' ');
+    const char *overload = dg_arena_strndup(arena, name, strcspn(name, " "));
+    const char *variant = space ? space + 1 : "";
+    dg_form_kind form = DG_FORM_OWN;
+    /* The rows are still this loader's own. */
+    dg_row *row = (dg_row *)dg_table_find(l->table, overload, variant, &form);
+    if (row && form == DG_FORM_OWN && !row->variant == !space) {
+      DG_TRY(dg_workload_add(workload, l->complete_torch, arena, row, l->error));
+    } else if (l->complete_torch) {
+      return DG_FAIL_AT(l->error, key->at, "the workload %s names %s, which has no row", key->text,
+                        name);
+    }
+  }
+  return DG_OK;
+}
+
 static dg_status each_entry(loader *l, const dg_yaml *map,
                             dg_status (*add)(loader *, const dg_yaml *, const dg_yaml *)) {
   if (map && map->kind != DG_YAML_MAP) return DG_FAIL_AT(l->error, map->at, "expected a map");
@@ -209,7 +232,7 @@ static dg_status load_users(loader *l, const dg_user_table *user) {
 }
 
 static dg_status load(loader *l, const char *folder) {
-  static const char *const KEYS[] = {"torch", "families", "ops", "left_out"};
+  static const char *const KEYS[] = {"torch", "families", "ops", "left_out", "workloads"};
   dg_arena *arena = &l->table->arena;
   dg_strings paths = {0};
   DG_TRY(dg_folder_list(folder, "*.yaml", arena, &paths, l->error));
@@ -222,6 +245,8 @@ static dg_status load(loader *l, const char *folder) {
   }
   for (size_t i = 0; i < paths.count; i++)
     DG_TRY(each_entry(l, dg_yaml_get(files[i], "ops"), add_entry));
+  for (size_t i = 0; i < paths.count; i++)
+    DG_TRY(each_entry(l, dg_yaml_get(files[i], "workloads"), add_workload));
   for (size_t i = 0; i < l->schemas->tables.count; i++)
     DG_TRY(load_users(l, l->schemas->tables.items[i]));
   return DG_OK;

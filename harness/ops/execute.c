@@ -193,7 +193,8 @@ static void run_in_poisoned_memory(dg_op_call *c) {
   enum { FILL = 91, MOST_ELEMENTS = 1 << 16 };
   if (c->target == DG_ON_DEVICE && !c->inputs->elements)
     c->inputs->elements = dg_input_spec_elements(&c->scenario->spec);
-  bool poisons = c->target == DG_ON_DEVICE && c->inputs->elements <= MOST_ELEMENTS;
+  bool poisons = c->target == DG_ON_DEVICE && c->inputs->elements <= MOST_ELEMENTS &&
+                 !dg_scenario_is_huge(c->scenario);
   if (poisons) dg_heap_fill(FILL);
   run(c);
   if (poisons) dg_heap_fill(DG_HEAP_UNFILLED);

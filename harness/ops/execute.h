@@ -34,6 +34,7 @@ typedef struct dg_execution {
   dg_strings names;                    /* one for each of `results` */
   DG_LIST_OF(dg_tensor_info) returned; /* the tensors that the op returned, before any copy */
   DG_LIST_OF(dg_operand) operands;
+  int64_t lead;       /* the rows of zeros that a giant operand starts with on the device, or 0 */
   const char *damage; /* an input changed, a guard band written, a wrong device; or NULL */
   dg_symptom damage_kind;
   dg_fallback_report fallback; /* during the call */

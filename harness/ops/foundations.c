@@ -167,7 +167,8 @@ static const char *spoiler(dg_judge *judge, const dg_scenario *scenario, const d
       return dg_arena_printf(arena, "a write through %s goes astray", view);
     }
   }
-  dg_value spoilt = spoilt_result(judge, done);
+  /* A result may lie in a huge buffer, which the host is not to hold. */
+  dg_value spoilt = dg_scenario_is_huge(scenario) ? dg_none() : spoilt_result(judge, done);
   if (spoilt.kind == DG_VALUE_TENSOR) return blame_transfer(judge, spoilt, seen);
   const dg_symptom symptom = seen->facts.symptom;
   if ((symptom == DG_NOT_REPRODUCIBLE || symptom == DG_NOT_RANDOM) &&

@@ -50,7 +50,7 @@ bool dg_inquiry_is_size(const dg_inquiry *q, size_t index) {
   const char *word = q->words.items[index];
   const size_t length = strcspn(word, "=");
   if (!word[length] || word[length + 1] < '0' || word[length + 1] > '9') return false;
-  if (spec->choice && dg_equal(spec->choice->name, word)) return false;
+  if (dg_input_spec_has_choice(spec, word)) return false;
   for (size_t i = 0; i < dg_row_dim_count(spec->row); i++) {
     const char *name = dg_row_dim(spec->row, i)->name;
     if (strlen(name) == length && strncmp(name, word, length) == 0) return true;

@@ -2,6 +2,7 @@
 
 #include "decorators/cause.h"
 #include "decorators/decide.h"
+#include "harness/ops/footprint.h"
 #include "opinfo/scenario_list.h"
 
 static void lacks_reference(dg_observation *seen, dg_call exception, const char *message) {
@@ -194,10 +195,21 @@ static void blame_forward(dg_judge *judge, const dg_scenario *scenario, dg_obser
   dg_observation_free(&other);
 }
 
+/* Once a vast operand is placed, the call itself needs little. */
+static bool is_too_large(const dg_scenario *scenario, const dg_execution *done) {
+  return done->status != DG_CALL_OK && dg_scenario_is_huge(scenario) &&
+         dg_cause_of(done->status, done->message, NULL) == DG_CAUSE_NO_MEMORY &&
+         (done->step == DG_PLACING || done->lead);
+}
+
 static void expect_results(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen) {
   dg_execution done = call_device(judge, scenario,
                                   scenario->may_refuse ? DG_EXPECT_EITHER : DG_EXPECT_RESULT, seen);
   judge->unwritten = false;
+  if (is_too_large(scenario, &done)) {
+    dg_observe(seen, DG_SAW_UNMET_NEED, "the device has too little memory for the case");
+    return;
+  }
   if (done.status != DG_CALL_OK && verdict_of(judge, seen) == DG_PASS) {
     release_tensors(judge);
     question_refusal(judge, dg_plain_call(&judge->plain, judge->device, scenario), seen);
@@ -317,10 +329,19 @@ static bool needs_whole_range(const dg_input_spec *spec, const dg_dtype *compute
   return false;
 }
 
+/* The device's memory may be the host's. */
+static bool has_room(dg_judge *judge, const dg_scenario *scenario) {
+  const double bytes = dg_scenario_giant_bytes(scenario);
+  if (bytes > 0) release_tensors(judge);
+  return dg_footprint_claim(&judge->space, judge->device, bytes);
+}
+
 void dg_judge_scenario(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen) {
   if (needs_whole_range(&scenario->spec, judge->device->profile->computed_as)) {
     dg_observe(seen, DG_SAW_UNMET_NEED,
                "the profile narrows this dtype, and the case needs its whole range");
+  } else if (!has_room(judge, scenario)) {
+    lacks_reference(seen, judge->space.status, judge->space.error.message);
   } else if (scenario->history) {
     judge_history(judge, scenario, seen);
   } else {

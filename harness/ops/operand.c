@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/system.h"
 #include "harness/compare/compare.h"
 
 /* Small, so that it survives on a device that narrows wide integers. */
@@ -84,6 +85,35 @@ static dg_value view_of(dg_workspace *space, dg_value tensor, const dg_geometry 
   return tensor;
 }
 
+dg_value dg_after_lead(dg_workspace *space, dg_value value, int64_t lead) {
+  dg_array shape = dg_workspace_info(space, value).array;
+  if (!lead || !shape.rank || shape.sizes[0] < lead) return value;
+  return DG_CALL(space, "slice.Tensor", value, dg_integer(0), dg_integer(lead),
+                 dg_integer(shape.sizes[0]));
+}
+
+/* Moves the operand from its dense buffer into a huge one. Of a vast one, only its own elements are
+ * ever touched, so the rest costs a host no memory. The CPU gets just small gaps, and no zeros. */
+static void make_huge(dg_workspace *space, dg_operand *operand, dg_array shape) {
+  const dg_value dense = operand->buffer;
+  if (dg_array_count(&shape) < 2 || (operand->layout == DG_GIANT && !operand->on_device)) return;
+  dg_heap_map_large(true);
+  if (operand->layout == DG_GIANT) {
+    shape.sizes[0] += operand->lead;
+    operand->tensor =
+        DG_CALL(space, "new_zeros", dense, dg_workspace_integers(space, shape.sizes, shape.rank));
+    operand->buffer = dg_after_lead(space, operand->tensor, operand->lead);
+  } else {
+    dg_geometry geometry =
+        dg_geometry_vast(operand->layout, &shape, operand->on_device ? operand->reach : 0);
+    dg_value vector =
+        DG_CALL(space, "new_empty", dense, dg_workspace_integers(space, &geometry.extent, 1));
+    operand->tensor = operand->buffer = view_of(space, vector, &geometry, &shape);
+  }
+  dg_heap_map_large(false);
+  DG_CALL(space, "copy_", operand->buffer, dense);
+}
+
 void dg_operand_place(dg_workspace *space, dg_operand *operand, bool on_device) {
   dg_array values = dg_workspace_info(space, operand->values).array;
   const char *lazy_bit = NULL;
@@ -92,7 +122,8 @@ void dg_operand_place(dg_workspace *space, dg_operand *operand, bool on_device) 
   if (operand->layout == DG_NEGATED) lazy_bit = "_neg_view";
   operand->geometry =
       operand->exact_geometry ? *operand->exact_geometry : dg_geometry_of(operand->layout, &values);
-  if (operand->shifted && !lazy_bit) dg_geometry_shift(&operand->geometry, &values);
+  if (operand->shifted && !lazy_bit && !dg_layout_is_huge(operand->layout))
+    dg_geometry_shift(&operand->geometry, &values);
 
   operand->before = buffer_for(space, operand, &values);
   if (lazy_bit)
@@ -104,6 +135,7 @@ void dg_operand_place(dg_workspace *space, dg_operand *operand, bool on_device) 
   operand->on_device = on_device;
   if (operand->geometry.extent)
     operand->tensor = view_of(space, operand->tensor, &operand->geometry, &values);
+  if (dg_layout_is_huge(operand->layout)) make_huge(space, operand, values);
 }
 
 const char *dg_operand_views(dg_workspace *space, const dg_operand *operand) {
@@ -122,7 +154,7 @@ static dg_value read_written(dg_workspace *space, const dg_operand *operand,
   dg_array old = dg_workspace_info(space, operand->values).array;
   dg_tensor_info now = dg_workspace_info(space, operand->tensor);
   if (operand->geometry.extent == 0 || !dg_array_same_shape(&old, &now.array))
-    return dg_workspace_download(space, operand->tensor);
+    return dg_workspace_download(space, dg_after_lead(space, operand->tensor, operand->lead));
   dg_value after = dg_workspace_download(space, operand->buffer);
   dg_value result = dg_workspace_empty(space, old.dtype, &old);
   if (space->status != DG_CALL_OK) return dg_none();

@@ -1,12 +1,13 @@
 /* Puts one tensor where a call needs it, in a given layout, and sees what the call did to it.
- * Only dense buffers cross between host and device; views are made where they are used. */
+ * Only dense buffers cross between host and device; views are made where they are used. A
+ * huge layout is made on the device alone, and its `buffer` is just the view of its own values. */
 #ifndef DG_HARNESS_OPS_OPERAND_H
 #define DG_HARNESS_OPS_OPERAND_H
 
 #include "opinfo/layout.h"
 #include "opinfo/workspace.h"
 
-/* The caller sets the first six. */
+/* The caller sets the first eight. */
 typedef struct dg_operand {
   const char *name;
   dg_value values; /* dense, on the CPU */
@@ -14,6 +15,8 @@ typedef struct dg_operand {
   bool shifted;                      /* the layout gets an odd offset too */
   const dg_geometry *exact_geometry; /* replaces the layout's, or NULL */
   bool written;
+  int64_t reach; /* of a vast layout, in bytes */
+  int64_t lead;  /* of a giant one: the rows of zeros */
 
   dg_geometry geometry;
   const char *lazy_bit; /* the op that sets it, or NULL */
@@ -24,6 +27,8 @@ typedef struct dg_operand {
 } dg_operand;
 
 void dg_operand_place(dg_workspace *space, dg_operand *operand, bool on_device);
+/* Of a giant tensor, the rows that follow the zeros. Any other value is returned as it is. */
+dg_value dg_after_lead(dg_workspace *space, dg_value value, int64_t lead);
 /* The names of the views that make a placed operand of its buffer, or NULL when it is no view. */
 const char *dg_operand_views(dg_workspace *space, const dg_operand *operand);
 /* Returns a written operand's new values. `*intact` tells whether all else in the buffer is as it

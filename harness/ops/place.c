@@ -38,6 +38,8 @@ static dg_value place(dg_op_call *c, dg_value value, role as, int item) {
   if (c->target != DG_ON_REFERENCE) {
     placed.layout = layout_for(c, value, as.operand);
     placed.shifted = scenario->shifted[as.operand];
+    placed.reach = scenario->reach;
+    placed.lead = placed.layout == DG_GIANT ? c->done.lead : 0;
     bool traced = scenario->geometries && scenario->geometries[as.operand];
     placed.exact_geometry = traced ? &scenario->geometries[as.operand][item] : NULL;
   }
@@ -82,7 +84,32 @@ static void note_written(dg_op_call *c, dg_value value, const char *name) {
   DG_PUSH(&c->space->arena, &c->written_names, name);
 }
 
+/* The bytes in one step of the first dimension; of a list, the most. */
+static int64_t row_bytes(const dg_workspace *space, dg_value value) {
+  dg_array shape = dg_workspace_info(space, value).array;
+  int64_t most = 0;
+  if (shape.rank && shape.sizes[0])
+    most = dg_array_count(&shape) / shape.sizes[0] * (int64_t)dg_dtype_table[shape.dtype].size;
+  for (int i = 0; value.kind == DG_VALUE_LIST && i < value.count; i++) {
+    int64_t bytes = row_bytes(space, value.items[i]);
+    if (bytes > most) most = bytes;
+  }
+  return most;
+}
+
+/* As many rows as take the largest giant operand or result past the reach. */
+static int64_t lead_of(const dg_op_call *c) {
+  if (c->target == DG_ON_REFERENCE || dg_scenario_giant_bytes(c->scenario) == 0) return 0;
+  int64_t most = row_bytes(c->space, c->inputs->results);
+  for (int i = 0; i < (int)c->row->schema->parameters.count; i++) {
+    int64_t bytes = row_bytes(c->space, c->inputs->arguments[i]);
+    if (c->scenario->layouts[i] == DG_GIANT && bytes > most) most = bytes;
+  }
+  return most ? c->scenario->reach / most + 1 : 0;
+}
+
 void dg_place_arguments(dg_op_call *c) {
+  c->done.lead = lead_of(c);
   const dg_schema *form = c->row->forms[c->form];
   const dg_value results = c->inputs->results;
   c->arguments = dg_workspace_list(c->space, (int)form->parameters.count);

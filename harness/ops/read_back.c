@@ -32,6 +32,8 @@ static dg_value read_returned(dg_op_call *c, dg_value value, const char *name) {
   dg_tensor_info info = dg_workspace_info(c->space, value);
   if (c->target != DG_ON_REFERENCE) check_returned(c, &info, name);
   DG_PUSH(&c->space->arena, &c->done.returned, info);
+  if (c->target == DG_ON_DEVICE && c->done.lead)
+    value = dg_after_lead(c->space, value, c->done.lead);
   return dg_workspace_dense(c->space, value);
 }
 

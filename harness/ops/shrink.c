@@ -54,7 +54,7 @@ void dg_shrink(dg_inquiry *q) {
   for (size_t i = 0; i < q->trigger.count; i++) {
     const char *condition = q->trigger.items[i];
     if (dg_starts_with(condition, "elements>") || dg_starts_with(condition, "dims") ||
-        dg_starts_with(condition, "total="))
+        dg_starts_with(condition, "total=") || dg_ends_with(condition, "=giant"))
       return;
   }
   if (add_size(q, "dims", SHRUNK)) return;

@@ -192,7 +192,7 @@ static const dg_dim *dim_named(const dg_row *row, const char *name) {
 bool dg_describe_threshold(dg_inquiry *q, size_t index, dg_text *text) {
   const dg_input_spec *failed = &q->failed->spec;
   const char *word = q->words.items[index], *equals = strchr(word, '=');
-  if (!equals || (failed->choice && dg_equal(failed->choice->name, word))) return false;
+  if (!equals || dg_input_spec_has_choice(failed, word)) return false;
   bracket b = {.index = index,
                .key = dg_arena_strndup(&q->arena, word, (size_t)(equals - word)),
                .failing = strtoll(equals + 1, NULL, 10)};

@@ -113,7 +113,7 @@ static bool counts_elements(const dg_expr *expr) {
 
 /* An option that sets only numbers and switches fits any size. One that has to do with shapes
  * fits the larger dimensions of a tile, unless it names sizes of its own. */
-static bool fits_size(const dg_row *row, const dg_choice *option, size_kind size) {
+bool dg_option_fits_size(const dg_row *row, const dg_choice *option, size_kind size) {
   if (size == USUAL_SIZE) return true;
   for (size_t i = 0; i < option->bindings.count; i++) {
     const dg_binding *binding = &option->bindings.items[i];
@@ -155,7 +155,8 @@ static void options(offer *o) {
   for (size_t i = 0; i < row->options.count; i++) {
     const dg_choice *option = &row->options.items[i];
     bool masking = masks(row, option);
-    if (masking ? size_of(o->d) != USUAL_SIZE : !fits_size(row, option, size_of(o->d))) continue;
+    if (masking ? size_of(o->d) != USUAL_SIZE : !dg_option_fits_size(row, option, size_of(o->d)))
+      continue;
     add(o, option->name, NULL, fmin(0.6, 1 / sqrt((double)row->options.count)), masking);
   }
 }

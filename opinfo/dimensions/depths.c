@@ -95,6 +95,11 @@ dg_scenario_list dg_scenario_list_for(const dg_row *row, dg_depth depth, dg_aren
     gradients(&s);
     dg_add_sizes(&s);
     dg_add_mistakes(&s);
+    dg_add_model_layouts(&s);
+    dg_add_vast_layouts(&s);
+    dg_add_sizes_together(&s);
+    dg_add_options_together(&s);
+    dg_add_workloads(&s);
     add_level(&list, DG_TRAINING);
   }
   dg_scenario_list_group(&list);

@@ -43,6 +43,7 @@ typedef struct draft {
 /* conditions.c */
 /* The settings that fit the earlier factors, the plain one first. The row may yet exclude some. */
 conditions dg_conditions_of(const draft *d, int factor);
+bool dg_option_fits_size(const dg_row *row, const dg_choice *option, size_kind size);
 void dg_draft_choose(draft *d, int factor, condition chosen);
 /* Whether the values of a word, such as "all=nan", suit the call. "freed" suits a plain one. */
 bool dg_draft_takes_values(const draft *d, const char *word);

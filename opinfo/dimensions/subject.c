@@ -45,3 +45,14 @@ subject dg_subject_of(dg_scenario_list *list) {
     DG_PUSH(list->arena, &s.dims, *dg_row_dim(row, i));
   return s;
 }
+
+dg_dtypes dg_subject_half(const subject *s) {
+  dg_dtypes held = s->row->dtypes & (BIT(FLOAT16) | BIT(BFLOAT16));
+  return s->list->depth == DG_DEEP ? held : held & ~(held - 1);
+}
+
+const char *dg_subject_ranked(const subject *s, int rank) {
+  int batch = (int)s->row->batch.count, wanted = batch + rank - s->rank;
+  if (s->rank >= rank) return "";
+  return batch && wanted <= s->row->most_rank ? WORDS(s, "rank=%d,", wanted) : NULL;
+}

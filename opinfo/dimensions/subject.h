@@ -32,9 +32,13 @@ typedef struct subject {
 
 #define EACH_OPERAND(s, o) \
   for (const operand *(o) = (s)->operands; (o) < (s)->operands + (s)->count; (o)++)
+#define WORDS(s, ...) dg_arena_printf((s)->list->arena, __VA_ARGS__)
 #define ADD(s, ...) dg_scenario_list_add((s)->list, __VA_ARGS__)
 
 static inline bool has_images(int rank) { return rank == 4 || rank == 5; }
+
+/* Each result depends on one element of each operand, so shapes choose few kernels. */
+static inline bool is_elementwise(const dg_row *row) { return row->keeps_strides && !row->mixes; }
 
 static inline bool reaches(const dg_dim *dim, int64_t size) {
   return dim->size != size && dim->least <= size && size <= dim->most;
@@ -42,6 +46,11 @@ static inline bool reaches(const dg_dim *dim, int64_t size) {
 
 /* subject.c; it also sets the list's primary dtype. */
 subject dg_subject_of(dg_scenario_list *list);
+/* One of the row's 16-bit floating dtypes, if it has any; both at `deep`. */
+dg_dtypes dg_subject_half(const subject *s);
+/* The word that gives the largest operand `rank` dimensions or more, with its comma; "" if it has
+ * them, and NULL if it cannot. */
+const char *dg_subject_ranked(const subject *s, int rank);
 
 /* layouts.c */
 void dg_add_operand_layouts(const subject *s, const char *prefix, const operand *o);
@@ -60,6 +69,15 @@ void dg_add_special_values(const subject *s);
 
 /* sizes.c */
 void dg_add_sizes(const subject *s);
+
+/* models.c */
+void dg_add_model_layouts(const subject *s);
+void dg_add_vast_layouts(const subject *s);
+
+/* together.c */
+void dg_add_sizes_together(const subject *s);
+void dg_add_options_together(const subject *s);
+void dg_add_workloads(const subject *s);
 
 /* arguments.c */
 void dg_add_broadcasting(const subject *s, const char *prefix);

@@ -26,6 +26,9 @@ families:
       - {given: [inf], reason: a score that is not finite meets a kernel's own use of -inf for what is masked}
       - {operands: [all, key, query], given: [nan], reason: a NaN score may count as masked}
       - {sizes: [largest], reason: too slow}
+      - {words: [is_causal=true], with: ["*bias", "*mask"], reason: a causal call takes no mask}
+      - {backward: true, words: [s=1], reason: &one_key with one key the gradients of the scores are nothing but rounding}
+      - {backward: true, words: [is_causal=true], with: [decoding, l=1], reason: *one_key}
   cpu_flash:
     family: attention
     exclude:
@@ -129,6 +132,7 @@ ops:
         dims: {n: [2, 1, past_64], heads: [3, 1, past_64], l: [5, 1, past_1024], s: [8, 1, past_1024], e: [16, 1, past_64]}
         args: {attn_mask: [n, heads, l, s]}
         options: {is_causal: [], bias: ~, infinite_bias: ~, boolean_mask: ~, tiled_mask: ~, causal_square: ~, unbatched: ~}
+        include: [{backward: true, words: [s=1], except: {given: [any]}}] # a level has it
         differentiable: true
         exclude: [{operands: [attn_mask], given: [nan], reason: a NaN score may count as masked}]
   _scaled_dot_product_flash_attention_for_cpu: {family: cpu_flash, saves: [1]}

@@ -247,7 +247,9 @@ ops:
     family: bounding
     args: {min: scalar(1), max: 3}
     options: {min: [None], max: [None], crossed: {min: 3, max: 1}}
-    exclude: [{given: [wide], reason: both bounds would hide such values}]
+    exclude:
+      - {given: [wide], reason: both bounds would hide such values}
+      - &unbounded {words: [min=None], with: [max=None], reason: it needs a bound}
     variants:
       below:
         dtypes: [int32, int64]
@@ -259,7 +261,7 @@ ops:
     dtypes: [real, -bool]
     args: {min: [...], max: [...]}
     options: {min: [None], max: [None]}
-    exclude: [*no_host]
+    exclude: [*no_host, *unbounded]
   clamp_min: {family: bounding, args: {Scalar: scalar(1)}}
   clamp_max: {family: bounding, args: {Scalar: scalar(1)}}
   clamp_min.Tensor: &by_tensor_bound {family: extremum, exclude: [*no_host]}

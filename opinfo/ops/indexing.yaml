@@ -92,6 +92,7 @@ families:
       - {operands: [indices], given: [sliced, expanded], reason: &dense_indices the public op hands these kernels dense indices}
       - {operands: [offsets, all], given: [transposed], reason: *dense_indices}
       - {operands: [offsets], given: [sliced, padded], reason: *dense_indices}
+      - {words: ["mode=*"], with: ["per_sample_weights=*"], reason: &only_sums only a sum takes weights}
   bag_backward:
     family: summing
     dims: {m: [9, 1], k: [12, 3], n: [7, 1]}
@@ -116,6 +117,7 @@ families:
       - {operands: [indices, offsets, offset2bag, bag_size, maximum_indices], reason: &as_left they are as the forward op left them}
       - {operands: [all], given: [transposed], reason: *as_left}
       - {sizes: [largest], reason: too slow}
+      - {words: ["mode=*"], with: ["per_sample_weights=*"], reason: *only_sums}
   segments:
     family: summing
     dims: {m: [9, 3], n: [4, 1]}
@@ -132,7 +134,9 @@ ops:
     args: {self: "distinct([m, ...])", source: "values([k, ...])", reduce: "'amax'"}
     options: {reduce: ["'amin'", "'mean'", "'prod'"]}
     variants: ~
-    exclude: [{dtypes: [reduced], backward: true, reason: "rounding makes ties, which float64 shares, and its perturbations do not"}]
+    exclude:
+      - {dtypes: [reduced], backward: true, reason: "rounding makes ties, which float64 shares, and its perturbations do not"}
+      - {backward: true, words: [include_self=false], with: [int32], cpu_wrong: true, reason: that gradient takes only int64 indices}
   index_fill: {family: by_rows, overloads: [int_Scalar, int_Tensor], args: {Scalar: scalar(2.5), Tensor: []}, options: {int32: ~}, dims: {m: [9, 1], k: 4}}
   index_copy:
     family: by_rows

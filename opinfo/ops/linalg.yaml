@@ -83,7 +83,9 @@ ops:
       indefinite: {indefinite: true, self: "definite - diag(cast(arange(n) == 2)) * 9"}
     errors: {shape: {self: [..., n, n + 1]}, indefinite: {check_errors: true, self: definite * -1}}
     compare: ["pick(indefinite, None, out[0])", "out[1]"]
-    exclude: [{backward: true, words: [indefinite], reason: there is no factor to differentiate}]
+    exclude:
+      - {backward: true, words: [indefinite], reason: there is no factor to differentiate}
+      - {words: [check_errors=true], with: [indefinite], reason: that is error=indefinite}
   cholesky: {family: lapack, torch: "<2.10", args: {self: definite}}
   cholesky_inverse:
     family: lapack
@@ -108,7 +110,9 @@ ops:
     options: {singular: {is_singular: true, A: singular}}
     errors: {shape: {A: [..., n, n + 1]}, singular: {check_errors: true, A: singular}}
     compare: ["pick(is_singular, None, out[0])", "pick(is_singular, out[1] > 0, out[1])"] # which pivot is zero depends on the method
-    exclude: [&singular {backward: true, words: [singular], reason: a singular matrix has no gradient}]
+    exclude:
+      - &singular {backward: true, words: [singular], reason: a singular matrix has no gradient}
+      - {words: [check_errors=true], with: [singular], reason: that is error=singular}
   # The factors that these three also return may be those of the transpose.
   _linalg_det:
     family: by_lu
@@ -137,6 +141,7 @@ ops:
     errors: {singular: {check_errors: true, A: singular}}
     compare: ["out[0]", "out[3]"]
     differentiated: [0]
+    exclude: [{words: [left=false], with: [vector, shared], reason: these are right-hand sides for the left}]
 
   # The CPU always pivots.
   linalg_lu_factor_ex: {family: rectangular, args: {A: general}, options: {pivot: []}, differentiated: [0]}
@@ -178,6 +183,7 @@ ops:
       right_upper: {left: false, upper: true}
       ignored_nan: {self: "masked_fill(dominant, above, nan)"}
       shared: {B: [n, columns]}
+    exclude: [{words: [left=false, right_upper], with: [shared], reason: that is a right-hand side for the left}]
   triangular_solve:
     family: solver
     args: {self: "values([..., n, columns], -4, 4)", A: dominant}

@@ -38,7 +38,9 @@ families:
       weighted_unreduced: {weight: "values([c], 0.5, 2)", reduction: 0, ignore_index: 0}
     errors: {weight: {weight: [c + 1]}}
     length: product(shape(target))
-    exclude: [{dtypes: [float16], dims: [n, h, w], sizes: [past_65536, largest], reason: the total weight would overflow}]
+    exclude:
+      - {dtypes: [float16], dims: [n, h, w], sizes: [past_65536, largest], reason: the total weight would overflow}
+      - {words: [ignored_outside], with: [ignore_index=0], reason: -100 is then a label out of range}
   image_likelihood_loss:
     family: likelihood_loss
     dims: {n: 2, c: [5, 1], h: [3, 1], w: [4, 1]}
@@ -174,6 +176,7 @@ ops:
     saved: [_, is_target]
     errors: {batch: ~, label: {target: "full([n, c], c, dtype=int64)", is_target: "zeros([n, c], dtype=T)"}}
     length: shape(self)[-1]
+    exclude: [{words: [single], with: [reduction=0], reason: the gradient is drawn for a batch}]
 
   # The table of partial sums is unspecified where no alignment passes.
   _ctc_loss:

@@ -37,6 +37,7 @@ families:
       - {operands: [running_mean, running_var], given: [float64],
          reason: &any_statistics a backend may take running statistics of any floating-point dtype}
       - {ops: [batch_norm_update_stats], operands: [input], given: [float64], reason: *any_statistics}
+      - {words: [training=false], with: [untracked], reason: evaluation needs running statistics}
   # Out of training, the saved statistics are unspecified.
   frozen_batch_norm:
     family: batch_norm

@@ -50,7 +50,9 @@ ops:
     dims: {m: [5, 2], n: [7, 2]}
     args: {self: [m, n], size: [n - 1, m], stride: [1, n]}
     options: {overlapping: {size: [3, 4], stride: [2, 1]}, offset: {storage_offset: 1}, same: {size: [m, n], stride: [n, 1]}, zero_dim: {self: [], size: [], stride: []}}
-    exclude: [{words: [offset], given: [offset], reason: "storage_offset counts from the start of the storage, not of the operand"}]
+    exclude:
+      - {words: [offset], given: [offset], reason: "storage_offset counts from the start of the storage, not of the operand"}
+      - {words: [offset], with: [same, zero_dim], reason: the view would leave its storage}
   view_as_real:
     family: view
     dtypes: [complex]
@@ -74,7 +76,7 @@ ops:
   select.int: &select_int {family: matrix_view, dims: {m: [5, 1], n: 7}, args: {dim: -2, index: -1}, options: {index: [2], dim: [0, -1]}, errors: {index: {index: 5}}}
   slice.Tensor: &slice_Tensor {family: matrix_view, args: {dim: -1, start: 1}, options: {dim: [0], start: [-3, 9], end: [-2], step: [3]}}
   narrow: {family: matrix_view, dims: {m: 5, n: [7, 1]}, args: {dim: -1, start: 1, length: n - 1}, errors: {length: {length: 9}}}
-  split_with_sizes: &split_with_sizes {family: matrix_view, args: {split_sizes: [n // 2, 0, n - n // 2], dim: -1}, options: {outer: {dim: 0, split_sizes: [1, 2]}}, errors: {sizes: {split_sizes: [3, 3]}}}
+  split_with_sizes: &split_with_sizes {family: matrix_view, args: {split_sizes: [n // 2, 0, n - n // 2], dim: -1}, options: {outer: {dim: 0, split_sizes: [1, 2]}}, errors: {sizes: {split_sizes: [3, 3]}}, exclude: [{words: [outer], sizes: [any], reason: its sizes are for the usual batch}]}
   squeeze: &squeeze {family: view, args: {self: [1, ..., 1]}}
   squeeze.dim: &squeeze_dim {family: view, args: {self: [..., 1], dim: -1}, options: {dim: [0]}}
   squeeze.dims: &squeeze_dims {family: view, args: {self: [1, ..., 1], dim: [0, -1]}, options: {dim: [[0], [1]]}}
@@ -214,6 +216,7 @@ ops:
     differentiable: false
     keeps_strides: false
     variants: {signed: {domain: [-inf, inf], promotes: false, broadcast: false}}
+    exclude: &whole_storage [{forms: [functional], operands: [self], given: [vast], reason: the result is a copy of self's whole storage}]
   _to_copy:
     family: casting
     dtypes: [all, wide_unsigned, float8]
@@ -283,7 +286,8 @@ ops:
     dims: {b: 2, c: [3, 1], n: [7, 3]}
     args: {self: [b, c, n], pad: [1, 2]}
     options: {mode: ["'circular'"], value: [2.0]}
-  select_scatter: {family: rearranging, backward: [floating], dims: {m: [5, 1]}, batch: [7], args: {self: [m, ...], src: [...], dim: 0, index: -1}, options: {inner: {dim: 1, index: 2, src: [m]}}, errors: {shape: {src: [8]}, index: {index: m}}, ranks: [0, 7]}
+    exclude: [{words: [mode=circular], with: ["value=*"], reason: only constant padding takes a value}]
+  select_scatter: {family: rearranging, backward: [floating], dims: {m: [5, 1]}, batch: [7], args: {self: [m, ...], src: [...], dim: 0, index: -1}, options: {inner: {dim: 1, index: 2, src: [m]}}, errors: {shape: {src: [8]}, index: {index: m}}, ranks: [0, 7], exclude: *whole_storage}
   slice_scatter:
     backward: [floating]
     family: rearranging
@@ -293,7 +297,8 @@ ops:
     args: {self: [m, ...], src: [m - 1, ...], start: 1}
     options: {inner: {dim: 1, start: 1, end: 6, step: 2, src: [m, 3]}}
     errors: {shape: {src: [m, ...]}}
-  diagonal_scatter: {family: matrix_copy, backward: [floating], args: {src: [..., "least(m, n)"], dim1: -2, dim2: -1}, options: {above: {offset: 3, src: [..., 4]}}, errors: {shape: {src: [..., 6]}}}
+    exclude: *whole_storage
+  diagonal_scatter: {family: matrix_copy, backward: [floating], args: {src: [..., "least(m, n)"], dim1: -2, dim2: -1}, options: {above: {offset: 3, src: [..., 4]}}, errors: {shape: {src: [..., 6]}}, exclude: *whole_storage}
   as_strided_scatter:
     <<: *as_strided
     family: dense_copy

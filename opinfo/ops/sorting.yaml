@@ -137,6 +137,7 @@ ops:
       - {dtypes: [reduced], size_over: 99, reason: &stops a 16-bit count stops early}
       - {dtypes: [reduced], sizes: [largest], reason: *stops}
       - {operands: [out], given: [float64], reason: a backend may count in the dtype of `out`}
+      - {words: [own_range], with: [uncounted], reason: such values have no finite range}
     args: {self: middles, bins: 4, min: -4, max: 4}
     options: {own_range: {min: 0, max: 0, bins: 5}, zero_dim: &one_value {self: "values([], 0.4, 0.6)"}, uncounted: &uncounted {self: "masked_fill(masked_fill(middles, mask([n]), nan), indices([n], 5) == 0, inf)"}}
   histogram.bin_ct: {family: binning, args: {self: middles, bins: 4, range: [-4.0, 4.0]}, options: {weight: [[n]], zero_dim: *one_value, uncounted: *uncounted}, errors: &weight_size {weight: {weight: [n + 1]}}}

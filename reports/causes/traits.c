@@ -66,6 +66,13 @@ static const struct {
     {"padded", DG_HAS(GAPS)},
     {"rows", DG_HAS(GAPS)},
     {"scattered", DG_HAS(GAPS) | DG_HAS(OFFSET)},
+    {"chunk", DG_HAS(GAPS) | DG_HAS(OFFSET)},
+    {"cache", DG_HAS(GAPS)},
+    {"heads", DG_HAS(TRANSPOSED)},
+    {"fused", DG_HAS(GAPS) | DG_HAS(OFFSET)},
+    {"vast", DG_HAS(GAPS) | DG_HAS(LONG)},
+    {"vast_last", DG_HAS(GAPS) | DG_HAS(LONG)},
+    {"giant", DG_HAS(LONG)},
     {"permuted", DG_HAS(PERMUTED)},
     {"reversed", DG_HAS(TRANSPOSED) | DG_HAS(OFFSET)},
     {"channels_last", DG_HAS(CHANNELS_LAST)},
@@ -137,6 +144,7 @@ static bool read_number(const char *key, int64_t number, dg_demands *into) {
                                               : DG_HAS(HIGH_RANK);
     return true;
   }
+  if (dg_equal(key, "reach")) return true;
   if (!is_dimension(key)) return false;
   if (number == 0) into->traits |= DG_HAS(EMPTY);
   if (number == 1) into->traits |= DG_HAS(SIZE_ONE);

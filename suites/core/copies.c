@@ -99,6 +99,14 @@ IN_EACH_DIRECTION(cast, DG_DTYPES("all"), CASTS(""))
 IN_EACH_DIRECTION(strided_cast, DG_DTYPES("int64", "float16", "float32"), DG_REQUIRES("strides"),
                   CASTS(",src=reversed,dst=offset"))
 
+IN_EACH_DIRECTION(offset_cast, DG_DTYPES("int64", "float16", "float32"), DG_DEPTH("standard"),
+                  DG_REQUIRES("strides"), CASTS(",src=offset,dst=offset"))
+
+IN_EACH_DIRECTION(cut, DG_DTYPES("uint8", "float16", "float32", "int64"), DG_DEPTH("standard"),
+                  DG_REQUIRES("strides"),
+                  DG_SCENARIOS("src=chunk", "src=heads", "src=fused", "dst=chunk", "dst=cache",
+                               "src=fused,dst=cache"))
+
 IN_EACH_DIRECTION(conjugated, DG_DTYPES("complex"), DG_REQUIRES("strides"),
                   DG_SCENARIOS("conj=src", "conj=dst", "conj=src+dst", "conj=src,neg=src",
                                "conj=src,src=transposed", "conj=dst,dst=sliced",

@@ -13,14 +13,16 @@ static const struct {
     {DG_OFFSET, {60, 20, 5, 1}},      {DG_EXPANDED, {0, 20, 5, 1}},
     {DG_CONSTANT, {0, 0, 0, 0}},      {DG_REVERSED, {1, 2, 6, 24}},
     {DG_SCATTERED, {156, 52, 13, 2}}, {DG_BROADCAST, {0, 5, 0, 1}},
+    {DG_CHUNK, {120, 20, 5, 1}},      {DG_CACHE, {120, 40, 5, 1}},
+    {DG_HEADS, {60, 5, 15, 1}},       {DG_FUSED, {180, 5, 45, 1}},
 };
 
 TEST_EACH(a_layout_has_its_strides, DG_COUNT(of_2x3x4x5)) {
   dg_layout layout = of_2x3x4x5[_i].layout;
   dg_geometry geometry = dg_geometry_of(layout, &(dg_array){.rank = 4, .sizes = {2, 3, 4, 5}});
   ck_assert_mem_eq(geometry.strides, of_2x3x4x5[_i].strides, sizeof of_2x3x4x5[_i].strides);
-  ck_assert_int_eq(geometry.offset % 2,
-                   layout == DG_OFFSET || layout == DG_REVERSED || layout == DG_SCATTERED);
+  bool odd = layout == DG_OFFSET || layout == DG_REVERSED || layout == DG_SCATTERED;
+  ck_assert_int_eq(geometry.offset, odd ? 19 : layout == DG_CHUNK ? 60 : 15 * (layout == DG_FUSED));
   ck_assert_int_eq(geometry.extent == 0, layout == DG_DENSE);
 }
 
@@ -34,7 +36,7 @@ TEST(elements_never_overlap_and_a_guard_band_follows_them) {
   for (int round = 0; round < 300; round++) {
     dg_array shape = {.rank = (int)(unit_random() % 6)};
     for (int dim = 0; dim < shape.rank; dim++) shape.sizes[dim] = 1 + (int64_t)(unit_random() % 3);
-    dg_geometry geometry = dg_geometry_of(DG_TRANSPOSED + round % DG_OFFSET, &shape);
+    dg_geometry geometry = dg_geometry_of(DG_TRANSPOSED + round % DG_FUSED, &shape);
     memset(taken, 0, sizeof taken);
     for (int64_t i = 0; i < dg_array_count(&shape); i++) {
       int64_t place = geometry.offset, rest = i;
@@ -88,6 +90,22 @@ TEST(ordinary_views_give_every_layout_exactly) {
     dg_geometry geometry = dg_geometry_of(DG_TRANSPOSED + round % DG_CONSTANT, &shape);
     if (round % 2) dg_geometry_shift(&geometry, &shape);
     if (!views_give(&geometry, &shape)) ck_abort_msg("round %d", round);
+  }
+}
+
+TEST(a_vast_layout_goes_just_past_its_reach_by_ordinary_views) {
+  const int64_t reach = (int64_t)1 << 32U;
+  for (int round = 0; round < 2000; round++) {
+    dg_array shape = {.dtype = round % 3 ? DG_FLOAT16 : DG_UINT8, .rank = 1 + round % 5};
+    for (int dim = 0; dim < shape.rank; dim++) shape.sizes[dim] = 1 + (int64_t)(unit_random() % 7);
+    dg_geometry geometry = dg_geometry_vast(DG_VAST + round % 2, &shape, reach);
+    const int64_t size = (int64_t)dg_dtype_table[shape.dtype].size;
+    int64_t last = 0;
+    for (int dim = 0; dim < shape.rank; dim++)
+      last += (shape.sizes[dim] - 1) * geometry.strides[dim];
+    bool right = last * size > reach && last < geometry.extent &&
+                 geometry.extent * size < reach + reach / 100 && views_give(&geometry, &shape);
+    if (dg_array_count(&shape) > 1 ? !right : geometry.extent) ck_abort_msg("round %d", round);
   }
 }
 

@@ -1,4 +1,5 @@
 #include "harness/ops/op_case.h"
+#include "opinfo/sample.h"
 #include "opinfo/scenario_list.h"
 #include "tests/support/op_tables.h"
 
@@ -32,6 +33,15 @@ TEST(sizes_keep_to_their_limits_and_a_long_one_shrinks_the_others) {
   ck_assert_int_eq(dg_input_spec_elements(&scenario.spec) / 1024, 4096);
 }
 
+TEST(a_long_size_leaves_the_named_ones_and_options_add_up) {
+  ASSERT_OK(load_row(SOUND_ROW ", options: {alpha: [2], narrow: {other: [n]}}"), error);
+  ASSERT_OK(parse("core/add.Tensor/float32/m=300,n=65603,alpha=2,narrow"), error);
+  ck_assert(scenario.spec.dims[0] == 300 && scenario.spec.dims[1] == 65603);
+  ck_assert_int_eq(dg_input_spec_binding(&scenario.spec, "alpha")->constant.integer, 2);
+  dg_array shape;
+  ck_assert(dg_input_spec_shape(&scenario.spec, 1, &shape) && shape.rank == 1);
+}
+
 static const char *const bad_ids[][2] = {
     {"core/add.Tensor/float32", "not of the form"},
     {"core/sub.Tensor/float32/dense", "not a case"},
@@ -40,6 +50,7 @@ static const char *const bad_ids[][2] = {
     {"core/add.Tensor/float32/nobody=sliced", "'nobody=sliced' is not a scenario"},
     {"core/add.Tensor/float32/m=-1", "'m=-1' is not a scenario"},
     {"core/add.Tensor/float32/m=99999999999999999999", "is not a scenario"},
+    {"core/add.Tensor/float32/self=vast,reach=0", "'reach=0' is not a scenario"},
     {"core/add.out/float32/freed", "only reads its operands"},
 };
 

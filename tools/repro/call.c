@@ -180,7 +180,8 @@ static void say_reads(dg_writer *w) {
 }
 
 static bool returns_views(const dg_writer *w) {
-  if (!dg_profile_has(w->profile, "strides") || !dg_profile_has(w->profile, "storage"))
+  if (!dg_profile_has(w->profile, "strides") || !dg_profile_has(w->profile, "storage") ||
+      dg_scenario_is_huge(w->scenario))
     return false;
   for (size_t i = 0; i < w->mirror.returned.count; i++) {
     const dg_tensor_info *info = &w->mirror.returned.items[i];
@@ -205,6 +206,7 @@ static void say_call_and_reads(dg_writer *w) {
   const char *results = results_of(w, form, leaf_count(w));
   if (*results) {
     SAY(w, "returned = [%s]\n", results);
+    if (w->mirror.lead) SAY(w, "returned = after_lead(returned, %" PRId64 ")\n", w->mirror.lead);
     SAY(w, "seen = host(returned%s), host(held)\n", returns_views(w) ? ", by_storage=True" : "");
   } else {
     SAY(w, "seen = [], host(held)\n");

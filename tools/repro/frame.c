@@ -32,7 +32,7 @@ static void add_start(const dg_profile *profile, const dg_scenario *scenario, co
               "\n# Only now is the device loaded, so that it cannot change the CPU's answers.\n");
   dg_script_load(profile, scenario->spec.row, false, text);
   add_hooks(profile, calls, text);
-  if (dg_input_spec_elements(&scenario->spec) <= MOST_POISONED)
+  if (dg_input_spec_elements(&scenario->spec) <= MOST_POISONED && !dg_scenario_is_huge(scenario))
     dg_text_printf(text, "%s  # new memory holds no old answer\n", dg_heap_fill_in_python());
   dg_text_printf(text, "faulthandler.dump_traceback_later(%.0f, exit=True)\nstatus[0] = 1\n",
                  profile->timeout < 1 ? 1 : profile->timeout);

@@ -67,9 +67,9 @@ const char *dg_script_poison(dg_writer *w, dg_value like) {
                dg_python_dtype(array.dtype, &w->space->arena));
 }
 
-static void define_view(dg_writer *w, const dg_operand *operand, size_t number) {
+static void define_view(dg_writer *w, const dg_operand *operand, const dg_geometry *geometry,
+                        size_t number) {
   dg_array shape = dg_workspace_info(w->space, operand->values).array;
-  const dg_geometry *geometry = &operand->geometry;
   const char *view = "x";
   dg_views views;
   if (!dg_views_of(geometry, &shape, &views)) {
@@ -151,7 +151,7 @@ static dg_spelling add_buffer(dg_writer *w, size_t number, const char *source, v
   dg_spelling one = {SPELL(w, "given[%zu]", number), SPELL(w, "after[%zu]", number)};
   const char *buffer = source ? source : dg_script_poison(w, operand->values);
   if (operand->geometry.extent) {
-    define_view(w, operand, number);
+    define_view(w, operand, &operand->geometry, number);
     const char *around = dg_script_poison(w, operand->before);
     buffer = source ? SPELL(w, "laid_out(%s, view%zu, %s)", around, number, source) : around;
     one.read = SPELL(w, "taken(after[%zu], buffers[%zu], view%zu)", number, number, number);
@@ -169,12 +169,36 @@ void dg_script_operands(dg_writer *w) {
   dg_text_free(&buffers);
 }
 
+/* Moves a dense operand that is on the device into its huge buffer, and names what the op is given.
+ */
+static const char *make_huge(dg_writer *w, size_t number, const char *held) {
+  const dg_operand *operand = &w->mirror.operands.items[number];
+  dg_array shape = dg_workspace_info(w->space, operand->values).array;
+  if (dg_array_count(&shape) < 2) return held;
+  if (operand->layout == DG_GIANT) {
+    shape.sizes[0] += operand->lead;
+    SAY(w, "giant%zu = %s.new_zeros([%s])\n", number, held,
+        dg_script_integers(w, shape.sizes, shape.rank));
+    SAY(w, "%s = giant%zu[%" PRId64 ":].copy_(%s)\n", held, number, operand->lead, held);
+    return SPELL(w, "giant%zu", number);
+  }
+  dg_geometry geometry = dg_geometry_vast(operand->layout, &shape, operand->reach);
+  define_view(w, operand, &geometry, number);
+  SAY(w, "%s = view%zu(%s.new_empty(%" PRId64 ")).copy_(%s)\n", held, number, held, geometry.extent,
+      held);
+  return held;
+}
+
 void dg_script_placing(dg_writer *w) {
   const char *hosts = "", *given = "";
+  dg_text moves = {0}, *outer = w->text;
   bool plain = true;
+  w->text = &moves;
   for (size_t i = 0; i < w->uses.count; i++) {
     const dg_operand *operand = &w->mirror.operands.items[i];
     const char *held = SPELL(w, "held[%zu]", i), *item = held;
+    if (dg_layout_is_huge(operand->layout) && !w->uses.items[i].on_host)
+      item = make_huge(w, i, held);
     if (w->uses.items[i].on_host) hosts = SPELL(w, "%s%s%zu", hosts, *hosts ? ", " : "", i);
     if (operand->lazy_bit) item = SPELL(w, "aten.%s(%s)", operand->lazy_bit, item);
     if (operand->geometry.extent) item = SPELL(w, "view%zu(%s)", i, item);
@@ -182,9 +206,12 @@ void dg_script_placing(dg_writer *w) {
     plain &= item == held;
     given = SPELL(w, "%s%s%s", given, i ? ", " : "", item);
   }
+  w->text = outer;
   SAY(w, "%sheld = [", plain ? "given = " : "");
   if (*hosts) SAY(w, "x.clone() if i in [%s] else ", hosts);
   SAY(w, "x.to(device, copy=True) for %s]\n",
       *hosts ? "i, x in enumerate(buffers)" : "x in buffers");
+  SAY(w, "%s", dg_text_string(&moves));
+  dg_text_free(&moves);
   if (!plain) SAY(w, "given = [%s]\n", given);
 }
