@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from warm_python import serving
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("DEVGAUGE_BUILD", ROOT / "build" / "debug")).resolve()
@@ -42,6 +43,21 @@ class Results:
 
     def having(self, status):
         return [record for record in self.records.values() if record["status"] == status]
+
+
+@pytest.fixture(scope="session")
+def warm_python():
+    with serving() as python:
+        yield python
+
+
+@pytest.fixture(scope="module", autouse=True)
+def warm_workers(request):
+    """Saves each run the import of torch, unless the module tests how workers start or end."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not getattr(request.module, "STARTS_COLD", False):
+            patch.setenv("DEVGAUGE_PYTHON", request.getfixturevalue("warm_python"))
+        yield
 
 
 @pytest.fixture(scope="session")

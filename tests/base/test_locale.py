@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+STARTS_COLD = True
+
 # It has a decimal comma, and "I" is not the capital of its "i".
 LOCALE = "tr_TR.ISO-8859-9"
 VENDOR = f"""

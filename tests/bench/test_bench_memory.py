@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+STARTS_COLD = True
+
 GB = 10**9
 
 

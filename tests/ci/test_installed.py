@@ -10,6 +10,8 @@ import zipfile
 
 import pytest
 
+STARTS_COLD = True
+
 
 @pytest.fixture(scope="module")
 def wheel(run_program, source_folder, tmp_path_factory):

@@ -2,6 +2,8 @@
 
 import pytest
 
+STARTS_COLD = True
+
 OWN_SEED = """
 import torch
 

@@ -4,6 +4,8 @@ import collections
 
 import pytest
 
+STARTS_COLD = True
+
 
 @pytest.fixture(scope="module")
 def library(run_program, source_folder, tmp_path_factory):

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+STARTS_COLD = True
+
 PATIENCE = 300  # seconds; only a broken supervisor makes a test wait this long
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+STARTS_COLD = True
+
 SOURCES = {
     "a.cpp": '#define SHOWN [[gnu::visibility("default")]]\n'
     '#include "bridge/a.h"\nextern "C" SHOWN int a() { return A; }',

@@ -2,6 +2,8 @@
 
 from plugin_runs import written
 
+STARTS_COLD = True
+
 PROFILE = """
 devices:
   fragile:

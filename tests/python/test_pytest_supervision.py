@@ -4,6 +4,8 @@ import re
 
 from plugin_runs import written
 
+STARTS_COLD = True
+
 NOTE = """
 def note(name):
     with open("ran", "a") as ran:

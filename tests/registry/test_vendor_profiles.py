@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+STARTS_COLD = True
+
 ONE_CASE_EACH = [
     f"--case=core/{op}/float32/dense" for op in ("erfinv", "dot", "exp", "neg", "abs", "sin")
 ]
