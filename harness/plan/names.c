@@ -51,7 +51,14 @@ dg_status dg_known_ops(const dg_environment *environment, dg_strings suites, dg_
   collector names = {.arena = arena, .names = ops};
   const dg_strings *bases = &environment->schemas->bases;
   for (size_t i = 0; i < bases->count; i++) collect(&names, bases->items[i]);
-  dg_status status = dg_plan_walk(&wide, NULL, collect_op, &names, error);
+  dg_walk walk = {.environment = &wide, .sink = collect_op, .user = &names};
+  dg_status status = DG_OK;
+  for (const dg_source *const *source = dg_sources(); *source && status == DG_OK; source++) {
+    /* The op table and the shipped models have most of the cases, and only ops with a schema. */
+    if (*source == &dg_op_source || (*source == &dg_trace_source && !wide.selection->trace))
+      continue;
+    status = dg_walk_source(&walk, *source, error);
+  }
   dg_map_free(&names.seen);
   return status;
 }
