@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/locale/c_locale.h"
 #include "decorators/decide.h"
 #include "harness/ops/foundation_trials.h"
 #include "harness/ops/judge.h"
@@ -214,7 +215,7 @@ static bool names_own_op(const dg_scenario *scenario, const char *message) {
   if (!name || !dg_starts_with(name += strlen(NAMESPACE), base)) return false;
   name += strlen(base);
   name += *name == '_';
-  return *name != '_' && !isalnum((unsigned char)*name);
+  return *name != '_' && !isalnum_l((unsigned char)*name, dg_c_locale());
 }
 
 static void blame_writes(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,

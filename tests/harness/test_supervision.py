@@ -322,7 +322,7 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(devgauge, words, read_resul
     from devgauge import _cache
 
     def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (800_000, 800_000))
 
     _cache.fill("bridge")  # the limit is not for the compiler
     done = devgauge(*words("many"), preexec_fn=limit_files, expect=2)

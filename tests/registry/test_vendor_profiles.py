@@ -63,7 +63,8 @@ def test_starts_on_the_listed_card_and_knows_a_refusal(run_device, machine, devi
 
 def test_a_repro_switches_the_vendors_tf32_off(devgauge, run_program, write_file, machine):
     script = devgauge("repro", "core/dot/float32/dense", "--device=npu", env=machine).stdout
-    run_program(sys.executable, write_file("bug.py", script), env=machine)
+    one_vendor = {**machine, "TORCH_DEVICE_BACKEND_AUTOLOAD": "0"}
+    run_program(sys.executable, write_file("bug.py", script), env=one_vendor)
 
 
 @pytest.mark.parametrize("selection", [ONE_CASE_EACH[2:], TWO_RANKS], ids=["workers", "ranks"])
