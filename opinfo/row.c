@@ -130,7 +130,7 @@ static dg_status read_all_dtypes(const reader *r) {
 static dg_status read_size(const reader *r, const dg_yaml *node, int64_t *size) {
   const char *names[DG_COUNT(DG_NAMED_SIZES)];
   for (size_t i = 0; i < DG_COUNT(names); i++) names[i] = DG_NAMED_SIZES[i].name;
-  if (node->kind == DG_YAML_SCALAR && isalpha((unsigned char)node->text[0])) {
+  if (node->kind == DG_YAML_SCALAR && isalpha_l((unsigned char)node->text[0], dg_c_locale())) {
     size_t index = 0;
     DG_TRY(dg_yaml_choice(node, "size", names, DG_COUNT(names), &index, r->error));
     *size = DG_NAMED_SIZES[index].size;

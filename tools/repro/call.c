@@ -2,13 +2,14 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "base/locale/c_locale.h"
 #include "tools/repro/writer.h"
 
 static void say_argument(dg_writer *w, const dg_parameter *parameter, dg_value value,
                          bool on_device) {
   if (value.kind == DG_VALUE_DEFAULT) {
     const char *text = dg_equal(parameter->default_text, "Mean") ? "1" : parameter->default_text;
-    SAY(w, "%s%s", islower((unsigned char)*text) ? "torch." : "", text);
+    SAY(w, "%s%s", islower_l((unsigned char)*text, dg_c_locale()) ? "torch." : "", text);
   } else if (value.kind == DG_VALUE_DEVICE) {
     SAY(w, "%s", on_device && value.integer ? w->device : "torch.device(\"cpu\")");
   } else if (value.kind == DG_VALUE_STRING && !dg_starts_with(parameter->type, "str")) {
