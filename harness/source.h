@@ -32,6 +32,7 @@ typedef enum dg_phase {
   DG_PHASE_CALLING,
   DG_PHASE_READING_BACK,
   DG_PHASE_COLLECTING, /* DG_PHASE_HOST, while pytest imports a file */
+  DG_PHASE_IN_PART, /* DG_PHASE_DEVICE, in a part of the case that a new worker would pass over */
 } dg_phase;
 
 /* A worker's started device. */

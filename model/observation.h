@@ -32,6 +32,8 @@ typedef enum dg_fact {
   DG_SAW_SYNTHETIC_INPUTS = 1 << 18, /* which the op may rightly reject */
   DG_SAW_INVALID_DTYPE = 1 << 19,    /* the op is not meant for it, so it may lack the kernel */
   DG_SAW_TRACEBACK = 1 << 20,        /* `detail` already has the exception's message */
+
+  DG_SAW_END_IN_PART = 1 << 24, /* a death or hang, in a part that the case can go on without */
 } dg_fact;
 
 typedef enum dg_expected { DG_EXPECT_RESULT, DG_EXPECT_ERROR, DG_EXPECT_EITHER } dg_expected;

@@ -13,7 +13,8 @@ typedef struct dg_python_job {
   dg_compiled_ops *ops;
   dg_observation op_case; /* the last that dg_python_judge_op ran */
   dg_text mismatch, diverted_names;
-  unsigned needed; /* by the last comparison */
+  unsigned needed;   /* by the last comparison */
+  bool may_overflow; /* as in dg_expectation */
   bool concluded;
   const dg_strings *diverted; /* NULL, but in a trial of harness/ops/inner_ops.h */
   bool divertible;            /* the case has run a part that such a trial can divert */

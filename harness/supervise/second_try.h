@@ -1,5 +1,8 @@
 /* A worker that ends while the CPU computes a reference may have been damaged by the device in an
- * earlier case. The case is tried in a new worker, which tells whose fault the end was. */
+ * earlier case. The case is tried in a new worker, which tells whose fault the end was.
+ *
+ * A case that ends its worker in one of its parts is tried again too, so that the other parts run.
+ */
 #ifndef DG_HARNESS_SUPERVISE_SECOND_TRY_H
 #define DG_HARNESS_SUPERVISE_SECOND_TRY_H
 
@@ -9,6 +12,7 @@
 typedef struct dg_second_try {
   dg_observation first; /* has no facts unless a second try is due */
   uint32_t previous;    /* the case that the first worker ran before it */
+  int parts;            /* that have ended a worker */
 } dg_second_try;
 
 /* Whether the worker's end calls for one. If so, it takes `end` over. */

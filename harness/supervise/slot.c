@@ -203,6 +203,7 @@ void dg_slot_explain_end(const dg_slot *slot, uint32_t index, dg_result *result)
   } else {
     dg_observe(seen, end | (collecting ? DG_SAW_END_IN_REFERENCE : 0), "the worker ");
   }
+  if (slot->channel->phase == DG_PHASE_IN_PART) seen->facts.saw |= DG_SAW_END_IN_PART;
   describe_end(slot, &seen->reason);
   if (collecting) dg_text_add(&seen->reason, " while collecting");
   if (slot->memory.ran_away) {

@@ -1,8 +1,10 @@
-"""Decorators for tests that name no device. Run them with `pytest --device NAME`.
+"""A check of one kernel, and decorators for tests that name no device.
 
-They apply to pytest functions, to methods and to whole classes, unittest's among them. A test
-receives `device`, `dtype` and `backend` by having parameters of those names. Without --device, a
-decorated test is skipped.
+`check_kernel` works anywhere. Run decorated tests with `pytest --device NAME`.
+
+The decorators apply to pytest functions, to methods and to whole classes, unittest's among them. A
+test receives `device`, `dtype` and `backend` by having parameters of those names. Without --device,
+a decorated test is skipped.
 
 A device is the name of a profile, of one of its ancestors, or of its device type.
 """
@@ -14,12 +16,23 @@ import unittest
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
+from devgauge._kernels import KernelCheck
 from devgauge._upstream import context
 from devgauge._upstream.marks import Backends, Dtypes, Mark, Restriction, marked
 
-__all__ = ["backends", "dtypes", "onlyOn", "requires", "skipIfDevice", "xfailIfDevice"]
+__all__ = [
+    "backends",
+    "check_kernel",
+    "dtypes",
+    "onlyOn",
+    "requires",
+    "skipIfDevice",
+    "xfailIfDevice",
+]
 
 _Test = TypeVar("_Test", bound=Callable[..., Any])
+
+check_kernel = KernelCheck()
 
 
 def skipIfDevice(*devices: str, reason: str) -> Callable[[_Test], _Test]:

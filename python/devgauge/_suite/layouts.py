@@ -5,6 +5,7 @@ opinfo/layout.c says what each word means, and which ordinary views make it.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_int64, c_void_p
 
 import torch
@@ -23,15 +24,13 @@ def of_parameter(layout: str, rank: int) -> str:
     return "dense" if rank < 2 and layout in ("transposed", "reversed") else layout
 
 
-def lay_out(values: Tensor, layout: str, device: torch.device) -> Tensor:
-    """A copy of host values on `device`."""
-    if layout == "dense":
-        return values.contiguous().to(device, copy=True)
+def views_of(layout: str, shape: Sequence[int]) -> tuple[int, Callable[[Tensor], Tensor]]:
+    """The length of a strided layout's buffer, and what takes the layout of such a vector."""
     views: list[tuple[str, list[int]]] = []
     take = _Take(lambda op, count, numbers: views.append((op.decode(), numbers[:count])))
-    extent = _views_of(layout.encode(), values.dim(), (c_int64 * values.dim())(*values.shape), take)
+    extent = _views_of(layout.encode(), len(shape), (c_int64 * len(shape))(*shape), take)
     if extent < 0:
-        raise ValueError(f"no layout of {values.dim()} dimensions is named {layout}")
+        raise ValueError(f"no layout of {len(shape)} dimensions is named {layout}")
 
     def view_in(tensor: Tensor) -> Tensor:
         for op, numbers in views:
@@ -41,6 +40,14 @@ def lay_out(values: Tensor, layout: str, device: torch.device) -> Tensor:
                 tensor = getattr(tensor, op)(numbers)
         return tensor
 
+    return extent, view_in
+
+
+def lay_out(values: Tensor, layout: str, device: torch.device) -> Tensor:
+    """A copy of host values on `device`."""
+    if layout == "dense":
+        return values.contiguous().to(device, copy=True)
+    extent, view_in = views_of(layout, values.shape)
     with _shield.lifted():
         # Between the view's elements lies a float that shows when read, or a harmless index.
         buffer = values.new_full([extent], 77 if values.is_floating_point() else 0)

@@ -16,7 +16,7 @@ from devgauge._suite.place import Place, Result, is_inexact
 from devgauge._suite.rounding import RandomRounding
 
 # Most results agree without any disturbed run. A result fails only after the last of these.
-_DISTURBED_RUNS = (0, 2, 16)
+DISTURBED_RUNS = (0, 2, 16)
 
 
 class Oracle:
@@ -66,7 +66,7 @@ class Oracle:
             return
         epsilon = max(self._epsilon, self._job.epsilon(narrow.dtype, self._products))
         full = self._job.full_epsilon(*self._dtypes, narrow.dtype)
-        for runs in _DISTURBED_RUNS:
+        for runs in DISTURBED_RUNS:
             self._disturb_until(runs)
             expectation = Expectation(
                 narrow, wide, self._spread.get(name), epsilon, self._length, full

@@ -60,6 +60,9 @@ class Context:
     # Whose dtypes an OpInfo gives: all devices', this one's, or those of them that it claims.
     dtype_lists: Literal["every", "own", "claimed"] = "claimed"
     fatal: Stop | None = None  # noted where an exception could be caught by the test file
+    output: int = 2  # the descriptor that a lost worker's record quotes, which pytest leaves alone
+    command: list[str] = field(default_factory=list)  # runs the test in progress again
+    kernel_reports: list[str] = field(default_factory=list)  # of its calls to check_kernel
 
     @property
     def device_type(self) -> str:

@@ -127,7 +127,7 @@ class Execution:
             return {"facts": ["xfail_mark"], "reason": "the test says so"}
         if any(str(report.outcome) == "rerun" for report in self.reports):
             return {"facts": ["mismatch", "rerun_pass"], "reason": "pytest's own rerun"}
-        return {"facts": []}
+        return {"facts": [], "detail": _cut("\n\n".join(context.current().kernel_reports))}
 
 
 def _is_subtest(report: pytest.TestReport) -> bool:

@@ -70,5 +70,10 @@ class Library:
         self._listener = _LISTENER(lambda text: listener(json.loads(text)))
         self._c.dg_upstream_listen(self._handle, self._listener)
 
+    @property
+    def handle(self) -> ctypes.c_void_p:
+        """The dg_upstream."""
+        return self._handle
+
     def close(self) -> None:
         self._c.dg_upstream_free(self._handle)

@@ -19,6 +19,7 @@ from devgauge import _device, _forks, _worker
 from devgauge._upstream import (
     context,
     observer,
+    selection,
     torch_classes,
     torch_decorators,
     torch_distributed,
@@ -167,6 +168,10 @@ class Server:
             return
         case = Reader(items[test.node]).case(test.id)
         state.decide(case)
+        state.output, state.kernel_reports = self.request.output, []
+        state.command = ["pytest", "--devgauge-device", self.settings.device]
+        state.command += selection.rerun_words(session.config)
+        state.command.append(selection.argument_for(test, self.settings.folder))
         self.library.call("started", case=case.as_json())
         following = self.tests.get(job["following"])
         seen = self.execution.run(
