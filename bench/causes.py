@@ -1,6 +1,6 @@
 """Plants ten random faults at once in sim, and checks that `devgauge causes` finds each once.
 
-    python bench/causes.py FOLDER [--seeds 100-119] [--repro] [--explain]
+    python bench/causes.py FOLDER [--seeds 1000-1019] [--repro] [--explain]
 
 FOLDER keeps each seed's run and truth, and what is there is not made again. The truth comes from
 ten more runs, each with one of the faults alone: a case is that fault's own if no other fails it.
@@ -142,8 +142,8 @@ def write_scripts(cases: dict[Path, str]) -> None:
             print(f"  no script for {case}: {refusal.args[1]}")
 
 
-def try_repros(scripts: dict[Path, tuple[str, str]]) -> tuple[list[int], int]:
-    """The length of each script, and how many fail with their fault alone and pass without it."""
+def try_repros(scripts: dict[Path, tuple[str, str]]) -> tuple[list[list[str]], int]:
+    """The lines of each script, and how many fail with their fault alone and pass without it."""
     import torch  # noqa: F401  once, for all the forks
 
     writer = FORKS.Process(target=write_scripts, args=({p: c for p, (c, _) in scripts.items()},))
@@ -155,7 +155,7 @@ def try_repros(scripts: dict[Path, tuple[str, str]]) -> tuple[list[int], int]:
         for planted in (fault, ""):
             os.environ["SIM_FAULTS"] = planted
             codes.append(exit_code(path, fresh=False))
-        lines += [len(path.read_text().splitlines())] if path.exists() else []
+        lines += [path.read_text().splitlines()] if path.exists() else []
         right += bool(codes[0]) and codes[0] != 125 and codes[1] == 0
         if codes != [1, 0]:
             print(f"  {path} exits {codes} with and without {fault.split(',')[0]}: {case}")
@@ -196,7 +196,7 @@ def score(folder: Path, verbose: bool) -> tuple[collections.Counter[str], dict[P
 def main(stack: contextlib.ExitStack) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seeds", default="100-119", metavar="FIRST-LAST")
+    parser.add_argument("--seeds", default="1000-1019", metavar="FIRST-LAST")
     parser.add_argument("--repro", action="store_true", help="also run each fault's script")
     parser.add_argument("--explain", action="store_true", help="show what is split or mixed")
     options = parser.parse_args()
@@ -221,8 +221,14 @@ def main(stack: contextlib.ExitStack) -> int:
     print(f"{total['mixed']} of {total['causes']} causes ({mixed:.1f}%) mix faults")
     met = once >= GOAL_ONCE and mixed <= GOAL_MIXED
     if options.repro:
-        lines, right = try_repros(scripts)
-        print(f"the median of {len(lines)} scripts has {statistics.median(lines):g} lines")
+        texts, right = try_repros(scripts)
+        lines = sorted(map(len, texts))
+        folded = sorted(sum(-(-len(line) // 100) or 1 for line in text) for text in texts)
+        widths = sorted(max(map(len, text)) for text in texts)
+        measures = {"lines": lines, "lines if folded at 100": folded, "longest line": widths}
+        for name, sizes in measures.items():
+            median, high = statistics.median(sizes), sizes[9 * len(sizes) // 10]
+            print(f"{name}: median {median:g}, 90th percentile {high}, of {len(sizes)} scripts")
         print(f"{right} scripts fail with their fault alone, and pass without it")
         met = met and statistics.median(lines) <= GOAL_LINES and 2 * right > total["faults"]
     return 0 if met else 1

@@ -118,10 +118,9 @@ static void check_near(dg_writer *w, dg_dtype dtype, const dg_expectation *expec
                            expected);
   if (!dg_compare_widened(dtype, expectation).finite)
     near = SPELL(w, "(%s) | result.isclose(%s, 0, 0, equal_nan=True)", near, rounded);
-  SAY(w,
-      "\nassert (result.dtype, result.shape) == (torch.%s, %s.shape) and (%s).all(), (result, "
-      "%s)\n",
-      dg_dtype_table[dtype].name, expected, near, expected);
+  SAY(w, "\nassert (result.dtype, result.shape) == (torch.%s, %s.shape), result\n",
+      dg_dtype_table[dtype].name, expected);
+  SAY(w, "assert (%s).all(), f\"got {result}, not {%s}\"\n", near, expected);
 }
 
 static void check_value(dg_writer *w, int index, const char *got, const char *expected) {
