@@ -103,7 +103,7 @@ static void add_heading(const dg_root_cause *cause, size_t number, size_t limit,
   add_line(cause->summary, limit, text);
   dg_text_printf(text, INDENT "%zu case%s", cause->ids.count, plural(cause->ids.count));
   add_dtypes(cause->dtypes, text);
-  if (cause->ops.count) dg_text_add(text, "; at fault: ");
+  if (cause->ops.count) dg_text_add(text, cause->only_spoiled ? "; seen in: " : "; at fault: ");
   dg_cause_describe_ops(cause, text);
   if (cause->models)
     dg_text_printf(text, "; used by %zu model%s", cause->models, plural(cause->models));

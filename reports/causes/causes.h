@@ -31,7 +31,8 @@ typedef struct dg_root_cause {
   const char *summary; /* one line: "the negative bit is ignored, in 6 ops" */
   dg_strings evidence; /* a line each: why these cases belong together */
   dg_severity severity;
-  dg_strings ops; /* at fault, by base name; the most used first */
+  dg_strings ops;    /* at fault, by base name; the most used first */
+  bool only_spoiled; /* a lazy bit is lost in `ops`, or in the copy that should resolve it */
   dg_dtypes dtypes;
   size_t models;        /* how many of the shipped models call a failing op in a failing dtype */
   dg_strings ids;       /* of its cases, sorted */

@@ -383,6 +383,7 @@ void dg_cause_describe(const dg_cluster *root, dg_root_cause *cause, dg_arena *a
   dg_text_free(&text);
   cause->severity = severity_of(&found);
   cause->example = example->record;
+  cause->only_spoiled = mostly(&found, found.resolvers.count);
   const char *id = example->record.id;
   bool has_script =
       dg_starts_with(id, "core/") || dg_starts_with(id, "trace/") || dg_starts_with(id, "models/");

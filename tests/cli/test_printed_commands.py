@@ -97,7 +97,7 @@ def test_the_first_cause_gives_a_script_that_fails(shown, elsewhere, run_program
     assert " --seed 7 " in command
     script = elsewhere(command, expect=0)
     failed = run_program(sys.executable, "-c", script, env=FAULTS, expect=1)
-    assert "AssertionError: (tensor(" in failed.stderr
+    assert "AssertionError: got tensor(" in failed.stderr
 
 
 def test_a_case_that_fails_after_one_of_another_suite_runs_after_it(shown, elsewhere):
