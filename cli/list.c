@@ -2,31 +2,46 @@
 #include <stdio.h>
 
 #include "cli/options.h"
+#include "harness/ops/excluded.h"
 #include "harness/plan/plan.h"
 
-static void describe_disposition(const dg_disposition *disposition, dg_text *line) {
+static void describe(const char *verdict, const char *reason, dg_location place, dg_text *line) {
+  dg_text_printf(line, "\t%s", verdict);
+  if (reason || place.file) dg_text_add(line, "\t");
+  for (const char *at = reason; at && *at; at++) {
+    dg_text_add_bytes(line, (unsigned char)*at < ' ' ? " " : at, 1);
+  }
+  if (place.file) dg_text_printf(line, "\t%s:%d", place.file, place.line);
+}
+
+static void print_cases(const dg_plan *plan, bool why) {
   static const char *const actions[] = {[DG_RUN] = "run",
                                         [DG_RUN_XFAIL] = "xfail",
                                         [DG_DO_SKIP] = "skip",
                                         [DG_DO_UNSUPPORTED] = "unsupported"};
-  dg_text_printf(line, "\t%s", actions[disposition->action]);
-  if (disposition->reason || disposition->at.file) dg_text_add(line, "\t");
-  for (const char *at = disposition->reason; at && *at; at++) {
-    dg_text_add_bytes(line, (unsigned char)*at < ' ' ? " " : at, 1);
-  }
-  if (disposition->at.file)
-    dg_text_printf(line, "\t%s:%d", disposition->at.file, disposition->at.line);
-}
-
-static void print_cases(const dg_plan *plan, bool why) {
   dg_text line = {0};
   for (size_t i = 0; i < plan->count; i++) {
     dg_text_clear(&line);
     dg_text_add(&line, plan->cases[i].id);
-    if (why) describe_disposition(plan->cases[i].disposition, &line);
+    const dg_disposition *disposition = plan->cases[i].disposition;
+    if (why) describe(actions[disposition->action], disposition->reason, disposition->at, &line);
     puts(dg_text_string(&line));
   }
   dg_text_free(&line);
+}
+
+static dg_status print_excluded(dg_context *context, dg_error *error) {
+  dg_excluded_cases cases = {0};
+  DG_TRY(dg_excluded_cases_find(&context->environment, false, &context->arena, &cases, error));
+  dg_text line = {0};
+  for (const dg_excluded_case *one = cases.items; one < cases.items + cases.count; one++) {
+    dg_text_clear(&line);
+    dg_text_add(&line, one->id);
+    describe(one->cpu_wrong ? "cpu_wrong" : "excluded", one->reason, one->at, &line);
+    puts(dg_text_string(&line));
+  }
+  dg_text_free(&line);
+  return DG_OK;
 }
 
 typedef struct cost {
@@ -63,7 +78,8 @@ static dg_status print_cost(const dg_context *context, const dg_plan *plan, dg_e
 static dg_status list_plan(const dg_arguments *arguments, dg_context *context, dg_plan *plan,
                            dg_error *error) {
   DG_TRY(dg_options_plan(arguments, context, plan, error));
-  if (plan->count == 0) return DG_FAIL(error, DG_EMPTY, "no case is selected");
+  if (dg_argument(arguments, "--excluded")) return print_excluded(context, error);
+  if (plan->count == 0) return dg_fail_empty_selection(&context->environment, error);
   bool why = dg_argument(arguments, "--why");
   bool with_cost = dg_argument(arguments, "--cost");
   if (why || !with_cost) print_cases(plan, why);
@@ -83,6 +99,7 @@ static const dg_option options[] = {
     {"--device", "NAME", "the profile", false},
     {"--why", NULL, "add each case's disposition, its reason, and the rule's file and line", false},
     {"--cost", NULL, "count the cases, and the shapes and signatures of those that run", false},
+    {"--excluded", NULL, "print instead the cases that the op table leaves out, and why", false},
     {0},
 };
 

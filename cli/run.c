@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "harness/ops/excluded.h"
 #include "harness/plan/order.h"
 #include "harness/supervise/planned_cases.h"
 #include "harness/supervise/resume.h"
@@ -134,7 +135,7 @@ static dg_status summarise(const session *self, dg_error *error) {
 
 static dg_status conclude(const session *self, dg_status status, dg_error *error) {
   if (status == DG_OK && self->plan.count == 0) {
-    return DG_FAIL(error, DG_EMPTY, "no case is selected");
+    return dg_fail_empty_selection(&self->context.environment, error);
   }
   if (status == DG_OK) return summarise(self, error);
   bool has_results = self->run.tally.total.attempted > 0;
@@ -169,6 +170,9 @@ static dg_status run_session(session *self, dg_error *error) {
   DG_TRY(dg_options_plan(self->arguments, &self->context, &self->plan, error));
   self->run.rerun_options = dg_options_to_repeat(self->arguments, self->context.registry);
   dg_run_describe(&self->run, &self->context, &self->plan);
+  dg_excluded_cases unjudged = {0};
+  DG_TRY(dg_excluded_cases_find(&self->context.environment, true, self->arguments->arena, &unjudged, error));
+  self->run.cpu_wrong = unjudged.count;
   dg_pool *pool = supervision->pool;
   if (pool->timeout == 0) pool->timeout = self->context.profile->timeout;
   catch_signals();

@@ -81,6 +81,11 @@ static void add_left_out(lister *state) {
                                   shard, run->planned, run->planned_in_all)
                             : SAY(state, "this is %s alone", shard));
   }
+  if (run->cpu_wrong) {
+    add(state, NULL,
+        SAY(state, "cases not planned, because the CPU gets them wrong: %" PRIu64
+            " (see devgauge list --excluded)", run->cpu_wrong));
+  }
   if (run->deselected) {
     add(state, SAY(state, "%" PRIu64 " deselected", run->deselected),
         SAY(state, "pytest deselected %" PRIu64 " test%s%s%s", run->deselected,

@@ -31,6 +31,9 @@ typedef struct dg_run {
    * the options that did it: "-k", "not slow". They count against coverage and the score. */
   uint64_t deselected;
   dg_strings deselected_by;
+  /* The cases that the op table leaves out of all shards because the CPU gets them wrong. They are
+   * not planned, so they count for nothing. */
+  uint64_t cpu_wrong;
   /* The words that a case's rerun needs beside --device and --case: any --registry, --seed,
    * --depth and so on that are not the default. Paths are absolute. */
   dg_strings rerun_options;

@@ -124,6 +124,7 @@ static dg_status read_run(const json_t *root, dg_location at, dg_run *run, dg_er
   run->seconds = json_number_value(json_object_get(root, "seconds"));
   run->superseded = dg_time_parse(text_of(root, "superseded", run));
   run->complete = json_is_true(json_object_get(root, "complete")) && !run->superseded;
+  run->cpu_wrong = unsigned_of(root, "cpu_wrong", 10);
   run->kept = unsigned_of(root, "kept", 10);
   run->planned = unsigned_of(root, "planned", 10);
   run->plan_digest = unsigned_of(root, "plan_digest", 16);

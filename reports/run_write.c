@@ -124,6 +124,7 @@ static json_t *run_json(const dg_run *run) {
       {"tables", list_json(&run->tables)},
       {"deselected", json_pack("{sI so}", "count", (json_int_t)run->deselected, "options",
                                list_json(&run->deselected_by))},
+      {"cpu_wrong", json_integer((json_int_t)run->cpu_wrong)},
       {"rerun_options", list_json(&run->rerun_options)},
       {"plan_digest", digest_json(run->plan_digest)},
       {"results_digest", digest_json(run->tally.digest)},

@@ -113,6 +113,7 @@ def test_each_test_has_its_labels_and_the_lock_of_its_device_type(ctest):
     assert {name: found["LABELS"] for name, found in properties.items()} == {
         "kernels/acme/elementwise": ["device=acme", "suite=elementwise"],
         "kernels/acme/upstream/upstream_style": ["device=acme", "suite=upstream"],
+        "ops/acme/tables": ["device=acme", "suite=core"],
         "runtime/acme/runtime": ["device=acme", "suite=runtime"],
     }
     assert all(found["RESOURCE_LOCK"] == ["devgauge-sim"] for found in properties.values())
@@ -128,6 +129,14 @@ def test_a_vendors_c_tests_and_pytest_files_run_on_their_profile(ctest, project,
     assert written.summary["labels"] == {"note": '${HOME} "quoted" ]]'}
     upstream = read_results(project / "devgauge/kernels/acme/upstream/upstream_style")
     assert list(upstream.statuses.values()) == ["pass"]
+
+
+def test_a_vendors_own_op_runs_by_its_table(ctest, project, read_results):
+    assert "0 tests failed out of 1" in ctest("-L", "device=acme", "-L", "suite=core")
+    results = read_results(project / "devgauge/ops/acme/tables")
+    assert set(results.statuses.values()) == {"pass"}
+    assert "core/acme::rms_norm/float32/backward" in results.statuses
+    assert results.summary["ops_passing"] == 2
 
 
 def test_an_absent_device_is_skipped_with_its_reason_unless_required(ctest):

@@ -32,10 +32,10 @@ def _outcome(case, check):
     return "ok"
 
 
-def outcomes(cases, trace=None, device="sim", layers=(), check=None):
+def outcomes(cases, trace=None, device="sim", layers=(), check=None, tables=()):
     """For each case "ok", or how its script ended. `check` may be a mapping from the cases."""
     torch.set_num_threads(1)
-    _repro.start(device, list(layers), trace)
+    _repro.start(device, list(layers), trace, tables)
     checks = check if isinstance(check, dict) else dict.fromkeys(cases, check)
     return {case: _outcome(case, checks[case]) for case in cases}
 
