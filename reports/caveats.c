@@ -83,8 +83,10 @@ static void add_left_out(lister *state) {
   }
   if (run->cpu_wrong) {
     add(state, NULL,
-        SAY(state, "cases not planned, because the CPU gets them wrong: %" PRIu64
-            " (see devgauge list --excluded)", run->cpu_wrong));
+        SAY(state,
+            "cases not planned, because the CPU gets them wrong: %" PRIu64
+            " (see devgauge list --excluded)",
+            run->cpu_wrong));
   }
   if (run->deselected) {
     add(state, SAY(state, "%" PRIu64 " deselected", run->deselected),

@@ -25,11 +25,12 @@ static void try_case(finder *self, const dg_row *row, dg_form_kind form, dg_dtyp
   const dg_exclusion *rule =
       dg_row_exclusion(row, form, dtype, *words ? words + (*words == ',') : "dense");
   if (!rule || (self->only_cpu_wrong && !rule->cpu_wrong)) return;
-  const dg_case test = {.id = dg_arena_printf(&self->scratch, "core/%s/%s/%s",
-                                              row->forms[form]->name, dg_dtype_table[dtype].name, text),
-                        .suite = "core",
-                        .op = row->schema->base,
-                        .dtype = dtype};
+  const dg_case test = {
+      .id = dg_arena_printf(&self->scratch, "core/%s/%s/%s", row->forms[form]->name,
+                            dg_dtype_table[dtype].name, text),
+      .suite = "core",
+      .op = row->schema->base,
+      .dtype = dtype};
   if (!dg_selection_has(self->selection, &test)) return;
   dg_excluded_case found = {dg_arena_strdup(self->arena, test.id),
                             dg_arena_strdup(self->arena, rule->reason), rule->filter.node->at,

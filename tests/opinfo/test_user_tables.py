@@ -56,11 +56,12 @@ for name, kernel in {
     library.define(name + "(Tensor x) -> Tensor")
     library.impl(name, kernel, "PrivateUse1")
 """
-PROGRAM = """
-import torch, acme_ops
-
-torch.ops.acme.rms_norm(torch.ones(6, 4).t(), torch.ones(6))
-"""
+TRANSPOSED = {"dtype": "float32", "shape": [4, 6], "strides": [1, 4]}
+WEIGHT = {"dtype": "float32", "shape": [6], "strides": [1]}
+TRACE = [
+    {"format": "devgauge-trace", "version": 1},
+    {"op": "acme::rms_norm", "arguments": {"x": TRANSPOSED, "weight": WEIGHT}},
+]
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +69,7 @@ def home(source_folder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("acme's project")
     shutil.copytree(source_folder / "tests/ci/vendor_project/ops", folder / "ops")
     files = {"acme.yaml": PROFILE, "more.yaml": OTHERS, "more_ops.py": MORE_OPS}
-    for name, text in (files | {"ops/program.py": PROGRAM}).items():
+    for name, text in files.items():
         (folder / name).write_text(text)
     return folder
 
@@ -77,9 +78,9 @@ def home(source_folder, tmp_path_factory):
 def run(run_program, read_results, home):
     """With the kernel that ignores strides."""
     trace = home / "program.trace"
-    run_program("devgauge", "record", "-o", trace, home / "ops/program.py", env={"ACME_KEY": "CPU"})
+    trace.write_text("".join(json.dumps(line) + "\n" for line in TRACE))
     cases = [*SOUND, STRIDED, "core/acme::rms_norm/float64/dense", "core/more::*/dense"]
-    cases += ["core/more::flat/*/x=transposed", "trace/acme*"]
+    cases += ["core/more::flat/*/x=transposed", "trace/acme*", "core/pixel_unshuffle/int8/n=0"]
     words = ["devgauge", "run", "--device", "acme", "--registry", home / "acme.yaml", "--jobs", 1]
     words += ["--table", home / "more.yaml", "--trace", trace, "--out", home / "out"]
     words += [f"--case={case}" for case in cases]
@@ -96,6 +97,8 @@ def test_its_cases_are_judged_diagnosed_ruled_and_scored(run):
     assert (results.summary["ops_planned"], results.summary["ops_passing"]) == (6, 1)
     assert re.search(r"repro --device acme .* --table .*more\.yaml", output)
     assert "with the op tables acme_ops.yaml@" in output
+    assert results.summary["cpu_wrong"] == 1
+    assert "not planned, because the CPU gets them wrong: 1" in output
 
 
 def test_a_traced_call_is_judged_by_the_reference(run):
@@ -134,11 +137,20 @@ def test_scripts_fail_where_the_run_does(home):
     assert set(outcomes.values()) == {"ok"}, outcomes
 
 
-def test_a_schema_that_is_not_the_ops_stops_the_start(devgauge, home):
-    table = home / "ops/stale.yaml"
-    table.write_text((home / "ops/acme_ops.yaml").read_text().replace("by=1.", "by=2."))
-    done = devgauge("run", "--device", "cpu", "--table", table, "--jobs", 1, expect=3)
-    assert re.search(r"stale.yaml:5: the op is registered as acme::accumulate.*by=1", done.stderr)
+@sim_process.on_sim()
+def test_a_schema_that_is_not_the_ops_stops_the_start():
+    import torch
+
+    from devgauge import _device, _tables
+
+    def check(text):
+        _tables.check_schemas([{"path": "t.yaml", "schemas": [[text, 5]]}])
+
+    torch.library.define("acme::f", "(Tensor(a!) x, SymInt n=1) -> ()")
+    check("acme::f(Tensor(b!) x, int n=1) -> ()")
+    for stale in ("Tensor(a!) x, int n=2", "Tensor x, int n=1", "Tensor(a!) x, *, int n=1"):
+        with pytest.raises(_device.Broken, match=r"t.yaml:5: the op is registered as acme::f\("):
+            check(f"acme::f({stale}) -> ()")
 
 
 def test_planning_needs_no_package_and_a_level_has_no_row_of_a_table(devgauge, home):
@@ -177,7 +189,9 @@ def test_the_schema_accepts_the_shipped_tables_and_the_manuals(schema, source_fo
     from devgauge._import.reading import yaml_value
 
     validator = jsonschema.Draft202012Validator(schema)
-    manual = re.findall(r"```yaml\n(.*?)```", (source_folder / "docs/op-table.md").read_text(), re.S)
+    manual = re.findall(
+        r"```yaml\n(.*?)```", (source_folder / "docs/op-table.md").read_text(), re.S
+    )
     paths = [write_file(f"{i}.yaml", block) for i, block in enumerate(manual) if "ops:" in block]
     assert paths
     for path in (*paths, *source_folder.glob("opinfo/**/*.yaml")):

@@ -67,9 +67,10 @@ TEST(an_op_gets_its_forms_in_whatever_order_they_are_declared) {
 }
 
 TEST(a_users_family_hides_a_shipped_one_from_the_users_rows_alone) {
-  ASSERT_OK(load_users("schemas: '" SCALE "'\nfamilies: {base: {steps: 7}}\n"
-                       "ops: {acme::scale: {family: base, variants: {v: {family: shipped}}, " ROW "}}"),
-            error);
+  ASSERT_OK(
+      load_users("schemas: '" SCALE "'\nfamilies: {base: {steps: 7}}\n"
+                 "ops: {acme::scale: {family: base, variants: {v: {family: shipped}}, " ROW "}}"),
+      error);
   ck_assert(table.rows.items[1]->steps == 7 && table.rows.items[2]->steps == 2);
 }
 
