@@ -65,6 +65,7 @@ static bool is_backward(const dg_row *row, const dg_case_filter *filter, const w
 
 static bool is_strided(const char *value) {
   int layout = dg_layout_parse(value);
+  if (layout == DG_VAST || layout == DG_VAST_LAST) return true;
   return layout > DG_DENSE && layout <= DG_CONSTANT && layout != DG_OFFSET;
 }
 

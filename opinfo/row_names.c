@@ -101,6 +101,7 @@ static void note_rules(const checker *c, const dg_yaml *rules) {
     note_list(c, dg_yaml_get(rule, "operands"), "operand", operands);
     note_list(c, dg_yaml_get(rule, "dims"), "dimension", with(c, c->dims, "batch"));
     note_globs(c, dg_yaml_get(rule, "words"), "word", words, true);
+    note_globs(c, dg_yaml_get(rule, "with"), "word", words, true);
     note_globs(c, dg_yaml_get(rule, "ops"), "op", forms, false);
     note_rules(c, dg_yaml_get(rule, "except"));
   }
