@@ -192,3 +192,12 @@ void dg_heap_keep(int bytes) {
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, bytes);
 }
+
+void dg_heap_release(void) {
+  /* Where glibc's own thresholds end up in a program that has freed large blocks. */
+  enum { MOST_MAPS = 65536, LARGE_BLOCK = 32 << 20 };
+  mallopt(M_MMAP_MAX, MOST_MAPS);
+  mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
+  mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BLOCK);
+  malloc_trim(0);
+}

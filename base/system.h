@@ -22,9 +22,11 @@ enum { DG_HEAP_UNFILLED = 0xff };
 void dg_heap_fill(unsigned char byte);
 /* A Python expression, using ctypes, that has a script's heap filled too. */
 const char *dg_heap_fill_in_python(void);
-/* malloc keeps up to this much freed memory, and maps no block apart. */
+/* malloc keeps up to this much freed memory, or all for -1, and maps no block apart. */
 void dg_heap_keep(int bytes);
 /* After dg_heap_keep: whether a large block is mapped by itself, and so given back when freed. */
 void dg_heap_map_large(bool maps);
+/* Undoes dg_heap_keep, and gives back what is kept. */
+void dg_heap_release(void);
 
 #endif

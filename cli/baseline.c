@@ -14,7 +14,8 @@ static dg_status refuse_incomplete(const dg_run *run, const char *folder, dg_are
                                    dg_error *error) {
   dg_text hint = {0};
   char absolute[PATH_MAX];
-  if (!run->superseded && !dg_selection_has_suite(&run->selection, "upstream")) {
+  if (!run->superseded && !dg_selection_has_suite(&run->selection, "upstream") &&
+      !dg_selection_has_suite(&run->selection, "live")) {
     dg_text_add(&hint, "; to finish it: ");
     dg_command_resume(&hint, run, realpath(folder, absolute) ? absolute : folder);
   }

@@ -238,6 +238,10 @@ static dg_status settle_suites(dg_context *context, dg_error *error) {
       return DG_FAIL(error, DG_BAD_INPUT,
                      "the suite 'upstream' runs under pytest: pytest --device NAME FILE...");
     }
+    if (dg_equal(suite, "live")) {
+      return DG_FAIL(error, DG_BAD_INPUT,
+                     "the suite 'live' is a program's: devgauge compare --device NAME SCRIPT");
+    }
     if (!dg_strings_contain(&known, suite)) {
       return DG_FAIL_UNKNOWN(error, (dg_location){0}, "suite", suite, known.items, known.count);
     }

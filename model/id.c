@@ -69,6 +69,11 @@ uint64_t dg_id_hash(const char *id) {
   return hash ? hash : 1;
 }
 
+bool dg_id_is_of_call(const dg_id *id) {
+  return dg_span_is(id->suite, "trace") || dg_span_is(id->suite, "models") ||
+         dg_span_is(id->suite, "live");
+}
+
 dg_span dg_id_base_name(const dg_id *id) {
   dg_span base = id->name;
   const char *dot = memchr(base.start, '.', base.length);

@@ -31,6 +31,8 @@ DG_API void dg_id_bounds(const char *text, size_t bounds[5][2]);
 uint64_t dg_id_hash(const char *id);
 /* The base name in an op's form: "add" in "add_.Tensor". */
 dg_span dg_id_base_name(const dg_id *id);
+/* Whether it names a program's call, whose scenario is a shape and a hash, and has no words. */
+bool dg_id_is_of_call(const dg_id *id);
 
 bool dg_span_is(dg_span span, const char *text);
 const char *dg_span_copy(dg_span span, dg_arena *arena);

@@ -32,6 +32,7 @@ enum { DG_OUT_OPERAND = DG_MAX_PARAMETERS, DG_INCOMING_OPERAND, DG_OPERAND_COUNT
 typedef enum dg_derived {
   DG_FROM_FORWARD = 1, /* saved operands are just what the row's `forward` returns */
   DG_CAST_BACK = 2,    /* an operand of a foreign dtype has those values in its usual one */
+  DG_FROM_PROGRAM = 4, /* the values are a running program's, and so of any size */
 } dg_derived;
 
 enum { DG_MAX_EARLIER_CHOICES = 7 };

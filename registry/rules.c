@@ -19,7 +19,8 @@ static const char *const rule_keys[] = {
 };
 
 bool dg_pattern_needs_run(const char *pattern) {
-  return dg_starts_with(pattern, "upstream/") || dg_starts_with(pattern, "trace/");
+  return dg_starts_with(pattern, "upstream/") || dg_starts_with(pattern, "trace/") ||
+         dg_starts_with(pattern, "live/");
 }
 
 bool dg_rule_needs_run(const dg_rule *rule) {

@@ -54,8 +54,27 @@ static void add_device(lister *state) {
     add(state, "no fallback detection", "no fallback detection, so a pass may be the CPU's work");
 }
 
+/* `devgauge compare` lists its options before the program's own words. */
+static void add_sampling(lister *state) {
+  const dg_strings *words = &state->run->rerun_options;
+  dg_text options = {0};
+  for (size_t i = 0; i + 1 < words->count && !dg_equal(words->items[i], "--"); i++) {
+    const char *word = words->items[i];
+    if (dg_equal(word, "--per-signature") || dg_equal(word, "--steps") ||
+        dg_equal(word, "--module"))
+      dg_text_printf(&options, " %s %s", word, words->items[i + 1]);
+  }
+  if (options.length)
+    add(state, "selected calls", SAY(state, "only some calls were judged:%s", options.data));
+  dg_text_free(&options);
+}
+
 static void add_selection(lister *state) {
   const dg_selection *selection = &state->run->selection;
+  if (dg_strings_contain(&selection->suites, "live")) {
+    add_sampling(state);
+    return;
+  }
   bool smoke = selection->depth == DG_SMOKE;
   bool narrowed = dg_run_is_narrowed(state->run) || !dg_selection_has_suite(selection, "core");
   if (!smoke && !narrowed) return;

@@ -40,7 +40,20 @@ void dg_command_add_check(dg_text *command, dg_verdict status, dg_symptom sympto
                                               : CHECKS[symptom]);
 }
 
+static void add_words(dg_text *command, const dg_strings *words) {
+  for (size_t i = 0; i < words->count; i++) {
+    dg_text_add(command, " ");
+    dg_text_add_shell_word(command, words->items[i]);
+  }
+}
+
 void dg_run_rerun_command(const dg_run *run, const dg_record *record, dg_text *command) {
+  if (dg_equal(record->suite, "live")) {
+    dg_text_add(command, "devgauge compare");
+    dg_command_add_option(command, "--device", run->device);
+    add_words(command, &run->rerun_options);
+    return;
+  }
   if (!record->node) {
     dg_command_begin(command, "run", run->device, &run->rerun_options);
     if (run->selection.dangerous) dg_text_add(command, " --dangerous");
@@ -49,11 +62,9 @@ void dg_run_rerun_command(const dg_run *run, const dg_record *record, dg_text *c
   }
   dg_text_add(command, "pytest");
   dg_command_add_option(command, "--devgauge-device", run->device);
-  for (size_t i = 0; i <= run->rerun_options.count; i++) {
-    dg_text_add(command, " ");
-    dg_text_add_shell_word(
-        command, i < run->rerun_options.count ? run->rerun_options.items[i] : record->node);
-  }
+  add_words(command, &run->rerun_options);
+  dg_text_add(command, " ");
+  dg_text_add_shell_word(command, record->node);
 }
 
 void dg_command_resume(dg_text *command, const dg_run *run, const char *folder) {

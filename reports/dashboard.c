@@ -104,7 +104,8 @@ static void add_part(dg_text *json, const dg_run *run, const dg_part *part) {
   dg_text_add(json, "{");
   add_member(json, "suite", part->suite);
   add_member(json, "backend", part->backend);
-  add_member(json, "rerun", dg_equal(part->suite, "upstream") ? NULL : command.data);
+  const bool by_id = !dg_equal(part->suite, "upstream") && !dg_equal(part->suite, "live");
+  add_member(json, "rerun", by_id ? command.data : NULL);
   add_counts(json, &part->counts);
   dg_text_free(&command);
 }

@@ -136,7 +136,8 @@ static void add_messages(packer *state, const dg_record *record) {
   add_message(state, ",\"rule\":", record->rule);
   add_message(state, ",\"link\":", record->link);
   add_message(state, ",\"expires\":", record->expires);
-  if (!record->node || !whole || !dg_verdict_is_attempted(record->status)) return;
+  const bool by_id = !record->node && !dg_equal(record->suite, "live");
+  if (by_id || !whole || !dg_verdict_is_attempted(record->status)) return;
   dg_text_clear(&state->scratch);
   dg_run_rerun_command(state->run, record, &state->scratch);
   add_message(state, ",\"rerun\":", state->scratch.data);

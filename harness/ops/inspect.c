@@ -43,10 +43,11 @@ static dg_expectation expectation_under(const dg_profile *profile, const dg_judg
     epsilon = fmax(epsilon, TF32_EPSILON);
   bool rounded = as_computed(profile, dtype) != dtype ||
                  (dg_dtype_is_inexact(dtype) && dtype != computed && dg_dtype_is_inexact(computed));
+  bool ordinary = !dg_input_spec_has_special_values(spec) && !(spec->derived & DG_FROM_PROGRAM);
   return (dg_expectation){
       .exact = row->oracle == DG_ORACLE_EXACT && !spec->backward && !rounded,
       .mixes = row->mixes || spec->backward,
-      .saturates = spec->backward || (!row->mixes && !dg_input_spec_has_special_values(spec)),
+      .saturates = spec->backward || (!row->mixes && ordinary),
       .denormals = has_values(spec, DG_ALL_DENORMAL),
       .may_overflow = (has_values(spec, DG_WITH_LARGE) || has_values(spec, DG_WITH_HUGE)) &&
                       row->oracle != DG_ORACLE_EXACT && dg_dtype_table[given].real == DG_FLOAT64,

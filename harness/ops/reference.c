@@ -164,6 +164,21 @@ static double sum_length(dg_reference *reference, dg_sampler *sampler) {
   return fmax((double)in / (double)fewest, spec->row->mixes ? (double)longest : 0);
 }
 
+static void answer_inputs(dg_reference *reference, const dg_device *device, dg_sampler *sampler) {
+  dg_workspace *space = &reference->space;
+  const dg_input_spec *spec = &reference->spec;
+  dg_scenario scenario = {.spec = *spec};
+  reference->cpu = dg_execute(space, device, &scenario, &reference->inputs, DG_ON_REFERENCE);
+  if (reference->cpu.status != DG_CALL_OK) return;
+  reference->inputs.results = reference->cpu.results;
+  reference->footprint = dg_footprint_measured(space, spec, &reference->inputs);
+  if (!dg_footprint_claim(space, device, reference->footprint)) return;
+  reference->wide = reference->narrow =
+      dg_comparable(space, spec, &reference->inputs, reference->cpu.results);
+  reference->length = sum_length(reference, sampler);
+  if (space->status == DG_CALL_OK && needs_wide(reference)) compute_wide(reference, device);
+}
+
 static void compute(dg_reference *reference, const dg_device *device) {
   dg_workspace *space = &reference->space;
   const dg_input_spec *spec = &reference->spec;
@@ -174,17 +189,19 @@ static void compute(dg_reference *reference, const dg_device *device) {
   if (spec->row->oracle == DG_ORACLE_RANDOM && space->status == DG_CALL_OK) {
     space->status = space->torch->seed(reference->inputs.key >> 33U, &space->error);
   }
-  if (space->status != DG_CALL_OK) return;
-  dg_scenario scenario = {.spec = *spec};
-  reference->cpu = dg_execute(space, device, &scenario, &reference->inputs, DG_ON_REFERENCE);
-  if (reference->cpu.status != DG_CALL_OK) return;
-  reference->inputs.results = reference->cpu.results;
-  reference->footprint = dg_footprint_measured(space, spec, &reference->inputs);
-  if (!dg_footprint_claim(space, device, reference->footprint)) return;
-  reference->wide = reference->narrow =
-      dg_comparable(space, spec, &reference->inputs, reference->cpu.results);
-  reference->length = sum_length(reference, &sampler);
-  if (space->status == DG_CALL_OK && needs_wide(reference)) compute_wide(reference, device);
+  if (space->status == DG_CALL_OK) answer_inputs(reference, device, &sampler);
+}
+
+static void restart(dg_reference *reference, const dg_device *device, const dg_input_spec *spec) {
+  dg_workspace_reset(&reference->space, device->torch);
+  size_t kept = offsetof(dg_reference, spec);
+  memset((char *)reference + kept, 0, sizeof *reference - kept);
+  reference->spec = *spec;
+}
+
+static void note_problem(dg_reference *reference) {
+  reference->problem_kind = reference->space.status;
+  if (reference->space.status != DG_CALL_OK) reference->problem = reference->space.error.message;
 }
 
 void dg_reference_prepare(dg_reference *reference, const dg_device *device,
@@ -195,14 +212,18 @@ void dg_reference_prepare(dg_reference *reference, const dg_device *device,
     if (reference->problem || dg_footprint_claim(&reference->space, device, reference->footprint))
       return;
   } else {
-    dg_workspace_reset(&reference->space, device->torch);
-    size_t kept = offsetof(dg_reference, spec);
-    memset((char *)reference + kept, 0, sizeof *reference - kept);
-    reference->spec = scenario->spec;
+    restart(reference, device, &scenario->spec);
     compute(reference, device);
   }
-  reference->problem_kind = reference->space.status;
-  if (reference->space.status != DG_CALL_OK) reference->problem = reference->space.error.message;
+  note_problem(reference);
+}
+
+void dg_reference_of_inputs(dg_reference *reference, const dg_device *device,
+                            const dg_input_spec *spec, const dg_inputs *inputs) {
+  restart(reference, device, spec);
+  reference->inputs = *inputs;
+  answer_inputs(reference, device, &(dg_sampler){.space = &reference->space, .spec = spec});
+  note_problem(reference);
 }
 
 static dg_value perturbed(dg_workspace *space, dg_value value, double epsilon, uint64_t *key) {

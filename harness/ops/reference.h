@@ -24,6 +24,9 @@ typedef struct dg_reference {
 /* Claims the case's memory. Computes nothing when `reference` already is the scenario's. */
 void dg_reference_prepare(dg_reference *reference, const dg_device *device,
                           const dg_scenario *scenario);
+/* For inputs that were not drawn, which must outlive the reference. It seeds nothing. */
+void dg_reference_of_inputs(dg_reference *reference, const dg_device *device,
+                            const dg_input_spec *spec, const dg_inputs *inputs);
 /* Estimates how far the results move when each input moves by up to `epsilon` of itself. */
 void dg_reference_find_sensitivity(dg_reference *reference, const dg_device *device,
                                    double epsilon);

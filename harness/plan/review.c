@@ -7,6 +7,7 @@
 dg_review dg_review_of_shipped_suites(dg_arena *arena) {
   dg_review review = {.arena = arena, .suites = dg_shipped_suites};
   DG_PUSH(arena, &review.suites, "upstream");
+  DG_PUSH(arena, &review.suites, "live");
   return review;
 }
 

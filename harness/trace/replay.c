@@ -112,17 +112,31 @@ static const dg_row *closest_row(const dg_table *table, const dg_traced_call *ca
 }
 
 /* The forms of an op may give their first parameter different names. */
-static const json_t *recorded(const builder *b, size_t index) {
-  const char *name = b->row->schema->parameters.items[index].name;
-  const dg_schema *called = b->call->schema;
+const json_t *dg_traced_argument(const dg_traced_call *call, const dg_row *row, size_t index) {
+  const char *name = row->schema->parameters.items[index].name;
+  const dg_schema *called = call->schema;
   if (dg_parameter_index(called, name) < 0 && index < called->parameters.count &&
       !called->parameters.items[index].out) {
     name = called->parameters.items[index].name;
   }
-  return json_object_get(b->call->arguments, name);
+  return json_object_get(call->arguments, name);
 }
 
-static dg_status bind_arguments(const builder *b, const dg_geometry **geometries, dg_error *error) {
+/* Gives the strides of the call's operands, and notes in the row which are on the host. */
+static const dg_geometry **lay_out(const builder *b) {
+  dg_arena *arena = &b->space->arena;
+  dg_row *row = b->row;
+  const dg_geometry **geometries = DG_NEW(arena, const dg_geometry *, DG_OPERAND_COUNT);
+  for (size_t i = 0; i < row->schema->parameters.count; i++) {
+    const json_t *value = dg_traced_argument(b->call, row, i);
+    if (value && dg_parameter_takes_tensors(&row->schema->parameters.items[i]))
+      geometries[i] = geometries_of(arena, value);
+    if (json_is_true(json_object_get(value, "host"))) row->host |= DG_PARAMETER_BIT(i);
+  }
+  return geometries;
+}
+
+static dg_status bind_arguments(const builder *b, dg_error *error) {
   dg_arena *arena = &b->space->arena;
   dg_row *row = b->row;
   const dg_bindings usual = row->bindings;
@@ -132,11 +146,10 @@ static dg_status bind_arguments(const builder *b, const dg_geometry **geometries
       DG_PUSH(arena, &row->bindings, usual.items[i]);
   }
   for (size_t i = 0; i < row->schema->parameters.count; i++) {
-    const dg_parameter *parameter = &row->schema->parameters.items[i];
-    const json_t *value = recorded(b, i);
+    const json_t *value = dg_traced_argument(b->call, row, i);
     if (!value) continue;
     dg_text text = {0};
-    dg_binding binding = {.name = parameter->name};
+    dg_binding binding = {.name = row->schema->parameters.items[i].name};
     dg_synthetic_input_spell(&(dg_synthetic_input){b->call, &b->usual, arena}, value,
                              dg_input_spec_generator(&b->usual, (int)i), &text);
     dg_status status = dg_expr_parse(dg_text_string(&text), (dg_location){.file = b->call->id},
@@ -144,8 +157,6 @@ static dg_status bind_arguments(const builder *b, const dg_geometry **geometries
     dg_text_free(&text);
     DG_TRY(status);
     DG_PUSH(arena, &row->bindings, binding);
-    if (dg_parameter_takes_tensors(parameter)) geometries[i] = geometries_of(arena, value);
-    if (json_is_true(json_object_get(value, "host"))) row->host |= DG_PARAMETER_BIT(i);
   }
   return DG_OK;
 }
@@ -170,8 +181,9 @@ static bool differentiate(const json_t *incoming, dg_workspace *space, dg_scenar
   return true;
 }
 
-dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table, uint64_t seed,
-                             dg_workspace *space, dg_scenario *scenario, dg_error *error) {
+static dg_status begin(const dg_table *table, uint64_t seed, builder *b, dg_scenario *scenario,
+                       dg_error *error) {
+  const dg_traced_call *call = b->call;
   if (!call->schema || call->schema->parameters.count > DG_MAX_PARAMETERS) {
     return DG_FAIL(error, DG_BAD_INPUT, "%s is not an ATen op of this torch, nor in a table",
                    call->op);
@@ -179,18 +191,30 @@ dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table, 
   if (call->obstacle) return DG_FAIL(error, DG_BAD_INPUT, "%s", call->obstacle);
   dg_form_kind form = DG_FORM_OWN;
   const dg_row *entry = closest_row(table, call, &form);
-  dg_row *rows = DG_NEW(&space->arena, dg_row, 2);
+  dg_row *rows = DG_NEW(&b->space->arena, dg_row, 2);
   rows[0] = rows[1] = entry ? *entry : row_without_entry(call);
-  const builder b = {call, space, &rows[0],
-                     dg_scenario_plain(&rows[1], form, call->dtype, seed).spec};
-  const dg_geometry **geometries = DG_NEW(&space->arena, const dg_geometry *, DG_OPERAND_COUNT);
-  DG_TRY(bind_arguments(&b, geometries, error));
-  b.row->length = NULL;
-  *scenario = dg_scenario_plain(b.row, form, call->dtype, seed);
+  b->row = &rows[0];
+  b->row->length = NULL;
+  b->usual = dg_scenario_plain(&rows[1], form, call->dtype, seed).spec;
+  const dg_geometry **geometries = lay_out(b);
+  *scenario = dg_scenario_plain(b->row, form, call->dtype, seed);
   scenario->geometries = geometries;
+  return DG_OK;
+}
+
+dg_status dg_traced_layout(const dg_traced_call *call, const dg_table *table, dg_workspace *space,
+                           dg_scenario *scenario, dg_error *error) {
+  return begin(table, 0, &(builder){.call = call, .space = space}, scenario, error);
+}
+
+dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table, uint64_t seed,
+                             dg_workspace *space, dg_scenario *scenario, dg_error *error) {
+  builder b = {.call = call, .space = space};
+  DG_TRY(begin(table, seed, &b, scenario, error));
+  DG_TRY(bind_arguments(&b, error));
   scenario->spec.gigantic = call->elements > GIGANTIC && !b.row->mixes;
   for (size_t i = 0; i < b.row->schema->parameters.count; i++)
-    prefer_computed(&b, &scenario->spec, (int)i, recorded(&b, i));
+    prefer_computed(&b, &scenario->spec, (int)i, dg_traced_argument(call, b.row, i));
   if (!call->gradient || differentiate(call->gradient, space, scenario)) return DG_OK;
   return DG_FAIL(error, DG_BAD_INPUT, "the op table has no gradient for %s", call->schema->name);
 }

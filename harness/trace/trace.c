@@ -210,6 +210,16 @@ dg_status dg_trace_load(const char *path, const dg_schemas *schemas, dg_trace *t
   return status;
 }
 
+dg_status dg_trace_add(dg_trace *trace, json_t *line, const dg_schemas *schemas,
+                       const dg_traced_call **call, dg_error *error) {
+  reader r = {.schemas = schemas, .trace = trace, .at = {.file = trace->prefix}, .error = error};
+  if (!trace->lines) trace->lines = json_array();
+  json_array_append_new(trace->lines, line);
+  DG_TRY(read_call(&r, line));
+  *call = r.call;
+  return DG_OK;
+}
+
 void dg_trace_free(dg_trace *trace) {
   json_decref(trace->lines);
   dg_map_free(&trace->by_id);

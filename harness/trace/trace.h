@@ -36,6 +36,9 @@ DG_MUST_CHECK dg_status dg_trace_load(const char *path, const dg_schemas *schema
 /* As dg_trace_load, for contents that `name` stands for in messages. */
 DG_MUST_CHECK dg_status dg_trace_parse(const dg_text *contents, const char *name,
                                        const dg_schemas *schemas, dg_trace *trace, dg_error *error);
+/* Adds one call to a trace that no file holds, and takes the reference to `line`. */
+DG_MUST_CHECK dg_status dg_trace_add(dg_trace *trace, json_t *line, const dg_schemas *schemas,
+                                     const dg_traced_call **call, dg_error *error);
 void dg_trace_free(dg_trace *trace);
 /* The dtype and sizes of a checked tensor argument, and its strides as recorded. */
 dg_array dg_traced_tensor(const json_t *tensor);
@@ -45,6 +48,12 @@ dg_array dg_traced_tensor(const json_t *tensor);
 DG_MUST_CHECK dg_status dg_traced_scenario(const dg_traced_call *call, const dg_table *table,
                                            uint64_t seed, dg_workspace *space,
                                            dg_scenario *scenario, dg_error *error);
+/* The same without those values, for a caller that has the real ones. */
+DG_MUST_CHECK dg_status dg_traced_layout(const dg_traced_call *call, const dg_table *table,
+                                         dg_workspace *space, dg_scenario *scenario,
+                                         dg_error *error);
+/* What the call gives a parameter of its scenario's row, or NULL. */
+const json_t *dg_traced_argument(const dg_traced_call *call, const dg_row *row, size_t index);
 /* The call of the trace whose gradient a backward op's call takes, or NULL. */
 const dg_traced_call *dg_traced_forward(const dg_trace *trace, const dg_traced_call *call);
 /* Turns that forward call's scenario into its gradient, by autograd. False if its row has none. */

@@ -10,4 +10,8 @@ def __getattr__(name: str) -> object:
         from devgauge._library import data_folder
 
         return (data_folder() / "VERSION").read_text().strip()
+    if name == "compare":
+        from devgauge._live.comparison import compare
+
+        return compare
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

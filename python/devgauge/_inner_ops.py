@@ -29,7 +29,8 @@ def _is_changed(now: Tensor, before: Tensor) -> bool:
     return bool(((now != before) & ~(now.isnan() & before.isnan())).any())
 
 
-def _on_the_cpu(func: Any, arguments: Any) -> Any:
+def on_the_cpu(func: Any, arguments: Any) -> Any:
+    """Makes a device's call with the CPU's kernel. `arguments` pairs its args and kwargs."""
     device = torch.device(_device.current().name)
     copies: dict[int, tuple[Tensor, Tensor]] = {}  # each with its original
 
@@ -132,7 +133,7 @@ class Diversion(TorchDispatchMode):
         if name and not func.is_view and torch.Tag.inplace_view not in func.tags:
             self._met[name] = max(self._depth, self._met.get(name, 0))
             if name in self.diverted:
-                return _on_the_cpu(func, (args, kwargs))
+                return on_the_cpu(func, (args, kwargs))
         # Going straight to the kernel would pass over a subclass, or over a vendor's own mode.
         opens = self.looks_inside and not (copies or types or _shield.changes.dispatch_modes)
         key = _visible_kernel(func, device_type) if opens else None

@@ -5,11 +5,8 @@ from __future__ import annotations
 import argparse
 import contextlib
 import json
-import math
 import os
-import runpy
 import sys
-import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -18,22 +15,16 @@ try:
     import torch
     from torch.nn.attention import SDPBackend, sdpa_kernel
     from torch.utils._python_dispatch import TorchDispatchMode
-    from torch.utils._pytree import tree_leaves
 
-    from devgauge import _whole_attention
+    from devgauge import _program, _trace_format, _whole_attention
     from devgauge._host_calls import HostCalls
+    from devgauge._trace_format import tensors_in
 except ImportError as missing:
     print(f"devgauge: torch is not available to {sys.executable}: {missing}", file=sys.stderr)
     sys.exit(3)
 
 _HEADER = {"format": "devgauge-trace", "version": 1}
-# How torch.tensor() and the loaders of checkpoints wrap host memory.
-_HOST_ONLY = ("aten::lift_fresh", "aten::set_.source_Storage")
 _UNSIGNED_OR_BOOL = (torch.bool, torch.uint16, torch.uint32, torch.uint64)
-
-
-def _short_name(value: object) -> str:
-    return str(value).removeprefix("torch.")
 
 
 def _integer_facts(tensor: torch.Tensor) -> dict[str, Any]:
@@ -51,62 +42,21 @@ def _integer_facts(tensor: torch.Tensor) -> dict[str, Any]:
 
 
 def _tensor(tensor: torch.Tensor, among_devices: bool) -> dict[str, Any]:
-    if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
-        return {"opaque": "a tensor that is not dense"}
-    return {
-        "dtype": _short_name(tensor.dtype),
-        "shape": list(tensor.shape),
-        "strides": list(tensor.stride()),
-        **({"offset": tensor.storage_offset()} if tensor.storage_offset() else {}),
-        **({"host": True} if among_devices and tensor.is_cpu else {}),
-        **_integer_facts(tensor),
-    }
-
-
-def _real(number: float) -> float | str:
-    return number if math.isfinite(number) else str(number)
-
-
-def _describe(value: Any, among_devices: bool) -> Any:
-    if isinstance(value, torch.Tensor):
-        return _tensor(value, among_devices)
-    if isinstance(value, list | tuple):
-        return [_describe(item, among_devices) for item in value]
-    if isinstance(value, torch.dtype):
-        return {"dtype": _short_name(value)}
-    if isinstance(value, torch.device):
-        return {"device": True}
-    if isinstance(value, torch.memory_format | torch.layout):
-        return _short_name(value)
-    if isinstance(value, complex):
-        return {"real": _real(value.real), "imag": _real(value.imag)}
-    if isinstance(value, float):
-        return value if math.isfinite(value) else {"real": _real(value)}
-    if isinstance(value, int) and not -(2**63) <= value < 2**63:
-        return {"opaque": "an integer past int64"}
-    if isinstance(value, torch.Generator):
-        return None
-    if value is None or isinstance(value, bool | int | str):
-        return value
-    return {"opaque": f"a {type(value).__name__}"}
-
-
-def _tensors_in(value: Any) -> list[torch.Tensor]:
-    return [leaf for leaf in tree_leaves(value) if isinstance(leaf, torch.Tensor)]
+    layout = _trace_format.layout(tensor, among_devices)
+    return layout if "opaque" in layout else layout | _integer_facts(tensor)
 
 
 def _call(func: Any, args: Any, kwargs: dict[str, Any]) -> dict[str, Any] | None:
     """None for a call that no device would see."""
-    given = dict(zip((each.name for each in func._schema.arguments), args, strict=False)) | kwargs
-    tensors = _tensors_in(given)
-    if func.namespace in ("profiler", "prim") or func.name().startswith(_HOST_ONLY):
+    given = _trace_format.by_name(func, args, kwargs)
+    tensors = tensors_in(given)
+    if _trace_format.is_bookkeeping(func):
         return None
     if any(tensor.is_meta for tensor in tensors) or str(given.get("device")) == "meta":
         return None
     among_devices = not all(tensor.is_cpu for tensor in tensors)
     return {
-        "op": func.name().removeprefix("aten::"),
-        "arguments": {key: _describe(value, among_devices) for key, value in given.items()},
+        **_trace_format.line(func, given, lambda tensor: _tensor(tensor, among_devices)),
         **({"random": True} if torch.Tag.nondeterministic_seeded in func.tags else {}),
     }
 
@@ -130,7 +80,7 @@ class Recorder(TorchDispatchMode):
         call = _call(func, args, kwargs)  # first, since the op may change its operands
         result = func(*args, **kwargs)
         if call:
-            self._note(call, _tensors_in([args, kwargs]), _tensors_in(result))
+            self._note(call, tensors_in([args, kwargs]), tensors_in(result))
         return result
 
     def _note(self, call: dict[str, Any], operands: list[Any], results: list[Any]) -> None:
@@ -143,7 +93,7 @@ class Recorder(TorchDispatchMode):
         call = _call(_whole_attention.OP, (), given)
         if call:
             call.pop("random", None)
-            self._note(call, _tensors_in(given), [result])
+            self._note(call, tensors_in(given), [result])
 
         def note_gradient(incoming: torch.Tensor | None) -> None:
             if call and incoming is not None:
@@ -158,23 +108,11 @@ def trace_text(calls: list[dict[str, Any]]) -> str:
 
 
 def _run(command: list[str], recorder: Recorder) -> bool:
-    """Whether the program ended well."""
-    sys.argv = command
-    sys.path[0] = os.path.dirname(os.path.abspath(command[0]))
     # Or torch would choose ops that only the recording device has.
     torch.backends.cudnn.enabled = False
     torch.backends.mkldnn.enabled = False  # type: ignore[assignment, unused-ignore]
-    try:
-        with recorder.recording():
-            runpy.run_path(command[0], run_name="__main__")
-    except SystemExit as stop:
-        if isinstance(stop.code, str):
-            print(stop.code, file=sys.stderr)
-        return not stop.code
-    except (Exception, KeyboardInterrupt):
-        traceback.print_exc()
-        return False
-    return True
+    with recorder.recording():
+        return _program.run(command)
 
 
 def _refusal(script: str, trace: Path) -> str | None:

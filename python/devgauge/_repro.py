@@ -46,7 +46,7 @@ def start(device: str, layers: list[str], trace: str | None, tables: Sequence[st
     _answer(status)
 
 
-def _with_own_hooks(text: bytes) -> bytes:
+def with_own_hooks(text: bytes) -> bytes:
     """Copies in the hooks that devgauge ships for a profile, so that the script stands alone."""
     for module in dict.fromkeys(found[1] for found in _OWN_HOOK.finditer(text)):
         source = Path(__file__).with_name("_vendors") / f"{module.decode()}.py"
@@ -63,7 +63,7 @@ def _with_own_hooks(text: bytes) -> bytes:
 def script(case: str, seed: int = 0, check: str | None = None) -> bytes:
     write = _library.load().dg_repro_write
     status = write(os.fsencode(case), ctypes.c_uint64(seed), check and os.fsencode(check))
-    return _with_own_hooks(_answer(status))
+    return with_own_hooks(_answer(status))
 
 
 def main() -> int:

@@ -19,6 +19,7 @@ from devgauge import _device, _inner_ops, _tables
 
 _LIBRARY = torch.library.Library("devgauge", "FRAGMENT")  # type: ignore[no-untyped-call]
 _DIVERSION = _inner_ops.DIVERSION
+HELD: list[Tensor] = []  # host tensors, on their way between Python and C
 
 
 def _op(signature: str) -> Callable[[Callable[..., Any]], None]:
@@ -150,3 +151,13 @@ def draws_numbers(op: str) -> bool:
     name, _, overload = op.partition(".")
     found = getattr(getattr(torch.ops.aten, name, None), overload or "default", None)
     return found is not None and torch.Tag.nondeterministic_seeded in found.tags
+
+
+@_op("() -> Tensor[]")
+def held_tensors() -> list[Tensor]:
+    return HELD
+
+
+@_op("(Tensor[] tensors) -> ()")
+def hold_tensors(tensors: list[Tensor]) -> None:
+    HELD.extend(tensors)

@@ -38,7 +38,7 @@ static dg_failure *read_failure(dg_causes *causes, const dg_record *record) {
   dg_failure *failure = DG_NEW(arena, dg_failure, 1);
   *failure = dg_failure_read(record, arena);
   failure->home = home_of(causes, record, &id);
-  failure->home->is_op |= failure->smallest || dg_span_is(id.suite, "trace") || id.model.length;
+  failure->home->is_op |= failure->smallest || dg_id_is_of_call(&id);
   if (failure->effect >= DG_GIVES_NO_DTYPE && failure->effect <= DG_GIVES_FALLBACK)
     DG_PUSH(arena, &causes->evidence->absences, failure);
   return failure;

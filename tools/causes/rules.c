@@ -93,8 +93,7 @@ static void visit_patterns(writer *state, const char *id, pattern_visitor *visit
   dg_id parts = dg_id_parse(id);
   if (!has_whole_ops(state->run) || strpbrk(id, "*?") || dg_span_is(parts.suite, "upstream"))
     return;
-  dg_span words =
-      dg_span_is(parts.suite, "trace") || parts.model.length ? (dg_span){id, 0} : parts.scenario;
+  dg_span words = dg_id_is_of_call(&parts) ? (dg_span){id, 0} : parts.scenario;
   if (!state->run->selection.dtypes) visit_stem(state, id, (int)parts.name_end, words, visit, user);
   if (parts.dtype)
     visit_stem(state, id, (int)(parts.name_end + 1 + parts.dtype_name.length), words, visit, user);

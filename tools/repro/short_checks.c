@@ -94,9 +94,7 @@ static void say_allowed(dg_writer *w, const char *expected, dg_dtype dtype,
   double *allowed = DG_NEW(&w->space->arena, double, (size_t)count + 1);
   bool fits_float = true;
   for (int64_t i = 0; i < count; i++) {
-    double moves = expectation->sensitivity ? dg_script_magnitude(expectation->sensitivity, i) : 0;
-    allowed[i] = three_digits(
-        dg_tolerance_at(&tolerance, expectation, dg_script_magnitude(expectation->wide, i), moves));
+    allowed[i] = three_digits(dg_script_allowed(&tolerance, expectation, i));
     fits_float &= allowed[i] == 0 || isnormal((float)allowed[i]);
   }
   const dg_dtype held = fits_float ? DG_FLOAT32 : DG_FLOAT64;

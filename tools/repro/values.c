@@ -17,6 +17,13 @@ double dg_script_magnitude(const dg_array *array, int64_t index) {
   return isfinite(parts[0]) && isfinite(parts[1]) ? fmax(fabs(parts[0]), fabs(parts[1])) : 0;
 }
 
+double dg_script_allowed(const dg_tolerance *tolerance, const dg_expectation *expectation,
+                         int64_t index) {
+  const dg_array *sensitivity = expectation->sensitivity;
+  return dg_tolerance_at(tolerance, expectation, dg_script_magnitude(expectation->wide, index),
+                         sensitivity ? dg_script_magnitude(sensitivity, index) : 0);
+}
+
 /* Values a period apart share the largest of their factors, so that it can be packed; all do where
  * the script's values are not the run's. */
 void dg_script_slack(dg_writer *w, const char *before, const dg_tolerance *tolerance,

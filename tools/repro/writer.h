@@ -130,6 +130,9 @@ void dg_script_draws(dg_writer *w);
 
 /* values.c: of the larger part; 0 for a value that is not finite. */
 double dg_script_magnitude(const dg_array *array, int64_t index);
+/* values.c: how far the judge lets that value be from the reference. */
+double dg_script_allowed(const dg_tolerance *tolerance, const dg_expectation *expectation,
+                         int64_t index);
 /* values.c: `before`, and the factor by which conditioning widens each value's tolerance, if any.
  */
 void dg_script_slack(dg_writer *w, const char *before, const dg_tolerance *tolerance,

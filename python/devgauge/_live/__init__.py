@@ -1,0 +1,1 @@
+"""`devgauge compare`: intercepts a running program's calls, for tools/live/ to judge."""
