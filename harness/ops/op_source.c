@@ -115,7 +115,9 @@ static dg_status list_row(op_source *source, const dg_row *row, dg_arena *arena,
   dg_level level = source->selection->level;
   dg_scenario_list list = level ? dg_scenario_list_of_level(row, level, arena)
                                 : dg_scenario_list_for(row, source->selection->depth, arena);
-  for (int dtype = DG_BOOL; dtype < DG_DTYPE_COUNT; dtype++) {
+  for (int turn = DG_BOOL; turn < DG_DTYPE_COUNT; turn++) {
+    /* The plain call must come first, and a level has it only in the widest dtype. */
+    int dtype = level ? DG_DTYPE_COUNT - 1 - (turn - DG_BOOL) : turn;
     for (const dg_listed_scenario *item = list.items.items;
          item < list.items.items + list.items.count; item++) {
       for (int form = 0; form < DG_FORM_COUNT; form++) {
