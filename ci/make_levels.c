@@ -21,7 +21,7 @@ static const dg_dtypes FIRST_DTYPES = BIT(FLOAT32) | BIT(INT64) | BIT(BOOL);
 static const dg_dtypes FLOATS = BIT(FLOAT32) | BIT(FLOAT16) | BIT(BFLOAT16);
 
 /* Each line of the list is one signature, or several with `history`. */
-static const size_t LINES[] = {[DG_BRINGUP] = 160, [DG_INFERENCE] = 1600, [DG_TRAINING] = 8400};
+static const size_t LINES[] = {[DG_BRINGUP] = 160, [DG_INFERENCE] = 1600, [DG_TRAINING] = 8600};
 
 /* In every dtype of a level: what torch asks of any backend, and what moves data about. */
 static const char *const FOUNDATIONS[] = {"empty.memory_format",
@@ -79,7 +79,7 @@ static const char *const UNFAIR[] = {
     /* The CPU's own kernel is wrong. */
     STRIDED_OUT("*softmax*"), STRIDED_OUT("gelu.out/float32"),
     "core/native_batch_norm*backward*=channels_last*weight=*", "core/gelu*=inf",
-    "core/_ctc_loss*joined*targets=*",
+    "core/_ctc_loss*joined*targets=*", "core/_ctc_loss*joined*all=transposed*",
     /* PyTorch's own GPU kernels fault, so the case would run only with --dangerous. */
     "core/scaled_dot*=offset*", "core/scaled_dot*=padded*", "core/scaled_dot*=1,*",
     "core/scaled_dot*history", "core/scaled_dot*decoding,*=transposed*",
@@ -92,9 +92,10 @@ static const char *const UNFAIR[] = {
     "core/*norm/float16/*backward*ord=*", "core/*embedding*float16/*=65603*",
     "core/*embedding*float16/*=4163*", "*float16/*indices=expanded*", "*float16/*index=expanded*",
     "core/*softmax*=65603*incoming=constant*", "core/*norm*float16/*incoming=constant*",
-    "core/*norm*=65603*incoming=constant*", "core/prod*float16/*backward,dims=6*",
-    "core/*index_put*float16/accumulate,k=65603*", "core/*index_put*float16/accumulate,k=4163*",
-    "core/*index_put*float16/accumulate,k=1091*",
+    "core/*norm*=65603*incoming=constant*", "core/*batch_norm*incoming=constant*",
+    "core/*lerp*=large", "core/prod*float16/*=65603*", "core/pow*/float16/*backward*exponent=-*",
+    "core/prod*float16/*backward,dims=6*", "core/*index_put*float16/accumulate,k=65603*",
+    "core/*index_put*float16/accumulate,k=4163*", "core/*index_put*float16/accumulate,k=1091*",
     /* Equal values may be sorted either way, and the gradient follows them. */
     "core/sort*float16/*backward,*=*", "core/topk*float16/*backward,*=*",
     "core/sort*backward*self=expanded*", "core/topk*backward*self=expanded*"};
@@ -112,7 +113,7 @@ typedef struct source {
   dg_combiner *combiner;
   double weight;
   double bound; /* on its next case's weighed gain, which others can only lower */
-  const char *op;
+  const dg_row *row;
 } source;
 
 typedef struct line {
@@ -193,11 +194,13 @@ static source source_for(const dg_row *row, dg_level level, dg_arena *arena) {
   source one = {
       .limits = {.dtypes = called || level == DG_TRAINING ? called | others : 0,
                  .other_dtypes = level == DG_BRINGUP ? all : all | BIT(INT32),
+                 .by_dtype = level == DG_TRAINING,
                  .gradients = level == DG_TRAINING && !strstr(row->schema->base, "_backward")},
       .weight = (1 + log2(op ? dg_corpus_count(op->models) : 1) / 5) * (called ? 1 : 0.7),
       .bound = INFINITY,
-      .op = row->schema->base};
-  if (dg_equal(one.op, "_to_copy")) one.weight *= 2; /* each cast is a kernel of its own */
+      .row = row};
+  if (dg_equal(row->schema->base, "_to_copy"))
+    one.weight *= 2; /* each cast is a kernel of its own */
   REFUSE(&one, UNFAIR, arena);
   if (level == DG_BRINGUP) REFUSE(&one, NOT_IN_BRINGUP, arena);
   if (level != DG_TRAINING) REFUSE(&one, ONLY_IN_TRAINING, arena);
@@ -218,8 +221,37 @@ static void fill(maker *m, dg_level level, source *sources, size_t count) {
     const dg_combination *next = dg_combiner_next(top->combiner, &m->covered);
     top->bound = next ? top->weight * next->gain : 0;
     if (!next || top->bound < 0.9 * second) continue;
-    add_line(m, "op", top->op, level, next->id, next->values);
+    add_line(m, "op", top->row->schema->base, level, next->id, next->values);
     dg_combination_cover(next, &m->covered);
+  }
+}
+
+/* Adds the case, unless the row or the limits refuse it, or the op has had one for that `aim`. */
+static void add_once(maker *m, const source *one, dg_form_kind form, dg_dtype dtype,
+                     const char *words, const char *aim) {
+  const char *op = one->row->schema->base;
+  uint64_t key = dg_id_hash(dg_arena_printf(&m->arena, "%s %s", op, aim));
+  if (dg_ids_get(&m->covered, key) >= 0 || !(one->limits.dtypes & DG_DTYPE_BIT(dtype))) return;
+  const char *id = dg_combiner_id(one->combiner, form, dtype, words);
+  if (!id || dg_ids_put(&m->covered, dg_id_hash(id) | 1, 0) >= 0) return;
+  dg_ids_put(&m->covered, key, 0);
+  add_line(m, "op", op, DG_TRAINING, id, (dg_strings){0});
+}
+
+/* What the combined cases leave out: a lazy bit, which is resolved by a copy and would mask an
+ * operand's layout, and the destination of an out= form that torch generates. */
+static void add_uncombined(maker *m, const source *one) {
+  static const dg_dtype TURNS[] = {DG_FLOAT32, DG_BFLOAT16, DG_FLOAT16, DG_INT64, DG_BOOL};
+  const dg_row *row = one->row;
+  const dg_schema *out = row->forms[DG_FORM_OUT];
+  for (size_t i = 0; i < DG_COUNT(TURNS) && out && out->generated; i++) {
+    add_once(m, one, DG_FORM_OUT, TURNS[i], "out=sliced,out=offset", dg_dtype_table[TURNS[i]].name);
+  }
+  dg_input_spec plain = dg_scenario_plain(row, DG_FORM_OWN, DG_FLOAT32, 0).spec;
+  for (int i = 0, turn = 0; i < (int)row->schema->parameters.count && turn < 3; i++) {
+    if (!dg_input_spec_is_data(&plain, i)) continue;
+    const char *word = dg_arena_printf(&m->arena, "%s=neg", row->schema->parameters.items[i].name);
+    add_once(m, one, DG_FORM_OWN, TURNS[turn++], word, word);
   }
 }
 
@@ -232,6 +264,7 @@ static void add_level(maker *m, dg_level level) {
     if (one->limits.dtypes) one->combiner = dg_combiner_new(m->table.rows.items[i], &one->limits);
     count += one->combiner != NULL;
   }
+  for (size_t i = 0; i < count && level == DG_TRAINING; i++) add_uncombined(m, &sources[i]);
   fill(m, level, sources, count);
   for (size_t i = 0; i < count; i++) dg_combiner_free(sources[i].combiner);
 }

@@ -11,6 +11,7 @@ typedef struct dg_combination_limits {
   dg_dtypes dtypes;
   dg_dtypes other_dtypes; /* that a cast, an index or a promoted operand may have */
   bool gradients;
+  bool by_dtype;      /* each dtype is taken for a kernel of its own, and should meet everything */
   dg_strings refused; /* globs of ids */
 } dg_combination_limits;
 
@@ -27,6 +28,10 @@ typedef struct dg_combiner dg_combiner;
 /* NULL when the limits leave the row no plain call. They must outlive the combiner. */
 dg_combiner *dg_combiner_new(const dg_row *row, const dg_combination_limits *limits);
 void dg_combiner_free(dg_combiner *combiner);
+/* The id of a case, until the next call of dg_combiner_next. NULL unless the row and the limits
+ * allow it, and any device that has the op can run it. */
+const char *dg_combiner_id(dg_combiner *combiner, dg_form_kind form, dg_dtype dtype,
+                           const char *words);
 /* The best next case, valid until the next call; NULL when none adds anything. The first is the
  * plain call. One `covered` may serve many rows, and an op's rows then share the work. The same
  * calls give the same cases. */

@@ -139,7 +139,14 @@ devices:
         expect: xfail
         strict: false
         error: is wrong
-        reason: Terms are added atomically in 16 bits, so a long sum drifts or stalls; bfloat16 ones stop at 256.
+        reason: &atomic_16 Terms are added atomically in 16 bits, so a long sum drifts or stalls; bfloat16 ones stop at 256.
+      - ops: [index_select, gather]
+        match: ["core/*backward,k=1091,*", "core/*backward,k=65603,*"]
+        dtypes: [reduced]
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: *atomic_16
       - ops: [nll_loss2d_forward]
         match: "*/n=????*"
         dtypes: [reduced]

@@ -48,7 +48,8 @@ static void dtypes(offer *o) {
     for (int dtype = DG_DTYPE_COUNT - 1; dtype >= DG_BOOL; dtype--) {
       dg_dtypes bit = DG_DTYPE_BIT(dtype);
       if (!(held & bit) || ((bit & d->s->list->primary) != 0) != (turn == 0)) continue;
-      add(o, NULL, dg_dtype_table[dtype].name, bit & FLOATING ? 1.9 : 1.6, dtype);
+      double weight = (bit & FLOATING ? 1.9 : 1.6) * (d->limits->by_dtype ? 2.5 : 1);
+      add(o, NULL, dg_dtype_table[dtype].name, weight, dtype);
     }
   }
 }
@@ -187,18 +188,19 @@ static void extras(offer *o) {
   bool in_place = d->scenario.form == DG_FORM_IN_PLACE;
   if (spec->choice || s->count < 2 || spec->dtype == DG_BOOL) return;
   if (in_place && !dg_dtype_is_inexact(spec->dtype)) return;
+  double share = d->limits->by_dtype ? 1.5 : 1;
   EACH_OPERAND(s, one) {
     if (!one->drawn || !(s->row->promotes & DG_PARAMETER_BIT(one->index))) continue;
     dg_dtypes others = (BIT(INT64) | BIT(BFLOAT16) | BIT(FLOAT32)) & s->row->dtypes;
     for (int dtype = DG_BOOL; dtype < DG_DTYPE_COUNT && (one->index || !in_place); dtype++) {
       if (!(others & DG_DTYPE_BIT(dtype)) || dtype == spec->dtype) continue;
-      add(o, WORD(o, "%s=%s", one->name, dg_dtype_table[dtype].name), NULL, 0.15, 0);
+      add(o, WORD(o, "%s=%s", one->name, dg_dtype_table[dtype].name), NULL, share * 0.15, 0);
     }
     /* A 0-dim operand does not widen the result. */
     if (!in_place && size_of(d) != THIN_SIZE &&
         (DG_DTYPE_BIT(spec->dtype) & (BIT(FLOAT16) | BIT(BFLOAT16))) &&
         (s->row->broadcast & DG_PARAMETER_BIT(one->index)))
-      add(o, WORD(o, "%s=scalar,%s=float32", one->name, one->name), NULL, 0.25, 0);
+      add(o, WORD(o, "%s=scalar,%s=float32", one->name, one->name), NULL, share * 0.25, 0);
   }
 }
 

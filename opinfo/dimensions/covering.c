@@ -52,19 +52,18 @@ static bool allows_form(dg_combiner *self, int form) {
                      dg_arena_printf(&self->scratch, "core/%s/", self->s.row->forms[form]->name));
 }
 
-/* NULL unless the row and the limits allow the case, and any device that has the op can run it. */
-static const char *id_if_allowed(dg_combiner *self, dg_form_kind form, dg_dtype dtype,
-                                 const char *words) {
-  const dg_row *row = self->s.row;
-  dg_scenario_list list = {.row = row, .arena = &self->scratch};
+const char *dg_combiner_id(dg_combiner *combiner, dg_form_kind form, dg_dtype dtype,
+                           const char *words) {
+  const dg_row *row = combiner->s.row;
+  dg_scenario_list list = {.row = row, .arena = &combiner->scratch};
   dg_scenario_list_add_case(&list, form, dtype, words);
   const dg_listed_scenario *item = list.items.items;
   if (!item || item->risky || item->needs ||
-      (dg_other_dtypes(row, item, dtype) & ~self->limits->other_dtypes))
+      (dg_other_dtypes(row, item, dtype) & ~combiner->limits->other_dtypes))
     return NULL;
-  const char *id = dg_arena_printf(&self->scratch, "core/%s/%s/%s", row->forms[form]->name,
+  const char *id = dg_arena_printf(&combiner->scratch, "core/%s/%s/%s", row->forms[form]->name,
                                    dg_dtype_table[dtype].name, item->text);
-  return is_refused(self, id) ? NULL : id;
+  return is_refused(combiner, id) ? NULL : id;
 }
 
 /* Each word must be allowed alone, since a row may include a whole scenario for one word. */
@@ -77,7 +76,7 @@ static bool allows_word(const attempt *a, dg_dtype dtype, const char *word) {
   if (known >= 0) return known;
   const char *words = word ? word : backward ? "backward" : "dense";
   if (word && backward) words = dg_arena_printf(&self->scratch, "backward,%s", word);
-  bool allowed = id_if_allowed(self, scenario->form, dtype, words) &&
+  bool allowed = dg_combiner_id(self, scenario->form, dtype, words) &&
                  (!word || !dg_row_excludes(self->s.row, scenario->form, dtype, word));
   dg_ids_put(&self->allowed, key, allowed);
   return allowed;
@@ -116,8 +115,9 @@ static bool is_costly(int factor, const condition *c) {
 static double gain_of(attempt *a, int factor, const condition *c, bool keep) {
   if (c->weight == 0) return 0;
   uint64_t key = key_of(0, c->name);
-  if (is_costly(factor, c)) return gain_if_new(a, key + a->self->op_key, SINGLE * c->weight, keep);
-  double gain = tuple_gain(a, key, SINGLE * c->weight, keep);
+  double alone = SINGLE * c->weight * (a->self->limits->by_dtype && factor != DTYPE_FACTOR ? 3 : 1);
+  if (is_costly(factor, c)) return gain_if_new(a, key + a->self->op_key, alone, keep);
+  double gain = tuple_gain(a, key, alone, keep);
   for (int i = 0; i < a->count; i++)
     gain += tuple_gain(a, key * a->keys[i], c->weight * a->weights[i], keep);
   if (keep) {
@@ -172,8 +172,10 @@ static void add_values(attempt *a) {
       continue;
     const char *size = dg_equal(word, "all=positive") ? a->d.chosen[SIZE_FACTOR].name : "";
     uint64_t key = key_of(key_of(0, size), word);
-    double gain = gain_if_new(a, key * (2 * dtype + 1) + self->op_key, VALUES, true) +
-                  gain_if_new(a, key + self->row_key, ROW_SHARE * VALUES, true);
+    uint64_t typed = key * (2 * dtype + 1);
+    double gain = gain_if_new(a, typed + self->op_key, VALUES, true) +
+                  gain_if_new(a, (self->limits->by_dtype ? typed : key) + self->row_key,
+                              ROW_SHARE * VALUES, true);
     a->made.gain += gain;
     if (gain > 0) DG_PUSH(&self->scratch, &a->made.values, word);
     if (random_unit(self) * ++fitting < 1) spare = word;
@@ -186,14 +188,14 @@ static bool finish(attempt *a) {
   dg_form_kind form = a->d.scenario.form;
   dg_dtype dtype = a->d.scenario.spec.dtype;
   const char *words = a->d.words;
-  a->made.id = id_if_allowed(a->self, form, dtype, words ? words : "dense");
+  a->made.id = dg_combiner_id(a->self, form, dtype, words ? words : "dense");
   if (!a->made.id || gain_if_new(a, dg_id_hash(a->made.id), 1, true) == 0) return false;
   dg_strings *values = &a->made.values;
   if (!words) return true;
   size_t kept = 0;
   for (size_t i = 0; i < values->count; i++) {
     const char *all = dg_arena_printf(a->d.arena, "%s,%s", words, values->items[i]);
-    if (id_if_allowed(a->self, form, dtype, all)) values->items[kept++] = values->items[i];
+    if (dg_combiner_id(a->self, form, dtype, all)) values->items[kept++] = values->items[i];
   }
   values->count = kept;
   return true;
