@@ -39,8 +39,9 @@ static void attempt_operands(const planner *p, const char *before, const char *s
 }
 
 static void attempt_layouts(const planner *p) {
-  static const char *const LAYOUTS[] = {"dense",    "transposed",    "sliced", "padded", "permuted",
-                                        "expanded", "channels_last", "offset", "conj"};
+  static const char *const LAYOUTS[] = {"dense",    "transposed", "sliced",   "padded",
+                                        "permuted", "heads",      "expanded", "channels_last",
+                                        "offset",   "conj"};
   for (size_t i = 0; i < DG_COUNT(LAYOUTS); i++) attempt_operands(p, "", LAYOUTS[i]);
 }
 

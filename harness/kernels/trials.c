@@ -25,11 +25,8 @@ static void call_kernel(dg_trials *trials, dg_kernel_trial *trial, const json_t 
   /* Only an example in float64 claims that precision. */
   const bool widens = dg_strings_contain(&trial->words, "float64");
   if (widens) profile.computed_as[DG_FLOAT64] = DG_FLOAT32;
-  /* A reference is a formula that its author wrote down, and was not made for special values. */
-  for (size_t i = 0; i < trial->words.count; i++) {
-    const dg_word word = dg_word_read(&trials->example, trial->words.items[i], &trials->arena);
-    trials->job.may_overflow |= word.kind == DG_WORD_VALUES;
-  }
+  /* A reference is a formula that was written for the example. Its NaN elsewhere binds no one. */
+  trials->job.may_overflow = trial->words.count > 0;
   char *text = json_dumps(call, JSON_COMPACT);
   trials->run(&trials->job, text);
   free(text);

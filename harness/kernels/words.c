@@ -87,6 +87,7 @@ static bool layout_suits(dg_layout layout, const dg_kernel_operand *operand) {
     case DG_OFFSET: return true;
     case DG_CONJUGATED: return dg_dtype_table[shape->dtype].kind == DG_KIND_COMPLEX;
     case DG_SLICED: return shape->rank > 0;
+    case DG_HEADS:
     case DG_PERMUTED: return shape->rank > 2;
     case DG_CHANNELS_LAST: return shape->rank == 4 || shape->rank == 5;
     case DG_EXPANDED:

@@ -165,6 +165,11 @@ def test_the_relations_of_an_example_are_kept(name):
     assert only("sizes").without("*=41??")(*call).cases[case] == "pass"
 
 
+def test_an_operand_in_8_bits_does_not_widen_the_tolerance():
+    call = (lambda x: x.float() * 1.01, lambda x: x.float(), X.to(torch.float8_e4m3fn))
+    assert causes(complaint(only(), *call)) == ["a wrong result on the example itself"]
+
+
 def test_a_custom_op_is_seen_from_inside():
     library = torch.library.Library("planted", "DEF")
     library.define("relu(Tensor rows) -> Tensor")
@@ -228,10 +233,12 @@ def crashes(x):
 
 def refuses(x):
     assert x.is_contiguous(), "no strides"
-    return x.exp()
+    return torch.empty(x.shape).copy_(x.clone().exp())
 
 def test_crashes(device): check(crashes, torch.relu, torch.randn(3, 5).to(device))
-def test_refuses(device): check(refuses, torch.exp, torch.randn(3, 5).to(device))
+def test_refuses(device):
+    with torch.device(device):
+        check(refuses, torch.exp, torch.randn(3, 5))
 def test_device_fault(device): check("aten::sin", torch.sin, torch.randn(3, 5).to(device))
 """
 

@@ -160,7 +160,9 @@ class GuardedAllocations(TorchDispatchMode):
             self._bands.pop(address_of(args[0]), None)
         result = func(*args, **kwargs)
         blank = name.startswith(_ALLOCATING)
-        if (blank or name.startswith(_FILLING)) and not func._schema.is_mutable:
+        if (blank or name.startswith(_FILLING)) and not (
+            func._schema.is_mutable or kwargs.get("pin_memory")
+        ):
             return self._guarded(result, blank) if self._can_guard(result) else result
         return result
 

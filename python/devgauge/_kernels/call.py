@@ -69,8 +69,11 @@ class Call:
             values = values_of(operand, request["operands"][index], dict(request["resized"]), index)
             self.geometries.append(Geometry.of(self.layouts[index], values.shape, operand.given))
             self.values.append(self.geometries[-1].held(values))
-        inexact = [each.dtype for each in self.values if is_inexact(each.dtype)]
-        job.dtype = max(inexact, key=lambda each: torch.finfo(each).eps, default=self.dtype)
+        # Nothing is computed in an 8-bit float, whose values the wider types hold exactly.
+        computed = [
+            each.dtype for each in self.values if is_inexact(each.dtype) and each.itemsize > 1
+        ]
+        job.dtype = max(computed, key=lambda each: torch.finfo(each).eps, default=torch.float32)
         self.leaves = [
             index
             for index, operand in enumerate(self.operands)

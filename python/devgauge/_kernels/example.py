@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 import re
@@ -37,6 +38,11 @@ class Operand:
         return {**flags, **shape, "dense": self.given.is_contiguous()}
 
 
+def by_default(device: torch.device) -> contextlib.AbstractContextManager[object]:
+    """A test may have made its device the default, which only the kernel is to see."""
+    return contextlib.nullcontext() if torch.get_default_device() == device else device
+
+
 def is_integer(tensor: Tensor) -> bool:
     return not is_inexact(tensor.dtype) and tensor.dtype != torch.bool
 
@@ -69,7 +75,7 @@ def _parameters(function: Any) -> list[str]:
     if schema := getattr(getattr(function, "default", function), "_schema", None):
         return [argument.name for argument in schema.arguments]
     try:
-        parameters = inspect.signature(function).parameters.values()
+        parameters = inspect.signature(getattr(function, "forward", function)).parameters.values()
     except (TypeError, ValueError):
         return []
     return [each.name for each in parameters if each.kind < each.VAR_POSITIONAL]
@@ -103,6 +109,7 @@ class Example:
         self.fixed_sizes: set[int] = set()
         self.returned: list[int] = []  # operands, if they are all that the reference returns
         self.work = OnHost()
+        self.default_device = torch.get_default_device()
 
     def _each_argument(self, change: Callable[[str, Any], Any]) -> tuple[list[Any], dict[str, Any]]:
         args = [_mapped(name, value, change) for name, value in self._args]
@@ -123,9 +130,14 @@ class Example:
         return value
 
     def call(self, function: Any, tensors: Sequence[Tensor], dtype: torch.dtype) -> Any:
-        """A number that was a size or a count of elements follows it, and so does a dtype."""
+        """A number that was a size, or a product of sizes, follows it. So does a dtype."""
         pairs = list(zip((each.values for each in self.operands), tensors, strict=True))
-        sizes = {old.numel(): new.numel() for old, new in reversed(pairs)}
+        sizes = {
+            old.shape[part].numel(): new.shape[part].numel()
+            for old, new in reversed(pairs)
+            for cut in range(old.dim())
+            for part in (slice(cut), slice(cut, None))
+        }
         for old, new in pairs:
             sizes.update(zip(old.shape, new.shape, strict=True))
 
@@ -137,7 +149,8 @@ class Example:
             return dtype if value is self.dtype else value
 
         args, kwargs = self._each_argument(change)
-        return function(*args, **kwargs)
+        with by_default(self.default_device if function is self.kernel else HOST):
+            return function(*args, **kwargs)
 
     def _answer(self, operands: Sequence[Operand]) -> tuple[list[Tensor], list[Tensor]]:
         """What the reference returns, and the operands afterwards."""

@@ -19,9 +19,10 @@ import torch
 from devgauge import _library
 from devgauge._kernels import Kernel, Report
 from devgauge._kernels.call import Call
-from devgauge._kernels.example import Example
+from devgauge._kernels.example import Example, by_default
 from devgauge._kernels.harness import KernelJob
 from devgauge._suite.case import CaseEnded, Fact, ending_of
+from devgauge._suite.place import HOST
 from devgauge._upstream import context
 
 _ONLY = "DEVGAUGE_KERNEL_CASE"
@@ -102,14 +103,15 @@ def check(
     without: Sequence[str],
 ) -> Report:
     __tracebackhide__ = True
+    example = Example(kernel, reference, args, kwargs)
     with (
+        by_default(HOST),
         warnings.catch_warnings(),
         torch.inference_mode(False),
         torch.enable_grad(),
         torch.random.fork_rng(devices=[]),
     ):
         warnings.simplefilter("ignore")
-        example = Example(kernel, reference, args, kwargs)
         try:
             example.study()
         except Exception as error:
