@@ -2,7 +2,8 @@
 
     devgauge-python bench/triton_kernels.py [--without GLOB]... [--limit SECONDS] [NAME_GLOB...]
 
-bench/triton_findings.py shows what it finds again, with no help from devgauge.
+Some of torch's own kernels follow, as sound ones. bench/triton_findings.py shows the
+findings again, with no help from devgauge.
 """
 
 import argparse
@@ -74,6 +75,12 @@ def kernels(device: str) -> dict[str, tuple[Any, ...]]:
         ),
         "liger/tvd": ("LigerTVDLossFunction", lambda p, q: (p - q).abs().sum() / 2 / len(p), p, q),
         "liger/sparsemax": ("LigerSparsemaxFunction", sparsemax, x, -1),
+        "torch/softmax": ("softmax", lambda x, dim: x.softmax(dim), x, -1),
+        "torch/layer_norm": ("layer_norm", F.layer_norm, x, [48], weight, bias),
+        "torch/mm": ("mm", lambda a, b: a @ b, x, draw(48, 20)),
+        "torch/cumsum": ("cumsum", lambda x, dim: x.cumsum(dim), x, -1),
+        "torch/topk": ("topk", lambda x, k: x.topk(k), x, 3),
+        "torch/var": ("var", lambda x, dim: x.var(dim), x, -1),
         "flaggems/dot": ("dot", lambda x, y: x.dot(y), weight, bias),
         "flaggems/argmax": ("argmax", lambda x, dim: x.argmax(dim), x, -1),
         "flaggems/cumsum": ("cumsum", lambda x, dim: x.cumsum(dim), x, -1),
@@ -92,8 +99,8 @@ def kernels(device: str) -> dict[str, tuple[Any, ...]]:
 
 def kernel_at(name: str, attribute: str) -> Any:
     project, _, module = name.partition("/")
-    if project == "flaggems":
-        return getattr(importlib.import_module("flag_gems"), attribute)
+    if project != "liger":
+        return getattr(importlib.import_module(project.replace("gems", "_gems")), attribute)
     apply = getattr(importlib.import_module(f"liger_kernel.ops.{module}"), attribute).apply
     # The others are metrics, which are not asked for.
     return (lambda *args: apply(*args)[0]) if module == "cross_entropy" else apply

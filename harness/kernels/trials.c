@@ -82,6 +82,12 @@ const dg_kernel_trial *dg_trials_run(dg_trials *trials, const char *scenario) {
   return run(trials, &words);
 }
 
+/* A kernel that overwrites two inputs spares one that it has to copy first. */
+static bool are_alike(const dg_failure *a, const dg_failure *b) {
+  return dg_failures_of_a_kind(a, b) ||
+         (a->symptom == DG_INPUT_CHANGED && b->symptom == DG_INPUT_CHANGED);
+}
+
 typedef struct narrowing {
   dg_trials *trials;
   dg_kernel_trial *failed;
@@ -91,8 +97,7 @@ static bool fails_likewise(void *user, const dg_strings *words) {
   const narrowing *self = user;
   const dg_kernel_trial *failed = self->failed, *simpler = run(self->trials, words);
   if (!simpler || simpler->record.status != failed->record.status) return false;
-  if (failed->failure.reason && !dg_failures_of_a_kind(&failed->failure, &simpler->failure))
-    return false;
+  if (failed->failure.reason && !are_alike(&failed->failure, &simpler->failure)) return false;
   self->failed->trigger = simpler;
   return true;
 }
@@ -103,7 +108,7 @@ static void narrow_down(dg_trials *trials, dg_kernel_trial *failed) {
   /* Those on the way are no causes of their own. */
   for (size_t i = trials->list.count; trials->list.items[--i] != failed;) {
     dg_kernel_trial *step = trials->list.items[i];
-    if (dg_failures_of_a_kind(&step->failure, &failed->failure)) step->trigger = failed->trigger;
+    if (are_alike(&step->failure, &failed->failure)) step->trigger = failed->trigger;
   }
 }
 

@@ -165,6 +165,20 @@ def test_the_relations_of_an_example_are_kept(name):
     assert only("sizes").without("*=41??")(*call).cases[case] == "pass"
 
 
+def test_a_gradient_may_go_to_any_of_the_values_that_tie():
+    report = only("values", "backward")(lambda x: x.max(-1).values, lambda x: x.amax(-1), X)
+    assert (report.cases["backward,x=nought"], report.cases["backward,x=far"]) == ("skip", "pass")
+
+
+def test_two_overwritten_inputs_are_one_cause():
+    def kernel(x, y):
+        return x.contiguous().mul_(2) + y.contiguous().mul_(3)
+
+    text = complaint(only("layouts"), kernel, lambda x, y: 2 * x + 3 * y, X, Y)
+    assert causes(text) == ["an overwritten input on the example itself"]
+    assert re.search("x was changed.*\n.*y was changed", text)
+
+
 def test_an_operand_in_8_bits_does_not_widen_the_tolerance():
     call = (lambda x: x.float() * 1.01, lambda x: x.float(), X.to(torch.float8_e4m3fn))
     assert causes(complaint(only(), *call)) == ["a wrong result on the example itself"]

@@ -31,13 +31,16 @@ def _read(tensor: Tensor) -> Result:
     return Result(host.resolve_conj().resolve_neg().contiguous(), exact=False)
 
 
-def _is_refusal(error: Exception, dtypes: list[torch.dtype]) -> bool:
+def _is_refusal(error: Exception, operands: list[Tensor]) -> bool:
     """One that its author raised, or that torch or a compiler raised about the input."""
     if "INTERNAL ASSERT" in str(error) or type(error).__name__ == "AcceleratorError":
         return False
     line = traceback.extract_tb(error.__traceback__)[-1].line or ""
-    lacks_dtype = isinstance(error, KeyError) and any(str(each) in str(error) for each in dtypes)
-    return not isinstance(error, _ACCIDENTS) or lacks_dtype or line.startswith("raise ")
+    if isinstance(error, KeyError) and any(str(each.dtype) in str(error) for each in operands):
+        return True
+    if isinstance(error, IndexError) and not all(each.numel() for each in operands):
+        return True  # as torch turns an empty dimension down
+    return not isinstance(error, _ACCIDENTS) or line.startswith("raise ")
 
 
 def _gist(error: BaseException) -> str:
@@ -181,7 +184,7 @@ class Call:
                 raise
             except Exception as error:
                 ending = ending_of(error)
-                if _is_refusal(error, [each.dtype for each in self.values]):
+                if _is_refusal(error, self.values):
                     ending = CaseEnded(Fact.UNMET_NEED, _gist(error))
                 ending.detail = _traceback(error)
                 raise ending from error
@@ -250,8 +253,10 @@ class Call:
         return None
 
     def _report(self, damage: list[tuple[str, str] | None]) -> None:
-        for symptom, words in sorted(filter(None, damage), reverse=True):
-            raise self.job.mismatch(symptom, words)
+        found = list(filter(None, damage))
+        for worst in ("out_of_bounds", "input_changed", "aliased"):
+            if lines := [words for symptom, words in found if symptom == worst]:
+                raise self.job.mismatch(worst, lines[0], "\n".join(lines[1:]))
 
     def _judge_results(self, oracle: KernelOracle, got: dict[str, Result]) -> None:
         expected = oracle.expected
@@ -275,7 +280,7 @@ class Call:
             for name, values in oracle.expected.items()
             if name not in got and not (self.example.wants_gradient and values.any())
         ]
-        oracle.less(absent).judge(got)
+        oracle.less(absent).judge_gradients(got)
 
     def describe(self) -> str:
         """The operands, as the kernel got them."""

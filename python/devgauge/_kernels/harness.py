@@ -20,9 +20,9 @@ _saw = CFUNCTYPE(None, c_void_p, c_char_p)(("dg_kernel_saw", _library.load()))
 
 
 class KernelJob(Job):
-    def mismatch(self, symptom: str, reason: str) -> CaseEnded:
+    def mismatch(self, symptom: str, reason: str, detail: str = "") -> CaseEnded:
         _saw(self._handle, symptom.encode())
-        return CaseEnded(Fact.MISMATCH, reason)
+        return CaseEnded(Fact.MISMATCH, reason, detail)
 
     @contextlib.contextmanager
     def calling(self, devices: Collection[torch.device]) -> Iterator[None]:
