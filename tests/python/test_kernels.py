@@ -236,7 +236,7 @@ def test_bad_input_is_named(monkeypatch):
 
 
 SUPERVISED = """
-import os, signal, time, torch
+import os, pytest, signal, torch
 from devgauge.testing import check_kernel
 check = check_kernel.without("sizes", "backward", "dtypes")
 
@@ -253,7 +253,9 @@ def test_crashes(device): check(crashes, torch.relu, torch.randn(3, 5).to(device
 def test_refuses(device):
     with torch.device(device):
         check(refuses, torch.exp, torch.randn(3, 5))
-def test_device_fault(device): check("aten::sin", torch.sin, torch.randn(3, 5).to(device))
+def test_device_fault(device):
+    with pytest.raises(AssertionError):
+        check("aten::sin", torch.sin, torch.randn(3, 5).to(device))
 """
 
 
@@ -264,7 +266,7 @@ def test_under_the_plugin_a_crash_costs_one_case(plugin, write_file):
         results.records[f"upstream/test_mine/test_{name}"]
         for name in ("crashes", "refuses", "device_fault")
     )
-    assert (crashed["status"], refused["status"], faulty["status"]) == ("crash", "pass", "fail")
+    assert (crashed["status"], refused["status"], faulty["status"]) == ("crash", "pass", "pass")
     assert "SIGSEGV" in crashed["reason"]
     assert causes(crashed["detail"]) == [
         "a crash when x starts inside its storage, at an unaligned address",
@@ -272,4 +274,4 @@ def test_under_the_plugin_a_crash_costs_one_case(plugin, write_file):
     ]
     assert "='crashes/x=offset' pytest --devgauge-device sim " in crashed["detail"]
     assert "AssertionError: no strides" in refused["detail"]
-    assert "sin: a wrong result when self is not contiguous" in faulty["reason"]
+    assert "sin: a wrong result when self is not contiguous" in faulty["detail"]
