@@ -125,7 +125,7 @@ ops:
         in_place: [integral]
         args: {dtype: T}
         options: {dtype: ~, middle: ~}
-        only: {given: [offset], except: {dims: [batch]}, reason: "the variant is for bytes that are summed as bytes, at an odd address"}
+        only: {given: [offset, giant], except: {dims: [batch]}, reason: "the variant is for bytes that are summed as bytes, at an odd or a far address"}
   sum.dim_IntList: {family: along_dims, dtypes: [all], options: {dtype: [float64, float32]}, exclude: [*complex_to_real]}
   nansum: {family: along_dims, dtypes: [real], options: {dtype: [float64]}}
   mean: {family: reduction, dtypes: [inexact], options: {dtype: [float64]}, exclude: [*complex_to_real]}
