@@ -106,7 +106,13 @@ static void describe_word(dg_inquiry *q, size_t index, dg_text *text) {
     dg_text_add(text, PHRASES[i][1]);
     return;
   }
-  if (dg_starts_with(word, "all=")) {
+  const int layout = equals ? dg_layout_parse(equals + 1) : -1;
+  if (dg_layout_is_huge(layout)) {
+    const char *name = dg_starts_with(word, "all=") ? "each operand=" : word;
+    dg_text_printf(
+        text, "%.*s %s", (int)strcspn(name, "="), name,
+        layout == DG_GIANT ? "is dense and spans gigabytes" : "has a stride that spans gigabytes");
+  } else if (dg_starts_with(word, "all=")) {
     dg_text_printf(text, "every operand is %s", equals + 1);
   } else if (dg_starts_with(word, "dims=")) {
     dg_text_printf(text, "every dimension is %s", equals + 1);
@@ -174,7 +180,9 @@ static void narrow(dg_inquiry *q, const dg_failed_case *failed, dg_observation *
   const dg_input_spec *spec = &q->failed->spec;
   drop_words(q);
   for (size_t i = 0; i < q->words.count && !q->sparing; i++) {
-    if (is_condition(q, i) && dg_starts_with(q->words.items[i], "all=")) name_operand(q, i);
+    const char *word = q->words.items[i]; /* one giant alone would not fit the others */
+    if (is_condition(q, i) && dg_starts_with(word, "all=") && !dg_equal(word, "all=giant"))
+      name_operand(q, i);
   }
   if (seen->detail.length) dg_text_add(&seen->detail, "\n");
   describe_trigger(q, failed->words, &seen->detail);

@@ -53,6 +53,21 @@ static void add_long(const subject *s, dg_dtypes dtypes, const dg_dim *dim, cons
   }
 }
 
+/* Every dimension as long as can be afforded, which passes most limits on several of them. */
+static void all_long(const subject *s) {
+  static const int SIZES[] = {PAST_1024, PAST_256, 131, 35, 19};
+  for (size_t i = 0; i < DG_COUNT(SIZES) && SIZES[i] > dg_row_even_size(s->row); i++) {
+    const char *words = "";
+    for (const dg_dim *dim = s->dims.items; dim < s->dims.items + s->dims.count; dim++) {
+      if (is_well_within(dim, SIZES[i]))
+        words = WORDS(s, "%s%s%s=%d", words, *words ? "," : "", dim->name, SIZES[i]);
+    }
+    if (!strchr(words, ',') || !is_affordable(s, words, 2 * MOST_ELEMENTS)) continue;
+    add(s, s->few, words);
+    return;
+  }
+}
+
 static void long_sizes(const subject *s) {
   static const int ODD[] = {PAST_32768, PAST_4096, PAST_1024, 0}, ALIGNED[] = {4096, 1024, 0};
   const dg_dtypes half = dg_subject_half(s);
@@ -104,7 +119,9 @@ void dg_add_sizes_together(const subject *s) {
     return;
   long_sizes(s);
   tiles(s);
-  if (!is_elementwise(s->row)) single_sizes(s);
+  if (is_elementwise(s->row)) return;
+  single_sizes(s);
+  if (s->row->leads) all_long(s);
 }
 
 /* Whether it sets only switches, numbers and names, and no tensor or list. */
@@ -143,7 +160,7 @@ void dg_add_options_together(const subject *s) {
   for (const dg_choice *a = options->items; a < options->items + options->count; a++) {
     for (const dg_choice *b = a + 1; b < options->items + options->count; b++) {
       if (!go_together(s->row, a, b)) continue;
-      add(s, s->few, WORDS(s, "%s,%s", a->name, b->name));
+      add(s, s->few | dg_subject_half(s), WORDS(s, "%s,%s", a->name, b->name));
       add(s, s->few, WORDS(s, "backward,%s,%s", a->name, b->name));
     }
     if (s->dims.count && fits_size(s->row, a, TILE_SIZE))

@@ -48,4 +48,12 @@ workloads:
   giant_convolution:
     ops: [convolution]
     dtypes: [float32]
-    factors: [[n=2 c=1 o=16 h=129 w=129 pointwise input=giant]]
+    factors: [[n=2 c=1 o=16 h=129 w=129 pointwise input=giant reach=8589934592]]
+  giant_channels:
+    ops: [batch_norm]
+    dtypes: [bfloat16]
+    factors: [[n=2 c=8 h=129 w=129 training=false input=giant]]
+  giant_source:
+    ops: [index_select inner]
+    dtypes: [uint8]
+    factors: [[d0=3 m=1091 k=8 self=giant]]

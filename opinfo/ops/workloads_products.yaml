@@ -239,6 +239,20 @@ workloads:
       - [dense, stride_2, dilated]
       - [dense, groups=2]
       - [dense, all=channels_last]
+  # The variants for these kernels lack some 16-bit dtypes.
+  half_convolutions:
+    ops: [convolution]
+    dtypes: [float16, bfloat16]
+    options:
+      one_axis: {axes: 1, extent: [w]}
+      groups_16: {groups: 16}
+      upsampling: {transposed: true}
+    factors:
+      - [dense, backward]
+      - [n=2 h=8 w=8, n=1 w=65 one_axis]
+      - [c=1 o=1 groups_16, c=16 o=16, c=8 o=8 upsampling]
+      - [window_3, window_4]
+      - [dense, stride_2]
   large_convolutions:
     ops: [convolution]
     dtypes: [float32]
