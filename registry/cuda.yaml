@@ -43,7 +43,7 @@ devices:
         reason: cuSOLVER has no solver for Hermitian LDL factors.
       - match: ["core/scaled_dot_product_attention/*=offset*", "core/scaled_dot_product_attention/*=padded*",
                 "core/scaled_dot_product_attention/*history", "core/scaled_dot_product_attention/*l=1,all=transposed",
-                "core/scaled_dot_product_attention/*decoding,query=transposed"]
+                "core/scaled_dot_product_attention/*decoding,query=transposed", "core/scaled_dot_product_attention/*=1,all=channels_last"]
         dtypes: [reduced, float32]
         expect: xfail
         strict: false
@@ -51,18 +51,21 @@ devices:
         reason: A fused attention kernel is chosen for operands that are not aligned for it, and faults, raises or gives NaN.
       - ops: [_transform_bias_rescale_qkv, _native_multi_head_attention, _transformer_encoder_layer_fwd]
         match: ["*/qkv=transposed*", "*/qkv=offset", "*/qkv=sliced", "*/qkv=padded", "*/qkv=permuted",
-                "*/qkv_bias=offset", "*/qkv_bias=sliced", "*/qkv_bias=expanded", "*all=transposed*", "*=offset*", "*history"]
+                "*/qkv_bias=offset", "*/qkv_bias=sliced", "*/qkv_bias=expanded", "*all=transposed*", "*=offset*", "*history",
+                "*/qkv=vast*", "*/qkv_bias=vast"]
         expect: xfail
         strict: false
         dangerous: true
         reason: The kernel that adds the bias reads its operands as if contiguous and aligned, and may fault.
-      - match: ["core/_transformer_encoder_layer_fwd/*/use_gelu=true"]
+      - match: ["core/_transformer_encoder_layer_fwd/*use_gelu=true*"]
         dtypes: [float32, float64]
         expect: xfail
+        strict: false
         reason: The result is off by as much as GELU's tanh approximation is, even in float64.
       - ops: [lstm, gru]
         match: ["*hx=sliced", "*hx=transposed", "*hx=padded", "*hx=permuted", "*params=transposed", "*params=padded",
-                "*params=expanded", "*all=transposed*", "*all=sliced*", "*all=expanded*", "*history"]
+                "*params=expanded", "*all=transposed*", "*all=sliced*", "*all=expanded*", "*history",
+                "*=chunk", "*=cache", "*=heads", "*=fused*", "*hx=vast*"]
         expect: xfail
         strict: false
         reason: The cuDNN path raises for a state or weights that are not contiguous.
@@ -93,31 +96,36 @@ devices:
         error: is wrong
         reason: The channels-last gradient is wrong where there is padding.
       - ops: [multilabel_margin_loss_backward]
-        match: ["*/c=??*", "*/dims=??*"]
+        match: ["*/c=??*", "*,c=???*", "*/dims=??*"]
         expect: xfail
         strict: false
         error: is wrong
         reason: &race With more than 32 classes, threads scale the gradient while another still adds to it.
-      - match: "core/multilabel_margin_loss_forward/*/backward,c=??*"
+      - match: ["core/multilabel_margin_loss_forward/*/backward,c=??*", "core/multilabel_margin_loss_forward/*/backward,dims=??"]
         expect: xfail
         strict: false
         error: is wrong
         reason: *race
       - ops: [batch_norm]
-        match: ["core/*running_*=sliced*", "core/*all=transposed*", "core/*all=sliced*", "core/*history"]
+        match: ["core/*running_*=sliced*", "core/*running_*=vast", "core/*all=transposed*", "core/*all=sliced*", "core/*history"]
         expect: xfail
         strict: false
         error: was not written
         reason: The cuDNN path updates a copy of running statistics that are not contiguous.
-      - match: ["core/embedding_renorm_/*/norm_type=3.0*", "core/embedding_renorm_/*/norm_type=1.0,history"]
+      - match: ["core/embedding_renorm_/*norm_type=3.0*", "core/embedding_renorm_/*/norm_type=1.0,history"]
         expect: xfail
         strict: false
         reason: Norms other than 1 and 2 are taken without absolute values.
       - ops: [embedding_renorm]
-        match: ["*self=transposed*", "*self=sliced*", "*self=padded*", "*all=transposed*", "*all=sliced*", "*/history"]
+        match: ["*self=transposed*", "*self=sliced*", "*self=padded*", "*all=transposed*", "*all=sliced*", "*/history", "*=chunk", "*=fused"]
         expect: xfail
         strict: false
-        reason: The kernel takes the distance between rows for their length.
+        reason: &row_distance The kernel takes the distance between rows for their length.
+      - match: "core/embedding_renorm_/*/self=vast*"
+        expect: xfail
+        strict: false
+        dangerous: true
+        reason: *row_distance
       - match: "core/embedding_renorm_/*/indices=out_of_range"
         expect: xfail
         strict: false
@@ -165,7 +173,8 @@ devices:
         reason: Labels are not checked against the number of classes.
 
       # Destinations.
-      - match: ["core/split_with_sizes_copy.out/*=transposed*", "core/split_with_sizes_copy.out/*=channels_last*"]
+      - match: ["core/split_with_sizes_copy.out/*=transposed*", "core/split_with_sizes_copy.out/*=channels_last*",
+                "core/split_with_sizes_copy.out/*=chunk", "core/split_with_sizes_copy.out/*=cache", "core/split_with_sizes_copy.out/*=vast"]
         expect: xfail
         strict: false
         dangerous: true
@@ -176,7 +185,8 @@ devices:
               reflection_pad1d, reflection_pad2d, reflection_pad1d_backward, upsample_nearest1d, _upsample_nearest_exact1d,
               upsample_nearest1d_backward, _upsample_nearest_exact1d_backward, upsample_nearest3d_backward,
               _upsample_nearest_exact3d_backward]
-        match: &strided_out ["core/*out=transposed*", "core/*out=sliced*", "core/*out=padded*", "core/*out=channels_last*"]
+        match: &strided_out ["core/*out=transposed*", "core/*out=sliced*", "core/*out=padded*", "core/*out=channels_last*",
+                             "core/*out=cache", "core/*out=vast"]
         expect: xfail
         strict: false
         reason: The kernel fills out= without regard to its strides.
@@ -248,12 +258,12 @@ devices:
         reason: out= must be contiguous.
       - ops: [_batch_norm_with_update, batch_norm_backward]
         match: ["*=transposed*", "*=sliced*", "*=padded", "*=permuted", "*=expanded*", "*history",
-                "*/sequence,all=channels_last"]
+                "*/sequence,all=channels_last", "*=chunk", "*=cache", "*=heads", "*=fused*", "*=vast*"]
         expect: xfail
         strict: false
         error: raised
         reason: Unlike batch_norm, these hand cuDNN operands that are not contiguous, which it refuses.
-      - match: "core/batch_norm_backward/*/update=false*"
+      - match: "core/batch_norm_backward/*update=false*"
         expect: xfail
         strict: false
         error: is wrong
@@ -287,7 +297,8 @@ devices:
         error: Could not run
         reason: Only the CPU has this kernel.
       - ops: [channel_shuffle, native_channel_shuffle]
-        match: ["core/*=transposed*", "core/*=padded", "core/*=permuted", "core/*history"]
+        match: ["core/*=transposed*", "core/*=padded", "core/*=permuted", "core/*history", "core/*=chunk", "core/*=cache", "core/*=heads",
+                "core/*=fused*", "core/*=vast*"]
         expect: xfail
         strict: false
         error: view size is not compatible
@@ -300,9 +311,10 @@ devices:
         expect: xfail
         error: CUDA error
         reason: For an empty batch, a kernel is launched with no blocks.
-      - match: "core/_safe_softmax/*/backward,dtype=float64"
+      - match: "core/_safe_softmax/*/backward,*dtype=float64*"
         dtypes: [reduced, float32]
         expect: xfail
+        strict: false
         error: expected input and grad types to match
         reason: The gradient hands the softmax kernel the input's dtype, though the input was widened first.
 
@@ -325,7 +337,7 @@ devices:
         reason: With one group, or one channel in each, the result is a view of the input.
       - ops: [_masked_softmax, _masked_softmax_backward]
         match: ["core/*self=sliced*", "core/*self=expanded", "core/*self=padded", "core/*incoming=transposed", "core/*grad_output=transposed*",
-                "core/*all=transposed*", "core/*all=sliced*", "core/*history"]
+                "core/*all=transposed*", "core/*all=sliced*", "core/*history", "core/*=chunk", "core/*=fused*", "core/*=vast*"]
         expect: xfail
         strict: false
         error: is wrong
