@@ -121,6 +121,25 @@ static void note_layer(const checker *c, const dg_yaml *layer) {
   for (size_t i = 0; i < DG_COUNT(RULES); i++) note_rules(c, dg_yaml_get(layer, RULES[i]));
 }
 
+/* They become words of case ids, beside those that every row has. */
+static dg_status check_labels(const dg_yaml *layer, dg_error *error) {
+  static const char *const MAPS[] = {"dims", "variants", "options", "errors"};
+  static const char *taken[] = {"rank", "total", "dims", "reach", "dense", "backward"};
+  static const char LETTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+  for (size_t i = 0; i < DG_COUNT(MAPS); i++) {
+    const dg_yaml *map = dg_yaml_get(layer, MAPS[i]);
+    for (size_t j = 0; map && map->kind == DG_YAML_MAP && j < map->count; j++) {
+      const dg_yaml *key = map->keys[j];
+      if (!*key->text || key->text[strspn(key->text, LETTERS)])
+        return dg_yaml_expected(key, "a name of letters, digits and _", error);
+      const bool stands_alone = i == 0 || (i < 3 && map->items[j]->kind == DG_YAML_MAP);
+      if (stands_alone && dg_strings_contain(&(dg_strings){taken, DG_COUNT(taken), 0}, key->text))
+        return DG_FAIL_AT(error, key->at, "'%s' is a word of every op's scenarios", key->text);
+    }
+  }
+  return DG_OK;
+}
+
 static dg_status check_function(const checker *c, const dg_expr *call, dg_location at) {
   size_t count = 0;
   if (dg_is_built_in_function(call) || dg_schemas_find(c->schemas, call->name) ||
@@ -205,7 +224,9 @@ dg_status dg_name_check_row(dg_name_check *check, const dg_row *row, const dg_ro
     if (i >= row->batch.count) c.names = with(&c, c.names, dg_row_dim(row, i)->name);
   }
   for (size_t i = 0; i < layers->count; i++) {
-    if (dg_equal(layers->maps[i]->at.file, row->table->path)) note_layer(&c, layers->maps[i]);
+    if (!dg_equal(layers->maps[i]->at.file, row->table->path)) continue;
+    DG_TRY(check_labels(layers->maps[i], error));
+    note_layer(&c, layers->maps[i]);
   }
   note_unset(&c);
   dg_status status = check_calls(&c);

@@ -75,6 +75,8 @@ TEST(a_users_family_hides_a_shipped_one_from_the_users_rows_alone) {
 }
 
 static const char *const mistakes[][2] = {
+    {"acme::scale: {" ROW ", variants: {a/b: {steps: 2}}}", "letters, digits and _"},
+    {"acme::scale: {" ROW ", variants: {v: {dims: {total: 3}}}}", "a word of every op's"},
     {"acme::scael: {" ROW "}", "did you mean 'acme::scale'?"},
     {"aten::add.Tensor: {" SOUND_ROW "}", "already has a row"},
     {"acme::scale: {dtypes: [floating], args: {x: [3]}}", "needs `reference"},
