@@ -69,7 +69,11 @@ devices:
         expect: xfail
         strict: false
         reason: The cuDNN path raises for a state or weights that are not contiguous.
-      - ops: [lstm, gru]
+      - match: ["core/_cudnn_rnn/*weight=transposed*", "core/_cudnn_rnn/*weight=padded*", "core/_cudnn_rnn/*weight=expanded*"]
+        expect: xfail
+        error: view size is not compatible
+        reason: Weights that are not contiguous are viewed as if they were.
+      - ops: [lstm, gru, _cudnn_rnn]
         dtypes: [float32]
         tolerance: {rtol: 1e-4, atol: 1e-4}
         reason: cuDNN's float32 results are off by about 5e-6 whatever the input's size, as approximate activations would be.
@@ -378,7 +382,8 @@ devices:
         strict: false
         error: is wrong
         reason: The scaled value is rounded to 16 bits before it is rounded to a whole number.
-      - match: "core/scaled_dot_product_attention/float32/*=denormal"
+      - match: ["core/scaled_dot_product_attention/float32/*=denormal", "core/*_efficient_attention*/float32/all=denormal",
+                "core/*_efficient_attention*/float32/value=denormal"]
         expect: xfail
         strict: false
         error: is wrong
@@ -401,6 +406,33 @@ devices:
         strict: false
         error: values differ
         reason: The kernel adds atomically, and the GPU's atomic float32 addition flushes denormals to zero.
+
+      - match: "core/_efficient_attention_forward/*/backward,*window*"
+        expect: xfail
+        error: the gradient of
+        reason: Autograd does not pass window_size on to the backward kernel.
+      - match: ["core/*_efficient_attention*/float32/key=float64", "core/*_efficient_attention*/float32/value=float64",
+                "core/_weight_int4pack_mm/*/qScaleAndZeros=float64"]
+        expect: xfail
+        error: no error was raised
+        reason: The operand's dtype is not checked, and its bytes are read as the first operand's.
+      - match: ["core/_scaled_dot_product_cudnn_attention/*/all=denormal", "core/_scaled_dot_product_cudnn_attention/*/value=denormal"]
+        expect: xfail
+        error: is wrong
+        reason: cuDNN flushes denormal results to zero.
+      - match: ["core/_scaled_dot_product_flash_attention/float16/backward,decoding",
+                "core/_scaled_dot_product_flash_attention/float16/backward,is_causal=true,decoding",
+                "core/_thnn_fused_gru_cell/float16/backward,all=expanded,all=offset"]
+        expect: xfail
+        strict: false
+        error: the gradient of
+        reason: The gradient is worked out from values that the forward kernel rounded to 16 bits, and a few are off by up to twice the tolerance.
+      - match: ["core/_thnn_fused_*_cell/*_gates=vast*", "core/_thnn_fused_*_cell/*/?x=vast*"]
+        dtypes: [reduced]
+        expect: xfail
+        strict: false
+        dangerous: true
+        reason: An operand whose strides take it past 2^31 elements faults.
 
       - match: "core/linalg_matrix_exp/*/self=spreading_inf"
         expect: xfail

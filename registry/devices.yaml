@@ -379,6 +379,7 @@ devices:
     device_type: cuda
     verified: one NVIDIA H200, torch 2.11.0 with CUDA 13.0
     present_if: torch.version:cuda
+    tables: [../opinfo/tables/cuda.yaml]
     autoload: false
     start: fork
     # Each worker holds a context and a cache of the GPU's memory, and others may need the GPU too.

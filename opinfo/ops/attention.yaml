@@ -194,23 +194,23 @@ ops:
 
 left_out:
   mkldnn_rnn_layer_backward: takes an opaque workspace of oneDNN's; the gradients of lstm reach it
-  _scaled_dot_product_flash_attention: &fused has no CPU kernel; scaled_dot_product_attention reaches it
-  _scaled_dot_product_flash_attention_backward: *fused
-  _scaled_dot_product_efficient_attention: *fused
+  _scaled_dot_product_flash_attention: &in_table has no CPU kernel; tables/cuda.yaml has its row
+  _scaled_dot_product_flash_attention_backward: &fused has no CPU kernel; scaled_dot_product_attention reaches it
+  _scaled_dot_product_efficient_attention: *in_table
   _scaled_dot_product_efficient_attention_backward: *fused
-  _scaled_dot_product_cudnn_attention: *fused
+  _scaled_dot_product_cudnn_attention: *in_table
   _scaled_dot_product_cudnn_attention_backward: *fused
   _scaled_dot_product_fused_attention_overrideable: *fused
   _scaled_dot_product_fused_attention_overrideable_backward: *fused
-  _flash_attention_forward: *fused
+  _flash_attention_forward: *in_table
   _flash_attention_backward: *fused
   _flash_attention_forward_no_dropout_inplace: *fused
   _scaled_dot_product_attention_math_for_mps: *fused
-  _efficient_attention_forward: *fused
+  _efficient_attention_forward: *in_table
   _efficient_attention_backward: *fused
-  _cudnn_rnn: &recurrent has no CPU kernel; lstm and gru reach it
-  _cudnn_rnn_backward: *recurrent
+  _cudnn_rnn: *in_table
+  _cudnn_rnn_backward: &recurrent has no CPU kernel; lstm and gru reach it
   miopen_rnn: *recurrent
   miopen_rnn_backward: *recurrent
-  _thnn_fused_lstm_cell: *recurrent
-  _thnn_fused_gru_cell: *recurrent
+  _thnn_fused_lstm_cell: *in_table
+  _thnn_fused_gru_cell: *in_table

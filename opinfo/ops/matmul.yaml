@@ -290,6 +290,6 @@ ops:
       - {operands: [pdist], reason: it is as the forward op left it}
 
 left_out:
-  _scaled_grouped_mm: has no CPU kernel, and no other op reaches it
-  _weight_int4pack_mm: &packed has no CPU kernel, and reads weights in its backend's own packing
-  _weight_int4pack_mm_with_scales_and_zeros: *packed
+  _scaled_grouped_mm: &in_table has no CPU kernel; tables/cuda.yaml has its row
+  _weight_int4pack_mm: *in_table
+  _weight_int4pack_mm_with_scales_and_zeros: has no CPU kernel, and reads weights in its backend's own packing

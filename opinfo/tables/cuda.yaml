@@ -81,6 +81,9 @@ ops:
     args: {compute_log_sumexp: true}
     options: {bias: {attn_bias: [n, heads, l, s], s: 16}, value_size: {value: [n, shared, s, 24]}}
     differentiable: true
+    exclude:
+      - &one_key {backward: true, words: [is_causal=true, custom_mask_type=1, window], with: [decoding, bias],
+                  reason: "the first query has one key, so its gradient is the difference of two equal sums"}
     compare: &unpadded ["out[0]", "narrow(out[1], -1, 0, l)"]
   _efficient_attention_forward:
     family: sequence_first
@@ -92,6 +95,7 @@ ops:
       bias: {bias: [n, heads, l, s], s: 16}
       window: {window_size: 3, custom_mask_type: 1}
     differentiable: true
+    exclude: [*one_key]
     compare: *unpadded
   _scaled_dot_product_cudnn_attention:
     family: fused_attention
@@ -102,6 +106,7 @@ ops:
     let: {n: 2, heads: 4, e: 16}
     args: {compute_log_sumexp: true}
     options: {grouped: {shared: 2}, bias: {attn_bias: [n, heads, l, s], s: 16}}
+    exclude: [*one_key]
     compare: ["out[0]", "flatten(out[1])"]
 
   _thnn_fused_lstm_cell:
