@@ -54,7 +54,7 @@ def findings() -> Iterator[tuple[str, Callable[[Any], Pair], Any, Any]]:
             x = draw(12, 48).requires_grad_(backward)
             before, result = x.detach().clone(), kernel(x)
             if backward:
-                result.sum().backward()
+                torch.autograd.backward(result.sum())
             return x.detach(), before
 
         return trial

@@ -5,12 +5,14 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import sys
 import traceback
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from devgauge._kernels import buffers
 from devgauge._kernels.buffers import Geometry, Guarded, GuardedAllocations
@@ -305,7 +307,11 @@ def _has_number(values: Tensor) -> bool:
 
 
 def _can_watch(kernel: Any) -> bool:
-    """A compiled function has to run as it would for its user."""
+    """A compiled function has to be compiled. Before torch 2.9, under a mode it never is."""
+    if "torch._dynamo" in sys.modules and not hasattr(
+        TorchDispatchMode, "ignore_compile_internals"
+    ):
+        return False
     return not hasattr(kernel, "_torchdynamo_orig_callable")
 
 

@@ -64,6 +64,14 @@ def _allows_tf32() -> bool:
     return bool(torch.backends.cuda.matmul.fp32_precision == "tf32")
 
 
+def _recompiling() -> Any:
+    """After eight signatures, torch.compile would run the rest of the cases eagerly."""
+    config = sys.modules.get("torch._dynamo.config")
+    if not config:
+        return contextlib.nullcontext()
+    return config.patch(recompile_limit=sys.maxsize, accumulated_recompile_limit=sys.maxsize)
+
+
 def _under_the_plugin() -> tuple[c_void_p | None, dict[str, Any]]:
     if not context.is_started() or not (case := context.current().case):
         return None, {}
@@ -106,6 +114,7 @@ def check(
     example = Example(kernel, reference, args, kwargs)
     with (
         by_default(HOST),
+        _recompiling(),
         warnings.catch_warnings(),
         torch.inference_mode(False),
         torch.enable_grad(),
