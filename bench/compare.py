@@ -26,7 +26,11 @@ FIRST_WRONG = re.compile(
     r"^first wrong op: (\S+), in step (\d+), (.*), at (.*):(\d+)$", re.MULTILINE
 )
 #: As `compare` sets malloc, so that it does not also speed up a device in host memory.
-KEPT_HEAP = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 40)}
+KEPT_HEAP = {
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 40),
+}
 MOST_COST, MOST_GROWTH = 2, 1.05
 
 
@@ -39,7 +43,7 @@ class Finding:
 
 
 #: Each fires only on certain values: an input past 88.7, a token that occurs twice in a batch, or
-#: a step size that is near an earlier one.
+#: a step size that is near an earlier one. Hooks on the CPU show which module first gets past 88.7.
 FAULTS = [
     (
         "distilgpt2",
@@ -56,9 +60,13 @@ FAULTS = [
     (
         "resnet18",
         "exp_overflow@input:native_batch_norm",
-        Finding("native_batch_norm", 1, "module bn1", "self.bn1("),
+        Finding("native_batch_norm", 1, "module layer2.0.bn1", "self.bn1("),
     ),
-    ("resnet18", "stale_scalar=2:add_", Finding("add", 2, "the optimiser SGD", "scaler.step(")),
+    (
+        "resnet18",
+        "stale_scalar=2:add_",
+        Finding("_foreach_add", 2, "the optimiser SGD", "scaler.step("),
+    ),
 ]
 ELU = Finding("elu_backward", 1, "the gradient of module 1 (ELU)", "model(features)")
 

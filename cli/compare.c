@@ -1,5 +1,7 @@
 /* `devgauge compare`: judges a program's calls as it runs. Intercepting them is Python's feature.
  */
+#include <stdlib.h>
+
 #include "cli/options.h"
 #include "cli/python.h"
 
@@ -8,6 +10,8 @@ static dg_status compare(const dg_arguments *arguments, dg_error *error) {
   uint64_t times = 0;
   DG_TRY(dg_argument_required(arguments, "--device", &device, error));
   DG_TRY(dg_argument_whole(arguments, "--per-signature", 1, INT32_MAX, &times, error));
+  /* In an arena of its own, autograd's thread would get fresh pages for every large tensor. */
+  setenv("MALLOC_ARENA_MAX", "1", 0);
   return dg_hand_over("devgauge._live", arguments, error);
 }
 
