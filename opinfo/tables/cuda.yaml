@@ -31,6 +31,7 @@ families:
   sequence_first:
     family: fused_attention
     args: {query: [n, l, heads, e], key: [n, s, shared, e], value: [n, s, shared, e]}
+  only_judged: {dtypes: [], args: {Tensor: [], bool: true, float: 0.1}, mixes: true, spreads: true}
   fused_cell:
     family: summing
     dims: {n: [3, 1], hidden: [6, 1]}
@@ -84,7 +85,7 @@ ops:
     exclude:
       - &one_key {backward: true, words: [is_causal=true, custom_mask_type=1, window], with: [decoding, bias],
                   reason: "the first query has one key, so its gradient is the difference of two equal sums"}
-    compare: &unpadded ["out[0]", "narrow(out[1], -1, 0, l)"]
+    compare: ["out[0]", "pick(compute_log_sumexp, narrow(out[1], -1, 0, shape(query)[2]), None)"]
   _efficient_attention_forward:
     family: sequence_first
     reference: cuda_references:efficient_attention_forward
@@ -96,7 +97,7 @@ ops:
       window: {window_size: 3, custom_mask_type: 1}
     differentiable: true
     exclude: [*one_key]
-    compare: *unpadded
+    compare: ["out[0]", "pick(compute_log_sumexp, narrow(out[1], -1, 0, shape(query)[1]), None)"]
   _scaled_dot_product_cudnn_attention:
     family: fused_attention
     reference: cuda_references:cudnn_attention
@@ -107,7 +108,19 @@ ops:
     args: {compute_log_sumexp: true}
     options: {grouped: {shared: 2}, bias: {attn_bias: [n, heads, l, s], s: 16}}
     exclude: [*one_key]
-    compare: ["out[0]", "flatten(out[1])"]
+    compare: ["out[0]", "pick(compute_log_sumexp, flatten(out[1]), None)"]
+
+  # These two have no cases, since batch_norm's reach them. They serve `devgauge compare`.
+  cudnn_batch_norm:
+    family: only_judged
+    reference: cuda_references:cudnn_batch_norm
+    mutates: [running_mean, running_var]
+    results: [output, mean, invstd, reserve]
+    compare: ["out[0]", "pick(training, out[1], None)", "pick(training, out[2], None)", "out[-2]", "out[-1]"]
+  cudnn_batch_norm_backward:
+    family: only_judged
+    reference: cuda_references:cudnn_batch_norm_backward
+    results: [grad_input, grad_weight, grad_bias]
 
   _thnn_fused_lstm_cell:
     family: fused_cell

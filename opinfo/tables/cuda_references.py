@@ -134,6 +134,16 @@ def _gates(count: int, state: Tensor, gates: Tensor, bias: Tensor | None) -> tup
     return (_widened(gates) if bias is None else _widened(gates) + _widened(bias)).chunk(count, 1)
 
 
+def cudnn_batch_norm(*arguments: Any) -> tuple[Any, ...]:
+    return *torch.native_batch_norm(*arguments), None
+
+
+def cudnn_batch_norm_backward(x: Tensor, gradient: Tensor, *rest: Any) -> Any:
+    *parameters, epsilon, _reserve = rest
+    backward = torch.ops.aten.native_batch_norm_backward
+    return backward(gradient, x, *parameters, True, epsilon, [True] * 3)
+
+
 def lstm_cell(
     inputs: Tensor,
     hidden: Tensor,
@@ -163,7 +173,7 @@ def gru_cell(
 def cudnn_rnn(
     x: Tensor,
     weights: list[Tensor],
-    _stride: int,
+    per_layer: int,
     _buffer: Tensor | None,
     hx: Tensor,
     cx: Tensor | None,
@@ -173,7 +183,7 @@ def cudnn_rnn(
     _check_alike(x, hx, cx, *weights)
     layer: Any = (torch.rnn_relu, torch.rnn_tanh, torch.lstm, torch.gru)[mode]
     state = _widened(hx) if cx is None else (_widened(hx), _widened(cx))
-    settings = True, layers, dropout, train, bidirectional, batch_first
+    settings = per_layer > 3, layers, dropout, train, bidirectional, batch_first
     results = layer(_widened(x), state, [_widened(each) for each in weights], *settings)
     return (*(each.to(x.dtype) for each in results), None, None, None)[:5]
 
