@@ -93,7 +93,7 @@ def main() -> None:
     for step in range(options.steps):
         with torch.autocast(options.device, dtype, enabled=bool(options.autocast)):
             loss = loss_of(step)
-        scaler.scale(loss).backward()
+        torch.autograd.backward(scaler.scale(loss))
         scaler.step(optimiser)
         scaler.update()
         optimiser.zero_grad()

@@ -19,6 +19,10 @@ def is_bookkeeping(func: Any) -> bool:
     return func.namespace in ("profiler", "prim") or func.name().startswith(_HOST_ONLY)
 
 
+def name_of(func: Any) -> str:
+    return str(func.name()).removeprefix("aten::")
+
+
 def tensors_in(value: Any) -> list[torch.Tensor]:
     return [leaf for leaf in tree_leaves(value) if isinstance(leaf, torch.Tensor)]
 
@@ -78,4 +82,4 @@ def describe(value: Any, tensor: Callable[[torch.Tensor], Json]) -> Any:
 
 def line(func: Any, given: dict[str, Any], tensor: Callable[[torch.Tensor], Json]) -> Json:
     arguments = {name: describe(value, tensor) for name, value in given.items()}
-    return {"op": func.name().removeprefix("aten::"), "arguments": arguments}
+    return {"op": name_of(func), "arguments": arguments}

@@ -136,7 +136,7 @@ class Comparison:
 
 
 def _listed(values: _Path | Iterable[_Path]) -> list[str]:
-    return list(map(os.fspath, [values] if isinstance(values, str | os.PathLike) else values))
+    return [str(values)] if isinstance(values, str | os.PathLike) else list(map(str, values))
 
 
 def compare(

@@ -42,7 +42,7 @@ def is_in_compiled_gradient() -> bool:
     return node is not None and type(node).__name__ == "CompiledFunctionBackward"
 
 
-class _InFloat64(TorchDispatchMode):
+class _InFloat64(TorchDispatchMode):  # type: ignore[no-untyped-call, unused-ignore]
     """Keeps a graph on the CPU and in 64 bits, whatever devices and dtypes it names."""
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -93,7 +93,7 @@ def _tapped(values: Sequence[Any], listen: Callable[[dict[int, Any]], None]) -> 
     def by_place(gradients: Any) -> None:
         listen(dict(zip(places, gradients, strict=True)))
 
-    aliases = _Tap.apply(by_place, *(values[i] for i in places)) if places else ()  # type: ignore[no-untyped-call]
+    aliases = _Tap.apply(by_place, *(values[i] for i in places)) if places else ()  # type: ignore[no-untyped-call, unused-ignore]
     for place, alias in zip(places, aliases, strict=True):
         values[place] = alias
     return values

@@ -134,7 +134,7 @@ class Watcher(TorchDispatchMode):
     def _is_suspect(self, func: Any) -> bool:
         if not isinstance(func, torch._ops.OpOverload) or func.is_view:
             return False
-        function = func.name().partition(".")[0].removeprefix("aten::")
+        function = func._schema.name.removeprefix("aten::")
         return function.removesuffix("_") in self.options.on_cpu
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -170,7 +170,7 @@ class Watcher(TorchDispatchMode):
             return {"op": func.__name__, "arguments": {}, "obstacle": obstacle}
         given = _trace_format.by_name(func, args, kwargs)
         line: Json = {
-            "op": func.name().removeprefix("aten::"),
+            "op": _trace_format.name_of(func),
             "arguments": {name: described(value) for name, value in given.items()},
             "schema": None if func.namespace == "aten" else str(func._schema),
             "cpu_kernel": func.has_kernel_for_dispatch_key(torch._C.DispatchKey.CPU),
