@@ -111,7 +111,7 @@ families:
       - {sizes: [largest], reason: too slow}
       - {operands: [grid], given: [denormal], reason: "so scaled, points fall on the jumps"}
       - {operands: [grid], given: [huge, spreading_nan, spreading_inf], reason: where a point past any integer lies is open}
-      - {operands: [input], given: [vast_last], cpu_wrong: true, reason: the CPU works out offsets within an image in 32 bits and crashes}
+      - {dtypes: [reduced], operands: [input], given: [vast_last], cpu_wrong: true, reason: in 16 bits the CPU gets large offsets within an image wrong and crashes}
   sampling_3d:
     family: sampling_2d
     dims: {n: 2, c: [3, 1], d: [4, 2, past_1024], h: [5, 2, past_1024], w: [7, 2, past_1024], rows: [4, 1, past_4096], columns: [6, 1]}

@@ -8,7 +8,7 @@ workloads:
   giant_scan:
     ops: [cumsum narrow]
     dtypes: [uint8]
-    factors: [[rank=1 self=giant]]
+    factors: [[rank=1 self=giant], [dense, reach=1073741824]] # the second fits where memory is short
   giant_vector:
     ops: [cumsum]
     dtypes: [float32]
