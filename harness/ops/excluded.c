@@ -12,11 +12,11 @@ typedef struct finder {
   dg_excluded_cases *cases;
 } finder;
 
-static bool is_wanted(const finder *self, const dg_row *row) {
+static bool is_wanted(finder *self, const dg_row *row) {
   bool any = false;
   for (size_t i = 0; i < row->exclusions.count; i++)
     any |= row->exclusions.items[i].cpu_wrong || !self->only_cpu_wrong;
-  return any && dg_selection_has_op(self->selection, row->schema->base);
+  return any && dg_selection_may_have_row(self->selection, row, &self->scratch);
 }
 
 static void try_case(finder *self, const dg_row *row, dg_form_kind form, dg_dtype dtype,
@@ -40,13 +40,6 @@ static void try_case(finder *self, const dg_row *row, dg_form_kind form, dg_dtyp
 }
 
 static void find_in_row(finder *self, const dg_row *row) {
-  bool may_have = false;
-  for (int form = 0; form < DG_FORM_COUNT; form++) {
-    may_have |= row->forms[form] &&
-                dg_selection_may_have(self->selection, dg_arena_printf(&self->scratch, "core/%s/",
-                                                                       row->forms[form]->name));
-  }
-  if (!may_have) return;
   dg_row unruled = *row;
   unruled.exclusions.count = 0;
   const dg_scenario_list list =
@@ -54,7 +47,7 @@ static void find_in_row(finder *self, const dg_row *row) {
   for (size_t i = 0; i < list.items.count; i++) {
     const dg_listed_scenario *item = &list.items.items[i];
     for (int form = 0; form < DG_FORM_COUNT; form++) {
-      for (int dtype = DG_BOOL; dtype < DG_DTYPE_COUNT; dtype++) {
+      for (int dtype = DG_BOOL; row->forms[form] && dtype < DG_DTYPE_COUNT; dtype++) {
         if (item->dtypes[form] & DG_DTYPE_BIT(dtype)) try_case(self, row, form, dtype, item->text);
       }
     }

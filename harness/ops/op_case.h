@@ -10,6 +10,8 @@
  * caller also on failure. */
 DG_MUST_CHECK dg_status dg_op_table_open(const dg_registry *registry, const dg_schemas *schemas,
                                          dg_table *table, dg_error *error);
+/* False when the selection has none of the row's cases. */
+bool dg_selection_may_have_row(const dg_selection *selection, const dg_row *row, dg_arena *arena);
 /* A rough time in microseconds, for a case whose largest operand has that many elements. */
 uint32_t dg_op_case_cost(int64_t elements);
 /* Sets `*text` to the id's last part. */

@@ -30,6 +30,17 @@ dg_status dg_op_table_open(const dg_registry *registry, const dg_schemas *schema
   return dg_table_load(folder, registry, schemas, table, error);
 }
 
+bool dg_selection_may_have_row(const dg_selection *selection, const dg_row *row, dg_arena *arena) {
+  if (!dg_selection_has_op(selection, row->schema->base)) return false;
+  for (int form = 0; form < DG_FORM_COUNT; form++) {
+    if (row->forms[form] &&
+        dg_selection_may_have(selection,
+                              dg_arena_printf(arena, "core/%s/", row->forms[form]->name)))
+      return true;
+  }
+  return false;
+}
+
 uint32_t dg_op_case_cost(int64_t elements) {
   return FIXED_COST + (uint32_t)fmin((double)elements / ELEMENTS_PER_MICROSECOND, INT32_MAX);
 }
@@ -105,13 +116,7 @@ static dg_case describe(const dg_row *row, const dg_listed_scenario *item, dg_fo
 
 static dg_status list_row(op_source *source, const dg_row *row, dg_arena *arena, dg_text *id,
                           dg_case_sink sink, void *user, dg_error *error) {
-  bool wanted = false;
-  for (int form = 0; form < DG_FORM_COUNT; form++) {
-    wanted |= row->forms[form] &&
-              dg_selection_may_have(source->selection,
-                                    dg_arena_printf(arena, "core/%s/", row->forms[form]->name));
-  }
-  if (!wanted || !dg_selection_has_op(source->selection, row->schema->base)) return DG_OK;
+  if (!dg_selection_may_have_row(source->selection, row, arena)) return DG_OK;
   dg_level level = source->selection->level;
   dg_scenario_list list = level ? dg_scenario_list_of_level(row, level, arena)
                                 : dg_scenario_list_for(row, source->selection->depth, arena);

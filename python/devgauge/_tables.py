@@ -165,11 +165,12 @@ def _answer(function: Callable[..., Any], schema: Any, values: list[Any]) -> Any
         raise ValueError("the reference wrote to an operand that the schema says is only read")
     if not schema.returns:
         return None
-    return tree_map_only(
-        Tensor,
-        lambda x: x.clone() if any(torch._C._is_alias_of(x, y) for y in _tensors(read)) else x,
-        results,
-    )
+
+    def fresh(x: Tensor) -> Tensor:
+        shared = any(torch._C._is_alias_of(x, y) for y in _tensors(read))  # type: ignore[attr-defined]
+        return x.clone() if shared else x
+
+    return tree_map_only(Tensor, fresh, results)
 
 
 def _kernel(function: Callable[..., Any], own: Any, form: Any) -> Callable[..., Any]:
