@@ -60,7 +60,8 @@ void dg_causes_note(dg_causes *causes, const dg_record *record) {
   if (is_absence(dg_failure_status(record))) read_failure(causes, record);
   if (record->status != DG_PASS) return;
   dg_demands given = dg_demands_of(&id);
-  DG_PUSH(&causes->arena, &site->passes, (dg_pass){given.traits, given.options, record->dtype});
+  DG_PUSH(&causes->arena, &site->passes,
+          (dg_pass){given.traits, given.options, given.size, record->dtype});
 }
 
 /* A failure that was not diagnosed, since a like one was, has that one's trigger. */

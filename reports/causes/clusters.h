@@ -19,6 +19,7 @@ typedef DG_LIST_OF(struct dg_cluster *) dg_clusters;
 typedef struct dg_pass {
   dg_traits traits;
   uint64_t options;
+  int64_t size;
   dg_dtype dtype;
 } dg_pass;
 

@@ -42,6 +42,10 @@ static inline bool dg_is_fallout(dg_effect effect) {
          (effect >= DG_GIVES_WRONG_DISTRIBUTION && effect <= DG_GIVES_NO_ERROR);
 }
 
+static inline bool dg_ends_worker(dg_effect effect) {
+  return effect == DG_GIVES_CRASH || effect == DG_GIVES_HANG;
+}
+
 /* Whether it, with its key, tells the cause; the trigger is then needed only to describe it. */
 static inline bool dg_effect_tells(dg_effect effect) {
   return (effect >= DG_GIVES_STRAY_WRITE && effect <= DG_GIVES_REPEATS) ||

@@ -6,9 +6,10 @@
 #include "reports/causes/clusters.h"
 
 typedef struct joiner {
-  dg_map by_key;      /* of dg_clusters: the roots */
-  dg_cluster *widest; /* of those with wrong results */
-  size_t ops;         /* that were tested */
+  dg_map by_key;         /* of dg_clusters: the roots */
+  dg_cluster *widest;    /* of those with wrong results */
+  dg_cluster *conjugate; /* the first that ignores that bit */
+  size_t ops;            /* that were tested */
   dg_text key;
   dg_arena *arena;
 } joiner;
@@ -115,6 +116,8 @@ static void join_across(joiner *state, dg_cluster *cluster) {
   if (!peer) {
     dg_clusters *peers = peers_of(state, cluster);
     DG_PUSH(state->arena, peers, cluster);
+    if (!state->conjugate && cluster->trigger == DG_ON_CONJ && dg_is_wrong_result(cluster->effect))
+      state->conjugate = cluster;
     return;
   }
   dg_cluster_adopt(peer, cluster);
@@ -135,10 +138,13 @@ static dg_cluster *host_of(const dg_cluster *part, bool same_trigger) {
     dg_cluster *host = all->items[i];
     bool spoils = dg_is_wrong_result(host->effect) || host->effect == DG_GIVES_CHANGED_INPUT;
     if (!host->sites || host->foundation || dg_escapes(part, host) || (part->rare && !host->rare) ||
-        (host->effect != part->effect && !(spoils && dg_is_fallout(part->effect))) ||
+        (host->effect != part->effect &&
+         !(spoils && dg_is_fallout(part->effect) && !dg_ends_worker(part->effect))) ||
         (same_trigger && host->trigger != part->trigger))
       continue;
-    int score = 8 * (host->pattern && host->pattern == part->pattern) +
+    bool reached = (host->failing_dtypes & part->failing_dtypes) &&
+                   !(host->usual & ~part->given & DG_HAS(HIGH_RANK));
+    int score = 16 * reached + 8 * (host->pattern && host->pattern == part->pattern) +
                 4 * dg_brings_out(part, host) + 2 * !dg_trigger_is_telling(host->trigger) +
                 (host->effect == part->effect);
     if (score <= best_score) continue;
@@ -156,9 +162,16 @@ static dg_cluster *pervasive_host_of(const joiner *state, const dg_cluster *part
   return dg_is_fallout(part->effect) && !dg_escapes(part, wide) ? wide : NULL;
 }
 
+/* The formula of a complex gradient conjugates its operands lazily. */
+static bool meets_conjugates(const dg_cluster *part, const dg_cluster *host) {
+  return host && dg_is_wrong_result(part->effect) && (part->usual & DG_HAS(BACKWARD)) &&
+         !(part->failing_dtypes & ~host->failing_dtypes);
+}
+
 static void place_indirect(joiner *state, dg_cluster *part) {
   bool lazy = part->trigger == DG_ON_NEG || part->trigger == DG_ON_CONJ;
-  dg_cluster *host = host_of(part, true);
+  dg_cluster *host =
+      meets_conjugates(part, state->conjugate) ? state->conjugate : host_of(part, true);
   if (!host && dg_trigger_is_telling(part->trigger)) host = peer_of(state, part);
   if (!host && !lazy) host = host_of(part, false);
   if (!host && !lazy) host = pervasive_host_of(state, part);

@@ -67,7 +67,8 @@ static bool travels_with(const dg_cluster *part, const dg_cluster *host, const c
   }
   if (!dg_trigger_is_telling(part->trigger)) return true;
   if (seen->ops[part->trigger][part->trigger] >= both + 2) return false;
-  return part->failures.count < DG_FEW || seen->ops[host->trigger][host->trigger] < both + 3;
+  return part->failures.count < DG_FEW || host->trigger == DG_ON_FREED ||
+         seen->ops[host->trigger][host->trigger] < both + 3;
 }
 
 /* Of a fault that does not itself show as a wrong result. */
@@ -76,7 +77,7 @@ static bool follows_from(const dg_cluster *part, const dg_cluster *host) {
     case DG_GIVES_CRASH:
     case DG_GIVES_HANG:
       return part->effect == host->effect && dg_equal(part->key, host->key) &&
-             dg_brings_out(part, host);
+             (dg_brings_out(part, host) || dg_brings_out(host, part));
     case DG_GIVES_FALLBACK: return part->effect == DG_GIVES_WRONG_DEVICE;
     case DG_GIVES_ALIAS: return part->trigger == DG_ON_ALIAS;
     case DG_GIVES_CHANGED_INPUT:
@@ -105,7 +106,10 @@ static bool is_side_effect(const dg_cluster *part, const dg_cluster *host, const
            (part->effect == DG_GIVES_SMALL_ERRORS && dg_is_wrong_result(host->effect));
   if (dg_escapes(part, host)) return false;
   if (!dg_is_wrong_result(host->effect)) return follows_from(part, host);
-  if (!dg_is_fallout(part->effect)) return false;
+  /* A misread operand crashes now and then. */
+  if (!dg_is_fallout(part->effect) || part->effect == DG_GIVES_WRONG_STRIDES ||
+      (dg_ends_worker(part->effect) && part->failures.count >= DG_FEW))
+    return false;
   if (part->band && host->band && part->band != host->band && part->failures.count >= DG_FEW &&
       host->failures.count >= DG_FEW)
     return false;
@@ -119,7 +123,8 @@ static bool is_side_effect(const dg_cluster *part, const dg_cluster *host, const
   bool told = dg_effect_tells(part->effect);
   if ((dg_trigger_is_telling(host->trigger) || host->trigger == DG_ON_OPTION) &&
       (told || part->trigger == host->trigger) && all_have(part, dg_triggers[host->trigger].traits))
-    return host->trigger != DG_ON_OPTION || (part->options & host->options);
+    return host->trigger != DG_ON_OPTION ||
+           ((part->options & host->options) && part->effect != DG_GIVES_NO_ERROR);
   if (!dg_is_wrong_result(part->effect)) return false;
   if (part->trigger == host->trigger ||
       (part->effect == DG_GIVES_WRONG_DISTRIBUTION && host->trigger == DG_ON_PLAIN))
@@ -183,7 +188,9 @@ void dg_side_effects_return(const struct dg_evidence *evidence) {
       dg_cluster *part = all->items[p];
       for (size_t h = 0; h < all->count && h < DG_MOST_CANDIDATES && !part->parent; h++) {
         dg_cluster *host = all->items[h];
-        if (h != p && !part->indirect && !host->indirect &&
+        /* A side effect of one fault takes no far larger cluster along, which may be another's. */
+        bool lesser = host->parent && 4 * host->failures.count < part->failures.count;
+        if (h != p && !lesser && !part->indirect && !host->indirect &&
             is_side_effect(part, host, &seen[dg_is_confined(part)]))
           dg_cluster_adopt(host, part);
       }
@@ -194,18 +201,20 @@ void dg_side_effects_return(const struct dg_evidence *evidence) {
 /* Beside a far larger fault of the same op, or one that is confined to the same rare dtype. */
 static bool strays_from(const dg_cluster *part, dg_cluster *host) {
   if (host == part || dg_is_beside_nan(part, host) || !dg_is_wrong_result(host->effect) ||
-      host->foundation || dg_escapes(part, host))
+      host->foundation || host->indirect || dg_escapes(part, host))
     return false;
   if (host->effect == DG_GIVES_SMALL_ERRORS && part->effect != host->effect &&
       !dg_trigger_is_telling(host->trigger))
     return false;
   size_t cases = dg_cluster_root(host)->cases;
-  if (dg_is_confined(host) && dg_is_confined(part) &&
+  if (dg_is_confined(host) && (dg_is_confined(part) || !dg_is_wrong_result(part->effect)) &&
       part->failing_dtypes == host->failing_dtypes &&
       host->failing_dtypes != DG_DTYPE_BIT(DG_FLOAT32))
     return cases >= part->cases;
+  if (!dg_is_wrong_result(part->effect)) return false;
   /* Some dtypes hide a fault on plain inputs, and show it on others. */
   bool hidden =
+      !dg_trigger_is_telling(dg_cluster_root(host)->trigger) &&
       !dg_trigger_is_telling(host->trigger) && __builtin_popcount(host->failing_dtypes) > 1 &&
       (part->effect == DG_GIVES_SMALL_ERRORS || !(part->failing_dtypes & host->failing_dtypes));
   bool shares_option = host->trigger == DG_ON_OPTION && (part->options & host->options);
@@ -224,13 +233,19 @@ static bool is_fringe_of(const dg_cluster *part, const dg_cluster *host) {
     return (host->trigger == DG_ON_OUT_OFFSET || host->trigger == DG_ON_OUT_STRIDES) &&
            !dg_escapes(part, host) && all_have(part, dg_triggers[host->trigger].traits);
   if (!dg_is_confined(part) || part->failing_dtypes != host->failing_dtypes) return false;
+  if (!dg_is_wrong_result(part->effect)) return false;
+  if (part->trigger == host->trigger && part->effect == host->effect && !host->narrowed)
+    return part->sites < host->sites;
   if (host->narrowed) return follows_narrowing(part, host);
   return part->sites == 1 && !dg_trigger_is_telling(part->trigger) && part->cases < DG_FEW &&
          dg_is_confined(host) && dg_brings_out(part, host);
 }
 
 void dg_stray_return(dg_cluster *part, const dg_clusters *roots) {
-  if (part->foundation || !dg_is_wrong_result(part->effect)) return;
+  if (part->foundation ||
+      !(dg_is_wrong_result(part->effect) || part->effect == DG_GIVES_EXCEPTION ||
+        part->effect == DG_GIVES_NO_ERROR))
+    return;
   const dg_clusters *near = &part->site->clusters;
   for (size_t i = 0; i < near->count && i < DG_MOST_CANDIDATES && !part->parent; i++) {
     if (part->sites == 1 && strays_from(part, near->items[i]))

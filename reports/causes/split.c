@@ -184,6 +184,7 @@ static void find_spared(dg_cluster *cluster) {
     if (!with) continue;
     if (cluster->failing_dtypes & DG_DTYPE_BIT(pass->dtype)) cluster->spares |= pass->traits;
     if ((pass->traits & needed) == needed &&
+        (cluster->trigger != DG_ON_LONG || pass->size >= cluster->least_size) &&
         (!trigger || (pass->traits & trigger & cluster->fails)))
       cluster->spared_dtypes |= DG_DTYPE_BIT(pass->dtype);
   }

@@ -138,6 +138,19 @@ def test_an_inner_op_or_a_transfer_takes_the_blame(causes):
     assert found["copy"]["command"].endswith("'core/clone/float64/dims=2'")
 
 
+def test_wrong_values_hide_no_crash_with_the_same_trigger(causes):
+    crash = {"status": "crash", "reason": "the worker was killed by SIGABRT"}
+    lines = results("sin", {"=(transposed|sliced)": wrong()})
+    lines += [record(f"core/sin/int{n}/self=channels_last", **crash) for n in (8, 16, 32, 64)]
+    assert [(it["severity"], it["cases"]) for it in causes(lines)] == [("wrong", 6), ("crash", 4)]
+
+
+def test_a_complex_gradient_meets_the_conjugate_bit(causes):
+    lines = [*results("sin mul", {}), record("core/sin/complex64/self=conj", **wrong())]
+    lines += [record("core/exp/complex64/backward", **wrong(blame="inner_op", culprit="mul"))]
+    assert [cause["cases"] for cause in causes(lines)] == [2]
+
+
 def test_a_view_that_copies_takes_the_blame_for_lost_writes(causes):
     lost = wrong("out was not written: 35 of 35 values differ", symptom="not_written")
     lines = results("view sin cos", {})
