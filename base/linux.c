@@ -201,3 +201,18 @@ void dg_heap_release(void) {
   mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BLOCK);
   malloc_trim(0);
 }
+
+int64_t dg_process_bytes_in_use(void) {
+  enum { LEAST_HEAP = 1 << 20, DATA_FIELD = 5 };
+#if __GLIBC_PREREQ(2, 33)
+  const struct mallinfo2 heap = mallinfo2();
+#else
+  const struct mallinfo heap = mallinfo();
+#endif
+  if (heap.uordblks < LEAST_HEAP) return -1;
+  contents file;
+  const char *field = read_file("/proc/self", "statm", &file);
+  for (int i = 0; i < DATA_FIELD && *field; i++) field = strchrnul(field + 1, ' ');
+  const int64_t mapped = number_after(field, "", 0) * sysconf(_SC_PAGESIZE);
+  return (mapped ? mapped : (int64_t)heap.arena + (int64_t)heap.hblkhd) - (int64_t)heap.fordblks;
+}

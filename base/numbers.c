@@ -10,12 +10,15 @@
 typedef struct format {
   int exponent_bits, fraction_bits;
   bool has_infinity; /* without one, the only NaN is the code with every bit set */
+  bool one_zero;     /* the only NaN has the code of -0, and the bias is one more */
 } format;
 
-#define FLOAT16 ((format){5, 10, true})
-#define BFLOAT16 ((format){8, 7, true})
-#define E4M3FN ((format){4, 3, false})
-#define E5M2 ((format){5, 2, true})
+#define FLOAT16 ((format){5, 10, true, false})
+#define BFLOAT16 ((format){8, 7, true, false})
+#define E4M3FN ((format){4, 3, false, false})
+#define E5M2 ((format){5, 2, true, false})
+#define E4M3FNUZ ((format){4, 3, false, true})
+#define E5M2FNUZ ((format){5, 2, false, true})
 
 enum { DOUBLE_FRACTION_BITS = 52, DOUBLE_BIAS = 1023 };
 
@@ -35,11 +38,12 @@ DG_INLINE double power_of_two(int exponent) {
   return double_of((uint64_t)(exponent + DOUBLE_BIAS) << DOUBLE_FRACTION_BITS);
 }
 
-DG_INLINE int bias(format f) { return (1 << (f.exponent_bits - 1)) - 1; }
+DG_INLINE int bias(format f) { return (1 << (f.exponent_bits - 1)) - !f.one_zero; }
 DG_INLINE int sign_position(format f) { return f.exponent_bits + f.fraction_bits; }
 DG_INLINE int64_t all_ones(format f) { return ((int64_t)1 << sign_position(f)) - 1; }
 DG_INLINE int64_t first_not_finite(format f) {
-  return f.has_infinity ? all_ones(f) >> f.fraction_bits << f.fraction_bits : all_ones(f);
+  return f.has_infinity ? all_ones(f) >> f.fraction_bits << f.fraction_bits
+                        : all_ones(f) + f.one_zero;
 }
 /* A double whose last bit is worth the format's smallest denormal. */
 DG_INLINE double denormal_ruler(format f) {
@@ -54,6 +58,7 @@ DG_INLINE double decode(uint64_t code, format f) {
       bits_of(double_of((uint64_t)(bits_of(denormal_ruler(f)) + magnitude)) - denormal_ruler(f));
   int64_t bits = magnitude < (int64_t)1 << f.fraction_bits ? denormal : normal;
   bits = magnitude >= first_not_finite(f) ? moved | bits_of(INFINITY) : bits;
+  bits = f.one_zero && (int64_t)code == first_not_finite(f) ? bits_of(NAN) : bits;
   return double_of((uint64_t)bits | code >> sign_position(f) << 63);
 }
 
@@ -67,8 +72,22 @@ DG_INLINE uint64_t encode(double value, format f) {
   int64_t denormal = bits_of(fabs(value) + denormal_ruler(f)) - bits_of(denormal_ruler(f));
   int64_t code = magnitude < bits_of(power_of_two(1 - bias(f))) ? denormal : normal;
   code = code > first_not_finite(f) ? first_not_finite(f) : code;
-  code |= magnitude > bits_of(INFINITY) ? (int64_t)1 << (f.fraction_bits - 1) : 0;
-  return (uint64_t)code | (uint64_t)bits_of(value) >> 63 << sign_position(f);
+  code |= magnitude > bits_of(INFINITY) && !f.one_zero ? (int64_t)1 << (f.fraction_bits - 1) : 0;
+  uint64_t sign = f.one_zero && code == 0 ? 0 : (uint64_t)bits_of(value) >> 63;
+  return (uint64_t)code | sign << sign_position(f);
+}
+
+/* float8_e8m0fnu is an exponent alone, with no sign and no zero. Its last code is NaN. */
+enum { SCALE_BIAS = 127 };
+
+DG_INLINE double decode_scale(int code) {
+  return code == UINT8_MAX ? NAN : power_of_two(code - SCALE_BIAS);
+}
+
+DG_INLINE int64_t encode_scale(double value) {
+  uint64_t rounded = (uint64_t)bits_of(fabs(value)) + ((uint64_t)1 << (DOUBLE_FRACTION_BITS - 1));
+  int64_t code = (int64_t)(rounded >> DOUBLE_FRACTION_BITS) - DOUBLE_BIAS + SCALE_BIAS;
+  return code < 0 ? 0 : code > UINT8_MAX ? UINT8_MAX : code;
 }
 
 /* The nearest whole number in the range; 0 for NaN. */
@@ -88,21 +107,24 @@ DG_INLINE uint64_t to_uint64(double value) {
 }
 
 /* For each real dtype: its C type, an element `x` as a double, and a double `x` as an element. */
-#define EACH_REAL_DTYPE(X)                                           \
-  X(DG_BOOL, uint8_t, x != 0, x != 0)                                \
-  X(DG_UINT8, uint8_t, x, whole(x, 0, UINT8_MAX))                    \
-  X(DG_UINT16, uint16_t, x, whole(x, 0, UINT16_MAX))                 \
-  X(DG_UINT32, uint32_t, x, whole(x, 0, UINT32_MAX))                 \
-  X(DG_UINT64, uint64_t, x, to_uint64(x))                            \
-  X(DG_INT8, int8_t, x, whole(x, INT8_MIN, INT8_MAX))                \
-  X(DG_INT16, int16_t, x, whole(x, INT16_MIN, INT16_MAX))            \
-  X(DG_INT32, int32_t, x, whole(x, INT32_MIN, INT32_MAX))            \
-  X(DG_INT64, int64_t, x, to_int64(x))                               \
-  X(DG_FLOAT8_E4M3FN, uint8_t, decode(x, E4M3FN), encode(x, E4M3FN)) \
-  X(DG_FLOAT8_E5M2, uint8_t, decode(x, E5M2), encode(x, E5M2))       \
-  X(DG_FLOAT16, uint16_t, decode(x, FLOAT16), encode(x, FLOAT16))    \
-  X(DG_BFLOAT16, uint16_t, decode(x, BFLOAT16), encode(x, BFLOAT16)) \
-  X(DG_FLOAT32, float, x, x)                                         \
+#define EACH_REAL_DTYPE(X)                                                 \
+  X(DG_BOOL, uint8_t, x != 0, x != 0)                                      \
+  X(DG_UINT8, uint8_t, x, whole(x, 0, UINT8_MAX))                          \
+  X(DG_UINT16, uint16_t, x, whole(x, 0, UINT16_MAX))                       \
+  X(DG_UINT32, uint32_t, x, whole(x, 0, UINT32_MAX))                       \
+  X(DG_UINT64, uint64_t, x, to_uint64(x))                                  \
+  X(DG_INT8, int8_t, x, whole(x, INT8_MIN, INT8_MAX))                      \
+  X(DG_INT16, int16_t, x, whole(x, INT16_MIN, INT16_MAX))                  \
+  X(DG_INT32, int32_t, x, whole(x, INT32_MIN, INT32_MAX))                  \
+  X(DG_INT64, int64_t, x, to_int64(x))                                     \
+  X(DG_FLOAT8_E4M3FN, uint8_t, decode(x, E4M3FN), encode(x, E4M3FN))       \
+  X(DG_FLOAT8_E5M2, uint8_t, decode(x, E5M2), encode(x, E5M2))             \
+  X(DG_FLOAT8_E4M3FNUZ, uint8_t, decode(x, E4M3FNUZ), encode(x, E4M3FNUZ)) \
+  X(DG_FLOAT8_E5M2FNUZ, uint8_t, decode(x, E5M2FNUZ), encode(x, E5M2FNUZ)) \
+  X(DG_FLOAT8_E8M0FNU, uint8_t, decode_scale(x), encode_scale(x))          \
+  X(DG_FLOAT16, uint16_t, decode(x, FLOAT16), encode(x, FLOAT16))          \
+  X(DG_BFLOAT16, uint16_t, decode(x, BFLOAT16), encode(x, BFLOAT16))       \
+  X(DG_FLOAT32, float, x, x)                                               \
   X(DG_FLOAT64, double, x, x)
 
 #define DEFINE_LOOPS(dtype, type, as_double, as_element)                                 \

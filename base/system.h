@@ -4,6 +4,7 @@
 #define DG_BASE_SYSTEM_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "devgauge/export.h"
 
@@ -28,5 +29,8 @@ void dg_heap_keep(int bytes);
 void dg_heap_map_large(bool maps);
 /* Undoes dg_heap_keep, and gives back what is kept. */
 void dg_heap_release(void);
+/* The bytes of private memory that this process has mapped, less what malloc holds free. -1 where
+ * another allocator has taken malloc's place. */
+int64_t dg_process_bytes_in_use(void);
 
 #endif

@@ -1,7 +1,8 @@
 /* libtorch behind a C interface. Compiled against the installed torch and loaded by each worker.
  *
- * No exception leaves it. Call it from one thread, without the GIL. Tensor arguments are borrowed;
- * new tensors, lists and strings belong to the scope passed in. */
+ * No exception leaves it. Call it without the GIL. Threads need a scope each, and only one may
+ * observe. Tensor arguments are borrowed; new tensors, lists and strings belong to the scope passed
+ * in. */
 #ifndef DG_BRIDGE_BRIDGE_H
 #define DG_BRIDGE_BRIDGE_H
 

@@ -3,6 +3,7 @@
 #include <torch/csrc/jit/frontend/function_schema_parser.h>
 
 #include <algorithm>
+#include <mutex>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -71,15 +72,19 @@ class Directory {
   explicit Directory(bool any) : any_(any) {}
 
   const Overloads &find(std::string_view op) {
+    std::unique_lock<std::mutex> lock(mutex_);
     const auto known = found_.find(op);
     if (known != found_.end()) return known->second;
+    lock.unlock();  // a search may wait for the GIL
     Overloads overloads = search(op, any_);
     if (overloads.empty()) throw BadArgument(c10::str("this torch has no op ", op));
+    lock.lock();
     return found_.emplace(names_.emplace_back(op), std::move(overloads)).first->second;
   }
 
  private:
   bool any_;
+  std::mutex mutex_;
   std::deque<std::string> names_;
   std::unordered_map<std::string_view, Overloads> found_;
 };

@@ -53,8 +53,8 @@ IValue new_event(const Stack &given) {
 }
 
 // What a test found when it first changed the current device or stream.
-std::optional<c10::Stream> first_stream;
-bool moved_device = false;
+thread_local std::optional<c10::Stream> first_stream;
+thread_local bool moved_device = false;
 
 IValue use_stream(const Stack &given) {
   const c10::Stream before = guard().exchangeStream(given[0].toStream());
@@ -73,6 +73,13 @@ IValue restore(const Stack & /*given*/) {
   if (const auto stream = std::exchange(first_stream, std::nullopt))
     guard().exchangeStream(*stream);
   return {};
+}
+
+IValue exchange_deterministic(const Stack &given) {
+  at::Context &context = at::globalContext();
+  const bool before = context.deterministicAlgorithms();
+  context.setDeterministicAlgorithms(given[0].toBool(), /*warn_only=*/false);
+  return before;
 }
 
 #define DG_RETURNS(...) []([[maybe_unused]] const Stack &given) -> IValue { return __VA_ARGS__; }
@@ -120,6 +127,12 @@ c10::ArrayRef<Builtin> builtins() {
        DG_RETURNS(given[0].toGenerator().get_state())},
       {"runtime::set_state(Generator generator, Tensor state) -> ()",
        DG_DOES(given[0].toGenerator().set_state(given[1].toTensor()))},
+
+      {"runtime::exchange_deterministic(bool mode) -> bool", exchange_deterministic},
+      {"runtime::second_gradients(Tensor[] outputs, Tensor[] incoming, Tensor[] inputs) -> "
+       "Tensor[]",
+       DG_RETURNS(second_gradients(given[0].toTensorVector(), given[1].toTensorVector(),
+                                   given[2].toTensorVector()))},
 
       {"runtime::has_memory(Tensor self) -> bool", DG_RETURNS(has_memory(given[0].toTensor()))},
       {"runtime::storage_of(Tensor self) -> Storage", DG_RETURNS(given[0].toTensor().storage())},

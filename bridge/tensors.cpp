@@ -98,6 +98,30 @@ bool has_memory(const at::Tensor &tensor) {
          (tensor.numel() == 0 || tensor.storage().data() != nullptr);
 }
 
+std::vector<at::Tensor> second_gradients(const std::vector<at::Tensor> &outputs,
+                                         std::vector<at::Tensor> incoming,
+                                         std::vector<at::Tensor> inputs) {
+  const Shield shield(std::all_of(inputs.begin(), inputs.end(), is_host));
+  for (at::Tensor &each : incoming) each = each.detach().requires_grad_(true);
+  std::vector<at::Tensor> first, weights;
+  for (const at::Tensor &each :
+       torch::autograd::grad(outputs, inputs, incoming, /*retain_graph=*/true,
+                             /*create_graph=*/true, /*allow_unused=*/true)) {
+    if (!each.defined() || !each.requires_grad()) continue;
+    first.push_back(each);
+    weights.push_back(each.detach());
+  }
+  inputs.insert(inputs.end(), incoming.begin(), incoming.end());
+  std::vector<at::Tensor> second(inputs.size());
+  if (!first.empty()) {
+    second = torch::autograd::grad(first, inputs, weights, /*retain_graph=*/true,
+                                   /*create_graph=*/false, /*allow_unused=*/true);
+  }
+  for (size_t i = 0; i < second.size(); i++)
+    if (!second[i].defined()) second[i] = inputs[i].new_zeros(inputs[i].sizes());
+  return second;
+}
+
 dg_scope *scope_new() { return new dg_scope; }
 
 void scope_clear(dg_scope *scope) {

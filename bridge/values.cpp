@@ -15,10 +15,12 @@ using Type = c10::ScalarType;
 
 // In the order of dg_dtype.
 constexpr std::array<Type, DG_DTYPE_COUNT> kDtypes = {
-    Type::Undefined, Type::Bool,         Type::Byte,          Type::Char,       Type::Short,
-    Type::Int,       Type::Long,         Type::Half,          Type::BFloat16,   Type::Float,
-    Type::Double,    Type::ComplexFloat, Type::ComplexDouble, Type::UInt16,     Type::UInt32,
-    Type::UInt64,    Type::ComplexHalf,  Type::Float8_e4m3fn, Type::Float8_e5m2};
+    Type::Undefined,       Type::Bool,          Type::Byte,        Type::Char,
+    Type::Short,           Type::Int,           Type::Long,        Type::Half,
+    Type::BFloat16,        Type::Float,         Type::Double,      Type::ComplexFloat,
+    Type::ComplexDouble,   Type::UInt16,        Type::UInt32,      Type::UInt64,
+    Type::ComplexHalf,     Type::Float8_e4m3fn, Type::Float8_e5m2, Type::Float8_e4m3fnuz,
+    Type::Float8_e5m2fnuz, Type::Float8_e8m0fnu};
 static_assert(kDtypes.back() != Type::Byte, "a dg_dtype has no torch type here");
 
 template <typename Enum>

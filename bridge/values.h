@@ -43,6 +43,12 @@ dg_dtype our_dtype(c10::ScalarType type);
 // memory.
 bool has_memory(const at::Tensor &tensor);
 
+// The gradients of half the squared norm of the first gradients, as a gradient penalty takes them:
+// those of `inputs`, and then those of `incoming`. They are zeros where nothing depends on one.
+std::vector<at::Tensor> second_gradients(const std::vector<at::Tensor> &outputs,
+                                         std::vector<at::Tensor> incoming,
+                                         std::vector<at::Tensor> inputs);
+
 // False when `value` does not fit the parameter.
 bool to_torch(const dg_value &value, const c10::Argument &parameter, Fit fit, c10::IValue &out);
 dg_value from_torch(dg_scope &scope, c10::IValue value, c10::TypeKind declared);

@@ -19,6 +19,7 @@ const dg_sign dg_signs[] = {
     {"_overrideable", "not implemented", DG_CAUSE_NO_KERNEL},
     {"_overrideable", "You are likely triggering this", DG_CAUSE_NO_KERNEL},
     {"'aten::", "' is not implemented", DG_CAUSE_NO_KERNEL},
+    {"derivative for ", " is not implemented", DG_CAUSE_NO_KERNEL},
     {"out of memory", "", DG_CAUSE_NO_MEMORY},
     {"can't allocate memory", "", DG_CAUSE_NO_MEMORY},
     {"std::bad_alloc", "", DG_CAUSE_NO_MEMORY},

@@ -18,6 +18,7 @@ const char *const dg_symptom_names[DG_SYMPTOM_COUNT] = {
     [DG_WRONG_DISTRIBUTION] = "wrong_distribution",
     [DG_EXCEPTION] = "exception",
     [DG_NO_ERROR] = "no_error",
+    [DG_LEAK] = "leak",
 };
 
 const char *const dg_pattern_names[DG_PATTERN_COUNT] = {

@@ -23,6 +23,7 @@ typedef enum dg_symptom {
   DG_WRONG_DISTRIBUTION,
   DG_EXCEPTION,
   DG_NO_ERROR, /* where the CPU raises one */
+  DG_LEAK,     /* memory grows with each call */
   DG_SYMPTOM_COUNT,
 } dg_symptom;
 

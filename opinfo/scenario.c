@@ -201,6 +201,8 @@ static bool apply_number(dg_scenario *scenario, const char *key, int64_t number)
   dg_input_spec *spec = &scenario->spec;
   if (dg_equal(key, "rank")) return set_rank(scenario, number);
   if (dg_equal(key, "total")) return grow_to(spec, number);
+  if (dg_equal(key, "calls")) return (scenario->calls = number) > 0;
+  if (dg_equal(key, "shapes")) return (scenario->shapes = number) > 0;
   if (dg_equal(key, "reach")) return (scenario->reach = number) > 0;
   /* `rank` may have added dimensions to the row's batch. */
   size_t added = key[0] == 'd' && key[1] && !key[2] ? (size_t)(key[1] - '0') : 0;
@@ -329,11 +331,17 @@ static bool apply_word(dg_scenario *scenario, char *word) {
   const struct {
     const char *word;
     bool *flag;
-  } flags[] = {{"backward", &spec->backward},         {"alias", &spec->scribble},
-               {"strides", &scenario->strides},       {"history", &scenario->history},
-               {"stream", &scenario->stream},         {"freed", &scenario->freed},
+  } flags[] = {{"alias", &spec->scribble},
+               {"strides", &scenario->strides},
+               {"history", &scenario->history},
+               {"stream", &scenario->stream},
+               {"freed", &scenario->freed},
+               {"threads", &scenario->threads},
+               {"deterministic", &scenario->deterministic},
                {"error=dtype", &scenario->must_raise}};
   if (dg_equal(word, "dense") || dg_equal(word, row->variant)) return true;
+  if (dg_equal(word, "backward")) return (spec->backward += !spec->backward) > 0;
+  if (dg_equal(word, "twice")) return (spec->backward = 2) > 0;
   if (choose(spec, &row->options, word) || choose(spec, &row->workload_options, word)) return true;
   if (dg_equal(word, "saved")) return scenario->saved = row->saves != 0;
   if (choose(spec, &row->errors, word)) return scenario->must_raise = true;

@@ -49,11 +49,11 @@ typedef struct dg_input_spec {
   dg_operand_spec operand_specs[DG_OPERAND_COUNT];
   uint8_t dtype, rank;
   uint8_t scalar_set; /* dg_value_set, for scalar() */
-  bool backward;
-  bool scribble;   /* the inputs are zeroed after the call, which shows what aliases them */
-  bool gigantic;   /* too large for a float64 copy */
-  bool spreads;    /* NaN or infinity in an operand need only show somewhere in the results */
-  uint8_t derived; /* dg_derived */
+  uint8_t backward;   /* how many times the call is differentiated */
+  bool scribble;      /* the inputs are zeroed after the call, which shows what aliases them */
+  bool gigantic;      /* too large for a float64 copy */
+  bool spreads;       /* NaN or infinity in an operand need only show somewhere in the results */
+  uint8_t derived;    /* dg_derived */
 } dg_input_spec;
 
 typedef struct dg_scenario {
@@ -77,6 +77,10 @@ typedef struct dg_scenario {
   bool stream;     /* the op runs on a side stream, and is read from one that waited for it */
   bool freed;      /* the inputs are freed, and their memory reused, before the results are read */
   bool history;    /* the op is called several times, with small changes */
+  bool deterministic; /* torch's mode of that name is on */
+  bool threads;       /* several host threads make the call at once */
+  int64_t calls;      /* it is made at least this many times, while memory is watched; or 0 */
+  int64_t shapes;     /* likewise, each time with other sizes */
 } dg_scenario;
 
 /* The scenario "dense". */

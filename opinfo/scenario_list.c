@@ -130,6 +130,9 @@ static bool describe(const dg_scenario *scenario, dg_listed_scenario *item) {
   item->needs = spec.gigantic ? "large_memory" : scenario->strides ? "strides" : NULL;
   if (dg_scenario_is_huge(scenario)) item->needs = "large_memory";
   if (scenario->stream) item->needs = "streams";
+  if (scenario->threads) item->needs = "threads";
+  item->calls = (uint16_t)scenario->calls;
+  item->shapes = (uint16_t)scenario->shapes;
   item->elements = dg_input_spec_elements(&spec) +
                    (int64_t)(dg_scenario_giant_bytes(scenario) / BYTES_AS_COSTLY);
   char choice[MAX_TEXT];

@@ -14,7 +14,8 @@ typedef struct dg_listed_scenario {
   bool risky, bad_index; /* as in dg_case */
   const char *needs;     /* a capability beyond the row's, or NULL */
   int64_t elements;
-  uint64_t spec; /* equal for items that share a reference; those are adjacent */
+  uint16_t calls, shapes; /* after the first call: like it, and with other sizes */
+  uint64_t spec;          /* equal for items that share a reference; those are adjacent */
   uint64_t shape;
   uint64_t signature; /* of all but the form, the dtype and the values */
 } dg_listed_scenario;

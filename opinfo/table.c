@@ -157,8 +157,11 @@ static dg_status add_overload(loader *l, const dg_row_layers *layers, const char
     return DG_FAIL_AT(l->error, variants->at, "expected a map");
   for (size_t i = 0; variants && i < variants->count; i++) {
     dg_row_layers deeper = {0};
+    fits = true;
     DG_TRY(add_layers(l, variants->items[i], &deeper));
     DG_TRY(add_layers(l, layers->maps[0], &deeper));
+    DG_TRY(read_torch_range(l, dg_row_setting(&deeper, "only_torch"), &fits));
+    if (!fits) continue;
     DG_TRY(add_row(l, &deeper, (dg_row){.schema = schema, .variant = variants->keys[i]->text}));
   }
   return DG_OK;

@@ -13,12 +13,14 @@ capabilities:
   pinned_memory: Host tensors can be pinned for copies to the device.
   generator: torch.Generator can be made for the device, and its state saved and restored.
   serialization: torch.save and torch.load keep a tensor on the device.
+  threads: Several host threads can use the device at once.
   multi_device: One process can use two or more devices of this type.
   large_memory: A tensor can hold more than 2^31 elements.
   sparse: Tensors can have the COO and compressed sparse layouts.
   quantized: Tensors can have the quantised dtypes, such as quint8.
   nested: Nested tensors of the strided layout can be made.
   float8_matmul: Matrices of 8-bit floats can be multiplied with scales.
+  float8_fnuz_matmul: So can those of float8_e4m3fnuz and float8_e5m2fnuz.
   cpu_internals: Has the ops that PyTorch writes for the CPU alone, such as its weight packings and test ops.
   inductor: The device is registered as an Inductor backend.
   inductor_cpp: Inductor writes the device's kernels in C++.
@@ -52,6 +54,7 @@ devices:
       - pinned_memory
       - generator
       - serialization
+      - threads
       - fused_optimizers
       - ranks_2
       - ranks_3
@@ -83,7 +86,7 @@ devices:
     capabilities:
       [inherited, -streams, -events, -pinned_memory, large_memory, inductor, inductor_cpp,
        ranks_share_a_device, message_matching, reduce_bitwise, sparse, quantized, nested,
-       float8_matmul, cpu_internals]
+       float8_matmul, float8_fnuz_matmul, cpu_internals]
     dynamo_backends: [eager, aot_eager, inductor]
     distributed_backends: [gloo]
     # docs/modules.md and docs/distributed.md give a reproduction of each of these.
@@ -175,7 +178,7 @@ devices:
     visible_devices_env: SIM_VISIBLE_DEVICES
     capabilities:
       [inherited, multi_device, inductor, inductor_cpp, ranks_share_a_device, message_matching,
-       reduce_bitwise, uneven_collectives]
+       reduce_bitwise, uneven_collectives, sparse, float8_matmul, float8_fnuz_matmul]
     dynamo_backends: [eager, aot_eager, inductor, sim_graphs]
     distributed_backends: [simccl]
     rules:

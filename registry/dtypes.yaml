@@ -13,16 +13,20 @@ dtype_groups:
   numeric: [all, -bool]
   wide_unsigned: [uint16, uint32, uint64]
   float8: [float8_e4m3fn, float8_e5m2]
+  every_float8: [float8, float8_e4m3fnuz, float8_e5m2fnuz, float8_e8m0fnu]
 
 dtypes:
   defaults:
     default: [all]
 
   cpu:
-    default: [all, wide_unsigned, complex32, float8]
+    default: [all, wide_unsigned, complex32, every_float8]
+
+  sim:
+    default: [all, every_float8]
 
   cuda:
-    default: [all, wide_unsigned, complex32, float8]
+    default: [all, wide_unsigned, complex32, every_float8]
     ops:
       # cuBLAS has no integer products.
       mm: &blas [inexact]
@@ -39,6 +43,8 @@ dtypes:
       igammac: *single_and_double
       special_gammainc: *single_and_double
       special_gammaincc: *single_and_double
+      cat: &no_scales [default, -float8_e8m0fnu]
+      stack: *no_scales
       range: [default, -bfloat16]
       angle: [default, -reduced]
       histc: [default, -reduced]
@@ -65,6 +71,12 @@ dtypes:
       _histogramdd_from_bin_tensors: []
       _scaled_dot_product_flash_attention_for_cpu: []
       _scaled_dot_product_flash_attention_for_cpu_backward: []
+
+  rocm:
+    default: [all, every_float8]
+
+  xpu:
+    default: [all, float8]
 
   hpu:
     default: [all, -complex, -float64, float8]

@@ -100,9 +100,11 @@ void CpuAliases::settle(Stack &results, bool junk) {
 
 Tensor CpuAliases::adopt(const Tensor &result, bool junk) {
   if (Tensor lent = original(result); lent.defined()) return lent;
+  if (result.is_sparse() || result.key_set().has(c10::DispatchKey::SparseCsr))
+    return result.to(result.options().device(device_));
   TORCH_CHECK_NOT_IMPLEMENTED(
       result.layout() == c10::kStrided && !result.is_quantized() && !result.is_nested(), "the '",
-      kDevice, "' backend has no sparse, quantized, nested or oneDNN tensors");
+      kDevice, "' backend has no quantized, nested or oneDNN tensors");
   return tensor_over(adopt(result.storage(), junk), result);
 }
 

@@ -20,6 +20,7 @@ struct Queue {
   std::list<Task> tasks;
   std::atomic<bool> used{false};
   std::atomic<bool> poisoned{false};
+  std::atomic<int64_t> waits{0};
 };
 
 // Never destroyed, like all of sim's state: tensors outlive static destructors.
@@ -51,11 +52,14 @@ void postpone(c10::Stream stream, unsigned moments, std::function<void()> task) 
 
 void reach(c10::Stream stream, unsigned moments) {
   if (queue().poisoned) poison();
+  if ((moments & kRead) != 0) queue().waits++;
   if (!queue().used) return;
   while (const auto task = take_due(stream, moments)) task();
 }
 
 void synchronize() { reach(current_stream(current_device()), kRead | kSynchronize); }
+
+int64_t wait_count() { return queue().waits; }
 
 void poison() {
   queue().poisoned = true;

@@ -21,6 +21,8 @@ void postpone(c10::Stream stream, unsigned moments, std::function<void()> task);
 // Runs the tasks that wait for one of `moments`. Throws what they throw, and when poisoned.
 void reach(c10::Stream stream, unsigned moments);
 void synchronize();
+// How often the host has read from the device or waited for it.
+int64_t wait_count();
 
 // From now on, everything that this process asks of the device fails.
 [[noreturn]] void poison();

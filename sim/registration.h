@@ -13,6 +13,7 @@ std::vector<Op> &all_ops();
 
 // Call these once the faults are planted, since faults decide which ops get a kernel.
 void register_ops();
+void register_sparse_ops();
 void register_rnn_cells();
 void register_autocast();
 

@@ -11,5 +11,6 @@
 #include "sim/queue.cc"
 #include "sim/registration.cc"
 #include "sim/rnn.cc"
+#include "sim/sparse.cc"
 #include "sim/start.cc"
 // NOLINTEND(bugprone-suspicious-include)

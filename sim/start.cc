@@ -6,6 +6,7 @@
 #include "sim/generator.h"
 #include "sim/kernel.h"
 #include "sim/memory.h"
+#include "sim/queue.h"
 #include "sim/registration.h"
 
 namespace sim {
@@ -74,6 +75,7 @@ SIM_EXPORT void sim_register() {
   c10::SetAllocator(sim::kDevice, sim::device_allocator());
   at::RegisterPrivateUse1HooksInterface(new sim::Hooks);
   sim::register_ops();
+  sim::register_sparse_ops();
   sim::register_rnn_cells();
   sim::register_autocast();
 }
@@ -81,6 +83,8 @@ SIM_EXPORT void sim_register() {
 SIM_EXPORT int sim_device_count() { return sim::device_count(); }
 
 SIM_EXPORT int64_t sim_fallback_count() { return sim::fallback_count(); }
+
+SIM_EXPORT int64_t sim_wait_count() { return sim::wait_count(); }
 
 // The state of a default generator is two numbers: its seed and its offset.
 SIM_EXPORT void sim_get_random_state(c10::DeviceIndex index, uint64_t *state) {

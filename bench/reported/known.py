@@ -38,7 +38,6 @@ _leaked: list[Tensor] = []
 _leaked_bytes = 0
 _running: set[int] = set()
 _streak: tuple[object, int] = (None, 0)
-_lent = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
 
 
 def _is_cut_in_the_middle(x: Tensor) -> bool:
@@ -108,24 +107,7 @@ def _sums_a_broadcast_product(c: Call) -> bool:
     return len(shapes) > 1 and len(dims) > 1 and math.prod(map(c.inputs[0].size, dims)) > 1024
 
 
-def _lend_sparse_kernels() -> None:
-    """Just enough of the COO layout for the witness, for as long as sim has none."""
-    key = "SparsePrivateUse1"
-    if torch._C._dispatch_has_kernel_for_dispatch_key("aten::addmm", key):
-        return
-
-    def addmm(x: Tensor, sparse: Tensor, dense: Tensor, **scales: Any) -> Tensor:
-        filled = x.new_zeros(sparse.shape).index_put(tuple(sparse._indices()), sparse._values())
-        return torch.addmm(x, filled, dense, **scales)
-
-    _lent.impl("addmm", addmm, key)  # type: ignore[no-untyped-call]
-    for name in ("_sparse_coo_tensor_with_dims_and_tensors", "_indices", "_values"):
-        kernel = torch.library.get_kernel(f"aten::{name}", "SparseCPU")
-        _lent.impl(name, kernel.call_boxed, key, with_keyset=True)  # type: ignore[no-untyped-call]
-
-
 def _sparse_addmm(r: Make) -> Any:
-    _lend_sparse_kernels()
     values = r(3)
     diagonal = torch.arange(3, device=values.device).repeat(2, 1)
     sparse = torch.sparse_coo_tensor(diagonal, values, (3, 3))

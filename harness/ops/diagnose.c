@@ -93,6 +93,8 @@ static void name_operand(dg_inquiry *q, size_t index) {
 static void describe_word(dg_inquiry *q, size_t index, dg_text *text) {
   static const char *const PHRASES[][2] = {
       {"backward", "the gradient is taken"},
+      {"twice", "the gradient is differentiated again"},
+      {"deterministic", "deterministic mode is on"},
       {"alias", "the inputs are overwritten after the call"},
       {"strides", "the result's strides are checked"},
       {"stream", "the op runs on a side stream"},

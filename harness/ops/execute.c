@@ -1,5 +1,7 @@
 #include "harness/ops/execute.h"
 
+#include <string.h>
+
 #include "base/system.h"
 #include "harness/ops/op_call.h"
 #include "opinfo/sample.h"
@@ -37,6 +39,17 @@ static dg_value draw_incoming(dg_op_call *c, dg_value results) {
   return dg_list_value(incoming);
 }
 
+static dg_value differentiate_twice(dg_op_call *c, dg_value_list outputs, dg_value_list incoming) {
+  dg_arena *arena = &c->space->arena;
+  dg_strings *names = &c->done.names;
+  for (size_t i = 0; i < incoming.count; i++)
+    DG_PUSH(arena, names, "the gradient of the incoming gradient");
+  for (size_t i = 0; i < names->count; i++)
+    names->items[i] = dg_arena_printf(arena, "the second %s", names->items[i] + strlen("the "));
+  return DG_CALL(c->space, "runtime::second_gradients", dg_list_value(outputs),
+                 dg_list_value(incoming), dg_list_value(c->leaves));
+}
+
 static dg_value differentiate(dg_op_call *c, dg_value results, dg_value incoming) {
   dg_workspace *space = c->space;
   if (space->status != DG_CALL_OK) return dg_none();
@@ -49,6 +62,7 @@ static dg_value differentiate(dg_op_call *c, dg_value results, dg_value incoming
     DG_PUSH(&space->arena, &given, incoming.items[i]);
   }
   if (outputs.count == 0) return dg_workspace_fail(space, "no result has a gradient");
+  if (c->scenario->spec.backward > 1) return differentiate_twice(c, outputs, given);
   space->status =
       space->torch->gradients(space->scope, dg_list_value(outputs), dg_list_value(given),
                               dg_list_value(c->leaves), &gradients, &space->error);
@@ -129,6 +143,16 @@ static const char *op_of(dg_op_call *c) {
   return NULL;
 }
 
+/* Gives the mode that was on. It also works after a failure. */
+static bool exchange_deterministic(const dg_workspace *space, bool mode) {
+  const dg_value wanted = dg_boolean(mode);
+  dg_value before;
+  dg_error error;
+  return space->torch->call(space->scope, "runtime::exchange_deterministic", &wanted, 1, &before,
+                            &error) == DG_CALL_OK &&
+         before.items[0].integer;
+}
+
 static dg_value invoke(dg_op_call *c, dg_value incoming) {
   dg_workspace *space = c->space;
   dg_value returned = dg_none();
@@ -136,9 +160,12 @@ static dg_value invoke(dg_op_call *c, dg_value incoming) {
   if (!op) return returned;
   if (c->target == DG_ON_DEVICE) space->torch->observe_begin();
   bool diverts = begin_diversion(c);
+  bool switches = c->target == DG_ON_DEVICE && c->scenario->deterministic &&
+                  !exchange_deterministic(space, true);
   space->status = space->torch->call(space->scope, op, c->arguments.items, c->arguments.count,
                                      &returned, &space->error);
   if (c->scenario->spec.backward) returned = differentiate(c, returned, incoming);
+  if (switches) exchange_deterministic(space, false);
   if (diverts) end_diversion(space);
   if (!c->unordered) synchronize(c);
   if (c->target == DG_ON_DEVICE) space->torch->observe_end(&c->done.fallback);

@@ -53,7 +53,7 @@ static dg_expectation expectation_under(const dg_profile *profile, const dg_judg
                       row->oracle != DG_ORACLE_EXACT && dg_dtype_table[given].real == DG_FLOAT64,
       .signed_zero = row->signed_zero && has_values(spec, DG_WITH_ZEROS),
       .length = reference->length,
-      .steps = fmax(row->steps, 1) * (spec->backward ? 2 : 1),
+      .steps = fmax(row->steps, 1) * (1 + spec->backward),
       .epsilon = epsilon,
       .tolerance = judge->tolerance,
   };

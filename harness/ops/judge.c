@@ -1,5 +1,7 @@
 #include "harness/ops/judge.h"
 
+#include <string.h>
+
 #include "decorators/cause.h"
 #include "decorators/decide.h"
 #include "harness/ops/footprint.h"
@@ -38,6 +40,11 @@ static dg_execution execute(dg_judge *judge, const dg_scenario *scenario, dg_tar
 static dg_execution call_device(dg_judge *judge, const dg_scenario *scenario, dg_expected expected,
                                 dg_observation *seen) {
   dg_execution done = execute(judge, scenario, DG_ON_DEVICE);
+  judge->last = done;
+  /* In that mode torch has an op raise unless it has a deterministic kernel. */
+  if (scenario->deterministic && expected == DG_EXPECT_RESULT && done.status == DG_CALL_RAISED &&
+      strcasestr(done.message, "deterministic"))
+    expected = DG_EXPECT_EITHER;
   seen->facts.expected = expected;
   seen->facts.checks++;
   seen->facts.step = done.step;
@@ -299,26 +306,29 @@ bool dg_history_step(const dg_scenario *first, size_t index, dg_scenario *step,
   return dg_scenario_apply(step, words, &error) == DG_OK;
 }
 
+bool dg_passes_again(dg_judge *judge, const dg_scenario *scenario, const char *when,
+                     dg_observation *seen) {
+  dg_observation later = {.facts = {.checks = seen->facts.checks, .needed = seen->facts.needed}};
+  judge_call(judge, scenario, &later);
+  const dg_verdict verdict = verdict_of(judge, &later);
+  if (verdict != DG_PASS) dg_text_add(&later.reason, when);
+  dg_observation_free(verdict == DG_SKIP ? &later : seen);
+  if (verdict != DG_SKIP) *seen = later;
+  return verdict == DG_PASS || verdict == DG_SKIP;
+}
+
 static void judge_history(dg_judge *judge, const dg_scenario *first, dg_observation *seen) {
-  dg_observation later = {0};
+  dg_text when = {0};
   judge_call(judge, first, seen);
   for (size_t i = 1; i < DG_HISTORY_STEPS && verdict_of(judge, seen) == DG_PASS; i++) {
     dg_scenario step;
     const char *change = NULL;
     if (!dg_history_step(first, i, &step, &change)) continue;
-    dg_observation_clear(&later);
-    later.facts.checks = seen->facts.checks;
-    later.facts.needed = seen->facts.needed;
-    judge_call(judge, &step, &later);
-    /* A step that has no sound reference leaves the others standing. */
-    dg_verdict verdict = verdict_of(judge, &later);
-    if (verdict == DG_SKIP) continue;
-    if (verdict != DG_PASS) dg_text_printf(&later.reason, ", when called again with %s", change);
-    dg_observation earlier = *seen;
-    *seen = later;
-    later = earlier;
+    dg_text_clear(&when);
+    dg_text_printf(&when, ", when called again with %s", change);
+    dg_passes_again(judge, &step, dg_text_string(&when), seen);
   }
-  dg_observation_free(&later);
+  dg_text_free(&when);
 }
 
 static bool needs_whole_range(const dg_input_spec *spec, const dg_dtype *computed_as) {

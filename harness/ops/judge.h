@@ -14,12 +14,18 @@ typedef struct dg_judge {
   dg_reference reference;
   dg_workspace space;
   dg_plain_calls plain;
-  dg_saved saved; /* for the call being judged */
+  dg_saved saved;    /* for the call being judged */
+  dg_execution last; /* the device's, until the next call is judged */
 } dg_judge;
 
 /* `seen` arrives empty. Call it in DG_PHASE_HOST or DG_PHASE_DIAGNOSIS. */
 void dg_judge_scenario(dg_judge *judge, const dg_scenario *scenario, dg_observation *seen);
-/* After that: whether the CPU gets the call right, so that a wrong result is the device's fault. */
+/* Judges a further call of a case that has passed so far. `when` ends the reason of a failure. A
+ * call that has no sound reference leaves the others standing. */
+bool dg_passes_again(dg_judge *judge, const dg_scenario *scenario, const char *when,
+                     dg_observation *seen);
+/* After either: whether the CPU gets the call right, so that a wrong result is the device's fault.
+ */
 bool dg_cpu_is_sound(dg_judge *judge, const dg_scenario *scenario);
 void dg_judge_free(dg_judge *judge);
 
@@ -48,6 +54,11 @@ dg_agreement dg_inspect_random(dg_judge *judge, const dg_scenario *scenario, dg_
  * so in the reason. That never makes it a pass. */
 void dg_blame_foundations(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
                           dg_observation *seen);
+
+/* over_time.c: once the call has passed, what the words `calls`, `shapes` and `threads` add. It
+ * takes at most about `seconds`. False when that ends the case, which is then not narrowed down. */
+bool dg_judge_over_time(dg_judge *judge, const dg_scenario *scenario, double seconds,
+                        dg_observation *seen);
 
 /* own_ops.c: likewise for a failure that is another op's, as dg_blame_dispatched. */
 void dg_blame_inner_ops(dg_judge *judge, const dg_scenario *failed, dg_observation *seen);

@@ -106,8 +106,11 @@ static dg_case describe(const dg_row *row, const dg_listed_scenario *item, dg_fo
       .group = identity ^ item->spec,
       .shape = item->shape,
       .signature = dg_hash(identity ^ item->signature, name, strlen(name)),
-      .later_signatures = item->history ? DG_HISTORY_STEPS - 2 : 0, /* one changes only values */
-      .cost = dg_op_case_cost((int64_t)((double)item->elements * fmax(row->slowness, 1))),
+      .later_signatures = item->history
+                              ? DG_HISTORY_STEPS - 2
+                              : item->shapes, /* a history's second call changes only values */
+      .cost = dg_op_case_cost((int64_t)((double)item->elements * fmax(row->slowness, 1))) *
+              (1 + item->calls + item->shapes),
   };
   test.needs.capacity = test.needs.count; /* so that a push copies the row's list */
   if (item->needs) DG_PUSH(arena, &test.needs, item->needs);
@@ -197,7 +200,8 @@ static void run_case(void *state, const dg_device *device, const dg_job *job,
   source->judge.device = device;
   source->judge.tolerance = job->tolerance;
   dg_judge_scenario(&source->judge, &scenario, seen);
-  if (!job->diagnose) return;
+  if (!dg_judge_over_time(&source->judge, &scenario, job->timeout / 2, seen) || !job->diagnose)
+    return;
   const dg_verdict verdict = dg_verdict_of(seen, device->profile);
   if (verdict == DG_MISSING) dg_blame_inner_ops(&source->judge, &scenario, seen);
   if (verdict != DG_FAILED) return;

@@ -27,12 +27,13 @@ const dg_observation *dg_plain_call(dg_plain_calls *calls, const dg_device *devi
     dg_plain_calls_free(calls);
     *calls = (dg_plain_calls){.row = spec->row, .dtype = spec->dtype};
   }
-  dg_observation *seen = &calls->seen[scenario->form][spec->backward];
-  if (calls->made[scenario->form][spec->backward]) return seen;
-  calls->made[scenario->form][spec->backward] = true;
+  const bool gradient = spec->backward;
+  dg_observation *seen = &calls->seen[scenario->form][gradient];
+  if (calls->made[scenario->form][gradient]) return seen;
+  calls->made[scenario->form][gradient] = true;
   /* The seed is fixed, so that what is kept does not depend on which case asked first. */
   dg_scenario plain = dg_scenario_plain(spec->row, scenario->form, spec->dtype, DG_DEFAULT_SEED);
-  plain.spec.backward = spec->backward;
+  plain.spec.backward = gradient;
   if (observe(device, &plain, seen) || (plain.form == DG_FORM_OWN && !spec->backward)) return seen;
   plain = dg_scenario_plain(spec->row, DG_FORM_OWN, spec->dtype, DG_DEFAULT_SEED);
   observe(device, &plain, seen);

@@ -21,6 +21,10 @@ DG_MUST_CHECK dg_status dg_compiled_ops_list(dg_compiled_ops *ops, dg_case_sink 
 void dg_compiled_ops_judge(dg_compiled_ops *ops, const dg_device *device, const dg_job *job,
                            const char *id, const char *substitute, const dg_strings *diverted,
                            dg_observation *seen);
+/* For a case "table,varied" whose plain call has been judged: a line for each core case that gives
+ * the op another dtype, option or rank, and that the profile claims. */
+void dg_compiled_ops_variations(const dg_compiled_ops *ops, const dg_profile *profile,
+                                const char *id, dg_text *ids);
 void dg_compiled_ops_free(dg_compiled_ops *ops);
 
 #endif

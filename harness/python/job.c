@@ -85,6 +85,12 @@ int dg_python_judge_op(dg_python_job *job, const char *id, const char *substitut
   return 0;
 }
 
+const char *dg_python_variations(dg_python_job *job) {
+  dg_text_clear(&job->answer);
+  dg_compiled_ops_variations(job->ops, job->device->profile, job->job->id, &job->answer);
+  return dg_text_string(&job->answer);
+}
+
 static void take_op_case(dg_python_job *job, const char *prefix) {
   dg_observation *seen = job->seen, earlier = *seen;
   *seen = job->op_case;
@@ -121,10 +127,10 @@ bool dg_python_go_on_to_compile(dg_python_job *job) {
 const char *dg_python_diverted(dg_python_job *job) {
   job->divertible = true;
   if (!job->diverted) return NULL;
-  dg_text_clear(&job->diverted_names);
+  dg_text_clear(&job->answer);
   for (size_t i = 0; i < job->diverted->count; i++)
-    dg_text_printf(&job->diverted_names, "%s,", job->diverted->items[i]);
-  return dg_text_string(&job->diverted_names);
+    dg_text_printf(&job->answer, "%s,", job->diverted->items[i]);
+  return dg_text_string(&job->answer);
 }
 
 void dg_python_observe(dg_python_job *job, bool observing) {

@@ -12,7 +12,7 @@ typedef struct dg_python_job {
   dg_observation *seen;
   dg_compiled_ops *ops;
   dg_observation op_case; /* the last that dg_python_judge_op ran */
-  dg_text mismatch, diverted_names;
+  dg_text mismatch, answer;
   unsigned needed;   /* by the last comparison */
   bool may_overflow; /* as in dg_expectation */
   bool concluded;
@@ -42,6 +42,8 @@ DG_API const char *dg_python_mismatch(const dg_python_job *job);
 /* Runs a case of the op table, as dg_compiled_ops_judge does. Gives 0 when the job can go on, 2
  * when the device raised, and otherwise 1. */
 DG_API int dg_python_judge_op(dg_python_job *job, const char *id, const char *substitute);
+/* As dg_compiled_ops_variations gives them. */
+DG_API const char *dg_python_variations(dg_python_job *job);
 
 /* `fact` is the name of a dg_fact, or one of these:
  *   "" when the case ran to its end;

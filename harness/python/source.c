@@ -34,7 +34,7 @@ static void run(dg_python_job *running) {
   if (!running->concluded)
     dg_observe(running->seen, DG_SAW_HARNESS_FAIL, "Python reported nothing");
   dg_text_free(&running->mismatch);
-  dg_text_free(&running->diverted_names);
+  dg_text_free(&running->answer);
   dg_observation_free(&running->op_case);
 }
 

@@ -118,6 +118,8 @@ static void check_device(dg_observation *seen) {
 }
 
 static bool may_retry(const dg_job_message *message, const dg_result *result) {
+  /* A cache that kept every shape would not grow a second time. */
+  if (result->seen.facts.symptom == DG_LEAK) return false;
   double allowed = FREE_RETRY_SECONDS + RETRY_SHARE * (dg_now() - self.born);
   return verdict_of(&result->seen) == DG_FAILED && message->job.diagnose && !self.expects_failure &&
          !lost_device(result) && self.retry_seconds + result->seconds < allowed;

@@ -23,6 +23,14 @@ void dg_add_ordering(const subject *s) {
   if (s->count && !s->row->mutates) ADD(s, s->row->variant ? s->few : EVERY, DG_OWN_FORM, "freed");
 }
 
+static void second_gradients(const subject *s) {
+  ADD(s, s->few | BIT(COMPLEX64), DG_OWN_FORM, "backward,twice");
+  ADD(s, s->few, DG_OWN_FORM, "backward,twice,all=%s",
+      has_images(s->rank) ? "channels_last" : "transposed");
+  for (size_t i = 0; i < s->row->options.count; i++)
+    ADD(s, s->few, DG_OWN_FORM, "backward,twice,%s", s->row->options.items[i].name);
+}
+
 static void gradients(const subject *s) {
   if (!s->row->backward_dtypes) return;
   ADD(s, EVERY, DG_OWN_FORM, "backward");
@@ -38,6 +46,7 @@ static void gradients(const subject *s) {
   dg_add_broadcasting(s, "backward,");
   if (s->row->batch.count) ADD(s, s->few, DG_OWN_FORM, "backward,rank=0");
   ADD(s, s->few, DG_OWN_FORM, "backward,rank=6,all=permuted");
+  if (!s->row->table) second_gradients(s); /* a vendor's own op seldom has them */
   for (size_t i = 0; i < s->dims.count; i++) {
     static const int SIZES[] = {0, PAST_1024, PAST_65536};
     for (size_t j = 0; j < DG_COUNT(SIZES); j++) {
@@ -86,6 +95,7 @@ dg_scenario_list dg_scenario_list_for(const dg_row *row, dg_depth depth, dg_aren
     dg_add_combined_layouts(&s);
     dg_add_aliasing(&s);
     dg_add_ordering(&s);
+    dg_add_time(&s);
     dg_add_options(&s);
     dg_add_special_values(&s);
     dg_add_broadcasting(&s, "");

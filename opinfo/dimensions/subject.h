@@ -79,6 +79,9 @@ void dg_add_sizes_together(const subject *s);
 void dg_add_options_together(const subject *s);
 void dg_add_workloads(const subject *s);
 
+/* time.c */
+void dg_add_time(const subject *s);
+
 /* arguments.c */
 void dg_add_broadcasting(const subject *s, const char *prefix);
 void dg_add_promotion(const subject *s);

@@ -52,7 +52,7 @@ ops:
   hardshrink_backward: {family: activation_backward, oracle: exact, args: {lambd: 1.5}}
   softshrink: {family: activation, options: {lambd: [1.5]}}
   softshrink_backward: {family: activation_backward, oracle: exact, args: {lambd: 1.5}}
-  hardsigmoid: {family: activation}
+  hardsigmoid: {family: activation, exclude: [{words: [twice], reason: torch has no second derivative}]}
   hardsigmoid_backward: {family: activation_backward}
   hardswish: {family: activation, signed_zero: true}
   hardswish_backward: {family: activation_backward}

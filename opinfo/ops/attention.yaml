@@ -23,6 +23,7 @@ families:
     differentiated: [0]
     length: "shape(key)[-2] + shape(key)[-1]"
     exclude:
+      - {words: [twice], reason: torch has no second derivative}
       - {given: [inf], reason: a score that is not finite meets a kernel's own use of -inf for what is masked}
       - {operands: [all, key, query], given: [nan], reason: a NaN score may count as masked}
       - {sizes: [largest], reason: too slow}
@@ -90,6 +91,7 @@ families:
     # A step is a product, a gate and another product, each rounded.
     steps: 3
     exclude:
+      - {words: [calls=128], reason: too slow}
       - {given: [inf], reason: an infinite input meets a gate of zero}
       - {backward: true, words: [train=false], reason: gradients need the state that only training keeps}
       - {operands: [params], given: [far], reason: large weights make the recurrence chaotic}
@@ -191,6 +193,7 @@ ops:
     family: mkldnn_lstm
     args: {weight0: from_input, weight1: from_state, weight2: "values([rows], -1, 1)", weight3: "values([rows], -1, 1)", cx_: "values([n, hidden], -1, 1)"}
     compare: ["out[0]", "out[1]", "out[2]"]
+    exclude: [{words: [shapes=*], reason: too slow}]
 
 left_out:
   mkldnn_rnn_layer_backward: takes an opaque workspace of oneDNN's; the gradients of lstm reach it

@@ -177,8 +177,10 @@ ops:
     family: float_binary
     overloads: [Tensor, Scalar]
     oracle: exact
-    exclude: [{operands: [other, all], given: [nan], reason: a NaN's sign is not kept}]
-  hypot: {family: float_binary, dtypes: [floating]}
+    exclude:
+      - {operands: [other, all], given: [nan], reason: a NaN's sign is not kept}
+      - {words: [twice], reason: "the gradient has a constant norm, so only rounding errors are left"}
+  hypot: {family: float_binary, dtypes: [floating], exclude: [{words: [twice], reason: "the gradient has a constant norm, so only rounding errors are left"}]}
   igamma: {family: incomplete_gamma}
   igammac: {family: incomplete_gamma}
   special_gammainc: {family: incomplete_gamma}
@@ -267,7 +269,7 @@ ops:
   clamp_min.Tensor: &by_tensor_bound {family: extremum, exclude: [*no_host]}
   clamp_max.Tensor: *by_tensor_bound
 
-  where.self: {family: exact_binary, args: {condition: "mask([...])"}, promotes: [self, other]}
+  where.self: {family: exact_binary, args: {condition: "mask([...])"}, promotes: [self, other], variants: {float8: {family: moves_float8}}}
   masked_fill.Scalar:
     family: exact_binary
     args: {mask: "mask([...])"}
@@ -285,7 +287,7 @@ ops:
     broadcast: [mask]
     keeps_strides: false
     exclude: [*no_host]
-  fill.Scalar: {family: exact_binary, promotes: false, options: {value: [0]}}
+  fill.Scalar: {family: exact_binary, promotes: false, options: {value: [0]}, variants: {float8: {family: moves_float8}}}
   fill.Tensor:
     family: exact_binary
     args: {value: []}
@@ -294,7 +296,7 @@ ops:
     exclude:
       - {given: [mismatched], reason: "the value is 0-dim, and fits any shape"}
       - {operands: [self], given: [stray], reason: that would be a call on the CPU}
-  zero_: {family: logical, promotes: false}
+  zero_: {family: logical, promotes: false, variants: {float8: {family: moves_float8}}}
 
   addcmul:
     family: binary

@@ -147,7 +147,9 @@ ops:
     dtypes: [float32, complex64]
     args: {padding: "'same'"}
     options: {padding: ["'valid'"], groups: [2], strided: ~, with_padding: ~, combined: ~, large_window: ~, layer: ~}
-    exclude: [{sizes: [past_65536], reason: too slow}]
+    exclude:
+      - {sizes: [past_65536], reason: too slow}
+      - {words: [shapes=*], reason: too slow}
 
   _slow_conv2d_forward:
     family: slow_2d

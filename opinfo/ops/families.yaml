@@ -22,6 +22,17 @@ families:
     signed_zero: true
     exclude: [{given: [tiny, ties], reason: "nothing is computed, so values that are hard on a formula tell little"}]
 
+  # For the variant of an op that moves 8-bit floats, in which there is no arithmetic.
+  moves_float8:
+    dtypes: [every_float8]
+    differentiable: false
+    promotes: false
+    only:
+      words: [dense, all=nan, all=zeros, all=denormal, all=transposed, all=offset, "*=1091"]
+      reason: the kernel is that of any dtype of one byte
+    exclude:
+      - {words: [promoted, accumulate, duplicates, endless], reason: these dtypes have no arithmetic and no promotion}
+
   # Each result is a sum of many terms.
   summing:
     dtypes: [floating]

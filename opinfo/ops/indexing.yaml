@@ -13,7 +13,7 @@ families:
       one_index: {dim: 0, self: [m, ...], index: "indices([], m)", source: [1, ...]}
     errors: {source: {source: [k + 1, ...], self: [m, ...], dim: 0}, rows: {source: [k, 8], self: [m, 7], dim: 0}}
     variants:
-      inner: {args: {self: [..., m], dim: -1, source: [..., k]}}
+      inner: &inner_rows {args: {self: [..., m], dim: -1, source: [..., k]}}
   by_elements:
     family: movement
     dims: {m: [5, 1], k: 8}
@@ -89,6 +89,7 @@ families:
     compare: ["out[0]"] # the other results are each backend's own bookkeeping
     differentiated: [0]
     exclude:
+      - {words: [twice], reason: torch has no second derivative}
       - {operands: [indices], given: [sliced, expanded], reason: &dense_indices the public op hands these kernels dense indices}
       - {operands: [offsets, all], given: [transposed], reason: *dense_indices}
       - {operands: [offsets], given: [sliced, padded], reason: *dense_indices}
@@ -126,7 +127,7 @@ families:
     options: {reduce: ["'mean'", "'max'", "'min'"], initial: [1.5], offsets: {lengths: None, offsets: "constant_pad_nd(cumsum(sizes, 0), [1, 0])"}}
 
 ops:
-  index_select: {family: by_rows}
+  index_select: {family: by_rows, variants: {inner: *inner_rows, float8: {family: moves_float8}}}
   index_add: {family: summing_rows, options: {alpha: [scalar(-1.5)]}}
   index_reduce:
     family: summing_rows
@@ -191,6 +192,7 @@ ops:
       pair: {indices: ["indices([k, 1], m)", "indices([3], 7)"]}
       apart: {indices: ["indices([k], m)", None, "indices([k], 3)"], self: [m, 4, 3]}
     variants:
+      float8: {family: moves_float8}
       inner: {batch: ~, dims: {n: 7, m: [5, 1], k: 8}, args: {self: [n, m], indices: [None, "indices([k], m, -m)"]}, options: {int32: ~, mask: ~, row_mask: ~, pair: ~, apart: ~}}
   index_put: {family: putting}
   _index_put_impl_: {family: putting, differentiable: false}
@@ -210,6 +212,7 @@ ops:
     args: {self: [...], mask: "mask([...])"}
     broadcast: true
     exclude: [&no_host {given: [host], reason: torch takes no CPU scalar here}]
+    variants: {float8: {family: moves_float8}}
   masked_scatter:
     family: movement
     batch: [5, 7]
@@ -234,6 +237,7 @@ ops:
     args: {weight: [m, n], indices: "indices([...], m)"}
     options: {padding_idx: [0], sparse: [], int32: {indices: "indices([...], m, dtype=int32)"}}
     backward: [floating]
+    variants: {float8: {family: moves_float8}}
   embedding_dense_backward:
     family: summing
     dims: {m: [5, 1], n: 7}
@@ -253,7 +257,9 @@ ops:
     family: bag
     args: {scale_grad_by_freq: false, mode: 0, sparse: false, include_last_offset: false}
     include: [{operands: [indices, offsets, all]}]
-    exclude: [{operands: [all], given: [large, denormal], reason: how the sums overflow or vanish depends on the order of their terms}]
+    exclude:
+      - {operands: [all], given: [large, denormal], reason: how the sums overflow or vanish depends on the order of their terms}
+      - {words: [twice], reason: torch has no second derivative}
     results: [output, offset2bag, bag_size, max_indices]
   _embedding_bag: {family: bag, results: [output, offset2bag, bag_size, max_indices]}
   _embedding_bag_forward_only: {family: bag, differentiable: false, results: [output, offset2bag, bag_size, max_indices]}
@@ -264,7 +270,7 @@ ops:
   _embedding_bag_dense_backward: {family: bag_backward}
   _embedding_bag_per_sample_weights_backward: {family: bag_backward, options: {mode: ~}, errors: {shape: {grad: [3, n + 1]}}}
 
-  segment_reduce: {family: segments, errors: {lengths: {lengths: sizes + 1}}}
+  segment_reduce: {family: segments, errors: {lengths: {lengths: sizes + 1}}, exclude: [{words: [twice], reason: torch has no second derivative}]}
   _segment_reduce_backward:
     family: segments
     args: {grad: [3, n], output: "segment_reduce(data, reduce, lengths=lengths, offsets=offsets, initial=initial)"}

@@ -255,7 +255,9 @@ ops:
       - pick(compute_v, (out[1] * unsqueeze(out[0], -2)) @ mH(out[1]), None)
       - pick(compute_v, mH(out[1]) @ out[1] + 1, None)
     differentiated: [0]
-    exclude: [{backward: true, words: [compute_v=false], reason: the gradient needs the eigenvectors}]
+    exclude:
+      - {backward: true, words: [compute_v=false], reason: the gradient needs the eigenvectors}
+      - {words: [twice], reason: "the gradient has a constant norm, so only rounding errors are left"}
   # The eigenvalues come in any order, and so does their gradient. A residual is compared against
   # the size of the matrix.
   linalg_eig:
@@ -292,7 +294,9 @@ ops:
       - pick(compute_uv, mH(out[0]) @ out[0] + 1, None)
       - pick(compute_uv, out[2] @ mH(out[2]) + 1, None)
     differentiated: [1]
-    exclude: [{backward: true, words: [compute_uv=false], reason: the gradient needs the singular vectors}]
+    exclude:
+      - {backward: true, words: [compute_uv=false], reason: the gradient needs the singular vectors}
+      - {words: [twice], reason: "the gradient has a constant norm, so only rounding errors are left"}
   linalg_pinv.atol_rtol_tensor:
     family: spectral
     dims: {m: [7, 0, past_1024], n: [5, 0, past_1024]}

@@ -85,6 +85,7 @@ families:
     differentiated: [0]
     length: shape(log_probs)[0]
     exclude:
+      - {words: [twice], reason: torch has no second derivative}
       - {sizes: [largest], reason: too slow}
       - {backward: true, dims: [t], sizes: [past_1024],
          reason: "a gradient is the exponential of a sum over all steps, which loses too much of a long one"}
@@ -158,7 +159,9 @@ ops:
     family: margin_loss
     dtypes: [float32, float64]
     errors: {p: {p: 3}}
-    exclude: [{operands: [out], given: [float64], reason: a backend may convert its sum}]
+    exclude:
+      - {operands: [out], given: [float64], reason: a backend may convert its sum}
+      - {words: [twice], reason: torch has no second derivative}
   multi_margin_loss_backward:
     family: margin_loss
     dtypes: [float32, float64]
@@ -166,7 +169,7 @@ ops:
     args: &reduced_gradient {grad_output: "values(pick(reduction, [], labels))"}
     length: shape(self)[-1]
     exclude: [{operands: [target], given: [out_of_range], reason: the forward op has checked it}]
-  multilabel_margin_loss_forward: {family: multilabel_loss, dtypes: [float32, float64], saves: [1]}
+  multilabel_margin_loss_forward: {family: multilabel_loss, dtypes: [float32, float64], saves: [1], exclude: [{words: [twice], reason: torch has no second derivative}]}
   multilabel_margin_loss_backward:
     family: multilabel_loss
     dtypes: [float32, float64]

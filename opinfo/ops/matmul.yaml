@@ -49,9 +49,21 @@ families:
     mixes: true
     length: 16 * k
     only: {operands: [mat2], given: [transposed], reason: "matrix units want the second matrix column-major, and both aligned"}
-    variants:
+    let:
+      left: "cast(values([16 * m, 16 * k], -3, 3, dtype=int8))"
+      right: "cast(values([16 * k, 16 * n], -3, 3, dtype=int8))"
+    variants: &scaled_variants
       biased: {dtypes: [bfloat16], args: {bias: "values([16 * n], -4, 4)"}}
       tiles: {dims: {m: 17, k: 9, n: 9}}
+      fast: {dims: {m: 9, k: 16, n: 16}, args: {use_fast_accum: true}}
+      one_row: {args: {self: "to.dtype(narrow(left, 0, 0, 1), float8_e4m3fn)"}}
+      left_e5m2: {args: {self: "to.dtype(left, float8_e5m2)"}}
+      right_e5m2: {args: {mat2: "to.dtype(right, float8_e5m2)"}}
+      fnuz: {needs: [float8_fnuz_matmul], args: {self: "to.dtype(left, float8_e4m3fnuz)", mat2: "to.dtype(right, float8_e4m3fnuz)"}}
+      left_e5m2fnuz: {needs: [float8_fnuz_matmul], args: {self: "to.dtype(left, float8_e5m2fnuz)", mat2: "to.dtype(right, float8_e4m3fnuz)"}}
+      # Denormals against values near the largest.
+      extremes: {args: {self: "to.dtype(left / 512, float8_e4m3fn)", mat2: "to.dtype(right * 128, float8_e4m3fn)"}}
+      one_nan: {args: {self: "to.dtype(masked_fill(left, view(arange(256 * m * k) == 19, shape(left)), nan), float8_e4m3fn)"}}
   packed:
     dtypes: [float32]
     needs: [cpu_internals]
@@ -214,6 +226,12 @@ ops:
   _scaled_mm:
     family: scaled_product
     args: {scale_a: "values([1, 1], 0.5, 2, dtype=float32)", scale_b: "values([1, 1], 0.5, 2, dtype=float32)"}
+    variants:
+      <<: *scaled_variants
+      row_scales:
+        only_torch: ">=2.14" # the CPU of 2.11 takes one scale for each matrix
+        dtypes: [bfloat16]
+        args: {scale_a: "values([16 * m, 1], 0.5, 2, dtype=float32)", scale_b: "values([1, 16 * n], 0.5, 2, dtype=float32)"}
   # Recipe 0 is one scale for each tensor, and swizzle 0 is none.
   _scaled_mm_v2:
     family: scaled_product
@@ -231,6 +249,7 @@ ops:
     oracle: own # it has no float64 kernel
     differentiable: false
     exclude:
+      - {words: [calls=128], reason: too slow}
       - {sizes: [largest], reason: too slow}
       - {words: [dims=64, dims=65], reason: too slow}
       - {given: [offset, sliced, padded, permuted, expanded],

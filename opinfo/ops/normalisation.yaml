@@ -31,6 +31,7 @@ families:
     differentiated: [0]
     length: "product(shape(input)) // shape(input)[1]"
     exclude:
+      - {words: [twice], with: [weight=None], reason: "torch's formula raises for a bias with no weight", cpu_wrong: true}
       - {forms: [out], dtypes: [reduced], except: {words: [wide_parameters]},
          reason: backends agree on the statistics' dtype only for float32 parameters}
       - {dtypes: [float32, float64], words: [wide_parameters], reason: the option is for 16-bit inputs}
@@ -92,6 +93,7 @@ families:
     errors: {shape: {input: [..., w + 1]}, weight: {weight: [w + 1]}}
     differentiated: [0]
     length: product(normalized_shape)
+    exclude: [{words: [twice], with: [weight=None], reason: "torch's formula raises for a bias with no weight", cpu_wrong: true}]
   group_norm:
     family: normalising
     dims: {n: [2, 1], group: [3, 1], c: [2, 1], h: [4, 1], w: [7, 4]}

@@ -109,12 +109,12 @@ ops:
     options: {disabled: {fake_quant_enabled: "zeros([1], dtype=int64)"}}
     differentiable: [self]
   fake_quantize_per_channel_affine_cachemask: {family: by_channel, differentiable: [self], errors: {shape: {scale: "ones([99], dtype=float32)"}}}
-  _fake_quantize_learnable_per_tensor_affine: {family: learnt_tensor}
+  _fake_quantize_learnable_per_tensor_affine: {family: learnt_tensor, exclude: [{words: [twice], reason: torch has no second derivative}]}
   _fake_quantize_learnable_per_tensor_affine_backward:
     family: learnt_tensor
     differentiable: false
     exclude: [&returns_operands {dims: [batch], sizes: [empty], reason: "with no elements, the op returns its operands"}]
-  _fake_quantize_learnable_per_channel_affine: {family: learnt_channel}
+  _fake_quantize_learnable_per_channel_affine: {family: learnt_channel, exclude: [{words: [twice], reason: torch has no second derivative}]}
   _fake_quantize_learnable_per_channel_affine_backward: {family: learnt_channel, differentiable: false, exclude: [*returns_operands]}
   # It rounds with the scale that it finds, so its output is held to that scale.
   _fused_moving_avg_obs_fq_helper: &observer

@@ -74,7 +74,9 @@ families:
     family: along_dims
     dtypes: [inexact]
     options: {dim: ~}
-    exclude: [&vanishing {given: [denormal], reason: their squares vanish}]
+    exclude:
+      - &vanishing {given: [denormal], reason: their squares vanish}
+      - {words: [twice], except: [{words: ["*=3"]}], reason: "the gradient has a constant norm, so only rounding errors are left"}
     variants:
       outer: {args: {dim: [0]}, options: {dim: ~, apart: ~, middle: ~}}
       unsquared:
@@ -132,13 +134,13 @@ ops:
   mean.dim: {family: along_dims, dtypes: [inexact], options: {dtype: [float64]}, exclude: [*complex_to_real]}
   prod: {family: factors, overloads: [dim_int, default]}
   var: {family: spread, overloads: [correction, dim]}
-  std.correction: {family: spread, exclude: [*vanishing]}
+  std.correction: {family: spread, exclude: [{words: [twice], reason: "the gradient has a constant norm, so only rounding errors are left"}, *vanishing]}
   var_mean.correction:
     family: spread
     spreads: true
     exclude: [&running_mean {given: [inf], reason: "a running mean of infinities is NaN, and a sum divided at the end is not"}]
     results: [var, mean]
-  std_mean.correction: {family: spread, spreads: true, exclude: [*running_mean, *vanishing], results: [std, mean]}
+  std_mean.correction: {family: spread, spreads: true, exclude: [{words: [twice], reason: "the gradient has a constant norm, so only rounding errors are left"}, *running_mean, *vanishing], results: [std, mean]}
   # A complex logarithm is open by whole turns, which its exponential does not show.
   logsumexp:
     family: along_dims
@@ -168,6 +170,7 @@ ops:
     options: {p: [1, 3]}
     broadcast: true
     exclude:
+      - {words: [twice], reason: "the gradient has a constant norm, so only rounding errors are left"}
       - *vanishing
       - {given: [host], reason: torch takes no CPU scalar here}
   renorm: {family: along_dim, dtypes: [inexact], ranks: [2, 8], args: {p: 2, maxnorm: 5}, options: {p: [1, 3]}}
@@ -281,7 +284,9 @@ ops:
     family: summing
     dims: {m: [5, 1], n: [7, 1]}
     args: {self: [m, n], mask: "mask(shape(self)) * (arange(shape(self)[1]) > 0)", dim: 1, mask_type: 2}
-    exclude: [{operands: [self, all], given: [transposed], reason: its callers pass dense tensors}]
+    exclude:
+      - {operands: [self, all], given: [transposed], reason: its callers pass dense tensors}
+      - {words: [twice], reason: torch has no second derivative}
     errors: {dim: ~}
   _masked_softmax_backward:
     family: summing

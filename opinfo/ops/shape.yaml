@@ -204,10 +204,10 @@ ops:
 
   clone:
     family: casting
-    dtypes: [all, wide_unsigned, float8]
+    dtypes: [all, wide_unsigned, every_float8]
     domain: [-inf, inf]
     options: {memory_format: ["'contiguous_format'"], channels_last: {memory_format: "'channels_last'", self: [2, 3, ...]}}
-    exclude: [{dtypes: [float8], given: [sliced], reason: a backend may lack a strided copy of these dtypes}]
+    exclude: [{dtypes: [every_float8], given: [sliced], reason: a backend may lack a strided copy of these dtypes}]
   copy:
     family: casting
     args: {src: [...]}
@@ -215,7 +215,7 @@ ops:
     promotes: [src]
     differentiable: false
     keeps_strides: false
-    variants: {signed: {domain: [-inf, inf], promotes: false, broadcast: false}}
+    variants: {signed: {domain: [-inf, inf], promotes: false, broadcast: false}, float8: {family: moves_float8}}
     exclude: &whole_storage [{forms: [functional], operands: [self], given: [vast], reason: the result is a copy of self's whole storage}]
   _to_copy:
     family: casting
@@ -250,10 +250,11 @@ ops:
       promoted: {tensors: ["values([m, ...])", "values([2, ...], dtype=int8)", "mask([1, ...])"]}
     exclude: [{backward: true, words: [promoted], reason: integers have no gradient}]
     variants:
+      float8: {family: moves_float8}
       inner: {args: {tensors: ["values([..., m])", "values([..., 3])"], dim: -1}, options: {one: ~, many: ~, promoted: ~}}
       images: {batch: ~, dims: {b: 2, c: 3, h: 4, w: 5}, args: {tensors: ["values([b, c, h, w])", "values([b, 2, h, w])"], dim: 1}, options: {one: ~, many: ~, promoted: ~}, keeps_strides: true}
   _stack: {family: joining, args: {tensors: ["values([m, ...])", "values([m, ...])", "values([m, ...])"]}, options: {dim: [1, -1]}, differentiable: false}
-  stack: {family: joining, args: {tensors: ["values([m, ...])", "values([m, ...])"]}, options: {dim: [1, -1]}}
+  stack: {family: joining, args: {tensors: ["values([m, ...])", "values([m, ...])"]}, options: {dim: [1, -1]}, variants: {float8: {family: moves_float8}}}
   _chunk_cat:
     family: joining
     ranks: [0, 6]
@@ -273,13 +274,13 @@ ops:
     options: {offset: [2, -1], dim1: [0], hollow: {offset: 2, self: [..., 0]}}
     exclude: [{sizes: [largest], reason: too slow}]
   rot90: {family: matrix_copy, options: {k: [0, 2, -1], dims: [[2, 1]]}}
-  repeat: {family: rearranging, ranks: [0, 6], args: {repeats: "[2, *[1] * rank]"}, options: {repeats: [[2, 3], [0, 1], [1, 2, 2], [1, 1]]}}
+  repeat: {family: rearranging, ranks: [0, 6], args: {repeats: "[2, *[1] * rank]"}, options: {repeats: [[2, 3], [0, 1], [1, 2, 2], [1, 1]]}, variants: {float8: {family: moves_float8}}}
   flip: {family: rearranging, args: {dims: [-1]}, options: {dims: [[0], [0, 1], []]}, errors: {dims: {dims: [17]}}}
   roll: {family: rearranging, ranks: [1, 8], args: {shifts: [2], dims: [-1]}, options: {shifts: [[-9]], dims: [[], [0]], both: {shifts: [1, 3], dims: [0, 1]}}}
   tril: {family: triangle}
   triu: {family: triangle}
   narrow_copy: {family: rearranging, ranks: [1, 8], batch: [5, [7, 1]], args: {dim: -1, start: 1, length: "shape(self)[dim] - 1"}, options: {dim: [0]}, errors: {dim: {dim: 17, length: 1}}, differentiable: false}
-  constant_pad_nd: {family: rearranging, ranks: [1, 8], args: {pad: [1, 2]}, options: {pad: [[2, -1, 0, 3], [-1, -2], [0, 0]], value: [scalar(2.5)]}}
+  constant_pad_nd: {family: rearranging, ranks: [1, 8], args: {pad: [1, 2]}, options: {pad: [[2, -1, 0, 3], [-1, -2], [0, 0]], value: [scalar(2.5)]}, variants: {float8: {family: moves_float8}}}
   pad:
     family: rearranging
     batch: ~
@@ -297,6 +298,7 @@ ops:
     args: {self: [m, ...], src: [m - 1, ...], start: 1}
     options: {inner: {dim: 1, start: 1, end: 6, step: 2, src: [m, 3]}}
     errors: {shape: {src: [m, ...]}}
+    variants: {float8: {family: moves_float8}}
     exclude: *whole_storage
   diagonal_scatter: {family: matrix_copy, backward: [floating], args: {src: [..., "least(m, n)"], dim1: -2, dim2: -1}, options: {above: {offset: 3, src: [..., 4]}}, errors: {shape: {src: [..., 6]}}, exclude: *whole_storage}
   as_strided_scatter:

@@ -22,7 +22,7 @@ families:
   predicate: {family: exact_unary, differentiable: false}
 
 ops:
-  abs: {family: pointwise, dtypes: [numeric], in_place: [real]}
+  abs: {family: pointwise, dtypes: [numeric], in_place: [real], exclude: [{dtypes: [complex], words: [twice], reason: "the gradient has a constant norm, so only rounding errors are left"}]}
   acos: {family: float_unary, domain: [-1, 1]}
   acosh: {family: float_unary, domain: [1, inf]}
   angle: {family: float_unary}
@@ -50,7 +50,7 @@ ops:
   frexp.Tensor: {family: exact_unary, dtypes: [floating], backward: [reduced, float32], compare: ["out[0]", "out[1] * isfinite(self)"]}
   i0: {family: real_unary, slowness: 8}
   isinf: {family: predicate, usual: inf}
-  isnan: {family: predicate, usual: nan}
+  isnan: {family: predicate, usual: nan, variants: {float8: {family: moves_float8}}}
   isneginf: {family: predicate, usual: inf, dtypes: [real]}
   isposinf: {family: predicate, usual: inf, dtypes: [real]}
   lgamma: {family: real_unary, domain: [0.05, inf], options: {negative: {self: "values([...], -1.9, -1.1)"}}}

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import gc
 import io
 import pickle
 from collections.abc import Callable
@@ -83,6 +84,53 @@ def through_lists(tensor: Tensor) -> Tensor:
 def printed(tensor: Tensor) -> str:
     """The values as Python prints them, without the device and the dtype that follow."""
     return repr(tensor).rpartition("]")[0]
+
+
+@_op("(str way, Tensor tensor, bool copy, int spelling) -> Tensor")
+def constructed(way: str, tensor: Tensor, copy: bool, spelling: int) -> Tensor:
+    """The device is left out, given by its type, or given in full."""
+    device = (None, tensor.device.type, tensor.device)[spelling]
+    if way == "asarray":
+        return torch.asarray(tensor, device=device, copy=copy or None)
+    if way == "to":
+        return tensor.to(device=device, copy=copy)
+    made: Tensor = getattr(tensor if way == "new_tensor" else torch, way)(tensor, device=device)
+    return made
+
+
+@functools.cache
+def _allocator_function(name: str) -> Callable[[], int | None] | None:
+    """The device module's, or else torch.accelerator's if it serves this device."""
+    device = _device.current()
+    if own := getattr(device.module, name, None):
+        return own if callable(own) else None
+    accelerator = torch.accelerator.current_accelerator()
+    if accelerator is None or accelerator.type != torch.device(device.name).type:
+        return None
+    try:
+        torch.accelerator.memory_stats()
+    except (AttributeError, RuntimeError):  # torch or the allocator has no such interface
+        return None
+    return getattr(torch.accelerator, name, None)
+
+
+def _ask_allocator(name: str, otherwise: int | None) -> int | None:
+    function = _allocator_function(name)
+    return function() or 0 if function else otherwise
+
+
+@_op("(str name) -> int?")
+def ask_allocator(name: str) -> int | None:
+    return _ask_allocator(name, None)
+
+
+@_op("(bool tidy) -> int")
+def bytes_in_use(tidy: bool) -> int | None:
+    """By the device's own count, or -1."""
+    if tidy:
+        gc.collect()
+        _ask_allocator("empty_cache", None)
+    return _ask_allocator("memory_allocated", -1)
 
 
 @_op("(int seed) -> ()")

@@ -23,6 +23,7 @@ static const struct {
                                      DG_SEVERITY_WRONG},
     [DG_GIVES_CRASH] = {NULL, DG_SEVERITY_CRASH},
     [DG_GIVES_HANG] = {"a hang", DG_SEVERITY_CRASH},
+    [DG_GIVES_LEAK] = {"memory grows with each call", DG_SEVERITY_CRASH},
     [DG_GIVES_EXCEPTION] = {NULL, DG_SEVERITY_REFUSAL},
     [DG_GIVES_WRONG_STRIDES] = {"a result with the wrong strides", DG_SEVERITY_INACCURATE},
     [DG_GIVES_SMALL_ERRORS] = {"small errors", DG_SEVERITY_INACCURATE},

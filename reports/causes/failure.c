@@ -154,6 +154,7 @@ static dg_effect effect_of(const dg_failure *failure, double excess) {
       [DG_NOT_REPRODUCIBLE] = DG_GIVES_UNSEEDED,
       [DG_NOT_RANDOM] = DG_GIVES_REPEATS,
       [DG_WRONG_DISTRIBUTION] = DG_GIVES_WRONG_DISTRIBUTION,
+      [DG_LEAK] = DG_GIVES_LEAK,
       [DG_EXCEPTION] = DG_GIVES_EXCEPTION,
       [DG_NO_ERROR] = DG_GIVES_NO_ERROR};
   switch (dg_failure_status(&failure->record)) {

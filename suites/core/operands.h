@@ -5,7 +5,7 @@
 #include "harness/c_tests/running.h"
 #include "opinfo/layout.h"
 
-#define DG_EVERY_DTYPE DG_DTYPES("all", "wide_unsigned", "complex32", "float8")
+#define DG_EVERY_DTYPE DG_DTYPES("all", "wide_unsigned", "complex32", "every_float8")
 /* The device after the one under test. */
 #define DG_NEXT_DEVICE ((dg_arg){.kind = DG_ARG_DEVICE, .integer = 2})
 

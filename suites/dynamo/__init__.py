@@ -9,14 +9,17 @@ from devgauge.suites.dynamo import (
     fusion,
     inductor,
     models,
+    pairs,
     products,
     randomness,
     shapes,
+    sizes,
     views,
 )
 
 
 def cases() -> Iterator[Case]:
-    for family in (fusion, products, views, shapes, control, autograd, randomness, models):
+    families = fusion, sizes, pairs, products, views, shapes, control, autograd, randomness, models
+    for family in families:
         yield from family.programs.cases
     yield from inductor.cases()

@@ -68,3 +68,26 @@ def dropout_mask(stage: Stage) -> None:
     stage.require("values are dropped or doubled", torch.unique(values).tolist() == [0, 2])
     stage.require("about half are dropped", abs(values.mean() - 1) < 0.07)
     stage.require("backward uses the forward mask", torch.equal(stage.read(x.grad), values))
+
+
+@programs.script()
+def single_draws(stage: Stage) -> None:
+    """A draw of one element has no loop, so its kernel is written in another way."""
+
+    def program(x: Tensor) -> Tensor:
+        draws = [
+            (
+                torch.rand(shape, device=x.device),
+                torch.randn(shape, device=x.device).sigmoid(),
+                torch.randint(2, shape, device=x.device),
+                torch.randint_like(x.view(shape), 2),
+                torch.bernoulli(x.view(shape) + 0.5),
+            )
+            for shape in ((), (1,))
+        ]
+        return torch.stack([x + draw.view(()) for row in draws for draw in row])
+
+    compiled, x = stage.compile(program), stage.put(torch.zeros(()))
+    values = torch.stack([stage.read(compiled(x)) for _ in range(64)])
+    stage.require("every value is in [0, 1]", values.min() >= 0 and values.max() <= 1)
+    stage.require("every draw varies from call to call", (values != values[0]).any(0).all())

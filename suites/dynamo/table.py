@@ -101,17 +101,13 @@ def _unless_untraceable(call: _Call) -> Iterator[None]:
         raise
 
 
-def run(job: Job) -> None:
-    _, form, dtype, scenario, _ = _ids.parse(job.id)
-    core = f"core/{form}/{dtype}/{scenario.removeprefix('table,')}"
-    with job.blaming("without compiling, "):
-        job.judge_op(core, None)
-    if not job.go_on_to_compile():
-        return
+def _op_of(core: str) -> Any:
+    function, _, overload = _ids.parse(core).name.partition(".")
+    return getattr(getattr(torch.ops.aten, function), overload or "default")
 
-    function, _, overload = form.partition(".")
-    op = getattr(getattr(torch.ops.aten, function), overload or "default")
-    compiler = Compiler(job, job.backend)
+
+def _judge_compiled(job: Job, core: str) -> None:
+    op, compiler = _op_of(core), Compiler(job, job.backend)
     call = _Call(op, compiler)
     with _unless_untraceable(call), compiler.observed():
         try:
@@ -120,3 +116,72 @@ def run(job: Job) -> None:
             if call.error:
                 raise call.error from None
             raise
+
+
+def _naming(job: Job, core: str) -> contextlib.AbstractContextManager[None]:
+    return job.blaming(f"in {core}, ")
+
+
+def _right_calls(job: Job, op: Any) -> dict[str, Any]:
+    """The arguments of the variations that eager mode gets right. The core suite has the others."""
+    calls: dict[str, Any] = {}
+
+    def keep(core: str, /, *arguments: Any, **keywords: Any) -> Any:
+        results = op(*arguments, **keywords)
+        calls[core] = arguments, keywords
+        return results
+
+    for core in job.variations():
+        try:
+            job.judge_op(core, _substitute(op, functools.partial(keep, core)))
+        except CaseEnded:
+            calls.pop(core, None)
+    return calls
+
+
+def _blame_one(job: Job, cores: list[str], error: Exception) -> None:
+    """After a graph of them all has raised. Returns if only torch's own tracing is at fault."""
+    untraceable = 0
+    for core in cores:
+        try:
+            with _naming(job, core):
+                _judge_compiled(job, core)
+        except CaseEnded as ending:
+            untraceable += 1
+            if ending.fact is not Fact.NO_REFERENCE or untraceable == len(cores):
+                raise
+    if not untraceable:
+        raise error
+
+
+def _judge_variations(job: Job, op: Any) -> None:
+    """One graph makes all the calls, so that they cost one compilation."""
+    calls, compiler = _right_calls(job, op), Compiler(job, job.backend)
+    function = compiler.compile(
+        lambda calls: [op(*arguments, **keywords) for arguments, keywords in calls],
+        dynamic=False,
+        fullgraph=True,
+    )
+    try:
+        with compiler.observed(), job.observed():
+            results = function(list(calls.values()))
+    except Exception as error:
+        _blame_one(job, list(calls), error)
+        return
+    for core, result in zip(calls, results, strict=True):
+        with _naming(job, core):
+            job.judge_op(core, _substitute(op, lambda *_, result=result, **__: result))
+
+
+def run(job: Job) -> None:
+    _, form, dtype, scenario, _ = _ids.parse(job.id)
+    varied = scenario == "table,varied"
+    core = f"core/{form}/{dtype}/{'dense' if varied else scenario.removeprefix('table,')}"
+    with job.blaming("without compiling, "):
+        job.judge_op(core, None)
+    if not job.go_on_to_compile():
+        return
+    if varied:
+        _judge_variations(job, _op_of(core))
+    else:
+        _judge_compiled(job, core)

@@ -7,8 +7,12 @@
 static const struct {
   dg_dtype dtype;
   int largest; /* the code of the greatest finite value */
-} narrow[] = {
-    {DG_FLOAT16, 0x7BFF}, {DG_BFLOAT16, 0x7F7F}, {DG_FLOAT8_E4M3FN, 0x7E}, {DG_FLOAT8_E5M2, 0x7B}};
+} narrow[] = {{DG_FLOAT16, 0x7BFF},   {DG_BFLOAT16, 0x7F7F},      {DG_FLOAT8_E4M3FN, 0x7E},
+              {DG_FLOAT8_E5M2, 0x7B}, {DG_FLOAT8_E4M3FNUZ, 0x7F}, {DG_FLOAT8_E5M2FNUZ, 0x7F}};
+
+static bool has_one_zero(dg_dtype dtype) {
+  return dtype == DG_FLOAT8_E4M3FNUZ || dtype == DG_FLOAT8_E5M2FNUZ;
+}
 
 static double value_of(dg_dtype dtype, int code) {
   uint16_t wide = (uint16_t)code;
@@ -31,7 +35,8 @@ static double stored(dg_dtype dtype, double value) {
 
 static void expect_stored(dg_dtype dtype, double value, double expected) {
   double got = stored(dtype, value), negative = stored(dtype, -value);
-  if (got != expected || negative != -expected || !signbit(negative))
+  if (got != expected || negative != -expected ||
+      !signbit(negative) != (expected == 0 && has_one_zero(dtype)))
     ck_abort_msg("%s: %a gave %a, not %a", dg_dtype_table[dtype].name, value, got, expected);
 }
 
@@ -60,7 +65,7 @@ TEST_EACH(narrow_floats_keep_special_values, DG_COUNT(narrow)) {
   dg_dtype dtype = narrow[_i].dtype;
   ck_assert(isnan(stored(dtype, NAN)));
   expect_stored(dtype, 0x1p-1074, 0);
-  if (dtype == DG_FLOAT8_E4M3FN) return;
+  if (dtype == DG_FLOAT8_E4M3FN || has_one_zero(dtype)) return;
   expect_stored(dtype, INFINITY, INFINITY);
   expect_stored(dtype, 1e300, INFINITY);
 }
@@ -70,7 +75,19 @@ TEST(overflow_starts_half_a_step_past_the_largest) {
   expect_stored(DG_FLOAT16, 65520, INFINITY);
   expect_stored(DG_FLOAT8_E4M3FN, 464, 448);
   ck_assert(isnan(stored(DG_FLOAT8_E4M3FN, 465)));
+  expect_stored(DG_FLOAT8_E4M3FNUZ, 247, 240);
+  ck_assert(isnan(stored(DG_FLOAT8_E4M3FNUZ, 248)) && isnan(stored(DG_FLOAT8_E5M2FNUZ, -INFINITY)));
   expect_stored(DG_FLOAT32, 0x1p-149, 0x1p-149);
+}
+
+TEST(a_scale_is_a_power_of_two) {
+  for (int code = 0; code < 255; code++) {
+    double value = ldexp(1, code - 127);
+    ck_assert_double_eq(value_of(DG_FLOAT8_E8M0FNU, code), value);
+    ck_assert_double_eq(stored(DG_FLOAT8_E8M0FNU, -1.49 * value), value);
+    ck_assert_double_eq(stored(DG_FLOAT8_E8M0FNU, 0.75 * value), value);
+  }
+  ck_assert(isnan(stored(DG_FLOAT8_E8M0FNU, NAN)) && isnan(stored(DG_FLOAT8_E8M0FNU, 0x1p128)));
 }
 
 TEST(integers_round_and_saturate) {

@@ -91,8 +91,8 @@ def test_only_scalars_and_indices_may_come_from_the_host():
     ):
         with pytest.raises(RuntimeError, match="same device"):
             mixed()
-    with pytest.raises(NotImplementedError, match="no sparse"):
-        x.to_sparse()
+    with pytest.raises(NotImplementedError, match="no quantized"):
+        torch.quantize_per_tensor(x.float(), 0.5, 0, torch.qint8)
 
 
 @on_sim()

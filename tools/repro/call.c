@@ -80,7 +80,12 @@ static const char *results_of(dg_writer *w, const dg_schema *form, int leaves) {
 static int leaf_count(const dg_writer *w) {
   int count = 0;
   for (size_t i = 0; i < w->uses.count; i++) count += w->uses.items[i].leaf;
-  return count;
+  /* Taken twice, the incoming gradients have gradients too. */
+  return w->scenario->spec.backward > 1 ? w->reference->inputs.results.count : count;
+}
+
+static const char *gradient_function(const dg_writer *w) {
+  return w->scenario->spec.backward > 1 ? "second_gradients" : "gradients";
 }
 
 /* Starts a block, which end_block indents. */
@@ -128,7 +133,8 @@ void dg_script_on_cpu(dg_writer *w) {
   }
   say_call(w, form, given, false);
   if (spec->scribble) SAY(w, "for x in flat([%s]):\n    x is None or x.zero_()\n", inputs);
-  if (spec->backward) SAY(w, "returned = gradients(returned, [%s], cast(incoming))\n", leaves);
+  if (spec->backward)
+    SAY(w, "returned = %s(returned, [%s], cast(incoming))\n", gradient_function(w), leaves);
   SAY(w, "return [%s]\n",
       appended(w, results_of(w, form, leaf_count(w)), spec->backward ? "" : written));
   end_block(w, outer);
@@ -142,7 +148,7 @@ static void say_device_call(dg_writer *w, const dg_schema *form) {
   SAY(w, "with torch._C.DisableTorchFunction():  # a mode that serves aten passes autograd by\n");
   dg_text block = {0}, *outer = begin_block(w, &block);
   say_call(w, form, w->given, true);
-  SAY(w, "returned = gradients(returned, given, %s)\n", w->incoming);
+  SAY(w, "returned = %s(returned, given, %s)\n", gradient_function(w), w->incoming);
   end_block(w, outer);
 }
 
@@ -219,6 +225,7 @@ void dg_script_on_device(dg_writer *w) {
     SAY(w, "zeros = [torch.zeros_like(x) for x in buffers]\n");
   SAY(w, "\ndef on_device():\n");
   dg_text block = {0}, *outer = begin_block(w, &block);
+  if (w->scenario->deterministic) SAY(w, "torch.use_deterministic_algorithms(True)\n");
   dg_script_placing(w);
   SAY(w, "wait()\n");
   if (w->expected == DG_EXPECT_RESULT) {

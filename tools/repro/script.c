@@ -59,6 +59,8 @@ dg_status dg_script_write(dg_judge *judge, const dg_scripted_case *test, dg_text
     return DG_FAIL(error, DG_BAD_INPUT,
                    "the case cannot be judged: the profile lacks the capability %s", needs);
   }
+  if (scenario->shapes)
+    return DG_FAIL(error, DG_BAD_INPUT, "a case of many shapes has no script; use `run --case`");
   if (dg_short_script_write(judge, test, script)) return DG_OK;
   dg_parts whole = {0};
   dg_status status = test->gradient.spec.row ? write_either_gradient(judge, test, &whole, error)

@@ -7,7 +7,8 @@ static bool has_further_steps(const dg_scripted_case *test) {
   const dg_scenario *scenario = &test->scenario;
   return test->gradient.spec.row || scenario->history || scenario->stream || scenario->freed ||
          scenario->spec.scribble || (scenario->spec.backward && scenario->spec.row->reference) ||
-         dg_scenario_is_huge(scenario);
+         dg_scenario_is_huge(scenario) || scenario->spec.backward > 1 || scenario->deterministic ||
+         scenario->calls || scenario->threads;
 }
 
 static bool is_plain_tensor(const dg_writer *w, dg_value value) {

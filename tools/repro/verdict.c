@@ -1,4 +1,6 @@
 /* What a script does with one call, in each of the ways that the judge may expect it to end. */
+#include <inttypes.h>
+
 #include "tools/repro/writer.h"
 
 static dg_status write_call(dg_judge *judge, const dg_scenario *scenario, dg_role role,
@@ -100,6 +102,28 @@ static void write_either(dg_writer *w, dg_parts *call, bool has_plain, bool soun
   dg_text_free(&accepted.trial);
 }
 
+/* As dg_judge_over_time. The threads of a script all have the same values. */
+static void write_result(dg_writer *w, dg_parts *call, bool sound) {
+  const dg_scenario *scenario = w->scenario;
+  if (scenario->deterministic) dg_text_add(&call->trial, "end_if_refused(on_device)\n");
+  if (!scenario->calls && !scenario->threads) {
+    dg_text_printf(&call->trial, "returned, after = %s\n", watched_call(w));
+    write_checks(w, call, sound);
+    return;
+  }
+  dg_text_printf(&call->trial, "%s\nfirst = []\nfor returned, after in %s:\n", watched_call(w),
+                 scenario->threads
+                     ? "in_threads(on_device)"
+                     : SPELL(w, "repeatedly(on_device, %" PRId64 ")", scenario->calls));
+  dg_parts each = {.host = call->host};
+  write_checks(w, &each, sound);
+  if (scenario->deterministic && w->row->oracle < DG_ORACLE_RANDOM)
+    dg_text_add(&each.trial, "check_same_bits(got, first := first or got)\n");
+  call->host = each.host;
+  dg_script_indent(&call->trial, &each.trial);
+  dg_text_free(&each.trial);
+}
+
 /* `facts` are those of the CPU's own turn as the device. */
 static void write_judged(dg_judge *judge, const dg_scenario *scenario, const dg_facts *facts,
                          dg_role role, dg_parts *call) {
@@ -134,8 +158,7 @@ static void write_judged(dg_judge *judge, const dg_scenario *scenario, const dg_
                    has_plain ? "next(plain_call, None)\n" : "", watched_call(&w),
                    "no error was raised, though the CPU raises one");
   } else if (w.expected == DG_EXPECT_RESULT) {
-    dg_text_printf(&call->trial, "returned, after = %s\n", watched_call(&w));
-    write_checks(&w, call, sound);
+    write_result(&w, call, sound);
   } else {
     write_either(&w, call, has_plain, sound);
   }
@@ -146,7 +169,7 @@ static void write_judged(dg_judge *judge, const dg_scenario *scenario, const dg_
 static dg_status write_call(dg_judge *judge, const dg_scenario *scenario, dg_role role,
                             dg_parts *call, dg_error *error) {
   dg_scenario alone = *scenario;
-  alone.history = alone.stream = alone.freed = false;
+  alone.history = alone.stream = alone.freed = alone.deterministic = false;
   dg_observation seen = {0};
   dg_judge_scenario(judge, &alone, &seen);
   dg_status status = DG_OK;

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.multiprocessing.reductions import StorageWeakRef
 
 from reported.plant import (
     COPIES,
@@ -18,6 +20,8 @@ from reported.plant import (
     has_offset,
     spoil,
 )
+
+_library = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
 
 
 def _write_at_start(c: Call) -> Any:
@@ -49,6 +53,40 @@ def _shares_memory(r: Make) -> bool:
 def _names_own_device_type(c: Call) -> bool:
     on_device = isinstance(c.operand, Tensor) and not c.operand.is_cpu
     return on_device and str(c.device) == c.operand.device.type
+
+
+def _waits() -> int:
+    from devgauge.sim._native import library
+
+    return int(library.sim_wait_count())
+
+
+@functools.cache
+def _queued_results() -> list[tuple[StorageWeakRef, int, int]]:
+    """The last kernel's result, its size, and the waits before it. Pinning reuses it once freed."""
+    queued: list[tuple[StorageWeakRef, int, int]] = []
+    sound = torch.library.get_kernel("aten::_pin_memory", "CPU")
+
+    def pin(keys: Any, host: Tensor, *device: Any) -> Tensor:
+        pinned: Tensor = sound.call_boxed(keys, host, *device)
+        free = (size for block, size, waits in queued if block.expired() and waits == _waits())
+        return spoil(pinned) if any(size >= host.nbytes for size in free) else pinned
+
+    _library.impl("_pin_memory", pin, "CPU", with_keyset=True)  # type: ignore[no-untyped-call]
+    return queued
+
+
+def _queue(c: Call) -> Any:
+    result = c.run()
+    _queued_results()[:] = [(StorageWeakRef(result.untyped_storage()), result.nbytes, _waits())]
+    return result
+
+
+def _pinned_after_freed_result(r: Make) -> Tensor:
+    x = r(8)
+    host = x.cpu()
+    x.add(x)
+    return host.pin_memory()
 
 
 PLANTS: list[Plant | Unplanted] = [
@@ -89,5 +127,12 @@ PLANTS: list[Plant | Unplanted] = [
         witness=_shares_memory,
         tests="core/asarray* core/copies_*",
     ),
-    Unplanted("pinned_reuse", "sim reuses no blocks, and a plant cannot see a synchronize"),
+    Plant(
+        "pinned_reuse",
+        on="add.Tensor mul.Tensor mm fill_",
+        when=lambda c: True,
+        effect=_queue,
+        witness=_pinned_after_freed_result,
+        tests="core/*pinn*",
+    ),
 ]

@@ -31,6 +31,7 @@ _agreed_unaided = _function("agreed_unaided", c_bool)
 _differs_in_kind = _function("differs_in_kind", None, c_bool)
 _count = _function("count", None, c_bool)
 _judge_op = _function("judge_op", c_int, c_char_p, c_char_p)
+_variations = _function("variations", c_char_p)
 _mismatch = _function("mismatch", c_char_p)
 _conclude = _function("conclude", None, c_char_p, c_char_p, c_char_p)
 _diverted = _function("diverted", c_char_p)
@@ -124,6 +125,10 @@ class Job:
             ending = CaseEnded(Fact.OP_CASE, "")
             ending.raised = how == _OP_RAISED
             raise ending
+
+    def variations(self) -> list[str]:
+        """For a case of the compiled op table: the core cases that vary its call."""
+        return str(_variations(self._handle).decode()).splitlines()
 
     def _compare(self, label: str, got: Tensor, expectation: Expectation) -> int:
         narrow, wide = expectation.narrow, expectation.wide

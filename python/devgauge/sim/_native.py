@@ -12,7 +12,7 @@ library = ctypes.CDLL(str(_cache.library("sim")))
 library.sim_plant.argtypes = [ctypes.c_char_p]
 library.sim_plant.restype = ctypes.c_char_p
 library.sim_register.restype = None
-library.sim_fallback_count.restype = ctypes.c_int64
+library.sim_fallback_count.restype = library.sim_wait_count.restype = ctypes.c_int64
 for _function in (library.sim_get_random_state, library.sim_set_random_state):
     _function.argtypes = [ctypes.c_int8, RandomState]
     _function.restype = None
