@@ -2,16 +2,11 @@
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/Context.h>
-#include <ATen/EmptyTensor.h>
 #include <ATen/native/CPUFallback.h>
-#include <c10/core/DeviceGuard.h>
 #include <c10/util/ScopeExit.h>
-
-#include <cstring>
 
 #include "sim/device.h"
 #include "sim/faults/fault.h"
-#include "sim/memory.h"
 #include "sim/queue.h"
 
 namespace sim {
@@ -119,38 +114,12 @@ Stack run_on_aliases(const Op &op, Stack arguments, c10::Stream stream,
   return std::move(call.results);
 }
 
-// As on any device, an allocation needs no kernel. The deterministic mode's does, to fill it.
-Tensor allocate(const Op &op, Values given, c10::Device device) {
-  if (op.name != "empty_strided" || !op.handle.schema().overload_name().empty() ||
-      !given[0].isIntList() || !given[1].isIntList() ||
-      at::globalContext().deterministicAlgorithms())
-    return {};
-  const c10::DeviceGuard there(device);
-  return at::detail::empty_strided_generic(
-      given[0].toDimVector(), given[1].toDimVector(), device_allocator(),
-      c10::DispatchKeySet(c10::DispatchKey::PrivateUse1),
-      c10::dtype_or_default(given[op.position("dtype")].toOptional<c10::ScalarType>()));
-}
-
-// The CPU's copy turns any byte of a bool into 0 or 1, so bools are not plain.
-bool is_plain_bytes(const Tensor &tensor) {
-  return tensor.layout() == c10::kStrided && !tensor.is_nested() && !tensor.is_quantized() &&
-         !tensor._is_zerotensor() && !tensor.is_conj() && !tensor.is_neg() &&
-         tensor.scalar_type() != c10::kBool && tensor.numel() > 0 && tensor.is_contiguous();
-}
-
-// Nor does a transfer between dense tensors that are alike.
-Tensor transfer(const Op &op, Values given) {
-  if (!op.base_is({"upload", "download"})) return {};
-  const Tensor &to = given[0].toTensor(), &from = given[1].toTensor();
-  if (!is_plain_bytes(to) || !is_plain_bytes(from) || to.dtype() != from.dtype() ||
-      to.sizes() != from.sizes())
-    return {};
-  std::memmove(to.mutable_data_ptr(), from.const_data_ptr(), to.nbytes());
-  return to;
-}
-
 }  // namespace
+
+Hidden::Hidden()
+    : plain_(c10::autograd_dispatch_keyset_with_ADInplaceOrView | c10::autocast_dispatch_keyset) {
+  if (at::getStepCallbacksUnlessEmpty(at::RecordScope::FUNCTION)) unobserved_.emplace();
+}
 
 void Call::run() {
   if (faults.empty()) {
@@ -182,24 +151,17 @@ void launch(const Op &op, Stack &stack) {
     if (fault->is("fallback")) return fall_back(op.handle, stack);
   }
 
-  // What the CPU kernel calls is this kernel's own business: hide it from observers, autograd
-  // and autocast, as a real device's kernel is hidden.
-  std::optional<at::DisableRecordFunctionGuard> unobserved;  // costly, so only while observed
-  if (at::getStepCallbacksUnlessEmpty(at::RecordScope::FUNCTION)) unobserved.emplace();
-  const c10::impl::ExcludeDispatchKeyGuard plain(
-      c10::autograd_dispatch_keyset_with_ADInplaceOrView | c10::autocast_dispatch_keyset);
+  const Hidden hidden;
   if (!op.allocates) reach(stream, op.reads ? kLaunch | kRead : kLaunch);
-  if (faults.empty()) {
-    Tensor done = op.allocates ? allocate(op, given, stream.device()) : transfer(op, given);
-    if (done.defined()) {
-      torch::jit::drop(stack, count);
-      return stack.push_back(std::move(done));
-    }
-  }
   Stack arguments = torch::jit::pop(stack, count);
   for (IValue &result : run_on_aliases(op, std::move(arguments), stream, faults)) {
     stack.push_back(std::move(result));
   }
+}
+
+Stack launched(const Op &op, Stack arguments) {
+  launch(op, arguments);
+  return arguments;
 }
 
 void fall_back(const c10::OperatorHandle &handle, Stack &stack) {

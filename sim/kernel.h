@@ -2,7 +2,10 @@
 #ifndef DG_SIM_KERNEL_H
 #define DG_SIM_KERNEL_H
 
+#include <ATen/record_function.h>
+
 #include <functional>
+#include <optional>
 
 #include "sim/cpu_alias.h"
 #include "sim/generator.h"
@@ -29,8 +32,20 @@ struct Call {
   Stack results;
 };
 
+// What a kernel calls is its own business. While one lives, that is hidden from observers, autograd
+// and autocast, as a real device's kernel is hidden.
+class Hidden {
+ public:
+  Hidden();
+
+ private:
+  std::optional<at::DisableRecordFunctionGuard> unobserved_;  // costly, so only while observed
+  c10::impl::ExcludeDispatchKeyGuard plain_;
+};
+
 // Replaces the op's arguments, on top of the stack, with its results.
 void launch(const Op &op, Stack &stack);
+Stack launched(const Op &op, Stack arguments);
 
 // Calls torch's CPU fallback, which copies the operands to the host and the results back.
 void fall_back(const c10::OperatorHandle &handle, Stack &stack);

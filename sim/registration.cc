@@ -10,13 +10,6 @@ namespace {
 
 using Key = c10::DispatchKey;
 
-const Op &op_named(std::string_view name) {
-  const auto &ops = all_ops();
-  return *std::find_if(ops.begin(), ops.end(), [&](const Op &op) {
-    return op.name == name && op.handle.schema().overload_name().empty();
-  });
-}
-
 bool is_copy(const Op &op) { return op.base_is({"upload", "download", "copy"}); }
 
 const Fault *constant_fault(const Op &op, std::string_view kind) {
@@ -55,27 +48,6 @@ void keep_differentiable(const Op &op) {
     }
     if (!needed) return op.handle.redispatchBoxed(keys & c10::after_autograd_keyset, &stack);
     op.handle.callBoxedForDispatchKey(Key::CompositeImplicitAutograd, stack);
-  });
-}
-
-Stack launched(const Op &op, Stack stack) {
-  launch(op, stack);
-  return stack;
-}
-
-void register_copies() {
-  const auto copy = [&upload = op_named("upload"), &download = op_named("download"),
-                     &within = op_named("copy_")](const IValue &to, const IValue &from,
-                                                  const IValue &non_blocking) {
-    const Op &op = to.toTensor().is_cpu() ? download : from.toTensor().is_cpu() ? upload : within;
-    note_lazy_bits(to.toTensor(), from.toTensor());
-    return launched(op, {to, from, non_blocking});
-  };
-  implement("copy_", [copy](Stack &in) { return copy(in[0], in[1], in[2]); });
-  implement("_copy_from", [copy](Stack &in) { return copy(in[1], in[0], in[2]); });
-  implement("_copy_from_and_resize", [copy](Stack &in) {
-    in[1].toTensor().resize_(in[0].toTensor().sizes());
-    return copy(in[1], in[0], false);
   });
 }
 
@@ -135,6 +107,13 @@ std::vector<Op> &all_ops() {
   return *ops;
 }
 
+const Op &op_named(std::string_view name) {
+  const auto &ops = all_ops();
+  return *std::find_if(ops.begin(), ops.end(), [&](const Op &op) {
+    return op.name == name && op.handle.schema().overload_name().empty();
+  });
+}
+
 void implement(const char *name, std::function<Stack(Stack &)> kernel) {
   const c10::OperatorHandle handle = aten_op(name);
   const size_t count = handle.schema().arguments().size();
@@ -147,7 +126,7 @@ void implement(const char *name, std::function<Stack(Stack &)> kernel) {
 
 void register_ops() {
   for (const Op &op : all_ops()) {
-    if (!needs_kernel(op)) continue;
+    if (!needs_kernel(op) || register_unboxed(op)) continue;
     register_kernel(op.handle, Key::PrivateUse1, [&op](auto, Stack &stack) { launch(op, stack); });
     if (op.has_kernel(Key::CompositeImplicitAutograd) && !op.has_kernel(Key::CPU)) {
       keep_differentiable(op);

@@ -13,4 +13,5 @@
 #include "sim/rnn.cc"
 #include "sim/sparse.cc"
 #include "sim/start.cc"
+#include "sim/unboxed.cc"
 // NOLINTEND(bugprone-suspicious-include)
