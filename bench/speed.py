@@ -31,8 +31,9 @@ USUAL_OPS = (
     "sort,topk,cat,flip,roll,tril,native_layer_norm,constant_pad_nd"
 )
 USUAL_DTYPES = "float32,float64,bfloat16,int32,int64,bool"
-# The scenarios that set a size. In the rest, operands are about as large as op_db's.
-SIZED = ["*=67*", "*=579*", "*=1091*", "*=4163*", "*=32835*", "*=65603*", "*dims=*", "*total=*"]
+# The scenarios that set a size of ten or more, or repeat a call. In the rest, operands are about
+# as large as op_db's.
+SIZED = [*(f"*={digits}*" for digits in range(10, 100)), "*dims=*", "*total=*", "*threads*"]
 SLOW_SECONDS = 0.01
 WORKER_MEMORY = GB  # one of pytest's, which unlike devgauge's have no guard
 TIMED = ("kernel calls", "uploads", "downloads", "waits")
