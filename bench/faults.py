@@ -34,6 +34,8 @@ from typing import TYPE_CHECKING, Any
 from memory_limits import GB, OUT_OF_MEMORY, jobs_that_fit, largest_process, limit_each_process
 from warm_python import serving
 
+from devgauge._library import COMMAND
+
 if TYPE_CHECKING:
     from witness.corpus import Call
     from witness.triggers import Kind
@@ -160,7 +162,7 @@ def failures(ops: list[str], fault: str = "", level: str | None = None) -> Gener
     with tempfile.TemporaryDirectory() as out, tempfile.TemporaryFile() as errors:
         options = ["--device", "sim", *selection(ops, level), "--jobs", "1", "--out", out]
         run = subprocess.Popen(
-            [sys.executable, "-m", "devgauge", "run", *options],
+            [COMMAND, "run", *options],
             env={**os.environ, "SIM_FAULTS": fault},
             stdout=subprocess.DEVNULL,
             stderr=errors,
