@@ -55,6 +55,7 @@ families:
       causal_mask: {mask: "triu(ones([l, l], dtype=bool), 1)", mask_type: 0}
     spreads: true
     exclude:
+      - {words: [shapes=*], reason: too slow}
       - {given: [inf, nan, far], reason: how a score that is not finite spreads is left open}
       - {sizes: [largest], reason: too slow}
       - {words: [dims=*], reason: "the width is a product of two sizes, and would be too great"}

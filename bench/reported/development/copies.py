@@ -69,7 +69,7 @@ def _queued_results() -> list[tuple[StorageWeakRef, int, int]]:
 
     def pin(keys: Any, host: Tensor, *device: Any) -> Tensor:
         pinned: Tensor = sound.call_boxed(keys, host, *device)
-        free = (size for block, size, waits in queued if block.expired() and waits == _waits())
+        free = (size for block, size, waits in queued if block.expired() and waits == _waits())  # type: ignore[no-untyped-call]
         return spoil(pinned) if any(size >= host.nbytes for size in free) else pinned
 
     _library.impl("_pin_memory", pin, "CPU", with_keyset=True)  # type: ignore[no-untyped-call]
@@ -78,7 +78,7 @@ def _queued_results() -> list[tuple[StorageWeakRef, int, int]]:
 
 def _queue(c: Call) -> Any:
     result = c.run()
-    _queued_results()[:] = [(StorageWeakRef(result.untyped_storage()), result.nbytes, _waits())]
+    _queued_results()[:] = [(StorageWeakRef(result.untyped_storage()), result.nbytes, _waits())]  # type: ignore[no-untyped-call]
     return result
 
 
