@@ -45,6 +45,7 @@ dtypes:
       special_gammaincc: *single_and_double
       cat: &no_scales [default, -float8_e8m0fnu]
       stack: *no_scales
+      roll: [default, -every_float8]
       range: [default, -bfloat16]
       angle: [default, -reduced]
       histc: [default, -reduced]

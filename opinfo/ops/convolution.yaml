@@ -130,7 +130,9 @@ ops:
   convolution_backward:
     results: [grad_input, grad_weight, grad_bias]
     family: convolution_gradient
-    exclude: [{sizes: [largest], reason: too slow}]
+    exclude:
+      - {sizes: [largest], reason: too slow}
+      - {words: [shapes=*, calls=128], reason: too slow}
     variants:
       1d: {family: convolving_1d, dtypes: [float32]}
       3d: {family: convolving_3d, dtypes: [float16, float32], exclude: [{sizes: [past_65536], reason: too slow}]}

@@ -26,6 +26,7 @@ families:
     differentiable: true
     scales: [self, A, B, b]
     exclude:
+      - {words: [calls=128], reason: too slow}
       - {words: [dims=64, dims=65], except: {dtypes: [float32], words: [dims=64]},
          reason: "64 matrices of 64 rows are slow, and one dtype shows the aligned kernels"}
       - {dims: [d0], sizes: [past_32768], reason: too slow}

@@ -219,6 +219,7 @@ ops:
     args: {self: [m, 32 * k], mat2: "values([8 * n, 32 * k], -128, 127, dtype=int8)", scales: "values([8 * n], 0.002, 0.02)"}
     length: 32 * k
     exclude:
+      - {words: [calls=128], reason: too slow}
       - {operands: [scales], given: [inf, far], reason: a backend may scale each weight or each sum}
       - {operands: [self, scales], given: [int64, float64], reason: a backend may convert its operands first}
     # Among many rows some sums cancel, and no float64 form tells by how much. Sums of quarters are exact.

@@ -276,7 +276,7 @@ ops:
   rot90: {family: matrix_copy, options: {k: [0, 2, -1], dims: [[2, 1]]}}
   repeat: {family: rearranging, ranks: [0, 6], args: {repeats: "[2, *[1] * rank]"}, options: {repeats: [[2, 3], [0, 1], [1, 2, 2], [1, 1]]}, variants: {float8: {family: moves_float8}}}
   flip: {family: rearranging, args: {dims: [-1]}, options: {dims: [[0], [0, 1], []]}, errors: {dims: {dims: [17]}}}
-  roll: {family: rearranging, ranks: [1, 8], args: {shifts: [2], dims: [-1]}, options: {shifts: [[-9]], dims: [[], [0]], both: {shifts: [1, 3], dims: [0, 1]}}}
+  roll: {family: rearranging, ranks: [1, 8], args: {shifts: [2], dims: [-1]}, options: {shifts: [[-9]], dims: [[], [0]], both: {shifts: [1, 3], dims: [0, 1]}}, variants: {float8: {family: moves_float8}}}
   tril: {family: triangle}
   triu: {family: triangle}
   narrow_copy: {family: rearranging, ranks: [1, 8], batch: [5, [7, 1]], args: {dim: -1, start: 1, length: "shape(self)[dim] - 1"}, options: {dim: [0]}, errors: {dim: {dim: 17, length: 1}}, differentiable: false}
