@@ -146,6 +146,12 @@ devices:
         strict: false
         error: is wrong
         reason: Inductor returns the input itself for x * 1.
+      - &transposed_argmin
+        match: dynamo/transposed_argmin/*/backend=inductor
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: Inductor counts the elements of a transposed tensor in the order of its memory.
       - &overhanging_pooling
         match: dynamo/overhanging_pooling/*/training/backend=inductor
         expect: xfail
@@ -187,6 +193,7 @@ devices:
       - *fused_sgd
       - *swapped_inputs
       - *times_one
+      - *transposed_argmin
       - *overhanging_pooling
       - *bad_lowerings
       - *fractional_pooling

@@ -56,10 +56,14 @@ def long_extremes(x: Tensor, y: Tensor) -> Any:
         x.argmax(1),
         x.argmin(),
         *y.max(0),
-        y.T.argmin(),
         (x > 2).any(1),
         (x < 2).all(),
     )
+
+
+@programs.function(distinct(1091, 67), training=False)
+def transposed_argmin(x: Tensor) -> Any:
+    return (x.T * 2).argmin()
 
 
 @programs.function(real(3, LONG), real(1091, 67), dtypes=("int32", "int8"), training=False)
