@@ -25,12 +25,6 @@ DEVICES = {"sim": ["sim", "--import", "devgauge.sim"], "pjrt_cpu": ["xla", "--im
 FIRST_WRONG = re.compile(
     r"^first wrong op: (\S+), in step (\d+), (.*), at (.*):(\d+)$", re.MULTILINE
 )
-#: As `compare` sets malloc, so that it does not also speed up a device in host memory.
-KEPT_HEAP = {
-    "MALLOC_ARENA_MAX": "1",
-    "MALLOC_MMAP_MAX_": "0",
-    "MALLOC_TRIM_THRESHOLD_": str(1 << 40),
-}
 MOST_COST, MOST_GROWTH = 2, 1.05
 
 
@@ -110,7 +104,7 @@ class Bench:
             began = cpu_seconds()
             done = subprocess.run(
                 [*([sys.executable] if compare is None else tool), *program],
-                env={**os.environ, **KEPT_HEAP, "SIM_FAULTS": faults},
+                env={**os.environ, "SIM_FAULTS": faults},
                 capture_output=True,
                 text=True,
                 check=False,

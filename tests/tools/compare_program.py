@@ -4,9 +4,11 @@ Each one's results go in a folder of its name, inside the argument. Then the rep
 """
 
 import contextlib
+import gc
 import io
 import runpy
 import sys
+import weakref
 from pathlib import Path
 
 import torch
@@ -91,6 +93,12 @@ def sound_values():
 @program()
 def sound():
     assert sound_values() == UNWATCHED, "the results or the random streams have changed"
+    gc.disable()
+    operand = torch.ones(2, device="sim")
+    freed = weakref.ref(operand), weakref.ref(operand + operand)
+    del operand
+    assert [each() for each in freed] == [None, None], "a judged call's tensors are kept"
+    gc.enable()
 
 
 @program(tables=Path(__file__).with_name("compare_table.yaml"))

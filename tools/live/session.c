@@ -32,6 +32,7 @@ static struct {
   dg_live_cases cases;
   progress own, *progress;
   double began;
+  int calls_in_heap; /* since release_memory */
   dg_error error;
   char *reply;
 
@@ -118,8 +119,6 @@ static dg_status begin(json_t *request, json_t *reply) {
   for (size_t i = 0; i < words.count; i++) DG_PUSH(arena, &live.run.rerun_options, words.items[i]);
   live.device = (dg_device){
       .torch = dg_worker_bridge(), .profile = &live.profile, .phase = &live.progress->phase};
-  /* Fresh pages for each copy of a large tensor would cost more than all else does. */
-  dg_heap_keep(-1);
   return dg_journal_begin(live.cases.journal, &live.run, &live.error);
 }
 
@@ -185,9 +184,22 @@ static dg_status admit(json_t *request, json_t *reply) {
   return status;
 }
 
+/* Fresh pages for each copy of a large tensor would cost more than all else does, so malloc keeps
+ * them. It gives them back after each step, so that fragments cannot make the heap grow. */
+static dg_status release_memory(json_t *request, json_t *reply) {
+  (void)request;
+  (void)reply;
+  if (live.calls_in_heap) dg_heap_release();
+  live.calls_in_heap = 0;
+  return DG_OK;
+}
+
 /* Before a call. Gives the job through which Python reports it. */
 static dg_status enter(json_t *request, json_t *reply) {
+  enum { LONGEST_STEP = 4096 };
   progress *now = live.progress;
+  if (live.calls_in_heap == LONGEST_STEP) release_memory(NULL, NULL);
+  if (live.calls_in_heap++ == 0) dg_heap_keep(-1);
   live.test = pointer_in(request, "case");
   live.profile = *live.context.profile;
   live.profile.tf32 |= dg_upstream_flag(request, "tf32");
@@ -266,9 +278,7 @@ static dg_status take_over(json_t *request, json_t *reply) {
 }
 
 static dg_status close_session(json_t *request, json_t *reply) {
-  (void)request;
-  (void)reply;
-  if (live.device.torch) dg_heap_release();
+  release_memory(request, reply);
   dg_journal_close(live.cases.journal);
   dg_policy_free(live.cases.policy);
   dg_live_cases_free(&live.cases);
@@ -288,9 +298,11 @@ DG_API dg_status dg_live_call(const char *verb, const char *request, const char 
   static const struct {
     const char *name;
     dg_status (*run)(json_t *request, json_t *reply);
-  } VERBS[] = {{"open", open_session}, {"begin", begin},         {"admit", admit},
-               {"enter", enter},       {"judge", judge},         {"leave", leave},
-               {"finish", finish},     {"take_over", take_over}, {"close", close_session}};
+  } VERBS[] = {{"open", open_session},   {"begin", begin},
+               {"admit", admit},         {"enter", enter},
+               {"judge", judge},         {"leave", leave},
+               {"finish", finish},       {"take_over", take_over},
+               {"close", close_session}, {"end_step", release_memory}};
   json_t *asked = json_loads(request, 0, NULL), *answered = json_object();
   dg_status status =
       DG_FAIL(&live.error, DG_BAD_INPUT, "the library cannot read the request %s", verb);

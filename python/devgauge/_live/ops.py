@@ -155,21 +155,22 @@ class OpCall:
                     spans[old] = [_hold(before.blocks[old]), _hold(after.blocks[new])]
                     described[id(tensor)]["span"] = old
 
-        def returned(value: Any, *path: Any) -> Any:
-            if isinstance(value, list | tuple):
-                return [returned(item, *path, index) for index, item in enumerate(value)]
-            if not isinstance(value, Tensor):
-                return _trace_format.describe(value, lambda _: {})
-            view = (after if id(value) in described else results).views[id(value)]
-            self._names[len(HELD)] = path
-            shares = owners.get(storage_of(value)) if owners and value.numel() else None
-            return {"shape": list(view.shape), "after": _hold(view), "shares": shares}
-
-        listed = returned(result, None)
+        listed = self._returned(result, (None,), after.views | results.views, owners)
         return {
             "returned": listed if len(self._func._schema.returns) > 1 else [listed],
             "spans": [spans.get(block) for block in range(len(before.blocks))],
         }
+
+    def _returned(
+        self, value: Any, path: tuple[Any, ...], views: dict[int, Tensor], owners: dict[int, str]
+    ) -> Any:
+        if isinstance(value, list | tuple):
+            return [self._returned(it, (*path, i), views, owners) for i, it in enumerate(value)]
+        if not isinstance(value, Tensor):
+            return _trace_format.describe(value, lambda _: {})
+        self._names[len(HELD)] = path
+        shares = owners.get(storage_of(value)) if owners and value.numel() else None
+        return {"shape": list(value.shape), "after": _hold(views[id(value)]), "shares": shares}
 
     def _to_read_again(self, before: Snapshot, result: Any) -> list[Tensor]:
         """Large inputs are checked for changes only once. Small ones may be written unannounced."""

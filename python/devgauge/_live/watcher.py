@@ -23,6 +23,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from devgauge import _device, _inner_ops, _trace_format
 from devgauge._live import regions
+from devgauge._live.library import ask
 from devgauge._live.ops import OpCall
 from devgauge._live.options import Options
 from devgauge._live.places import Places
@@ -83,6 +84,8 @@ class Watcher(TorchDispatchMode):
         sizes = [tensor.numel() for tensor in tensors_in(operands)]
         if not sizes or max(sizes) > 1 or self.places.here()[0].module:
             self._has_stepped = False
+            with self.lock:
+                ask("end_step")
             self.places.step += 1
             self._in_step = self.options.has_step(self.places.step)
 
