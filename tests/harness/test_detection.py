@@ -39,7 +39,7 @@ def test_the_printed_command_gives_a_smaller_script_that_fails(faulty, run_progr
     assert words[-1].endswith("out=transposed,dims=2")
     script = devgauge(*words).stdout
     assert len(script.splitlines()) <= 20
-    assert script.count("assert") == 1
+    assert script.count("assert") == 2  # the dtype and shape, and the values
     done = run_program(sys.executable, "-c", script, env={"SIM_FAULTS": FAULTS}, expect=1)
     assert "AssertionError" in done.stderr
 
