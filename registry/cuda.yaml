@@ -178,7 +178,7 @@ devices:
 
       # Destinations.
       - match: ["core/split_with_sizes_copy.out/*=transposed*", "core/split_with_sizes_copy.out/*=channels_last*",
-                "core/split_with_sizes_copy.out/*=chunk", "core/split_with_sizes_copy.out/*=cache", "core/split_with_sizes_copy.out/*=vast"]
+                "core/split_with_sizes_copy.out/*=chunk", "core/split_with_sizes_copy.out/*=cache"]
         expect: xfail
         strict: false
         dangerous: true
@@ -389,7 +389,7 @@ devices:
         error: is wrong
         reason: The fused float32 kernel keeps only a few bits of a denormal.
       - ops: [cumsum, cumprod, logcumsumexp, _logcumsumexp]
-        match: ["core/*d?=????*", "core/*dims=6?,*self=expanded*"]
+        match: "core/*d?=????*"
         dtypes: [reduced]
         expect: xfail
         strict: false

@@ -90,6 +90,13 @@ static dg_status open_source(const dg_environment *environment, void **state, dg
   return status;
 }
 
+/* Most devices run no case that needs `large_memory`, so its true cost would leave a shard idle. */
+static uint32_t cost_of(const dg_row *row, const dg_listed_scenario *item) {
+  double elements = (double)item->elements * fmax(row->slowness, 1);
+  if (dg_equal(item->needs, "large_memory")) elements = fmin(elements, 1 << 22);
+  return dg_op_case_cost((int64_t)elements) * (1 + item->calls + item->shapes);
+}
+
 static dg_case describe(const dg_row *row, const dg_listed_scenario *item, dg_form_kind form,
                         dg_dtype dtype, dg_arena *arena) {
   const char *name = row->forms[form]->name;
@@ -109,8 +116,7 @@ static dg_case describe(const dg_row *row, const dg_listed_scenario *item, dg_fo
       .later_signatures = item->history
                               ? DG_HISTORY_STEPS - 2
                               : item->shapes, /* a history's second call changes only values */
-      .cost = dg_op_case_cost((int64_t)((double)item->elements * fmax(row->slowness, 1))) *
-              (1 + item->calls + item->shapes),
+      .cost = cost_of(row, item),
   };
   test.needs.capacity = test.needs.count; /* so that a push copies the row's list */
   if (item->needs) DG_PUSH(arena, &test.needs, item->needs);

@@ -69,7 +69,7 @@ def test_a_repro_switches_the_vendors_tf32_off(devgauge, run_program, write_file
 
 @pytest.mark.parametrize("selection", [ONE_CASE_EACH[2:], TWO_RANKS], ids=["workers", "ranks"])
 def test_each_gaudi_process_has_a_listed_card(run_device, machine, selection):
-    listed = {**machine, "HABANA_VISIBLE_MODULES": "7,4", "SIM_COMPILE_MS": 500}
+    listed = {**machine, "HABANA_VISIBLE_MODULES": "7,4", "SIM_COMPILE_MS": 2000}
     results = run_device("hpu", *selection, "--jobs=2", env=listed)
     assert set(results.statuses.values()) == {"pass"}
     assert opened(machine) == ["4", "7"]
