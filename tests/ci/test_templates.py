@@ -10,6 +10,8 @@ pytestmark = pytest.mark.skipif(
     not shutil.which("slurmctld") or os.geteuid() != 0, reason="needs Slurm's daemons, and root"
 )
 
+STARTS_COLD = True  # the cluster has its own process ids
+
 SELECTION = ("--depth", "smoke", "--op", "add,mm", "--jobs", "1")
 FAULT = {"SIM_FAULTS": "segfault:mm"}
 
