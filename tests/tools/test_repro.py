@@ -174,7 +174,7 @@ def test_scripts_follow_the_profile_to_the_edge_of_its_tolerance(devgauge, run_d
         [
             case
             for case in listed.split()
-            if case.startswith(start) and not re.search(r"=\d{4}|shapes=|=vast|=giant", case)
+            if case.startswith(start) and not re.search(r"=\d{4}|shapes=", case)
         ]
         for start in ("core/sqrt/float32/", "core/sqrt/float64/", "core/rsqrt/float32/")
     ]
