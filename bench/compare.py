@@ -10,13 +10,14 @@ import json
 import linecache
 import os
 import re
-import resource
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from level_time import cpu_seconds
 
 SCRIPT = str(Path(__file__).with_name("train_model.py"))
 DEVGAUGE = [sys.executable, "-m", "devgauge"]
@@ -75,11 +76,6 @@ class Run:
 
     def ops(self, status: str) -> list[str]:
         return sorted({each["op"] for each in self.records if each["status"] == status})
-
-
-def cpu_seconds() -> float:
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime
 
 
 class Bench:

@@ -1,7 +1,4 @@
 // Sparse tensors. torch's own code holds their parts on any device; kernels compute on host copies.
-#include <ATen/core/LegacyTypeDispatch.h>
-#include <ATen/record_function.h>
-
 #include "sim/device.h"
 #include "sim/kernel.h"
 #include "sim/registration.h"
@@ -28,10 +25,7 @@ void write_back(const Tensor &to, const Tensor &from) {
 }
 
 void compute_on_copies(const Op &op, Stack &stack) {
-  // As in launch(), the kernel's own calls are hidden.
-  const at::DisableRecordFunctionGuard unobserved;
-  const c10::impl::ExcludeDispatchKeyGuard plain(
-      c10::autograd_dispatch_keyset_with_ADInplaceOrView | c10::autocast_dispatch_keyset);
+  const Hidden hidden;
   c10::Device device = current_device();
   std::vector<std::pair<Tensor, Tensor>> written;  // each with its copy
   Stack call = torch::jit::pop(stack, op.arguments().size());

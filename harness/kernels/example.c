@@ -1,23 +1,17 @@
 #include "harness/kernels/example.h"
 
-static bool is_set(const json_t *object, const char *key) {
-  return json_is_true(json_object_get(object, key));
-}
-
-static const char *string_at(const json_t *object, const char *key) {
-  return json_string_value(json_object_get(object, key));
-}
+#include "harness/upstream/session.h"
 
 static dg_status read_operand(const json_t *json, dg_kernel_operand *operand, dg_error *error) {
   const json_t *sizes = json_object_get(json, "sizes");
-  const char *dtype = string_at(json, "dtype");
+  const char *dtype = dg_upstream_string(json, "dtype");
   *operand = (dg_kernel_operand){
-      .name = string_at(json, "name"),
+      .name = dg_upstream_string(json, "name"),
       .shape = {.dtype = dg_dtype_parse(dtype), .rank = (int)json_array_size(sizes)},
-      .dense = is_set(json, "dense"),
-      .written = is_set(json, "written"),
-      .blank = is_set(json, "blank"),
-      .rigid = is_set(json, "rigid")};
+      .dense = dg_upstream_flag(json, "dense"),
+      .written = dg_upstream_flag(json, "written"),
+      .blank = dg_upstream_flag(json, "blank"),
+      .rigid = dg_upstream_flag(json, "rigid")};
   if (!operand->shape.dtype || operand->shape.rank > DG_MAX_RANK) {
     return DG_FAIL(error, DG_BAD_INPUT, "%s is a %s tensor of rank %d, which cannot be varied",
                    operand->name, dtype, operand->shape.rank);
@@ -41,11 +35,9 @@ static bool is_new_dim(const dg_kernel_example *example, const json_t *fixed, in
 dg_status dg_kernel_example_read(const json_t *json, dg_arena *arena, dg_kernel_example *example,
                                  dg_error *error) {
   const json_t *operands = json_object_get(json, "operands");
-  const json_t *without = json_object_get(json, "without");
-  *example = (dg_kernel_example){.name = string_at(json, "name"),
-                                 .wants_gradient = is_set(json, "wants_gradient")};
-  for (size_t i = 0; i < json_array_size(without); i++)
-    DG_PUSH(arena, &example->without, json_string_value(json_array_get(without, i)));
+  *example = (dg_kernel_example){.name = dg_upstream_string(json, "name"),
+                                 .wants_gradient = dg_upstream_flag(json, "wants_gradient"),
+                                 .without = dg_upstream_strings(json, "without", arena)};
   for (size_t i = 0; i < json_array_size(operands); i++) {
     dg_kernel_operand operand;
     DG_TRY(read_operand(json_array_get(operands, i), &operand, error));

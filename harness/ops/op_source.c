@@ -11,6 +11,7 @@
 #include "model/id_set.h"
 #include "opinfo/levels.h"
 #include "opinfo/scenario_list.h"
+#include "opinfo/sizes.h"
 
 /* A case's rough cost: microseconds for the calls, and elements handled in each microsecond. */
 enum { FIXED_COST = 60, ELEMENTS_PER_MICROSECOND = 50 };
@@ -93,7 +94,7 @@ static dg_status open_source(const dg_environment *environment, void **state, dg
 /* Most devices run no case that needs `large_memory`, so its true cost would leave a shard idle. */
 static uint32_t cost_of(const dg_row *row, const dg_listed_scenario *item) {
   double elements = (double)item->elements * fmax(row->slowness, 1);
-  if (dg_equal(item->needs, "large_memory")) elements = fmin(elements, 1 << 22);
+  if (dg_equal(item->needs, "large_memory")) elements = fmin(elements, HUGE_TOTAL);
   return dg_op_case_cost((int64_t)elements) * (1 + item->calls + item->shapes);
 }
 

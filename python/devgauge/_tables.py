@@ -16,9 +16,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.utils._pytree import tree_leaves, tree_map_only
+from torch.utils._pytree import tree_map_only
 
 from devgauge import _device, _shield
+from devgauge._trace_format import tensors_in
 
 Tables = Sequence[Mapping[str, Any]]
 _NAMESPACE = "devgauge_reference"
@@ -107,10 +108,6 @@ def _schema(op: str) -> Any:
     )
 
 
-def _tensors(values: Any) -> list[Tensor]:
-    return [each for each in tree_leaves(values) if isinstance(each, Tensor)]
-
-
 def _write(destination: Tensor, source: Tensor, *, resizes: bool) -> None:
     if not torch.can_cast(source.dtype, destination.dtype):
         raise RuntimeError(f"a result of {source.dtype} does not go into {destination.dtype}")
@@ -141,12 +138,12 @@ def _call(function: Callable[..., Any], schema: Any, values: list[Any]) -> Any:
         try:
             return attempt(values)
         except RuntimeError:
-            if all(dense(x) is x for x in _tensors(values)):
+            if all(dense(x) is x for x in tensors_in(values)):
                 raise
     copies = tree_map_only(Tensor, dense, values)
     results = attempt(copies)
     for original, copy in itertools.compress(zip(values, copies, strict=True), written):
-        for old, new in zip(_tensors(original), _tensors(copy), strict=True):
+        for old, new in zip(tensors_in(original), tensors_in(copy), strict=True):
             if old is not new:
                 old.copy_(new)
                 results = tree_map_only(Tensor, lambda x, a=old, b=new: a if x is b else x, results)  # type: ignore[misc]
@@ -159,15 +156,15 @@ def _answer(function: Callable[..., Any], schema: Any, values: list[Any]) -> Any
         tree_map_only(Tensor, torch.Tensor.detach, value) if not each.alias_info else None
         for each, value in zip(schema.arguments, values, strict=True)
     ]
-    versions = [x._version for x in _tensors(read)]
+    versions = [x._version for x in tensors_in(read)]
     results = _call(function, schema, values)
-    if versions != [x._version for x in _tensors(read)]:
+    if versions != [x._version for x in tensors_in(read)]:
         raise ValueError("the reference wrote to an operand that the schema says is only read")
     if not schema.returns:
         return None
 
     def fresh(x: Tensor) -> Tensor:
-        shared = any(torch._C._is_alias_of(x, y) for y in _tensors(read))  # type: ignore[attr-defined]
+        shared = any(torch._C._is_alias_of(x, y) for y in tensors_in(read))  # type: ignore[attr-defined]
         return x.clone() if shared else x
 
     return tree_map_only(Tensor, fresh, results)
@@ -184,7 +181,7 @@ def _kernel(function: Callable[..., Any], own: Any, form: Any) -> Callable[..., 
             if form is own:
                 return results
             destinations = [given[name] for name in outs] or values[:1]
-            for to, result in zip(_tensors(destinations), _tensors(results), strict=True):
+            for to, result in zip(tensors_in(destinations), tensors_in(results), strict=True):
                 _write(to, result, resizes=bool(outs))
         if not form.returns:
             return None

@@ -1,4 +1,4 @@
-/* What python/devgauge/_live/session.py calls. Requests and replies are JSON objects. */
+/* What python/devgauge/_live/library.py calls. Requests and replies are JSON objects. */
 #include "harness/upstream/session.h"
 
 #include <stdio.h>
