@@ -193,6 +193,8 @@ void dg_heap_keep(int bytes) {
   mallopt(M_TRIM_THRESHOLD, bytes);
 }
 
+void dg_heap_share(void) { mallopt(M_ARENA_MAX, 1); }
+
 void dg_heap_release(void) {
   /* Where glibc's own thresholds end up in a program that has freed large blocks. */
   enum { MOST_MAPS = 65536, LARGE_BLOCK = 32 << 20 };
@@ -202,17 +204,25 @@ void dg_heap_release(void) {
   malloc_trim(0);
 }
 
+enum { RESIDENT_FIELD = 1, DATA_FIELD = 5 };
+
+static int64_t own_bytes(int which) {
+  contents file;
+  const char *field = read_file("/proc/self", "statm", &file);
+  for (int i = 0; i < which && *field; i++) field = strchrnul(field + 1, ' ');
+  return number_after(field, "", 0) * sysconf(_SC_PAGESIZE);
+}
+
+int64_t dg_process_bytes_resident(void) { return own_bytes(RESIDENT_FIELD); }
+
 int64_t dg_process_bytes_in_use(void) {
-  enum { LEAST_HEAP = 1 << 20, DATA_FIELD = 5 };
+  enum { LEAST_HEAP = 1 << 20 };
 #if __GLIBC_PREREQ(2, 33)
   const struct mallinfo2 heap = mallinfo2();
 #else
   const struct mallinfo heap = mallinfo();
 #endif
   if (heap.uordblks < LEAST_HEAP) return -1;
-  contents file;
-  const char *field = read_file("/proc/self", "statm", &file);
-  for (int i = 0; i < DATA_FIELD && *field; i++) field = strchrnul(field + 1, ' ');
-  const int64_t mapped = number_after(field, "", 0) * sysconf(_SC_PAGESIZE);
+  const int64_t mapped = own_bytes(DATA_FIELD);
   return (mapped ? mapped : (int64_t)heap.arena + (int64_t)heap.hblkhd) - (int64_t)heap.fordblks;
 }

@@ -27,8 +27,11 @@ const char *dg_heap_fill_in_python(void);
 void dg_heap_keep(int bytes);
 /* After dg_heap_keep: whether a large block is mapped by itself, and so given back when freed. */
 void dg_heap_map_large(bool maps);
+/* Threads that start later share one heap. In its own, a thread keeps no large block. */
+void dg_heap_share(void);
 /* Undoes dg_heap_keep, and gives back what is kept. */
 void dg_heap_release(void);
+int64_t dg_process_bytes_resident(void);
 /* The bytes of private memory that this process has mapped, less what malloc holds free. -1 where
  * another allocator has taken malloc's place. */
 int64_t dg_process_bytes_in_use(void);

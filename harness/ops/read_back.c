@@ -44,6 +44,7 @@ static dg_value read_written(dg_op_call *c, dg_value value) {
   for (size_t i = 0; i < c->done.operands.count && value.kind == DG_VALUE_TENSOR; i++) {
     const dg_operand *operand = &c->done.operands.items[i];
     if (operand->tensor.tensor != value.tensor) continue;
+    if (c->target == DG_ON_REFERENCE) return dg_workspace_dense(c->space, value);
     bool intact = true;
     value = dg_operand_read_back(c->space, operand, c->device->profile->computed_as, &intact);
     if (!intact)

@@ -1,5 +1,6 @@
 #include "harness/ops/reference.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -244,6 +245,14 @@ static dg_value perturbed(dg_workspace *space, dg_value value, double epsilon, u
   return copy;
 }
 
+/* A program's numbers are such as 0.999, which a kernel that takes them in float32 has rounded. */
+static dg_value perturbed_number(dg_value value, double epsilon, int trial, size_t place) {
+  const bool up = (((unsigned)trial >> (place % 2)) & 1U) != 0;
+  if (value.kind == DG_VALUE_FLOAT && (float)value.number[0] != value.number[0])
+    value.number[0] *= 1 + fmin(epsilon, FLT_EPSILON) / (up ? 2 : -2);
+  return value;
+}
+
 static void keep_largest_change(const dg_array *largest, const dg_array *wide,
                                 const dg_array *moved) {
   if (moved->dtype != wide->dtype || dg_dtype_table[wide->dtype].real != DG_FLOAT64 ||
@@ -285,6 +294,8 @@ void dg_reference_find_sensitivity(dg_reference *reference, const dg_device *dev
                             perturbed(&scratch, reference->wide_inputs.incoming, epsilon, &key)};
     for (size_t i = 0; i < reference->spec.row->schema->parameters.count; i++) {
       inputs.arguments[i] = perturbed(&scratch, reference->wide_inputs.arguments[i], nudge, &key);
+      if (reference->spec.derived & DG_FROM_PROGRAM)
+        inputs.arguments[i] = perturbed_number(inputs.arguments[i], nudge, trial, i);
     }
     /* A trial that leaves the op's domain raises, and tells nothing. */
     dg_value moved = dg_reference_answer(&scratch, reference, device, &inputs);

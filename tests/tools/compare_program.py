@@ -101,6 +101,36 @@ def sound():
     gc.enable()
 
 
+def adam_with_float32_betas(
+    params, grads, means, squares, _, steps, *, lr, beta1, beta2, eps, **__
+):
+    """As CUDA's kernel is written. 1 - 0.999 is then off by a hundred roundings."""
+    beta1, beta2 = torch.tensor(beta1), torch.tensor(beta2)
+    for p, grad, mean, square, step in zip(params, grads, means, squares, steps, strict=True):
+        mean.mul_(beta1).add_(grad * (1 - beta1))
+        square.mul_(beta2).add_(grad * grad * (1 - beta2))
+        scale = (square / (1 - beta2 ** step.item())).sqrt() + eps
+        p.sub_(mean * (lr / (1 - beta1 ** step.item())) / scale)
+
+
+@program(repro=False)
+def large():
+    library = torch.library.Library("aten", "IMPL")
+    library.impl("_fused_adam_", adam_with_float32_betas, "PrivateUse1")
+    torch.manual_seed(0)
+    for sizes in ((300_000, 5), (7,)):
+        params = [torch.randn(size).to("sim") for size in sizes]
+        optimiser = torch.optim.Adam(params, fused=True)
+        for each in params:
+            each.grad = torch.randn(each.shape).to("sim")
+        optimiser.step()
+    x = torch.ones(3, 100_001)
+    x.to("sim").tanh()
+    x[-1, -1] = 100
+    x.to("sim").tanh()
+    library._destroy()
+
+
 @program(tables=Path(__file__).with_name("compare_table.yaml"))
 def custom():
     library = torch.library.Library("acme", "DEF")

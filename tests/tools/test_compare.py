@@ -107,6 +107,15 @@ def test_strides_damage_exceptions_and_precision(compared):
     assert re.search("first NaN: log, .*; the CPU gives NaN too", run.news)
 
 
+def test_large_calls_are_judged_to_their_last_value(compared):
+    run = compared("large")
+    tanh = run.record("tanh", "fail")
+    assert (run.ops("fail"), tanh["checks"]) == ({"tanh"}, 2)
+    assert "1 of 300003 values" in tanh["reason"]
+    assert "worst at [2, 100000]" in tanh["detail"]
+    assert "_fused_adam" in run.ops("pass") - run.ops("skip")
+
+
 def test_ops_outside_aten(compared):
     run = compared("custom")
     assert (run.ops("fail"), run.ops("skip")) == ({"acme::halve", "acme::negate"}, {"acme::opaque"})

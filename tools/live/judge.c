@@ -4,7 +4,7 @@
 
 #include "decorators/cause.h"
 #include "opinfo/scenario_list.h"
-#include "tools/live/made_call.h"
+#include "tools/live/pieces.h"
 
 static const dg_dtypes REDUCED = DG_DTYPE_BIT(DG_FLOAT16) | DG_DTYPE_BIT(DG_BFLOAT16);
 
@@ -50,12 +50,14 @@ static void widen_reduced_types(dg_made_call *call) {
   call->scenario.out_dtype = DG_NO_DTYPE;
 }
 
-static bool prepare(dg_made_call *call) {
+static bool prepare_for(dg_made_call *call, const dg_inputs *inputs) {
   dg_judge *judge = &call->judge;
   dg_workspace_reset(&judge->space, judge->device->torch);
-  dg_reference_of_inputs(&judge->reference, judge->device, &call->scenario.spec, &call->inputs);
+  dg_reference_of_inputs(&judge->reference, judge->device, &call->scenario.spec, inputs);
   return has_reference(&judge->reference);
 }
+
+static bool prepare(dg_made_call *call) { return prepare_for(call, &call->inputs); }
 
 static void lacks_reference(const dg_reference *reference, dg_observation *seen) {
   const dg_call kind = reference->problem ? reference->problem_kind : reference->cpu.status;
@@ -104,10 +106,12 @@ static bool leaves_spreading_open(dg_made_call *call) {
          !is_finite(&call->space, call->judge.reference.narrow);
 }
 
-static bool agrees(dg_made_call *call, const dg_execution *done) {
+/* Adds to `needed` what the agreement rests on, unless that is NULL. */
+static bool agrees(dg_made_call *call, const dg_execution *done, unsigned *needed) {
   dg_observation seen = {0};
   const bool right = done->status == DG_CALL_OK &&
                      dg_inspect(&call->judge, &call->scenario, done, &seen) == DG_AGREES;
+  if (right && needed) *needed |= seen.facts.needed;
   dg_observation_free(&seen);
   return right;
 }
@@ -116,7 +120,7 @@ static bool agrees(dg_made_call *call, const dg_execution *done) {
 static bool cpu_is_sound(dg_made_call *call) {
   dg_judge *judge = &call->judge;
   if (call->scenario.spec.row->oracle == DG_ORACLE_RANDOM)
-    return agrees(call, &judge->reference.cpu);
+    return agrees(call, &judge->reference.cpu, NULL);
   return judge->unwritten || dg_cpu_is_sound(judge, &call->scenario);
 }
 
@@ -134,7 +138,7 @@ static bool was_given_other_values(dg_made_call *call) {
     return false;
   const dg_execution alone = dg_execute(&judge->space, judge->device, &call->scenario,
                                         &judge->reference.inputs, DG_ON_DEVICE);
-  return agrees(call, &alone);
+  return agrees(call, &alone, NULL);
 }
 
 /* Why a result that differs may be no fault of the op's, or NULL. */
@@ -161,10 +165,41 @@ static void judge_exception(dg_made_call *call, dg_observation *seen) {
 
 /* A result that is as near to the CPU's own as the tolerance demands needs no float64 reference. */
 static bool is_like_the_cpu(dg_made_call *call, dg_observation *seen) {
-  dg_observation first = {0};
-  const bool right = dg_inspect(&call->judge, &call->scenario, &call->done, &first) == DG_AGREES;
-  if (right) seen->facts.needed = first.facts.needed;
-  dg_observation_free(&first);
+  return agrees(call, &call->done, &seen->facts.needed);
+}
+
+/* The ways to a piece's reference, cheapest first. A kernel may take its numbers in float32. */
+typedef enum way { AS_GIVEN, NUMBERS_ROUNDED, IN_FLOAT64 } way;
+
+static bool piece_agrees(dg_made_call *call, way how, dg_inputs inputs, const dg_execution *done,
+                         unsigned *needed) {
+  dg_input_spec *spec = &call->scenario.spec;
+  if (how == NUMBERS_ROUNDED && spec->dtype != DG_FLOAT32) return false;
+  for (size_t i = 0; how == NUMBERS_ROUNDED && i < spec->row->schema->parameters.count; i++) {
+    dg_value *value = &inputs.arguments[i];
+    if (value->kind == DG_VALUE_FLOAT) value->number[0] = (float)value->number[0];
+  }
+  spec->gigantic = how != IN_FLOAT64;
+  return prepare_for(call, &inputs) && agrees(call, done, needed);
+}
+
+/* Only the pieces that need it are computed in float64. The whole call explains a fault. */
+static bool is_right_in_pieces(dg_made_call *call, dg_observation *seen) {
+  dg_pieces pieces = {.call = call};
+  dg_inputs inputs;
+  dg_execution done;
+  unsigned needed = 0;
+  bool right = dg_has_pieces(call);
+  while (right && dg_next_piece(&pieces, &inputs, &done)) {
+    way how = AS_GIVEN;
+    while (how <= IN_FLOAT64 && !piece_agrees(call, how, inputs, &done, &needed)) how++;
+    right = how <= IN_FLOAT64 && !holds(&pieces.space, done.results, "isnan");
+  }
+  dg_workspace_reset(&call->judge.reference.space, call->space.torch);
+  dg_workspace_free(&pieces.space);
+  call->scenario.spec.gigantic = true;
+  call->has_no_nan = right;
+  if (right) seen->facts.needed |= needed;
   return right;
 }
 
@@ -225,7 +260,7 @@ void dg_made_call_judge(dg_made_call *call, dg_observation *seen) {
     dg_observe(seen, DG_SAW_NO_REFERENCE, "it draws random numbers");
     return;
   }
-  if (is_like_float32(call, seen)) return;
+  if (is_right_in_pieces(call, seen) || is_like_float32(call, seen)) return;
   bool answered = prepare(call);
   if (!answered && !call->judge.reference.problem && (call->traced->dtypes & REDUCED)) {
     widen_reduced_types(call);
@@ -244,7 +279,8 @@ dg_nan_source dg_made_call_nan(dg_made_call *call) {
   dg_workspace *space = &call->space;
   const dg_reference *reference = &call->judge.reference;
   const dg_input_spec *spec = &call->scenario.spec;
-  if (call->done.results.count == 0 || spec->row->oracle == DG_ORACLE_METADATA) return DG_NAN_NONE;
+  if (call->has_no_nan || call->done.results.count == 0 || spec->row->oracle == DG_ORACLE_METADATA)
+    return DG_NAN_NONE;
   /* Results that are not compared may hold anything. */
   const dg_value results = spec->row->compare && has_reference(reference)
                                ? dg_comparable(space, spec, &call->inputs, call->done.results)

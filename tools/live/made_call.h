@@ -2,7 +2,8 @@
  *
  * The description is a line of a trace. Each tensor in it also gives the places, among the host
  * tensors that Python holds, of its values `before` and `after` the call, and its `span`: a place
- * in `spans`, which pairs the memory around it before and after. `returned` lists the results. */
+ * in `spans`, which pairs the memory around it before and after. `returned` lists the results,
+ * and `pointwise` says that the op treats each element by itself. */
 #ifndef DG_TOOLS_LIVE_MADE_CALL_H
 #define DG_TOOLS_LIVE_MADE_CALL_H
 
@@ -21,6 +22,7 @@ typedef struct dg_made_call {
   dg_inputs inputs;
   dg_execution done;
   const json_t **origins; /* the description of each of the flattened results */
+  bool has_no_nan;        /* judging has shown that already */
 } dg_made_call;
 
 /* Takes the reference to `line`. Free the call whatever the status. */

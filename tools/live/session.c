@@ -32,7 +32,8 @@ static struct {
   dg_live_cases cases;
   progress own, *progress;
   double began;
-  int calls_in_heap; /* since release_memory */
+  int calls_in_step;
+  int64_t usual_memory; /* after the first step since malloc last gave back what it kept; or 0 */
   dg_error error;
   char *reply;
 
@@ -74,6 +75,7 @@ static dg_status open_session(json_t *request, json_t *reply) {
   const dg_strings layers = dg_upstream_strings(request, "layers", &context->arena);
   const dg_strings moved = dg_upstream_strings(request, "on_cpu", &context->arena);
   live.progress = pointer_in(request, "progress") ? pointer_in(request, "progress") : &live.own;
+  if (live.progress != &live.own) dg_heap_share(); /* the process is the command's own */
   live.began = dg_now();
   DG_TRY(dg_context_open_registry(context, &layers, kept(request, "device"), &live.error));
   context->environment.cache = kept(request, "cache");
@@ -185,12 +187,20 @@ static dg_status admit(json_t *request, json_t *reply) {
 }
 
 /* Fresh pages for each copy of a large tensor would cost more than all else does, so malloc keeps
- * them. It gives them back after each step, so that fragments cannot make the heap grow. */
-static dg_status release_memory(json_t *request, json_t *reply) {
+ * them. It gives them back after a step that needed none, or when fragments have made it grow. */
+static dg_status end_step(json_t *request, json_t *reply) {
+  enum { MOST_GROWTH_PERCENT = 4 };
   (void)request;
   (void)reply;
-  if (live.calls_in_heap) dg_heap_release();
-  live.calls_in_heap = 0;
+  const int64_t usual = live.usual_memory;
+  const int64_t now = live.calls_in_step ? dg_process_bytes_resident() : 0;
+  if (!usual) {
+    live.usual_memory = now;
+  } else if (!now || now > usual + usual / 100 * MOST_GROWTH_PERCENT) {
+    dg_heap_release();
+    live.usual_memory = 0;
+  }
+  live.calls_in_step = 0;
   return DG_OK;
 }
 
@@ -198,8 +208,8 @@ static dg_status release_memory(json_t *request, json_t *reply) {
 static dg_status enter(json_t *request, json_t *reply) {
   enum { LONGEST_STEP = 4096 };
   progress *now = live.progress;
-  if (live.calls_in_heap == LONGEST_STEP) release_memory(NULL, NULL);
-  if (live.calls_in_heap++ == 0) dg_heap_keep(-1);
+  if (live.calls_in_step == LONGEST_STEP) end_step(NULL, NULL);
+  if (live.calls_in_step++ == 0) dg_heap_keep(-1);
   live.test = pointer_in(request, "case");
   live.profile = *live.context.profile;
   live.profile.tf32 |= dg_upstream_flag(request, "tf32");
@@ -278,7 +288,9 @@ static dg_status take_over(json_t *request, json_t *reply) {
 }
 
 static dg_status close_session(json_t *request, json_t *reply) {
-  release_memory(request, reply);
+  (void)request;
+  (void)reply;
+  if (live.calls_in_step || live.usual_memory) dg_heap_release();
   dg_journal_close(live.cases.journal);
   dg_policy_free(live.cases.policy);
   dg_live_cases_free(&live.cases);
@@ -298,11 +310,10 @@ DG_API dg_status dg_live_call(const char *verb, const char *request, const char 
   static const struct {
     const char *name;
     dg_status (*run)(json_t *request, json_t *reply);
-  } VERBS[] = {{"open", open_session},   {"begin", begin},
-               {"admit", admit},         {"enter", enter},
-               {"judge", judge},         {"leave", leave},
-               {"finish", finish},       {"take_over", take_over},
-               {"close", close_session}, {"end_step", release_memory}};
+  } VERBS[] = {{"open", open_session}, {"begin", begin},         {"admit", admit},
+               {"enter", enter},       {"judge", judge},         {"leave", leave},
+               {"finish", finish},     {"take_over", take_over}, {"close", close_session},
+               {"end_step", end_step}};
   json_t *asked = json_loads(request, 0, NULL), *answered = json_object();
   dg_status status =
       DG_FAIL(&live.error, DG_BAD_INPUT, "the library cannot read the request %s", verb);

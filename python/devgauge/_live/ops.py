@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ from devgauge._trace_format import Json, tensors_in
 
 _LONGEST_DETAIL = 2000
 _SMALL = 1 << 16  # elements
+_ON_LISTS = re.compile(r"_foreach_|_fused_(adam|adagrad|sgd)")
 
 
 def draws(func: Any, given: dict[str, Any]) -> bool:
@@ -31,6 +33,13 @@ def draws(func: Any, given: dict[str, Any]) -> bool:
         return False
     rates = [each.name for each in func._schema.arguments if each.name.startswith("dropout")]
     return bool(given.get(rates[0])) if rates else torch.Tag.nondeterministic_seeded in func.tags
+
+
+def _is_pointwise(func: Any) -> bool:
+    """Of a list's op, only the shapes of its results tell whether it is a reduction."""
+    if func.namespace != "aten":
+        return False
+    return torch.Tag.pointwise in func.tags or bool(_ON_LISTS.match(func.__name__))
 
 
 @contextlib.contextmanager
@@ -115,6 +124,7 @@ class OpCall:
 
         line = _trace_format.line(self._func, self._given, operand)
         line["random"] = draws(self._func, self._given)
+        line["pointwise"] = _is_pointwise(self._func) and not line["random"]
         if "pin_memory" in line["arguments"]:
             line["arguments"]["pin_memory"] = None
         if outcome:
