@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "cli/command.h"
+#include "model/suite.h"
 #include "reports/command.h"
 #include "reports/output.h"
 #include "reports/results.h"
@@ -14,8 +15,7 @@ static dg_status refuse_incomplete(const dg_run *run, const char *folder, dg_are
                                    dg_error *error) {
   dg_text hint = {0};
   char absolute[PATH_MAX];
-  if (!run->superseded && !dg_selection_has_suite(&run->selection, "upstream") &&
-      !dg_selection_has_suite(&run->selection, "live")) {
+  if (!run->superseded && dg_runner_of(&run->selection.suites) == DG_BY_RUN) {
     dg_text_add(&hint, "; to finish it: ");
     dg_command_resume(&hint, run, realpath(folder, absolute) ? absolute : folder);
   }

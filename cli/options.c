@@ -12,6 +12,7 @@
 #include "harness/plan/review.h"
 #include "harness/supervise/superseded.h"
 #include "model/id.h"
+#include "model/suite.h"
 #include "opinfo/user_table.h"
 
 enum { MOST_SHARDS = 4096 };
@@ -228,20 +229,17 @@ static void choose_suites(dg_context *context, const dg_strings *known) {
 }
 
 static dg_status settle_suites(dg_context *context, dg_error *error) {
+  static const char *const ELSEWHERE[] = {
+      [DG_BY_PYTEST] = "runs under pytest: pytest --device NAME FILE...",
+      [DG_BY_COMPARE] = "is a program's: devgauge compare --device NAME SCRIPT"};
   dg_selection *selection = &context->selection;
   dg_strings known = dg_shipped_suites;
   DG_TRY(dg_library_suites(&context->environment, &context->arena, &known, error));
   if (selection->suites.count == 0) choose_suites(context, &known);
   for (size_t i = 0; i < selection->suites.count; i++) {
     const char *suite = selection->suites.items[i];
-    if (dg_equal(suite, "upstream")) {
-      return DG_FAIL(error, DG_BAD_INPUT,
-                     "the suite 'upstream' runs under pytest: pytest --device NAME FILE...");
-    }
-    if (dg_equal(suite, "live")) {
-      return DG_FAIL(error, DG_BAD_INPUT,
-                     "the suite 'live' is a program's: devgauge compare --device NAME SCRIPT");
-    }
+    const char *elsewhere = ELSEWHERE[dg_suite_named(suite).runner];
+    if (elsewhere) return DG_FAIL(error, DG_BAD_INPUT, "the suite '%s' %s", suite, elsewhere);
     if (!dg_strings_contain(&known, suite)) {
       return DG_FAIL_UNKNOWN(error, (dg_location){0}, "suite", suite, known.items, known.count);
     }

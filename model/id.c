@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/suite.h"
 
 static const char BACKEND[] = "/backend=";
 
@@ -69,10 +70,7 @@ uint64_t dg_id_hash(const char *id) {
   return hash ? hash : 1;
 }
 
-bool dg_id_is_of_call(const dg_id *id) {
-  return dg_span_is(id->suite, "trace") || dg_span_is(id->suite, "models") ||
-         dg_span_is(id->suite, "live");
-}
+bool dg_id_is_of_call(const dg_id *id) { return dg_suite_of(id).of_calls; }
 
 dg_span dg_id_base_name(const dg_id *id) {
   dg_span base = id->name;

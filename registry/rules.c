@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "model/suite.h"
 #include "registry/backends.h"
 #include "registry/tolerance.h"
 #include "registry/torch_range.h"
@@ -19,8 +20,8 @@ static const char *const rule_keys[] = {
 };
 
 bool dg_pattern_needs_run(const char *pattern) {
-  return dg_starts_with(pattern, "upstream/") || dg_starts_with(pattern, "trace/") ||
-         dg_starts_with(pattern, "live/");
+  const dg_id id = dg_id_parse(pattern);
+  return strchr(pattern, '/') && dg_suite_of(&id).needs_run;
 }
 
 bool dg_rule_needs_run(const dg_rule *rule) {

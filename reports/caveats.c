@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/suite.h"
 #include "reports/escape.h"
 #include "reports/scores.h"
 
@@ -71,7 +72,7 @@ static void add_sampling(lister *state) {
 
 static void add_selection(lister *state) {
   const dg_selection *selection = &state->run->selection;
-  if (dg_strings_contain(&selection->suites, "live")) {
+  if (dg_runner_of(&selection->suites) == DG_BY_COMPARE) {
     add_sampling(state);
     return;
   }

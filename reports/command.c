@@ -1,5 +1,7 @@
 #include "reports/command.h"
 
+#include "model/suite.h"
+
 void dg_command_add_option(dg_text *command, const char *name, const char *value) {
   if (!value) return;
   dg_text_printf(command, " %s ", name);
@@ -48,7 +50,7 @@ static void add_words(dg_text *command, const dg_strings *words) {
 }
 
 void dg_run_rerun_command(const dg_run *run, const dg_record *record, dg_text *command) {
-  if (dg_equal(record->suite, "live")) {
+  if (dg_suite_named(record->suite).runner == DG_BY_COMPARE) {
     dg_text_add(command, "devgauge compare");
     dg_command_add_option(command, "--device", run->device);
     add_words(command, &run->rerun_options);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "model/suite.h"
 #include "reports/caveats.h"
 #include "reports/changes.h"
 #include "reports/dashboard/app.js.h"
@@ -104,7 +105,7 @@ static void add_part(dg_text *json, const dg_run *run, const dg_part *part) {
   dg_text_add(json, "{");
   add_member(json, "suite", part->suite);
   add_member(json, "backend", part->backend);
-  const bool by_id = !dg_equal(part->suite, "upstream") && !dg_equal(part->suite, "live");
+  const bool by_id = dg_suite_named(part->suite).runner == DG_BY_RUN;
   add_member(json, "rerun", by_id ? command.data : NULL);
   add_counts(json, &part->counts);
   dg_text_free(&command);

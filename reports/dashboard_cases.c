@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/suite.h"
 #include "reports/cause_text.h"
 #include "reports/changes.h"
 #include "reports/dashboard.h"
@@ -136,7 +137,7 @@ static void add_messages(packer *state, const dg_record *record) {
   add_message(state, ",\"rule\":", record->rule);
   add_message(state, ",\"link\":", record->link);
   add_message(state, ",\"expires\":", record->expires);
-  const bool by_id = !record->node && !dg_equal(record->suite, "live");
+  const bool by_id = !record->node && dg_suite_named(record->suite).runner != DG_BY_COMPARE;
   if (by_id || !whole || !dg_verdict_is_attempted(record->status)) return;
   dg_text_clear(&state->scratch);
   dg_run_rerun_command(state->run, record, &state->scratch);

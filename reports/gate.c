@@ -1,5 +1,6 @@
 #include "reports/gate.h"
 
+#include "model/suite.h"
 #include "reports/cause_text.h"
 #include "reports/changes.h"
 #include "reports/scores.h"
@@ -58,7 +59,7 @@ static bool tolerates_failures(const judge *state, const char *suite) {
     const dg_minimum *minimum = &state->minimums.items[i];
     if (minimum->suite && !dg_equal(minimum->suite, suite)) continue;
     /* The ops are not of every suite. */
-    if (minimum->measure == DG_OPS_SCORE && !dg_is_suite_of_ops(suite)) continue;
+    if (minimum->measure == DG_OPS_SCORE && !dg_suite_named(suite).of_ops) continue;
     if (i < state->from_flags || minimum->measure != DG_COVERAGE) return true;
   }
   return false;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "model/id.h"
+#include "model/suite.h"
 
 void dg_counts_add(dg_counts *counts, const dg_record *record, bool allow_fallback) {
   counts->of[record->status]++;
@@ -61,15 +62,10 @@ static void add_to_subject(dg_subjects *subjects, const char *name, bool lists, 
   subject->passing += dg_verdict_is_passing(status);
 }
 
-bool dg_is_suite_of_ops(const char *suite) {
-  return dg_equal(suite, "core") || dg_equal(suite, "models") || dg_equal(suite, "trace") ||
-         dg_equal(suite, "live");
-}
-
 static void add_to_subjects(dg_tally *tally, const dg_record *record) {
-  if (record->op && !dg_equal(record->suite, "upstream")) {
-    add_to_subject(&tally->ops, record->op, dg_is_suite_of_ops(record->suite), record->status,
-                   &tally->arena);
+  const dg_suite suite = dg_suite_named(record->suite);
+  if (record->op && suite.runner != DG_BY_PYTEST) {
+    add_to_subject(&tally->ops, record->op, suite.of_ops, record->status, &tally->arena);
   }
   if (!dg_equal(record->suite, "models")) return;
   dg_span model = dg_id_parse(record->id).model;

@@ -49,9 +49,6 @@ void dg_counts_add_unreported(dg_counts *counts, uint64_t planned);
 void dg_tally_add(dg_tally *tally, const dg_record *record);
 /* Counts tests that have no record against the whole run, and its one suite. */
 void dg_tally_deselect(dg_tally *tally, uint64_t count);
-/* Whether its cases put their ops in the score by op. Elsewhere `op` is mostly a test's name; where
- * it is a listed op's, as in dynamo, the case counts for that op too. */
-bool dg_is_suite_of_ops(const char *suite);
 /* A suite's counts, or NULL when it has no result. */
 const dg_counts *dg_tally_suite(const dg_tally *tally, const char *suite);
 void dg_tally_free(dg_tally *tally);

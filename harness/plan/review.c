@@ -2,12 +2,13 @@
 
 #include "harness/c_tests/collect.h"
 #include "harness/plan/names.h"
+#include "model/suite.h"
 #include "registry/tolerance.h"
 
 dg_review dg_review_of_shipped_suites(dg_arena *arena) {
   dg_review review = {.arena = arena, .suites = dg_shipped_suites};
-  DG_PUSH(arena, &review.suites, "upstream");
-  DG_PUSH(arena, &review.suites, "live");
+  DG_PUSH(arena, &review.suites, DG_UPSTREAM_SUITE);
+  DG_PUSH(arena, &review.suites, DG_LIVE_SUITE);
   return review;
 }
 

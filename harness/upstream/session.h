@@ -7,9 +7,8 @@
 #include "decorators/disposition.h"
 #include "harness/supervise/journal.h"
 #include "harness/supervise/pool.h"
+#include "model/suite.h"
 #include "reports/baseline.h"
-
-#define DG_UPSTREAM_SUITE "upstream"
 
 /* Takes a JSON object: a job in a worker, and otherwise news of a test. It may make requests. */
 typedef bool (*dg_upstream_listener)(const char *json);

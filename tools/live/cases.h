@@ -6,9 +6,8 @@
 #include "decorators/disposition.h"
 #include "harness/supervise/journal.h"
 #include "model/observation.h"
+#include "model/suite.h"
 #include "tools/live/made_call.h"
-
-#define DG_LIVE_SUITE "live"
 
 typedef struct dg_live_case {
   dg_case test;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/locale/c_locale.h"
+#include "model/suite.h"
 #include "opinfo/sample.h"
 
 /* A tensor among the arguments. */
@@ -197,7 +198,7 @@ dg_status dg_made_call_read(dg_made_call *call, json_t *line, const dg_schemas *
                             const dg_table *table, dg_error *error) {
   reading r = {.call = call, .space = &call->space};
   dg_workspace_reset(&call->space, call->judge.device->torch);
-  call->trace.prefix = "live";
+  call->trace.prefix = DG_LIVE_SUITE;
   call->line = line;
   DG_TRY(dg_trace_add(&call->trace, line, schemas, &call->traced, error));
   DG_TRY(dg_traced_layout(call->traced, table, &call->space, &call->scenario, error));

@@ -19,7 +19,7 @@ from devgauge._kernels.buffers import Geometry, Guarded, GuardedAllocations
 from devgauge._kernels.example import Example
 from devgauge._kernels.harness import KernelJob
 from devgauge._kernels.oracle import KernelOracle
-from devgauge._kernels.reference import OnHost, TooLarge, results_of
+from devgauge._kernels.reference import Measured, TooLarge, results_of
 from devgauge._kernels.values import incoming_values, values_of
 from devgauge._suite.case import CaseEnded, Fact, ending_of
 from devgauge._suite.place import HOST, Place, Result, is_inexact, widened
@@ -148,7 +148,7 @@ class Call:
 
         tensors = [put(values) for values in self.values]
         dtype = widened(self.dtype) if place.wide else self.dtype
-        with OnHost(place.wide, None if place.wide or backward else self.example.work):
+        with Measured(place.wide, None if place.wide or backward else self.example.work):
             results, leaves = self._forward(self.example.reference, tensors, dtype, backward)
             found = backward and self._gradients(
                 results, leaves, lambda end, index: put(self._incoming(end, index)[0]).to(end.dtype)

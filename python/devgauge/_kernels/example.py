@@ -15,7 +15,7 @@ from torch import Tensor
 
 from devgauge._kernels import Kernel
 from devgauge._kernels.buffers import blank_like, same_bits
-from devgauge._kernels.reference import OnHost, results_of
+from devgauge._kernels.reference import Measured, results_of
 from devgauge._suite.place import HOST, is_inexact
 
 _RESERVED = ("all", "incoming")
@@ -108,7 +108,7 @@ class Example:
         self.wants_gradient = any(each.given.requires_grad for each in self.operands)
         self.fixed_sizes: set[int] = set()
         self.returned: list[int] = []  # operands, if they are all that the reference returns
-        self.work = OnHost()
+        self.work = Measured()
         self.default_device = torch.get_default_device()
 
     def _each_argument(self, change: Callable[[str, Any], Any]) -> tuple[list[Any], dict[str, Any]]:
@@ -155,7 +155,7 @@ class Example:
     def _answer(self, operands: Sequence[Operand]) -> tuple[list[Tensor], list[Tensor]]:
         """What the reference returns, and the operands afterwards."""
         tensors = [each.values.clone() for each in operands]
-        with OnHost() as self.work:
+        with Measured() as self.work:
             returned = self.call(self.reference, tensors, self.dtype)
         return results_of(returned, self.dtype), tensors
 

@@ -7,9 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.utils import _pytree as pytree
-from torch.utils._python_dispatch import TorchDispatchMode
 
-from devgauge._suite.place import HOST, widened
+from devgauge._suite.on_host import OnHost
 
 # A reference may grow as the square of a size, or loop over it. It may reach this far, or a few
 # times as far as it does for the example.
@@ -20,35 +19,18 @@ class TooLarge(Exception):
     pass
 
 
-class OnHost(TorchDispatchMode):
+class Measured(OnHost):  # type: ignore[no-untyped-call, unused-ignore]
     """If `wide`, what the reference would compute in float32 is computed in float64."""
 
-    def __init__(self, wide: bool = False, example: OnHost | None = None) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
-        self._wide, self._example = wide, example
+    def __init__(self, wide: bool = False, example: Measured | None = None) -> None:
+        super().__init__((torch.float32, torch.complex64) if wide else ())
+        self._example = example
         self.elements = self.ops = 0
 
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        """The default imports Dynamo, which takes seconds."""
-        return False
-
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        widens = self._wide and not func.is_view and not func._schema.is_mutable
-
-        def brought(value: Any) -> Any:
-            if isinstance(value, Tensor):
-                return value.to(HOST, widened(value.dtype) if widens else value.dtype)
-            if widens and (value is torch.float32 or value is torch.complex64):
-                return widened(value)
-            return HOST if isinstance(value, torch.device) else value
-
-        args, kwargs = pytree.tree_map(brought, (args, kwargs or {}))
-        results = func(*args, **kwargs)
+        results = super().__torch_dispatch__(func, types, args, kwargs)
         if isinstance(results, Tensor) and not func.is_view:
             self._count(results)
-            if widens and results.dtype == torch.float32:  # by default
-                return results.double()
         return results
 
     def _count(self, result: Tensor) -> None:

@@ -16,7 +16,7 @@ from typing import Any
 
 import torch
 
-from devgauge import _library
+from devgauge import _library, _tf32
 from devgauge._kernels import Kernel, Report
 from devgauge._kernels.call import Call
 from devgauge._kernels.example import Example, by_default
@@ -56,12 +56,6 @@ def _command() -> str:
     files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(None))
     file = next((os.path.relpath(each) for each in files if each.endswith(os.sep + path)), path)
     return shlex.join(["pytest", f"{file}::{test}"])
-
-
-def _allows_tf32() -> bool:
-    with contextlib.suppress(RuntimeError):  # it raises once the newer switches have been used
-        return torch.get_float32_matmul_precision() != "highest"
-    return bool(torch.backends.cuda.matmul.fp32_precision == "tf32")
 
 
 def _recompiling() -> Any:
@@ -131,7 +125,12 @@ def check(
             raise AssertionError(words) from error
         name, _, case = os.environ.get(_ONLY, "").partition("/")
         only = case if name == example.name else None
-        request = {"without": without, "only": only, "command": _command(), "tf32": _allows_tf32()}
+        request = {
+            "without": without,
+            "only": only,
+            "command": _command(),
+            "tf32": _tf32.in_matrix_products(),
+        }
         reply = _run(example, request)
     if "error" in reply:
         raise ValueError(reply["error"])

@@ -17,8 +17,6 @@ from unittest import mock
 import torch
 from torch import Tensor
 from torch._dynamo.output_graph import OutputGraph
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_map
 
 from devgauge import _trace_format
 from devgauge._live.ops import draws, reporting
@@ -26,8 +24,9 @@ from devgauge._live.signatures import Signature, described, key_of
 from devgauge._live.snapshot import Snapshot, has_memory, storage_of
 from devgauge._suite.case import CaseEnded, Fact, ending_of
 from devgauge._suite.job import Job
+from devgauge._suite.on_host import OnHost
 from devgauge._suite.oracle import Oracle
-from devgauge._suite.place import HOST, Place, is_inexact, widened
+from devgauge._suite.place import Place, is_inexact, widened
 from devgauge._trace_format import Json, tensors_in
 
 if TYPE_CHECKING:
@@ -42,8 +41,16 @@ def is_in_compiled_gradient() -> bool:
     return node is not None and type(node).__name__ == "CompiledFunctionBackward"
 
 
-class _InFloat64(TorchDispatchMode):  # type: ignore[no-untyped-call, unused-ignore]
+class _InFloat64(OnHost):  # type: ignore[no-untyped-call, unused-ignore]
     """Keeps a graph on the CPU and in 64 bits, whatever devices and dtypes it names."""
+
+    def __init__(self) -> None:
+        dtypes = (each for each in vars(torch).values() if isinstance(each, torch.dtype))
+        super().__init__({each for each in dtypes if each != widened(each)})
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return True
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -53,16 +60,7 @@ class _InFloat64(TorchDispatchMode):  # type: ignore[no-untyped-call, unused-ign
             torch._C.DispatchKey.CPU
         ):
             raise CaseEnded(Fact.NO_REFERENCE, f"it calls {func.name()}, which has no CPU kernel")
-        args, kwargs = tree_map(self._widen, (args, kwargs))
-        return tree_map(self._widen, func(*args, **kwargs))
-
-    @staticmethod
-    def _widen(value: Any) -> Any:
-        if isinstance(value, Tensor) and (not value.is_cpu or value.dtype != widened(value.dtype)):
-            return value.to(HOST).to(widened(value.dtype))
-        if isinstance(value, torch.dtype):
-            return widened(value)
-        return HOST if isinstance(value, torch.device) else value
+        return super().__torch_dispatch__(func, types, args, kwargs)
 
 
 class _Tap(torch.autograd.Function):

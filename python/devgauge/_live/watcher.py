@@ -7,7 +7,6 @@ import functools
 import os
 import re
 import threading
-import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ from torch.optim.optimizer import (
 )
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from devgauge import _device, _inner_ops, _trace_format
+from devgauge import _device, _inner_ops, _tf32, _trace_format
 from devgauge._live import regions
 from devgauge._live.library import ask
 from devgauge._live.ops import OpCall
@@ -38,16 +37,6 @@ _COMPUTING_NOTHING = re.compile(
 )
 _CONVOLUTION = re.compile(r"conv(?!ert)|rnn|lstm|gru|compiled")
 _PRODUCT = re.compile(r"(mm|mv|matmul|linear|einsum)(_|$)|attention|" + _CONVOLUTION.pattern)
-
-
-def _is_on(read: Callable[[], object]) -> bool:
-    """torch refuses to read the older switches once the newer ones have been set."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            return bool(read())
-        except RuntimeError:
-            return True
 
 
 class Watcher(TorchDispatchMode):
@@ -112,14 +101,12 @@ class Watcher(TorchDispatchMode):
         """Whether the program's own settings let this op round its products."""
         if not _PRODUCT.search(name):
             return False
-        switch, cudnn = self.device.profile.get("tf32_switch"), torch.backends.cudnn
-        if _is_on(lambda: torch.get_float32_matmul_precision() != "highest"):
+        if _tf32.in_matrix_products():
             return True
         if not _CONVOLUTION.search(name):
             return False
-        if switch:
-            return bool(_device.resolve(switch))
-        return _is_on(lambda: any(map(cudnn.is_acceptable, operands)) and cudnn.allow_tf32)
+        switch = self.device.profile.get("tf32_switch")
+        return bool(_device.resolve(switch)) if switch else _tf32.in_cudnn(operands)
 
     def _is_computation(self, func: Any) -> bool:
         if not isinstance(func, torch._ops.OpOverload):
