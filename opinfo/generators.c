@@ -114,11 +114,15 @@ static bool has_single_terms(const dg_row *row) {
 }
 
 /* A device may round a 0-dim operand to the others' dtype, where the CPU keeps its digits. That
- * must not decide an answer that depends on the dtype. */
-static bool may_be_rounded(const dg_input_spec *spec, const dg_operand_spec *operand_spec) {
-  return spec->row->oracle == DG_ORACLE_OWN && operand_spec &&
-         operand_spec->reshape == DG_SHAPE_SCALAR && dg_dtype_is_inexact(operand_spec->dtype) &&
-         dg_dtype_table[operand_spec->dtype].kind == dg_dtype_table[spec->dtype].kind;
+ * must not decide an answer that depends on the dtype. DG_NO_DTYPE when it cannot. */
+static dg_dtype may_be_rounded_to(const dg_input_spec *spec, const dg_operand_spec *operand_spec,
+                                  dg_dtype own) {
+  if (spec->row->oracle != DG_ORACLE_OWN || !operand_spec ||
+      operand_spec->reshape != DG_SHAPE_SCALAR || !dg_dtype_is_inexact(own))
+    return DG_NO_DTYPE;
+  dg_dtype others = operand_spec->dtype ? spec->dtype : DG_NO_DTYPE;
+  for (int i = 0; i < DG_MAX_PARAMETERS && !others; i++) others = spec->operand_specs[i].dtype;
+  return others && dg_dtype_table[others].kind == dg_dtype_table[own].kind ? others : DG_NO_DTYPE;
 }
 
 dg_value dg_generate(dg_sampler *sampler, const dg_expr *call,
@@ -154,7 +158,8 @@ dg_value dg_generate(dg_sampler *sampler, const dg_expr *call,
   dg_workspace *space = sampler->space;
   dg_value tensor =
       dg_draw_tensor(space, &shape, &draw, operand_spec ? operand_spec->repeat : DG_DENSE);
-  if (!may_be_rounded(spec, operand_spec)) return tensor;
-  tensor = DG_CALL(space, "to.dtype", tensor, dg_dtype_value(spec->dtype));
+  const dg_dtype rounded = may_be_rounded_to(spec, operand_spec, shape.dtype);
+  if (!rounded) return tensor;
+  tensor = DG_CALL(space, "to.dtype", tensor, dg_dtype_value(rounded));
   return DG_CALL(space, "to.dtype", tensor, dg_dtype_value(shape.dtype));
 }
