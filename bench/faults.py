@@ -65,8 +65,9 @@ def dtypes_by_op(level: str) -> dict[str, set[str]]:
     listing = [sys.executable, "-m", "devgauge", "list", "--device", "sim", "--level", level]
     found = collections.defaultdict(set)
     for case in subprocess.check_output(listing, text=True).split():
-        _, form, dtype, _ = case.split("/")
-        found[form.partition(".")[0].removesuffix("_dense").rstrip("_")].add(dtype)
+        _, form, *dtype_and_scenario = case.split("/")
+        op = form.partition(".")[0].removesuffix("_dense").rstrip("_")
+        found[op].update(dtype_and_scenario[:-1])
     return dict(found)
 
 

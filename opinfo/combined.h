@@ -12,6 +12,7 @@ typedef struct dg_combination_limits {
   dg_dtypes other_dtypes; /* that a cast, an index or a promoted operand may have */
   bool gradients;
   bool by_dtype;      /* each dtype is taken for a kernel of its own, and should meet everything */
+  bool hazards;       /* and first of all what kernels most often get wrong */
   dg_strings refused; /* globs of ids */
 } dg_combination_limits;
 
@@ -36,6 +37,11 @@ const char *dg_combiner_id(dg_combiner *combiner, dg_form_kind form, dg_dtype dt
  * plain call. One `covered` may serve many rows, and an op's rows then share the work. The same
  * calls give the same cases. */
 const dg_combination *dg_combiner_next(dg_combiner *combiner, const dg_ids *covered);
+/* Likewise, only the plain call; NULL once it is covered. */
+const dg_combination *dg_combiner_plain(dg_combiner *combiner, const dg_ids *covered);
+/* Likewise, a case that has the conditions of these names; NULL when there is no new one. */
+const dg_combination *dg_combiner_with(dg_combiner *combiner, const dg_ids *covered,
+                                       dg_strings wanted);
 void dg_combination_cover(const dg_combination *combination, dg_ids *covered);
 
 #endif

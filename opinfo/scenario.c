@@ -341,6 +341,7 @@ static bool apply_word(dg_scenario *scenario, char *word) {
                {"error=dtype", &scenario->must_raise}};
   if (dg_equal(word, "dense") || dg_equal(word, row->variant)) return true;
   if (dg_equal(word, "backward")) return (spec->backward += !spec->backward) > 0;
+  if (dg_equal(word, "any_stream")) return scenario->stream = scenario->any_stream = true;
   if (dg_equal(word, "twice")) return (spec->backward = 2) > 0;
   if (choose(spec, &row->options, word) || choose(spec, &row->workload_options, word)) return true;
   if (dg_equal(word, "saved")) return scenario->saved = row->saves != 0;

@@ -75,6 +75,7 @@ typedef struct dg_scenario {
   bool strides;    /* the results' strides are checked */
   bool saved;      /* only what the row `saves` is checked */
   bool stream;     /* the op runs on a side stream, and is read from one that waited for it */
+  bool any_stream; /* likewise, but a device without streams runs both on its only one */
   bool freed;      /* the inputs are freed, and their memory reused, before the results are read */
   bool history;    /* the op is called several times, with small changes */
   bool deterministic; /* torch's mode of that name is on */

@@ -129,7 +129,7 @@ static bool describe(const dg_scenario *scenario, dg_listed_scenario *item) {
   item->bad_index = has_bad_index(scenario);
   item->needs = spec.gigantic ? "large_memory" : scenario->strides ? "strides" : NULL;
   if (dg_scenario_is_huge(scenario)) item->needs = "large_memory";
-  if (scenario->stream) item->needs = "streams";
+  if (scenario->stream && !scenario->any_stream) item->needs = "streams";
   if (scenario->threads) item->needs = "threads";
   item->calls = (uint16_t)scenario->calls;
   item->shapes = (uint16_t)scenario->shapes;

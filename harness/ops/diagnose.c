@@ -98,6 +98,7 @@ static void describe_word(dg_inquiry *q, size_t index, dg_text *text) {
       {"alias", "the inputs are overwritten after the call"},
       {"strides", "the result's strides are checked"},
       {"stream", "the op runs on a side stream"},
+      {"any_stream", "the result is read without a wait, on another stream if there is one"},
       {"freed", "the inputs are freed before the result is read"},
       {"history", "the op is called repeatedly"}};
   if (dg_describe_threshold(q, index, text)) return;

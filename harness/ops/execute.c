@@ -200,7 +200,7 @@ static void run(dg_op_call *c) {
   synchronize(c);
   end_step(c);
   if (c->space->status != DG_CALL_OK) return;
-  bool on_streams = c->unordered && c->scenario->stream;
+  bool on_streams = c->unordered && dg_uses_streams(c->scenario, c->device->profile);
   if (on_streams) use_new_stream(c);
   if (c->space->status != DG_CALL_OK) return;
   begin_step(c, DG_CALLING);
@@ -227,6 +227,10 @@ static void run_in_poisoned_memory(dg_op_call *c) {
   if (poisons) dg_heap_fill(DG_HEAP_UNFILLED);
 }
 
+bool dg_uses_streams(const dg_scenario *scenario, const dg_profile *profile) {
+  return scenario->stream && (!scenario->any_stream || dg_profile_has(profile, "streams"));
+}
+
 bool dg_computes_views(const dg_profile *profile) { return !dg_profile_has(profile, "storage"); }
 
 dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_scenario *scenario,
@@ -248,7 +252,8 @@ dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_s
   if (space->status != DG_CALL_OK)
     c.done.message = dg_arena_strdup(&space->arena, space->error.message);
   space->status = DG_CALL_OK;
-  if (c.unordered && scenario->stream) dg_workspace_call(space, "runtime::restore", NULL, NULL, 0);
+  if (c.unordered && dg_uses_streams(scenario, device->profile))
+    dg_workspace_call(space, "runtime::restore", NULL, NULL, 0);
   if (c.operand_scope) {
     free_operands(&c);
     space->torch->scope_free(c.operand_scope);

@@ -45,6 +45,8 @@ typedef struct dg_execution {
 /* Without storage a view is a computation, which may fail or fall back as any op may. A write
  * through one is replayed on its base, within the op that wrote or at the next read. */
 bool dg_computes_views(const dg_profile *profile);
+/* Whether the call and its reads go to side streams. */
+bool dg_uses_streams(const dg_scenario *scenario, const dg_profile *profile);
 
 /* Everything made belongs to `space`, whose own status is left clear. */
 dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_scenario *scenario,

@@ -19,11 +19,9 @@ static void add(offer *o, const char *word, const char *name, double weight, int
 
 static size_kind size_of(const draft *d) { return (size_kind)d->chosen[SIZE_FACTOR].value; }
 
-/* Layouts would add nothing to an empty call, much time to a huge one, and would not show behind an
- * option that masks. `history` has its own. */
+/* Layouts would add nothing to an empty call, and would not show behind an option that masks. */
 static bool stays_plain(const draft *d) {
-  return size_of(d) >= EMPTY_SIZE || d->chosen[OPTION_FACTOR].value ||
-         d->chosen[EXTRA_FACTOR].value;
+  return size_of(d) == EMPTY_SIZE || d->chosen[OPTION_FACTOR].value;
 }
 
 /* A form that torch generates is no kernel, and no program calls it. */
@@ -97,9 +95,6 @@ static void sizes(offer *o) {
   ranks(o);
   for (size_t i = 0; i < s->dims.count; i++)
     sizes_of(o, &s->dims.items[i], fmin(1, sqrt(2 / (double)s->dims.count)));
-  bool is_plain = !d->scenario.spec.backward && d->scenario.form != DG_FORM_OUT;
-  if (is_plain && (s->list->primary & DG_DTYPE_BIT(d->scenario.spec.dtype)) && !s->row->variant)
-    add(o, WORD(o, "total=%d", HUGE_TOTAL), NULL, 0.5, HUGE_SIZE);
 }
 
 /* Whether it holds a number that may be a size, or a place that a smaller tensor lacks. */
@@ -162,27 +157,13 @@ static void options(offer *o) {
   }
 }
 
-/* Its calls differ in layouts and scalars, which an option may bring. */
-static void history(offer *o) {
-  const draft *d = o->d;
-  const dg_choice *option = d->scenario.spec.choice;
-  if (size_of(d) != USUAL_SIZE || d->scenario.form != DG_FORM_OWN ||
-      d->s->row->oracle >= DG_ORACLE_RANDOM ||
-      !(d->s->list->primary & DG_DTYPE_BIT(d->scenario.spec.dtype)) ||
-      (option && !dg_sets_real_number(d->s->row->schema, option)))
-    return;
-  add(o, "history", WORD(o, "history %s %s", d->s->row->schema->name, option ? option->name : ""),
-      1, 1);
-}
-
-/* Promotion, history, and that a view shares its base's memory. A value of 1 is for history. */
+/* Promotion, and that a view shares its base's memory. */
 static void extras(offer *o) {
   const draft *d = o->d;
   const subject *s = d->s;
   const dg_input_spec *spec = &d->scenario.spec;
   add(o, NULL, "no extra", s->row->promotes && s->count > 1 ? 0.9 : 0, 0);
   if (stays_plain(d) || spec->backward) return;
-  if (!dg_row_is_view(s->row)) history(o);
   if (dg_row_is_view(s->row) && !s->row->mutates && d->scenario.form == DG_FORM_OWN)
     add(o, "alias", NULL, 0.3, 0);
   bool in_place = d->scenario.form == DG_FORM_IN_PLACE;
@@ -197,8 +178,7 @@ static void extras(offer *o) {
       add(o, WORD(o, "%s=%s", one->name, dg_dtype_table[dtype].name), NULL, share * 0.15, 0);
     }
     /* A 0-dim operand does not widen the result. */
-    if (!in_place && size_of(d) != THIN_SIZE &&
-        (DG_DTYPE_BIT(spec->dtype) & (BIT(FLOAT16) | BIT(BFLOAT16))) &&
+    if (!in_place && size_of(d) != THIN_SIZE && (DG_DTYPE_BIT(spec->dtype) & HALVES) &&
         (s->row->broadcast & DG_PARAMETER_BIT(one->index)))
       add(o, WORD(o, "%s=scalar,%s=float32", one->name, one->name), NULL, share * 0.25, 0);
   }

@@ -10,7 +10,7 @@ enum { DRAFTS = 24 };
 
 /* A condition counts for more than a pair, and what is new to the op for more than what is only new
  * to the row. */
-static const double PLAIN_GAIN = 1000, SINGLE = 10, ROW_SHARE = 0.3, VALUES = 1.5;
+static const double PLAIN_GAIN = 1000, SINGLE = 10, ROW_SHARE = 0.3, VALUES = 1.5, HAZARD = 60;
 
 struct dg_combiner {
   const dg_combination_limits *limits;
@@ -52,13 +52,21 @@ static bool allows_form(dg_combiner *self, int form) {
                      dg_arena_printf(&self->scratch, "core/%s/", self->s.row->forms[form]->name));
 }
 
+/* The device may refuse such a call, so it is asked for no error and no kernel. */
+static bool only_mixes_dtypes(const dg_row *row, const char *words) {
+  dg_scenario scenario = dg_scenario_plain(row, DG_FORM_OWN, DG_FLOAT32, 0);
+  dg_error unfit;
+  return dg_scenario_apply(&scenario, words, &unfit) == DG_OK &&
+         dg_scenario_may_take_dtype(&scenario);
+}
+
 const char *dg_combiner_id(dg_combiner *combiner, dg_form_kind form, dg_dtype dtype,
                            const char *words) {
   const dg_row *row = combiner->s.row;
   dg_scenario_list list = {.row = row, .arena = &combiner->scratch};
   dg_scenario_list_add_case(&list, form, dtype, words);
   const dg_listed_scenario *item = list.items.items;
-  if (!item || item->risky || item->needs ||
+  if (!item || (item->risky && !only_mixes_dtypes(row, words)) || item->needs ||
       (dg_other_dtypes(row, item, dtype) & ~combiner->limits->other_dtypes))
     return NULL;
   const char *id = dg_arena_printf(&combiner->scratch, "core/%s/%s/%s", row->forms[form]->name,
@@ -106,18 +114,31 @@ static double tuple_gain(attempt *a, uint64_t key, double weight, bool keep) {
          gain_if_new(a, key + a->self->row_key, ROW_SHARE * weight, keep);
 }
 
-/* Too costly to make more than once for an op. */
-static bool is_costly(int factor, const condition *c) {
-  return (factor == SIZE_FACTOR && c->value == HUGE_SIZE) || (factor == EXTRA_FACTOR && c->value);
+/* Of the condition's hazards: in the op, in this dtype, in this form, and in both. */
+static double hazard_gain(attempt *a, int factor, const condition *c, bool keep) {
+  const double unit = a->self->limits->hazards ? HAZARD : 0;
+  if (unit == 0 && !keep) return 0;
+  const hazards met = dg_hazards_of(&a->d, factor, c);
+  const uint64_t dtype = 2 * a->d.scenario.spec.dtype + 1,
+                 form = 2 * (DG_DTYPE_COUNT * 2 + 1) * (a->d.scenario.form + 1);
+  double gain = 0;
+  for (const hazard *one = met.items; one < met.items + met.count; one++) {
+    const uint64_t key = one->key | 1, op = a->self->op_key;
+    gain += gain_if_new(a, key + op, 3 * one->weight, keep) +
+            gain_if_new(a, key * dtype + op, one->weight, keep) +
+            gain_if_new(a, key * (form + 1) + op, 0.3 * one->weight, keep) +
+            gain_if_new(a, key * (form + dtype) + op, 0.06 * one->weight, keep);
+  }
+  return unit * gain;
 }
 
 /* Of the condition alone, and of its pairs with those chosen before it. */
 static double gain_of(attempt *a, int factor, const condition *c, bool keep) {
-  if (c->weight == 0) return 0;
+  double gain = hazard_gain(a, factor, c, keep);
+  if (c->weight == 0) return gain;
   uint64_t key = key_of(0, c->name);
   double alone = SINGLE * c->weight * (a->self->limits->by_dtype && factor != DTYPE_FACTOR ? 3 : 1);
-  if (is_costly(factor, c)) return gain_if_new(a, key + a->self->op_key, alone, keep);
-  double gain = tuple_gain(a, key, alone, keep);
+  gain += tuple_gain(a, key, alone, keep);
   for (int i = 0; i < a->count; i++)
     gain += tuple_gain(a, key * a->keys[i], c->weight * a->weights[i], keep);
   if (keep) {
@@ -142,18 +163,28 @@ static size_t pick(attempt *a, int factor, const conditions *list) {
   return u < 0.8 && factor == ALL_FACTOR ? list->count > 1 : best;
 }
 
-static bool set_factors(attempt *a, bool plain) {
+static const condition *find_wanted(const conditions *list, dg_strings wanted) {
+  for (const condition *c = list->items; c < list->items + list->count; c++) {
+    for (size_t i = 0; i < wanted.count; i++) {
+      if (dg_equal(c->name, wanted.items[i])) return c;
+    }
+  }
+  return NULL;
+}
+
+static bool set_factors(attempt *a, bool plain, dg_strings wanted) {
+  size_t found = 0;
   for (int factor = 0; factor < FACTOR_COUNT; factor++) {
     conditions list = allowed_conditions(a, factor);
     if (list.count == 0 && factor < OPERANDS) return false;
     if (list.count == 0) continue;
-    condition chosen = list.items[plain ? 0 : pick(a, factor, &list)];
-    double gain = gain_of(a, factor, &chosen, true);
-    if (is_costly(factor, &chosen) && gain == 0) return false;
-    a->made.gain += gain;
-    dg_draft_choose(&a->d, factor, chosen);
+    const condition *chosen = find_wanted(&list, wanted);
+    found += chosen != NULL;
+    if (!chosen) chosen = &list.items[plain ? 0 : pick(a, factor, &list)];
+    a->made.gain += gain_of(a, factor, chosen, true);
+    dg_draft_choose(&a->d, factor, *chosen);
   }
-  return true;
+  return found == wanted.count;
 }
 
 /* Values cost no compile. The call takes each kind that is new to the op in this dtype, or to the
@@ -201,7 +232,7 @@ static bool finish(attempt *a) {
   return true;
 }
 
-static void try_draft(dg_combiner *self, const dg_ids *covered, bool plain) {
+static void try_draft(dg_combiner *self, const dg_ids *covered, bool plain, dg_strings wanted) {
   attempt a = {.self = self,
                .covered = covered,
                .d = {.s = &self->s,
@@ -209,18 +240,32 @@ static void try_draft(dg_combiner *self, const dg_ids *covered, bool plain) {
                      .arena = &self->scratch,
                      .scenario = dg_scenario_plain(self->s.row, DG_FORM_OWN, DG_FLOAT32, 0)}};
   if (plain && (a.made.gain = gain_if_new(&a, self->row_key, PLAIN_GAIN, true)) == 0) return;
-  if (!set_factors(&a, plain)) return;
+  if (!set_factors(&a, plain, wanted)) return;
   add_values(&a);
   if (a.made.gain > self->best.gain && finish(&a)) self->best = a.made;
 }
 
+static const dg_combination *first_draft(dg_combiner *self, const dg_ids *covered, bool plain,
+                                         dg_strings wanted) {
+  dg_arena_reset(&self->scratch);
+  self->best = (dg_combination){0};
+  try_draft(self, covered, plain, wanted);
+  return self->best.id ? &self->best : NULL;
+}
+
+const dg_combination *dg_combiner_plain(dg_combiner *combiner, const dg_ids *covered) {
+  return first_draft(combiner, covered, true, (dg_strings){0});
+}
+
 const dg_combination *dg_combiner_next(dg_combiner *combiner, const dg_ids *covered) {
-  dg_arena_reset(&combiner->scratch);
-  combiner->best = (dg_combination){0};
-  try_draft(combiner, covered, true);
-  if (combiner->best.id) return &combiner->best;
-  for (int i = 0; i < DRAFTS; i++) try_draft(combiner, covered, false);
+  if (dg_combiner_plain(combiner, covered)) return &combiner->best;
+  for (int i = 0; i < DRAFTS; i++) try_draft(combiner, covered, false, (dg_strings){0});
   return combiner->best.id ? &combiner->best : NULL;
+}
+
+const dg_combination *dg_combiner_with(dg_combiner *combiner, const dg_ids *covered,
+                                       dg_strings wanted) {
+  return first_draft(combiner, covered, false, wanted);
 }
 
 void dg_combination_cover(const dg_combination *combination, dg_ids *covered) {
@@ -238,7 +283,7 @@ dg_combiner *dg_combiner_new(const dg_row *row, const dg_combination_limits *lim
   ADD(&self->s, FLOATING, DG_OWN_FORM, "all=positive");
   self->op_key = key_of(1, row->schema->base) << 1U;
   self->row_key = key_of(key_of(2, row->schema->name), row->variant ? row->variant : "") << 1U;
-  try_draft(self, &(dg_ids){0}, true);
+  try_draft(self, &(dg_ids){0}, true, (dg_strings){0});
   if (self->best.id && row->needs.count == 0) return self;
   dg_combiner_free(self);
   return NULL;

@@ -19,7 +19,6 @@ typedef enum size_kind {
   VERY_LONG_SIZE,
   THIN_SIZE, /* a dimension of 1, or too few dimensions for an option to name one */
   EMPTY_SIZE,
-  HUGE_SIZE,
 } size_kind;
 
 /* One setting of a factor. */
@@ -47,5 +46,18 @@ bool dg_option_fits_size(const dg_row *row, const dg_choice *option, size_kind s
 void dg_draft_choose(draft *d, int factor, condition chosen);
 /* Whether the values of a word, such as "all=nan", suit the call. "freed" suits a plain one. */
 bool dg_draft_takes_values(const draft *d, const char *word);
+
+/* hazards.c */
+enum { MOST_HAZARDS = 32 };
+typedef struct hazard {
+  uint64_t key;
+  double weight;
+} hazard;
+typedef struct hazards {
+  hazard items[MOST_HAZARDS];
+  int count;
+} hazards;
+/* Those that the draft would meet by that setting of its next factor. */
+hazards dg_hazards_of(const draft *d, int factor, const condition *c);
 
 #endif

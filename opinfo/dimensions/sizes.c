@@ -29,10 +29,10 @@ static void sizes_of(const subject *s, const dg_dim *dim) {
 
 /* The dtypes that large tensors mostly have. A row that is too slow in float16 or int32 is so in
  * their kin. Those of int32 count only where they are not first made floats. */
-static dg_dtypes huge_dtypes(const dg_row *row) {
+dg_dtypes dg_huge_dtypes(const dg_row *row) {
+  if (!row->leads) return 0;
   dg_dtypes dtypes = 0;
-  if (!dg_row_excludes(row, DG_FORM_OWN, DG_FLOAT16, "total=4194304"))
-    dtypes |= BIT(FLOAT16) | BIT(BFLOAT16);
+  if (!dg_row_excludes(row, DG_FORM_OWN, DG_FLOAT16, "total=4194304")) dtypes |= HALVES;
   if (!dg_row_excludes(row, DG_FORM_OWN, DG_INT32, "total=4194304"))
     dtypes |= BIT(INT32) | (row->in_place_dtypes & (BIT(BOOL) | BIT(UINT8) | BIT(INT64)));
   return dtypes;
@@ -47,7 +47,7 @@ void dg_add_sizes(const subject *s) {
   ADD(s, s->few, DG_OWN_FORM, "dims=%d", dg_row_even_size(s->row) + 1);
   if (s->count && has_images(s->rank))
     ADD(s, FLOATING, DG_OWN_FORM, "dims=%d,all=channels_last", dg_row_even_size(s->row));
-  ADD(s, s->few | (s->row->leads ? huge_dtypes(s->row) : 0), DG_OWN_FORM, "total=%d", HUGE_TOTAL);
+  ADD(s, s->few | dg_huge_dtypes(s->row), DG_OWN_FORM, "total=%d", HUGE_TOTAL);
   if (s->list->depth != DG_DEEP || !s->row->leads) return;
   ADD(s, s->row->dtypes & BIT(INT8) ? BIT(INT8) : BIT(BFLOAT16), DG_OWN_FORM, "total=2147483648");
 }

@@ -10,6 +10,7 @@
 static const dg_dtypes EVERY = ~(dg_dtypes)0;
 static const dg_dtypes INTEGRAL = BIT(UINT8) | BIT(INT8) | BIT(INT16) | BIT(INT32) | BIT(INT64);
 static const dg_dtypes FLOATING = BIT(FLOAT16) | BIT(BFLOAT16) | BIT(FLOAT32) | BIT(FLOAT64);
+static const dg_dtypes HALVES = BIT(FLOAT16) | BIT(BFLOAT16);
 static const dg_dtypes COMPLEX = BIT(COMPLEX64) | BIT(COMPLEX128);
 
 typedef struct operand {
@@ -69,6 +70,8 @@ void dg_add_special_values(const subject *s);
 
 /* sizes.c */
 void dg_add_sizes(const subject *s);
+/* Those that the row has millions of elements in, besides its primary dtype. */
+dg_dtypes dg_huge_dtypes(const dg_row *row);
 
 /* models.c */
 void dg_add_model_layouts(const subject *s);

@@ -108,6 +108,7 @@ static const struct {
     {"out_of_range", DG_HAS(MISTAKE)},
     {"history", DG_HAS(HISTORY)},
     {"stream", DG_HAS(STREAM)},
+    {"any_stream", DG_HAS(STREAM)},
     {"freed", DG_HAS(FREED)},
     {"saved", DG_HAS(SAVED)},
     {"train", DG_HAS(BACKWARD)},

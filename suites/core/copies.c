@@ -81,6 +81,17 @@ IN_EACH_DIRECTION(strided, DG_DTYPES("all"), DG_REQUIRES("strides"),
                                "src=transposed,dst=sliced,non_blocking=true",
                                "src=offset,dst=offset,non_blocking=true"))
 
+/* A program makes these views on any device, with real strides or without. */
+#define VIEWS                                                                               \
+  DG_DTYPES("bool", "int64", "float16", "bfloat16", "float32"), DG_DEPTH("standard"),       \
+      DG_SCENARIOS("src=transposed,dst=offset", "src=offset,dst=sliced",                    \
+                   "src=channels_last,non_blocking=true", "src=expanded,dst=channels_last", \
+                   "shape=rank8,src=reversed", "shape=scalar,src=offset,dst=offset",        \
+                   "shape=wide,src=sliced,dst=rows")
+
+DG_TEST(core, upload_view, VIEWS) { check_copy(t, DG_HOST, DG_DEVICE); }
+DG_TEST(core, download_view, VIEWS) { check_copy(t, DG_DEVICE, DG_HOST); }
+
 IN_EACH_DIRECTION(long, DG_DTYPES("uint8", "float16", "float32", "int64"), DG_DEPTH("standard"),
                   DG_REQUIRES("strides"),
                   DG_SCENARIOS("shape=wide", "shape=wide,src=transposed", "shape=wide,dst=rows",

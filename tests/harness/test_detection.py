@@ -165,11 +165,17 @@ def test_a_long_sum_of_gradients_may_be_added_in_any_order(run_device, write_fil
     assert run_device("sim", "--registry", layer, "--case", case).statuses == {case: "pass"}
 
 
-def test_a_0_dim_divisor_may_be_rounded_to_the_common_dtype(run_device):
-    """At this seed, a quotient is nearly whole."""
-    case = "core/floor_divide/bfloat16/other=scalar,other=float64"
-    results = run_device("sim", "--seed", 1, "--case", case, env={"SIM_DIFFERENT": 1})
-    assert results.statuses == {case: "pass"}
+@pytest.mark.parametrize(
+    ("seed", "case"),
+    [
+        (1, "core/floor_divide/bfloat16/other=scalar,other=float64"),
+        (22, "core/floor_divide.out/float16/*self=bfloat16*other=scalar*"),
+    ],
+)
+def test_a_0_dim_divisor_may_be_rounded_to_the_common_dtype(run_device, seed, case):
+    """At these seeds, a quotient is nearly whole."""
+    results = run_device("sim", "--seed", seed, "--case", case, env={"SIM_DIFFERENT": 1})
+    assert list(results.statuses.values()) == ["pass"]
 
 
 def test_the_smoke_depth_has_no_unexpected_result(run_device):

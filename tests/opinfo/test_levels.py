@@ -9,7 +9,7 @@ import pytest
 PINNED = {
     "bringup": ("665634a0eb78b38a", 296, 59, 160),
     "inference": ("99a5e1761ab6a5c1", 4_500, 364, 1_600),
-    "training": ("d7e46bd91794a9ac", 17_995, 1_014, 9_950),
+    "training": ("bdc348faef44dafd", 20_032, 909, 9_988),
 }
 MOST_SIGNATURES = {"bringup": 300, "inference": 4_000, "training": 10_000}
 PINNED_WITH = "2.14."
@@ -65,10 +65,11 @@ def test_a_level_asks_for_no_error_and_no_denormal(plans):
     words = Counter(
         word.rpartition("=")[0 if word.startswith("error=") else 2]
         for case in plans["training"][0]
-        for word in case.split("/")[3].split(",")
+        for word in case.rpartition("/")[2].split(",")
     )
     assert not {"error", "out_of_range", "mismatched", "stray", "denormal"} & set(words)
-    assert min(words[word] for word in ("nan", "offset", "transposed", "backward", "history")) > 100
+    assert min(words[word] for word in ("nan", "offset", "transposed", "backward")) > 1_000
+    assert min(words[word] for word in ("history", "any_stream", "4194304")) > 50
     assert not [case for case in plans["inference"][0] if "backward" in case]
 
 
@@ -91,6 +92,33 @@ def test_bringup_finds_a_fault_that_needs_three_conditions_and_nothing_else(run_
     assert {record["op"] for record in results.having("fail")} == {"mm"}
     assert results.summary["selection"]["level_version"] == 1
     assert results.summary["ops_passing"] == results.summary["ops_planned"] - 1
+
+
+def test_training_finds_races_and_faults_of_mixed_precision(run_device):
+    found_by = {
+        "stream_race:gelu": "core/gelu/float32/any_stream",
+        "late_copy:download": "core/download_dense/float32/non_blocking=true",
+        "mixed_layout:upload:bool": "core/upload_view/bool/src=transposed,dst=offset",
+        "result_dtype:hardswish": "core/hardswish_backward/bfloat16/self=float32",
+    }
+    cases = [f"--case={case}" for case in found_by.values()]
+    env = {"SIM_FAULTS": ",".join(found_by)}
+    results = run_device("sim", "--level", "training", "--jobs", 1, *cases, env=env, expect=1)
+    assert results.statuses == dict.fromkeys(found_by.values(), "fail")
+
+
+def test_a_level_needs_no_capability(devgauge, run_device, write_file):
+    profile = "version: 1\ndevices:\n  bare: {extends: sim, capabilities: []}\n"
+    registry = ["--registry", write_file("bare.yaml", profile)]
+    plan = devgauge("list", "--device", "bare", *registry, "--level", "training", "--why").stdout
+    assert [line for line in plan.splitlines() if "capability" in line] == []
+    # A side stream would meet this fault.
+    env = {"SIM_FAULTS": "wrong_value+side_stream:gelu"}
+    cases = [f"--case=core/gelu/float32/{word}" for word in ("stream", "any_stream")]
+    cases.append("--case=core/upload_view/float32/*")
+    statuses = run_device("bare", *registry, "--jobs", 1, *cases, env=env).statuses
+    assert statuses.pop("core/gelu/float32/stream") == "unsupported"
+    assert Counter(statuses.values()) == {"pass": 8}
 
 
 @pytest.mark.parametrize(

@@ -200,12 +200,13 @@ static bool returns_views(const dg_writer *w) {
 static void say_call_and_reads(dg_writer *w) {
   const dg_scenario *scenario = w->scenario;
   const dg_schema *form = w->row->forms[scenario->form];
-  if (scenario->stream) {
+  const bool on_streams = dg_uses_streams(scenario, w->profile);
+  if (on_streams) {
     SAY(w, "side, reader = torch.Stream(device), torch.Stream(device)\n");
     SAY(w, "torch.accelerator.set_stream(side)\n");
   }
   say_device_call(w, form);
-  if (scenario->stream) SAY(w, "reader.wait_stream(side)\ntorch.accelerator.set_stream(reader)\n");
+  if (on_streams) SAY(w, "reader.wait_stream(side)\ntorch.accelerator.set_stream(reader)\n");
   if (scenario->freed)
     SAY(w, "held.clear(), given.clear()\nreused = [x.to(device, copy=True) for x in zeros]\n");
   if (!scenario->stream && !scenario->freed) SAY(w, "wait()\n");

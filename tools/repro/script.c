@@ -54,7 +54,9 @@ dg_status dg_script_write(dg_judge *judge, const dg_scripted_case *test, dg_text
                           dg_error *error) {
   const dg_profile *profile = judge->device->profile;
   const dg_scenario *scenario = &test->scenario;
-  const char *needs = scenario->stream ? "streams" : scenario->strides ? "strides" : NULL;
+  const char *needs = dg_uses_streams(scenario, profile) ? "streams"
+                      : scenario->strides                ? "strides"
+                                                         : NULL;
   if (needs && !dg_profile_has(profile, needs)) {
     return DG_FAIL(error, DG_BAD_INPUT,
                    "the case cannot be judged: the profile lacks the capability %s", needs);
