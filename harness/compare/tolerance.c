@@ -13,6 +13,9 @@ static const double FLOAT64_ROUNDINGS = 512;
 static const double SENSITIVITY_MARGIN = 4;
 /* Fewer values than this have no largest eighth. */
 enum { TELLING_COUNT = 8 };
+/* A float64 reference below this is what rounding leaves of terms that cancel wholly. Those are
+ * products of two ordinary inputs. */
+static const double VANISHED = 1e-13, PRODUCT = 16;
 
 /* Twice a quantile of some non-zero finite magnitudes: a few huge values must not hide the rest. */
 static double typical_magnitude(const dg_array *array, int eighths) {
@@ -63,6 +66,8 @@ dg_tolerance dg_tolerance_for(dg_dtype dtype, const dg_expectation *expectation)
   double terms =
       expectation->saturates && hides_terms ? fmax(tolerance.typical, 1) : tolerance.typical;
   tolerance.absolute = cancellation * terms + underflow;
+  if (expectation->saturates && !hides_terms && tolerance.typical < VANISHED)
+    tolerance.absolute += steps * (full * accumulator + drift) * PRODUCT;
   return tolerance;
 }
 

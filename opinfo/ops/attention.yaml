@@ -28,8 +28,6 @@ families:
       - {operands: [all, key, query], given: [nan], reason: a NaN score may count as masked}
       - {sizes: [largest], reason: too slow}
       - {words: [is_causal=true], with: ["*bias", "*mask"], reason: a causal call takes no mask}
-      - {backward: true, words: [s=1], reason: &one_key with one key the gradients of the scores are nothing but rounding}
-      - {backward: true, words: [is_causal=true], with: [decoding, l=1], reason: *one_key}
   cpu_flash:
     family: attention
     exclude:

@@ -118,6 +118,18 @@ TEST(the_tolerance_follows_its_formula) {
   ck_assert_double_eq(dg_tolerance_for(DG_INT32, &sum).relative, 0);
 }
 
+/* Attention over one key gives its query a gradient of exactly 0, as a difference of two sums. */
+TEST(a_gradient_that_cancels_wholly_may_keep_the_accumulator_s_rounding) {
+  dg_expectation gradient = {.wide = LINE(DG_FLOAT64, 8, 0, 0, 0, 1e-16, 0, 0, 0, 0),
+                             .mixes = true,
+                             .saturates = true};
+  const double allowed = 8 * 0x1p-23 * 16;
+  ck_assert_double_eq_tol(dg_tolerance_for(DG_FLOAT32, &gradient).absolute, allowed, 1e-12);
+  ck_assert_double_eq_tol(dg_tolerance_for(DG_BFLOAT16, &gradient).absolute, allowed, 1e-12);
+  gradient.wide = LINE(DG_FLOAT64, 8, 0, 0, 0, 1e-9, 0, 0, 0, 0);
+  ck_assert_double_lt(dg_tolerance_for(DG_FLOAT32, &gradient).absolute, 1e-14);
+}
+
 /* Of a value that should be 1, where the CPU gives `cpu` for another such value. */
 static dg_agreement beside(double got, double cpu) {
   dg_expectation expectation = {.wide = LINE(DG_FLOAT64, 2, 1, 1),
