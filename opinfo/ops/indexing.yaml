@@ -99,7 +99,7 @@ families:
     dims: {m: [9, 1], k: [12, 3], n: [7, 1]}
     let:
       starts: "arange(3) * (k // 3)"
-      bags: "_embedding_bag(distinct([m, n]), indices, starts, False, 2)"
+      bags: "_embedding_bag(distinct([m, n]), indices, starts, False, 2, False, None, False, padding_idx)"
     args:
       grad: [3, n]
       weight: [m, n]

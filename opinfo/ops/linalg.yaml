@@ -80,7 +80,7 @@ ops:
     let: {indefinite: false}
     args: {self: definite}
     options:
-      other_triangle: {self: "masked_fill(definite, above, 7)"}
+      other_triangle: {self: "masked_fill(definite, pick(upper, mT(above), above), 7)"}
       indefinite: {indefinite: true, self: "definite - diag(cast(arange(n) == 2)) * 9"}
     errors: {shape: {self: [..., n, n + 1]}, indefinite: {check_errors: true, self: definite * -1}}
     compare: ["pick(indefinite, None, out[0])", "out[1]"]

@@ -113,9 +113,11 @@ ops:
   _fake_quantize_learnable_per_tensor_affine_backward:
     family: learnt_tensor
     differentiable: false
+    # A clamped value adds a term of about 32 to the scale's gradient, which rounds at that size however little is left.
+    compare: &beside_terms ["out[0]", "out[1] + 32", "out[2]"]
     exclude: [&returns_operands {dims: [batch], sizes: [empty], reason: "with no elements, the op returns its operands"}]
   _fake_quantize_learnable_per_channel_affine: {family: learnt_channel, exclude: [{words: [twice], reason: torch has no second derivative}]}
-  _fake_quantize_learnable_per_channel_affine_backward: {family: learnt_channel, differentiable: false, exclude: [*returns_operands]}
+  _fake_quantize_learnable_per_channel_affine_backward: {family: learnt_channel, differentiable: false, compare: *beside_terms, exclude: [*returns_operands]}
   # It rounds with the scale that it finds, so its output is held to that scale.
   _fused_moving_avg_obs_fq_helper: &observer
     family: fake_quantiser
