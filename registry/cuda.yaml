@@ -94,7 +94,7 @@ devices:
         error: was changed
         reason: A column-major input is overwritten.
       - match: ["core/avg_pool2d*backward*with_padding,*=channels_last*", "core/avg_pool2d*backward*count_include_pad,*=channels_last*",
-                "core/avg_pool2d*backward*overhang,*=channels_last*"]
+                "core/avg_pool2d*backward*overhang,*=channels_last*", "core/avg_pool2d*backward*,window_*=channels_last*"]
         expect: xfail
         strict: false
         error: is wrong
@@ -135,11 +135,20 @@ devices:
         strict: false
         dangerous: true
         reason: Indices are not checked, so the kernel reads and may write past the weight.
-      - match: "core/_addmm_activation*/k=0"
+      - match: ["core/_addmm_activation*/k=0", "core/_addmm_activation/*/mat?=vast*"]
         expect: xfail
         strict: false
         error: is wrong
-        reason: With an empty product, the activation is not applied.
+        reason: With an empty product or a huge stride, the activation is not applied.
+      - match: "core/_fused_adagrad_*/dims=64,grad_scale"
+        expect: xfail
+        error: of grads is wrong
+        reason: The path for aligned sizes does not store the unscaled gradients.
+      - match: "core/upsample_trilinear3d_backward/float16/dims=8*"
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: Terms are added atomically in 16 bits, in an order that changes from call to call.
       - match: ["core/_weight_norm_interface/float64/*", "core/_weight_norm_interface.out/float64/*"]
         expect: xfail
         strict: false
@@ -186,7 +195,7 @@ devices:
       - ops: [avg_pool2d, avg_pool2d_backward, avg_pool3d, _chunk_cat, adaptive_avg_pool2d, adaptive_avg_pool3d, max_pool2d_with_indices,
               max_pool2d_with_indices_backward, max_pool3d_with_indices, max_pool3d_with_indices_backward,
               adaptive_max_pool3d, adaptive_max_pool3d_backward, nll_loss_forward, nll_loss_backward, multinomial,
-              reflection_pad1d, reflection_pad2d, reflection_pad1d_backward, upsample_nearest1d, _upsample_nearest_exact1d,
+              reflection_pad1d, reflection_pad2d, reflection_pad1d_backward, reflection_pad2d_backward, upsample_nearest1d, _upsample_nearest_exact1d,
               upsample_nearest1d_backward, _upsample_nearest_exact1d_backward, upsample_nearest3d_backward,
               _upsample_nearest_exact3d_backward]
         match: &strided_out ["core/*out=transposed*", "core/*out=sliced*", "core/*out=padded*", "core/*out=channels_last*",
@@ -194,10 +203,37 @@ devices:
         expect: xfail
         strict: false
         reason: The kernel fills out= without regard to its strides.
-      - match: ["core/max_pool2d_with_indices.out/*=channels_last*", "core/max_pool2d_with_indices_backward.grad_input/*=channels_last*"]
+      - match: ["core/max_pool2d_with_indices.out/*=channels_last*", "core/max_pool2d_with_indices_backward.grad_input/*=channels_last*",
+                "core/avg_pool2d_backward.grad_input/*self=channels_last,*out=offset*"]
         expect: xfail
         strict: false
         reason: The kernel fills out= in the input's memory format, whatever its own is.
+
+      # Huge offsets.
+      - ops: [batch_norm, native_batch_norm, _native_batch_norm_legit, _native_batch_norm_legit_no_training, _batch_norm_with_update]
+        match: ["core/*weight=vast", "core/*bias=vast"]
+        dtypes: [reduced]
+        expect: xfail
+        strict: false
+        dangerous: true
+        reason: &offset_32 The kernel holds an operand's offsets in 32 bits, so it reads other memory, and may fault.
+      - match: ["core/native_batch_norm_backward/*/input=vast", "core/addmv/*/vec=vast", "core/mv/*/vec=vast",
+                "core/_jagged_to_padded_dense_forward/*/values=vast*", "core/_padded_dense_to_jagged_forward/*/dense=vast*"]
+        dtypes: [reduced]
+        expect: xfail
+        strict: false
+        dangerous: true
+        reason: *offset_32
+      - match: "core/_compute_linear_combination/*/input=vast,reach=*"
+        expect: xfail
+        dangerous: true
+        reason: *offset_32
+      - match: ["core/reflection_pad?d/*=vast*", "core/reflection_pad?d_backward/*=vast*", "core/replication_pad?d/*=vast*",
+                "core/replication_pad?d_backward/*=vast*"]
+        expect: xfail
+        strict: false
+        error: must fit into 32-bit index math
+        reason: The kernels refuse an operand whose strides take it past 2^31 elements.
 
       # Faults and exceptions on valid calls.
       - match: ["core/embedding/*/backward,n=0", "core/embedding_dense_backward/*/n=0"]
@@ -295,6 +331,12 @@ devices:
         strict: false
         error: not implemented for
         reason: The gradients of the maximum and of per-sample weights have no bfloat16 kernel.
+      - ops: [lstm, gru]
+        match: "core/*/backward,twice*"
+        expect: xfail
+        strict: false
+        error: Double backwards is not supported
+        reason: cuDNN has no second derivative.
       - match: ["core/narrow_copy.out/*", "core/_upsample_lanczos2d_aa*"]
         expect: xfail
         strict: false
@@ -328,12 +370,17 @@ devices:
         strict: false
         error: wrong shape
         reason: The out= form concatenates without adding the new dimension.
+      - match: "core/aminmax/*keepdim=true,dim=None"
+        expect: xfail
+        strict: false
+        error: wrong shape
+        reason: With no dimension, keepdim is ignored.
       - match: "core/nonzero_static.out/*/out=resized"
         expect: xfail
         error: wrong shape
         reason: An out= that needs resizing is given the transposed shape.
       - ops: [channel_shuffle, native_channel_shuffle]
-        match: ["core/*/groups=1", "core/*/groups=1,all=offset", "core/*/groups=1,all=nan", "core/*/groups=1,all=inf",
+        match: ["core/*groups=1", "core/*/groups=1,*",
                 "core/*/?=65603", "core/*/n=65603,all=transposed", "core/*/dims=1", "core/*/c=1"]
         expect: xfail
         strict: false

@@ -478,6 +478,42 @@ devices:
         reason: The fast path is off by as much as GELU's tanh approximation is.
       - *swapped_inputs
       - *overhanging_pooling
+      - *transposed_argmin
+      - match: "dynamo/long_scans/bfloat16/*"
+        expect: xfail
+        strict: false
+        error: without compiling*is wrong
+        reason: A scan keeps its running value in 16 bits, so a long one drifts.
+      - match: "dynamo/_to_copy/*/table,varied/backend=inductor"
+        expect: xfail
+        strict: false
+        error: int32/dtype=float8*CompilationError
+        reason: Triton cannot cast an integer to float8.
+      - match: "dynamo/_unique/*/table,varied/backend=inductor"
+        expect: xfail
+        strict: false
+        error: bool/dense*expected size
+        reason: Tracing assumes another size for the unique values of bools.
+      - match: "dynamo/div.Tensor_mode/*/table,varied/backend=inductor"
+        expect: xfail
+        strict: false
+        error: is wrong
+        reason: Inductor's division is approximate, so the floor of x / x may be 0.
+      - match: ["dynamo/linalg_vector_norm/*/table,varied/backend=inductor", "dynamo/norm.ScalarOpt_dim/*/table,varied/backend=inductor"]
+        expect: xfail
+        strict: false
+        error: dims=1*wrong shape
+        reason: A dimension of size 1 that is reduced is kept.
+      - match: "dynamo/nextafter/*/table,varied/backend=inductor"
+        expect: xfail
+        strict: false
+        error: bfloat16*is wrong
+        reason: Inductor takes the next float32, and rounds it back.
+      - match: "dynamo/softshrink/*/table,varied/backend=inductor"
+        expect: xfail
+        strict: false
+        error: all=nan*is wrong
+        reason: Inductor turns NaN into 0.
       - <<: *fractional_pooling
         match: dynamo/fractional_max_pool3d/*/backend=inductor
       - match:
@@ -503,6 +539,7 @@ devices:
           - dynamo/dynamic_reduction/*/backend=cudagraphs
           - dynamo/dynamic_matmul/*/backend=cudagraphs
           - dynamo/dynamic_concatenation/*/backend=cudagraphs
+          - dynamo/dynamic_row_lengths/*/backend=cudagraphs
         expect: xfail
         strict: false
         error: must match the size of tensor
