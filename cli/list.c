@@ -32,7 +32,7 @@ static void print_cases(const dg_plan *plan, bool why) {
 
 static dg_status print_excluded(dg_context *context, dg_error *error) {
   dg_excluded_cases cases = {0};
-  DG_TRY(dg_excluded_cases_find(&context->environment, false, &context->arena, &cases, error));
+  DG_TRY(dg_excluded_cases_find(&context->environment, &context->arena, &cases, error));
   dg_text line = {0};
   for (const dg_excluded_case *one = cases.items; one < cases.items + cases.count; one++) {
     dg_text_clear(&line);

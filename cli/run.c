@@ -167,13 +167,11 @@ static dg_status run_session(session *self, dg_error *error) {
   double began = dg_now();
   dg_supervision *supervision = &self->supervision;
   DG_TRY(read_options(self, error));
+  self->context.environment.cpu_wrong = &self->run.cpu_wrong;
   DG_TRY(dg_options_plan(self->arguments, &self->context, &self->plan, error));
+  self->context.environment.cpu_wrong = NULL;
   self->run.rerun_options = dg_options_to_repeat(self->arguments, self->context.registry);
   dg_run_describe(&self->run, &self->context, &self->plan);
-  dg_excluded_cases unjudged = {0};
-  DG_TRY(dg_excluded_cases_find(&self->context.environment, true, self->arguments->arena, &unjudged,
-                                error));
-  self->run.cpu_wrong = unjudged.count;
   dg_pool *pool = supervision->pool;
   if (pool->timeout == 0) pool->timeout = self->context.profile->timeout;
   catch_signals();

@@ -20,6 +20,7 @@ typedef struct dg_environment {
   dg_strings tables;         /* the paths of users' op tables, besides the profile's */
   dg_strings rerun_options;  /* in a worker, those of its dg_run */
   const char *precedents;    /* in a worker, the file of harness/ops/precedents.h */
+  uint64_t *cpu_wrong;       /* if given, listing the op table stores dg_count_cpu_wrong here */
 } dg_environment;
 
 /* Whose code is running. A new worker that dies in DG_PHASE_HOST gives `error`, not `crash`. */

@@ -20,10 +20,8 @@ static bool is_wanted(finder *self, const dg_row *row) {
 }
 
 static void try_case(finder *self, const dg_row *row, dg_form_kind form, dg_dtype dtype,
-                     const char *text) {
-  const char *words = row->variant ? text + strlen(row->variant) : text;
-  const dg_exclusion *rule =
-      dg_row_exclusion(row, form, dtype, *words ? words + (*words == ',') : "dense");
+                     const char *text, const char *words) {
+  const dg_exclusion *rule = dg_row_exclusion(row, form, dtype, words);
   if (!rule || (self->only_cpu_wrong && !rule->cpu_wrong)) return;
   const dg_case test = {
       .id = dg_arena_printf(&self->scratch, "core/%s/%s/%s", row->forms[form]->name,
@@ -46,34 +44,50 @@ static void find_in_row(finder *self, const dg_row *row) {
       dg_scenario_list_for(&unruled, self->selection->depth, &self->scratch);
   for (size_t i = 0; i < list.items.count; i++) {
     const dg_listed_scenario *item = &list.items.items[i];
+    const char *words = item->text + (row->variant ? strlen(row->variant) : 0);
+    words = *words ? words + (*words == ',') : "dense";
+    dg_dtypes excluded[DG_FORM_COUNT];
+    dg_row_excluded_dtypes(row, words, excluded);
     for (int form = 0; form < DG_FORM_COUNT; form++) {
       for (int dtype = DG_BOOL; row->forms[form] && dtype < DG_DTYPE_COUNT; dtype++) {
-        if (item->dtypes[form] & DG_DTYPE_BIT(dtype)) try_case(self, row, form, dtype, item->text);
+        if (item->dtypes[form] & excluded[form] & DG_DTYPE_BIT(dtype))
+          try_case(self, row, form, dtype, item->text, words);
       }
     }
   }
 }
 
-dg_status dg_excluded_cases_find(const dg_environment *environment, bool only_cpu_wrong,
-                                 dg_arena *arena, dg_excluded_cases *cases, dg_error *error) {
-  const dg_selection *selection = environment->selection;
-  if (selection->level || !dg_selection_has_suite(selection, "core")) return DG_OK;
-  finder self = {selection, only_cpu_wrong, arena, {0}, cases};
+static void find_in_table(finder *self, const dg_table *table) {
+  for (size_t i = 0; i < table->rows.count && !self->selection->level; i++) {
+    if (is_wanted(self, table->rows.items[i])) find_in_row(self, table->rows.items[i]);
+    dg_arena_reset(&self->scratch);
+  }
+  dg_arena_free(&self->scratch);
+}
+
+dg_status dg_excluded_cases_find(const dg_environment *environment, dg_arena *arena,
+                                 dg_excluded_cases *cases, dg_error *error) {
+  if (!dg_selection_has_suite(environment->selection, "core")) return DG_OK;
   dg_table table = {0};
   dg_status status = dg_op_table_open(environment->registry, environment->schemas, &table, error);
-  for (size_t i = 0; i < table.rows.count && status == DG_OK; i++) {
-    if (is_wanted(&self, table.rows.items[i])) find_in_row(&self, table.rows.items[i]);
-    dg_arena_reset(&self.scratch);
-  }
-  dg_arena_free(&self.scratch);
+  if (status == DG_OK)
+    find_in_table(&(finder){environment->selection, false, arena, {0}, cases}, &table);
   dg_table_free(&table);
   return status;
+}
+
+uint64_t dg_count_cpu_wrong(const dg_table *table, const dg_selection *selection) {
+  dg_arena arena = {0};
+  dg_excluded_cases cases = {0};
+  find_in_table(&(finder){selection, true, &arena, {0}, &cases}, table);
+  dg_arena_free(&arena);
+  return cases.count;
 }
 
 dg_status dg_fail_empty_selection(const dg_environment *environment, dg_error *error) {
   dg_arena arena = {0};
   dg_excluded_cases cases = {0};
-  if (dg_excluded_cases_find(environment, false, &arena, &cases, error) == DG_OK && cases.count) {
+  if (dg_excluded_cases_find(environment, &arena, &cases, error) == DG_OK && cases.count) {
     const dg_excluded_case *first = cases.items;
     dg_error_set(error, "no case is selected: %s:%d excludes %s%s: %s", first->at.file,
                  first->at.line, first->id, first->cpu_wrong ? ", because the CPU is wrong" : "",

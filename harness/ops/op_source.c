@@ -7,6 +7,7 @@
 #include "base/system.h"
 #include "decorators/decide.h"
 #include "harness/ops/diagnose.h"
+#include "harness/ops/excluded.h"
 #include "harness/ops/op_case.h"
 #include "model/id_set.h"
 #include "opinfo/levels.h"
@@ -19,6 +20,7 @@ enum { FIXED_COST = 60, ELEMENTS_PER_MICROSECOND = 50 };
 typedef struct op_source {
   const dg_selection *selection;
   dg_strings rerun_options;
+  uint64_t *cpu_wrong;
   dg_table table;
   dg_judge judge;
   dg_ids listed; /* of a level's cases */
@@ -81,6 +83,7 @@ static dg_status open_source(const dg_environment *environment, void **state, dg
   op_source *source = dg_allocated(calloc(1, sizeof *source));
   source->selection = environment->selection;
   source->rerun_options = environment->rerun_options;
+  source->cpu_wrong = environment->cpu_wrong;
   source->precedents.path = environment->precedents;
   dg_status status = DG_OK;
   if (dg_selection_has_suite(environment->selection, "core")) {
@@ -180,6 +183,7 @@ static dg_status list_cases(void *state, dg_case_sink sink, void *user, dg_error
     dg_arena_reset(&arena);
   }
   if (status == DG_OK && source->selection->level) status = list_absent(source, sink, user, error);
+  if (source->cpu_wrong) *source->cpu_wrong = dg_count_cpu_wrong(&source->table, source->selection);
   dg_text_free(&id);
   dg_arena_free(&arena);
   return status;
