@@ -216,7 +216,7 @@ devices:
         expect: xfail
         strict: false
         dangerous: true
-        reason: &offset_32 The kernel holds an operand's offsets in 32 bits, so it reads other memory, and may fault.
+        reason: &offset_32 The kernel holds an operand's offsets in 32 bits, so it reads other memory, and faults if there is none.
       - match: ["core/native_batch_norm_backward/*/input=vast", "core/addmv/*/vec=vast", "core/mv/*/vec=vast",
                 "core/_jagged_to_padded_dense_forward/*/values=vast*", "core/_padded_dense_to_jagged_forward/*/dense=vast*"]
         dtypes: [reduced]
@@ -459,7 +459,7 @@ devices:
         error: the gradient of
         reason: Autograd does not pass window_size on to the backward kernel.
       - match: ["core/*_efficient_attention*/float32/key=float64", "core/*_efficient_attention*/float32/value=float64",
-                "core/_weight_int4pack_mm/*/qScaleAndZeros=float64"]
+                "core/_scaled_dot_product_cudnn_attention/bfloat16/*=float64", "core/_weight_int4pack_mm/*/qScaleAndZeros=float64"]
         expect: xfail
         error: no error was raised
         reason: The operand's dtype is not checked, and its bytes are read as the first operand's.
