@@ -4,6 +4,7 @@ Each one's results go in a folder of its name, inside the argument. Then the rep
 """
 
 import contextlib
+import copy
 import gc
 import io
 import runpy
@@ -83,6 +84,10 @@ def sound_values():
             loss = model(torch.randn(2, 3, 8, 8, device="sim")).softmax(1).var()
         loss.backward()
         optimiser.step()
+    model = copy.deepcopy(model)
+    model[0].bias.data.add_(torch.randint(3, (4,), device="sim"))
+    for bias in (model[0].bias, model[0].bias.to("meta")):
+        torch.zeros_like(bias + 1, device="sim")
     with torch.inference_mode():
         x = model.eval()(torch.randn(2, 3, 8, 8).to("sim")).flatten()
         x.add_(x)

@@ -70,7 +70,13 @@ def test_wrong_calls_are_named_by_step_module_and_line(compared):
 def test_a_sound_device_passes_and_the_program_is_left_as_it_was(compared):
     run = compared("sound")
     assert (run.exit_code, set(run.results.statuses.values())) == (0, {"pass"})
-    assert {"convolution_backward", "native_dropout", "_foreach_add", "_to_copy"} < run.ops("pass")
+    assert {
+        "convolution_backward",
+        "native_dropout",
+        "_foreach_add",
+        "_to_copy",
+        "randint",
+    } < run.ops("pass")
 
 
 def test_sampling_is_shown_and_a_suspect_can_be_moved(compared):

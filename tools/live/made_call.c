@@ -61,6 +61,14 @@ static dg_value value_of(const reading *r, const json_t *json, const char *when)
   return list;
 }
 
+/* A schema spells a dtype, a layout or a memory format as torch's number for it. */
+static bool is_numbered(const dg_parameter *parameter) {
+  return !dg_equal(parameter->default_text, "None") &&
+         (dg_starts_with(parameter->type, "ScalarType") ||
+          dg_starts_with(parameter->type, "Layout") ||
+          dg_starts_with(parameter->type, "MemoryFormat"));
+}
+
 /* A default is the schema's. The row's expressions would otherwise put its own in its place. */
 static void read_inputs(const reading *r) {
   dg_made_call *call = r->call;
@@ -72,7 +80,8 @@ static void read_inputs(const reading *r) {
     const json_t *given = dg_traced_argument(call->traced, row, i);
     if (given) {
       call->inputs.arguments[i] = value_of(r, given, "before");
-    } else if (parameter->default_text && dg_binding_find(&row->bindings, parameter->name)) {
+    } else if (parameter->default_text && !is_numbered(parameter) &&
+               dg_binding_find(&row->bindings, parameter->name)) {
       call->inputs.arguments[i] = dg_evaluate_name(&defaults, parameter->name);
     }
   }

@@ -41,6 +41,7 @@ def key_of(values: Any) -> tuple[Any, ...]:
                 value.stride(),
                 value.dtype,
                 value.is_cpu,
+                value.is_meta,
                 not value.storage_offset(),
             )
         else:

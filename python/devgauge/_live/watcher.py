@@ -39,6 +39,11 @@ _CONVOLUTION = re.compile(r"conv(?!ert)|rnn|lstm|gru|compiled")
 _PRODUCT = re.compile(r"(mm|mv|matmul|linear|einsum)(_|$)|attention|" + _CONVOLUTION.pattern)
 
 
+def _dispatches_itself(kind: Any) -> bool:
+    """torch also names a Parameter among a call's types, as when its `data` is read."""
+    return kind.__torch_dispatch__ is not Tensor.__torch_dispatch__
+
+
 class Watcher(TorchDispatchMode):
     supports_higher_order_operators = True
 
@@ -89,6 +94,12 @@ class Watcher(TorchDispatchMode):
         place = value.device if isinstance(value, Tensor) else value
         return isinstance(place, torch.device) and place.type == self.device.profile["device_type"]
 
+    def _has_values_on_device(self, values: list[Any]) -> bool:
+        """A subclass may itself pose as `meta`, where a tensor has no values."""
+        places = (each.device if isinstance(each, Tensor) else each for each in values)
+        is_meta = (isinstance(each, torch.device) and each.type == "meta" for each in places)
+        return any(map(self.is_devices, values)) and (self.device.in_python or not any(is_meta))
+
     def signature(self, key: Any, line: Callable[[], Json]) -> Signature:
         if not (found := self._signatures.get(key)):
             request = line() | {"place": self.places.describe()}
@@ -131,7 +142,7 @@ class Watcher(TorchDispatchMode):
         kwargs = kwargs or {}
         if self.paused or regions.is_in_compiled_gradient():
             return func(*args, **kwargs)
-        if types and not self.device.in_python and any(each is not Tensor for each in types):
+        if types and not self.device.in_python and any(map(_dispatches_itself, types)):
             # The ops that a subclass makes of this one come here in their turn.
             return func(*args, **kwargs) if FakeTensor in types else NotImplemented
         moved = bool(self.options.on_cpu) and self._is_moved(func)
@@ -145,7 +156,7 @@ class Watcher(TorchDispatchMode):
         signature = self._signatures.get(key)
         if signature is None:
             values = torch.utils._pytree.tree_leaves((args, kwargs))
-            if not any(map(self.is_devices, values)) or self.is_capturing():
+            if not self._has_values_on_device(values) or self.is_capturing():
                 return func(*args, **kwargs)
             signature = self.signature(key, lambda: self._line(func, args, kwargs, moved))
         if moved:
