@@ -29,6 +29,7 @@ const char *const dg_pattern_names[DG_PATTERN_COUNT] = {
     [DG_ONLY_LAST] = "last",
     [DG_ONLY_TAIL] = "tail",
     [DG_MISPLACED] = "misplaced",
+    [DG_ALL_EQUAL] = "constant",
 };
 
 const char *const dg_blame_names[DG_BLAME_COUNT] = {
@@ -36,10 +37,9 @@ const char *const dg_blame_names[DG_BLAME_COUNT] = {
     [DG_BLAME_SEEDING] = "seeding",   [DG_BLAME_INNER_OP] = "inner_op",
 };
 
-const char *const dg_evidence_keys[DG_EVIDENCE_TEXTS] = {[DG_CULPRIT] = "culprit",
-                                                         [DG_TRIGGER] = "trigger",
-                                                         [DG_SMALLEST] = "smallest",
-                                                         [DG_LIKE] = "like"};
+const char *const dg_evidence_keys[DG_EVIDENCE_TEXTS] = {
+    [DG_CULPRIT] = "culprit", [DG_TRIGGER] = "trigger",   [DG_SMALLEST] = "smallest",
+    [DG_LIKE] = "like",       [DG_OPERANDS] = "operands", [DG_RERUN] = "rerun"};
 
 static int index_of(const char *name, const char *const *names, int count) {
   for (int i = 1; name && i < count; i++) {

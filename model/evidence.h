@@ -48,6 +48,7 @@ typedef enum dg_pattern {
   DG_ONLY_LAST,
   DG_ONLY_TAIL, /* the ends of the rows, or all past some place */
   DG_MISPLACED, /* the right values, in other places */
+  DG_ALL_EQUAL, /* one number, as in memory that holds something else */
   DG_PATTERN_COUNT,
 } dg_pattern;
 
@@ -64,6 +65,8 @@ typedef enum dg_evidence_text {
   DG_TRIGGER,  /* the scenario's words that matter; docs/results.md has the other spellings */
   DG_SMALLEST, /* the id of the smallest scenario that was seen to fail in the same way */
   DG_LIKE,     /* the id of the case that was diagnosed in this one's place */
+  DG_OPERANDS, /* what the kernels at fault were called with; docs/results.md has the words */
+  DG_RERUN,    /* "pass" when it passed in a new worker, after other calls */
   DG_EVIDENCE_TEXTS,
 } dg_evidence_text;
 

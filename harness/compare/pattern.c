@@ -1,6 +1,7 @@
 #include "harness/compare/pattern.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Fewer wrong values lie anywhere by chance. */
 enum { TELLING_COUNT = 3 };
@@ -13,10 +14,13 @@ static bool is_near(const double got[2], double real, double imaginary, double a
 
 void dg_wrong_values_add(dg_wrong_values *values, int64_t index, const double got[2],
                          const double expected[2], double allowed) {
+  if (values->count == 0) memcpy(values->first_value, got, sizeof values->first_value);
+  const double *first = values->first_value;
   const bool fits[] = {[DG_ALL_NEGATED] = is_near(got, -expected[0], -expected[1], allowed),
                        [DG_ALL_CONJUGATED] = is_near(got, expected[0], -expected[1], allowed),
                        [DG_IMAGINARY_LOST] = is_near(got, expected[0], 0, allowed),
-                       [DG_LEFT_ZERO] = is_near(got, 0, 0, 0)};
+                       [DG_LEFT_ZERO] = is_near(got, 0, 0, 0),
+                       [DG_ALL_EQUAL] = is_near(got, first[0], first[1], 0)};
   for (unsigned i = 0; i < DG_COUNT(fits); i++) values->ruled_out |= fits[i] ? 0 : 1U << i;
   const int64_t column = index % values->columns;
   if (values->count == 0) values->first = index;
@@ -53,5 +57,7 @@ dg_pattern dg_wrong_values_pattern(const dg_wrong_values *values, int64_t total)
   if (values->count == 1 && total > 1 && values->first == total - 1) return DG_ONLY_LAST;
   if (values->count >= TELLING_COUNT && is_tail(values, total)) return DG_ONLY_TAIL;
   if (!(values->ruled_out & (1U << DG_LEFT_ZERO))) return DG_LEFT_ZERO;
-  return values->count >= TELLING_COUNT && is_permutation(values) ? DG_MISPLACED : DG_NO_PATTERN;
+  if (values->count < TELLING_COUNT) return DG_NO_PATTERN;
+  if (!(values->ruled_out & (1U << DG_ALL_EQUAL))) return DG_ALL_EQUAL;
+  return is_permutation(values) ? DG_MISPLACED : DG_NO_PATTERN;
 }

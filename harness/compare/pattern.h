@@ -8,7 +8,8 @@
 typedef struct dg_wrong_values {
   int64_t columns;
   int64_t count, first, first_column;
-  unsigned ruled_out;         /* a bit for each dg_pattern */
+  unsigned ruled_out; /* a bit for each dg_pattern */
+  double first_value[2];
   double sums[2], squares[2]; /* of the values got, and of those expected */
 } dg_wrong_values;
 

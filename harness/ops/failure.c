@@ -65,7 +65,8 @@ static double share_of(const dg_extent *extent) {
 
 /* A destination starts as NaN, so one that is all NaN cannot be told from one that is unwritten. */
 static bool is_only_unwritten(const dg_failure *a, const dg_failure *b) {
-  return a->symptom == DG_NOT_WRITTEN && a->extent.pattern == DG_NO_PATTERN &&
+  return a->symptom == DG_NOT_WRITTEN &&
+         (a->extent.pattern == DG_NO_PATTERN || a->extent.pattern == DG_ALL_EQUAL) &&
          b->symptom == DG_WRONG_VALUES;
 }
 

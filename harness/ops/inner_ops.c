@@ -11,6 +11,7 @@ typedef struct search {
   const dg_repeatable *failed;
   const dg_observation *seen;
   dg_workspace space;
+  dg_text own; /* the case's own ops among those met, joined by commas */
 } search;
 
 /* The ops that this worker has found at fault before, which are tried first. */
@@ -39,16 +40,11 @@ static bool is_right_without(void *user, const dg_strings *ops) {
   return answered && (verdict == DG_PASS || verdict == DG_FALLBACK);
 }
 
-static dg_value take_ops_met(search *s) {
-  return dg_workspace_call(&s->space, "devgauge::take_ops_met", NULL, NULL, 0);
-}
-
 /* Under a mode, autograd or a module may take another way, and a kernel may not work at all. */
 static bool fails_when_watched(search *s, bool looks_inside) {
   const dg_profile *profile = s->failed->device->profile;
   dg_observation trial = {0};
-  DG_CALL(&s->space, "devgauge::look_inside", dg_boolean(looks_inside));
-  take_ops_met(s);
+  DG_CALL(&s->space, "devgauge::watch_ops", dg_boolean(looks_inside));
   repeat(s, &(dg_strings){0}, &trial);
   const dg_verdict verdict = dg_verdict_of(&trial, profile);
   const dg_failure then = dg_failure_of(s->seen, profile, &s->space.arena),
@@ -62,10 +58,13 @@ static bool fails_when_watched(search *s, bool looks_inside) {
 static dg_strings ops_at_fault(search *s) {
   dg_strings ops = {0}, suspects = {0};
   if (!fails_when_watched(s, true) && !fails_when_watched(s, false)) return ops;
-  const dg_value met = take_ops_met(s);
+  const dg_value met = dg_workspace_call(&s->space, "devgauge::ops_met", NULL, NULL, 0);
   for (int i = 0; i < met.count; i++) {
     const char *op = met.items[i].string;
-    if (s->failed->is_own && s->failed->is_own(s->failed->user, op)) continue;
+    if (s->failed->is_own && s->failed->is_own(s->failed->user, op)) {
+      dg_text_printf(&s->own, "%s,", op);
+      continue;
+    }
     DG_PUSH(&s->space.arena, &ops, op);
     if (dg_strings_contain(&known.ops, op)) DG_PUSH(&s->space.arena, &suspects, op);
   }
@@ -126,6 +125,10 @@ void dg_blame_dispatched(const dg_repeatable *failed, dg_observation *seen) {
     dg_text_printf(&culprit, "%s%s", blame ? "," : "", op);
     blame = !blame && strchr(op, '>') ? DG_BLAME_CAST : DG_BLAME_INNER_OP;
   }
+  const dg_value at_fault = {.kind = DG_VALUE_STRING,
+                             .string = dg_text_string(blame ? &culprit : &s.own)};
+  const dg_value operands = DG_CALL(&s.space, "devgauge::operands_met", at_fault);
+  if (operands.kind == DG_VALUE_STRING) dg_observe_evidence(seen, DG_OPERANDS, operands.string);
   const char *reason = dg_text_string(&seen->reason);
   if (blame && is_seeding(&s, culprit.data, seen)) {
     dg_observe_blame(seen, DG_BLAME_SEEDING, NULL);
@@ -140,6 +143,7 @@ void dg_blame_dispatched(const dg_repeatable *failed, dg_observation *seen) {
                failed->subject, reason);
   }
   failed->device->publish(seen);
+  dg_text_free(&s.own);
   dg_text_free(&names);
   dg_text_free(&culprit);
   dg_workspace_free(&s.space);

@@ -89,6 +89,7 @@ dg_status dg_recorder_fill(dg_recorder *recorder, const char *reason, dg_error *
 }
 
 void dg_recorder_free(dg_recorder *recorder) {
+  dg_reorder_free(&recorder->reruns.reorder);
   dg_arena_free(&recorder->reruns.arena);
   dg_arena_free(&recorder->scratch);
   dg_arena_free(&recorder->arena);

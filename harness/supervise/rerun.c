@@ -31,6 +31,7 @@ static bool are_alike(const dg_record *a, const dg_record *b) {
 
 void dg_reruns_consider(dg_reruns *reruns, const dg_record *record) {
   if (!is_failure(record->status) && record->status != DG_FLAKY) return;
+  dg_reorder_consider(&reruns->reorder, record);
   if (reruns->held.count == MOST_HELD || !record->reason) return;
   int alike = 0;
   for (size_t i = reruns->held.count; i-- > 0;) {

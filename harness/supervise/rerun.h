@@ -3,12 +3,14 @@
 #ifndef DG_HARNESS_SUPERVISE_RERUN_H
 #define DG_HARNESS_SUPERVISE_RERUN_H
 
+#include "harness/supervise/reorder.h"
 #include "harness/supervise/supervisor.h"
 #include "reports/run.h"
 
 /* Zero-initialise to use. */
 typedef struct dg_reruns {
   DG_LIST_OF(dg_record) held, amended;
+  dg_reorder reorder;
   dg_arena arena;
 } dg_reruns;
 

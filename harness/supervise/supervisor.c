@@ -168,13 +168,21 @@ static dg_status run_reruns(supervisor *self, double elapsed, dg_error *error) {
   if (dg_ids_get(&self->resumed.suspects, DG_RERUNS_HASH) >= MOST_DEATHS) return DG_OK;
   DG_TRY(dg_journal_flush(supervision->journal, true, error));
   self->recorder.progress.stage = DG_RETRYING;
-  dg_status status = dg_reruns_run(reruns, supervision, self->recorder.previous, self->run,
-                                   fmax(RERUN_SECONDS, RERUN_SHARE * elapsed), error);
+  const double seconds = fmax(RERUN_SECONDS, RERUN_SHARE * elapsed), ends = dg_now() + seconds;
+  dg_reorder *reorder = &reruns->reorder;
+  dg_status status = dg_reorder_run(reorder, self->pool, seconds / 2, error);
+  if (status == DG_OK) {
+    status = dg_reruns_run(reruns, supervision, self->recorder.previous, self->run,
+                           fmax(ends - dg_now(), seconds / 2), error);
+  }
   DG_TRY(excuse_budget(self, status, error));
   for (size_t i = 0; supervision->show_amended && i < reruns->amended.count; i++) {
     supervision->show_amended(supervision->user, &reruns->amended.items[i]);
   }
-  return dg_journal_amend(supervision->journal, reruns->amended.items, reruns->amended.count,
+  /* Of two records of a case, the later holds. */
+  for (size_t i = 0; i < reruns->amended.count; i++)
+    DG_PUSH(&reorder->arena, &reorder->amended, reruns->amended.items[i]);
+  return dg_journal_amend(supervision->journal, reorder->amended.items, reorder->amended.count,
                           error);
 }
 

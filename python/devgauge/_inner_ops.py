@@ -100,6 +100,75 @@ def _visible_kernel(func: Any, device_type: str) -> Any:
     )
 
 
+def _layout_words(tensor: Tensor) -> list[str]:
+    words = ["offset"] if tensor.storage_offset() else []
+    if tensor.is_contiguous():
+        return words
+    dims = sorted(pair for pair in zip(tensor.stride(), tensor.shape, strict=True) if pair[1] > 1)
+    if dims[0][0] == 0:
+        return [*words, "expanded"]
+    if dims[-1][0] * dims[-1][1] != tensor.numel():
+        return [*words, "sliced"]
+    formats = (torch.channels_last, torch.channels_last_3d)
+    is_last = any(tensor.is_contiguous(memory_format=each) for each in formats)
+    return [*words, "channels_last" if is_last else "transposed"]
+
+
+class _Operands:
+    """What the calls of some ops were given. docs/results.md lists the words."""
+
+    def __init__(self) -> None:
+        self.words: set[str] = set()
+        self.most = {"rank": 0, "size": 0, "total": 0}
+
+    def add_call(self, func: Any, args: Any, kwargs: Any, device_type: str) -> None:
+        strides: dict[Any, Any] = {}
+        for index, parameter in enumerate(func._schema.arguments):
+            value = args[index] if index < len(args) else kwargs.get(parameter.name)
+            for tensor in value if isinstance(value, (list, tuple)) else [value]:
+                if not isinstance(tensor, Tensor) or tensor.layout != torch.strided:
+                    continue
+                if tensor.is_nested:
+                    continue
+                layout = _layout_words(tensor)
+                if parameter.is_write:
+                    self.words.update(f"out={word}" for word in layout)
+                if parameter.is_out:
+                    continue
+                self.words.update(layout)
+                self._add_input(tensor, device_type)
+                if strides.setdefault(tensor.shape, tensor.stride()) != tensor.stride():
+                    self.words.add("unlike")
+
+    def _add_input(self, tensor: Tensor, device_type: str) -> None:
+        self.words.add(str(tensor.dtype).removeprefix("torch."))
+        if tensor.dim() == 0:
+            self.words.add("scalar" if _is_away(tensor, device_type) else "host")
+        if tensor.numel() == 0:
+            self.words.add("empty")
+        if tensor.is_conj() or tensor.is_neg():
+            self.words.add("conj" if tensor.is_conj() else "neg")
+        self._reach(rank=tensor.dim(), size=max(tensor.shape, default=0), total=tensor.numel())
+
+    def add_results(self, results: Any) -> None:
+        for tensor in results if isinstance(results, (list, tuple)) else [results]:
+            if not isinstance(tensor, Tensor) or tensor.layout != torch.strided or tensor.is_nested:
+                continue
+            if not tensor.is_contiguous():
+                self.words.add("result=strided")
+            self._reach(size=max(tensor.shape, default=0), total=tensor.numel())
+
+    def _reach(self, **numbers: int) -> None:
+        self.most |= {key: max(number, self.most[key]) for key, number in numbers.items()}
+
+    def merge(self, other: _Operands) -> None:
+        self.words |= other.words
+        self._reach(**other.most)
+
+    def __str__(self) -> str:
+        return ",".join([*sorted(self.words), *(f"{k}={n}" for k, n in self.most.items())])
+
+
 class Diversion(TorchDispatchMode):
     """Views are left alone: a copy cannot stand in for one."""
 
@@ -109,16 +178,27 @@ class Diversion(TorchDispatchMode):
         self.looks_inside = False  # the kernels that are made of other ops
         self._met: dict[str, int] = {}  # how deep each was called
         self._depth = 0
+        self._operands: dict[str, _Operands] = {}  # of each op met, while none is diverted
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
         """Skipping it would import it, which takes seconds in each worker."""
         return False
 
-    def take_met(self) -> list[str]:
+    def watch(self, looks_inside: bool) -> None:
+        """Forgets what it has met."""
+        self.looks_inside, self._met, self._operands = looks_inside, {}, {}
+
+    def operands_of(self, ops: list[str]) -> str:
+        found = [self._operands[op] for op in ops if op in self._operands]
+        merged = _Operands()
+        for operands in found:
+            merged.merge(operands)
+        return str(merged) if found else ""
+
+    def met(self) -> list[str]:
         """Spelled as in case ids, such as "mul.Tensor". An op comes before those that it calls."""
-        met, self._met = self._met, {}
-        return sorted(met, key=lambda name: (met[name], name))
+        return sorted(self._met, key=lambda name: (self._met[name], name))
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -134,8 +214,17 @@ class Diversion(TorchDispatchMode):
             self._met[name] = max(self._depth, self._met.get(name, 0))
             if name in self.diverted:
                 return on_the_cpu(func, (args, kwargs))
+            if not self.diverted:
+                operands = self._operands.setdefault(name, _Operands())
+                operands.add_call(func, args, kwargs, device_type)
+                results = self._call(func, copies or types, args, kwargs, device_type)
+                operands.add_results(results)
+                return results
+        return self._call(func, copies or types, args, kwargs, device_type)
+
+    def _call(self, func: Any, is_closed: Any, args: Any, kwargs: Any, device_type: str) -> Any:
         # Going straight to the kernel would pass over a subclass, or over a vendor's own mode.
-        opens = self.looks_inside and not (copies or types or _shield.changes.dispatch_modes)
+        opens = self.looks_inside and not (is_closed or _shield.changes.dispatch_modes)
         key = _visible_kernel(func, device_type) if opens else None
         if key is None:
             return func(*args, **kwargs)

@@ -185,13 +185,18 @@ def end_diversion() -> None:
 
 
 @_op("() -> str[]")
-def take_ops_met() -> list[str]:
-    return _DIVERSION.take_met()
+def ops_met() -> list[str]:
+    return _DIVERSION.met()
+
+
+@_op("(str ops) -> str")
+def operands_met(ops: str) -> str:
+    return _DIVERSION.operands_of(ops.split(","))
 
 
 @_op("(bool inside) -> ()")
-def look_inside(inside: bool) -> None:
-    _DIVERSION.looks_inside = inside
+def watch_ops(inside: bool) -> None:
+    _DIVERSION.watch(inside)
 
 
 @_op("(str op) -> bool")

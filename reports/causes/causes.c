@@ -46,8 +46,7 @@ static dg_failure *read_failure(dg_causes *causes, const dg_record *record) {
 
 void dg_causes_add(dg_causes *causes, const dg_record *record) {
   dg_failure *failure = read_failure(causes, record);
-  dg_site *site = site_named(causes, failure->culprit);
-  DG_PUSH(&causes->arena, &site->failures, failure);
+
   DG_PUSH(&causes->arena, &causes->evidence->failures, failure);
   uint64_t among = dg_triggers_among(failure->needed.traits);
   if (!(among & (among - 1))) causes->evidence->support[__builtin_ctzll(among)]++;
@@ -61,7 +60,7 @@ void dg_causes_note(dg_causes *causes, const dg_record *record) {
   if (record->status != DG_PASS) return;
   dg_demands given = dg_demands_of(&id);
   DG_PUSH(&causes->arena, &site->passes,
-          (dg_pass){given.traits, given.options, given.size, record->dtype});
+          (dg_pass){given.traits, given.options, dg_twin_of(&id), given.size, record->dtype});
 }
 
 /* A failure that was not diagnosed, since a like one was, has that one's trigger. */
@@ -78,8 +77,34 @@ static void follow_likenesses(const dg_failures *failures) {
     if (!like || (like->needed.traits & ~failure->needed.traits)) continue;
     failure->needed = like->needed;
     failure->rare = like->rare;
+    failure->threshold = like->threshold;
   }
   dg_map_free(&by_id);
+}
+
+/* No op is blamed in a case with a race, which a stand-in would hide. Where its failure needs no
+ * race, another case with the same smallest call tells who is at fault. */
+static void share_blame(const dg_failures *failures) {
+  dg_map by_smallest = {0};
+  for (size_t i = 0; i < failures->count; i++) {
+    dg_failure *failure = failures->items[i];
+    if (failure->smallest && failure->record.evidence.blame == DG_BLAME_INNER_OP) {
+      const dg_failure *known = dg_map_get(&by_smallest, failure->smallest);
+      if (!known || strcmp(failure->record.id, known->record.id) < 0)
+        dg_map_put(&by_smallest, failure->smallest, failure);
+    }
+  }
+  for (size_t i = 0; i < failures->count; i++) {
+    dg_failure *failure = failures->items[i];
+    if (!failure->smallest || failure->foundation ||
+        !(failure->given.traits & (DG_HAS(STREAM) | DG_HAS(FREED))))
+      continue;
+    const dg_failure *blamed = dg_map_get(&by_smallest, failure->smallest);
+    if (!blamed) continue;
+    failure->culprit = blamed->culprit;
+    failure->met = blamed->met;
+  }
+  dg_map_free(&by_smallest);
 }
 
 typedef struct ranked {
@@ -150,8 +175,13 @@ void dg_causes_find(dg_causes *causes) {
   struct dg_evidence *evidence = causes->evidence;
   dg_arena *arena = &causes->arena;
   if (!evidence) return;
-  qsort(evidence->sites.items, evidence->sites.count, sizeof(dg_site *), by_name);
   follow_likenesses(&evidence->failures);
+  share_blame(&evidence->failures);
+  for (size_t i = 0; i < evidence->failures.count; i++) {
+    dg_site *site = site_named(causes, evidence->failures.items[i]->culprit);
+    DG_PUSH(arena, &site->failures, evidence->failures.items[i]);
+  }
+  qsort(evidence->sites.items, evidence->sites.count, sizeof(dg_site *), by_name);
   for (size_t i = 0; i < evidence->sites.count; i++)
     dg_site_split(evidence->sites.items[i], evidence, arena);
   dg_side_effects_return(evidence);

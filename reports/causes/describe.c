@@ -126,7 +126,7 @@ static bool add_effect(const dg_cause_facts *found, dg_text *text, dg_arena *are
   const dg_cluster *root = found->root;
   dg_effect effect = root->effect;
   bool values = effect == DG_GIVES_WRONG_VALUES || effect == DG_GIVES_SMALL_ERRORS;
-  if (values && (root->trigger == DG_ON_NEG || root->trigger == DG_ON_CONJ)) {
+  if (values && dg_trigger_is_lazy(root->trigger) && !root->unsteady) {
     dg_text_printf(text, "the %s bit is ignored",
                    root->trigger == DG_ON_NEG ? "negative" : "conjugate");
     return false;
@@ -182,6 +182,7 @@ static bool has_one_threshold(const dg_cause_facts *found) {
 static const char *condition_of(const dg_cause_facts *found, dg_arena *arena) {
   dg_trigger trigger = found->root->trigger;
   dg_traits layouts = found->ever & DG_HAS_STRIDES;
+  if (found->root->unsteady) return "other calls came before";
   if (trigger != DG_ON_PLAIN && !trigger_is_shown(found)) return NULL;
   if (trigger == DG_ON_OPTION) return options_of(found, arena);
   if (trigger == DG_ON_LONG && found->threshold && has_one_threshold(found))
@@ -236,10 +237,11 @@ static void add_summary(const dg_cause_facts *found, const dg_root_cause *cause,
   if (add_foundation(found, text, arena)) return;
   if (root->effect == DG_GIVES_NO_KERNEL || root->effect == DG_GIVES_FALLBACK) {
     bool named = !dg_equal(root->key, found->example->op) || found->example->home->is_op;
-    dg_text_printf(text, "%s%s", root->key,
-                   !named                              ? ": "
-                   : root->effect == DG_GIVES_FALLBACK ? " runs on the CPU"
-                                                       : " has no kernel");
+    static const char *const VERBS[2][2] = {{" has no kernel", " have no kernel"},
+                                            {" runs on the CPU", " run on the CPU"}};
+    add_all(&cause->ops, text);
+    dg_text_add(text,
+                named ? VERBS[root->effect == DG_GIVES_FALLBACK][cause->ops.count > 1] : ": ");
     if (!named) add_message(found->example->reason, text);
     if (named && root->site->passes.count) dg_text_add(text, " for some calls");
     return;
@@ -269,7 +271,7 @@ static void end_line(dg_text *line, dg_root_cause *cause, dg_arena *arena) {
 
 static void add_trigger_evidence(const dg_cause_facts *found, dg_text *line) {
   const dg_cluster *root = found->root;
-  if (root->effect >= DG_GIVES_NO_ERROR || found->example->foundation) return;
+  if (root->effect >= DG_GIVES_NO_ERROR || found->example->foundation || root->unsteady) return;
   if (root->trigger == DG_ON_PLAIN) {
     if (is_plain(found)) dg_text_printf(line, "it needs no special layout, size or value");
     return;
@@ -289,10 +291,12 @@ static void add_trigger_evidence(const dg_cause_facts *found, dg_text *line) {
   dg_text_add(line, found->passes_with ? " with it" : "none with it");
 }
 
-static void add_absence_evidence(const dg_cause_facts *found, dg_text *line) {
+static void add_absence_evidence(const dg_cause_facts *found, const dg_root_cause *cause,
+                                 dg_text *line) {
   size_t passes = found->root->site->passes.count;
-  dg_text_printf(line, "each case names %s", found->root->key);
-  if (!passes) return;
+  dg_text_printf(line, "each case names %s",
+                 cause->ops.count > 1 ? "one of them" : found->root->key);
+  if (!passes || cause->ops.count > 1) return;
   if (found->forms.count && found->forms.count <= MOST_NAMES) {
     dg_text_add(line, ", called as ");
     add_all(&found->forms, line);
@@ -323,7 +327,7 @@ static void add_evidence(const dg_cause_facts *found, dg_root_cause *cause, dg_t
     dg_text_printf(line, "%zu have the same message, but for numbers and names", found->cases);
   if (root->effect == DG_GIVES_NO_ERROR) dg_text_add(line, "the CPU raises an error for each call");
   if (root->effect == DG_GIVES_NO_KERNEL || root->effect == DG_GIVES_FALLBACK)
-    add_absence_evidence(found, line);
+    add_absence_evidence(found, cause, line);
   end_line(line, cause, arena);
   if (found->through.count) {
     dg_text_printf(line, "it shows in %zu case%s of ", found->cases_through,
@@ -341,6 +345,10 @@ static void add_evidence(const dg_cause_facts *found, dg_root_cause *cause, dg_t
     add_names(&names, "ops", line);
   }
   end_line(line, cause, arena);
+  if (found->unsteady)
+    dg_text_printf(line, "%zu passed in a new worker, without the calls that came before",
+                   found->unsteady);
+  end_line(line, cause, arena);
   if (found->flaky) dg_text_printf(line, "%zu passed on a rerun", found->flaky);
   end_line(line, cause, arena);
   if (cause->evidence.count) return;
@@ -351,7 +359,7 @@ static void add_evidence(const dg_cause_facts *found, dg_root_cause *cause, dg_t
 static dg_severity severity_of(const dg_cause_facts *found) {
   const dg_cluster *root = found->root;
   dg_severity severity = EFFECTS[root->effect].severity;
-  if (severity != DG_SEVERITY_WRONG) return severity;
+  if (severity != DG_SEVERITY_WRONG || root->unsteady) return severity;
   if (root->trigger == DG_ON_DENORMAL) return DG_SEVERITY_INACCURATE;
   bool unusual = dg_triggers[root->trigger].unusual || (found->always & DG_HAS(HIGH_RANK));
   /* An option may bring ordinary calls to the same fault. */

@@ -9,10 +9,12 @@ static int64_t oddity(const dg_failure *failure, const dg_cluster *root) {
   const dg_op_use *use = dg_corpus_op(failure->op);
   const bool odd[] = {
       failure->record.evidence.texts[DG_LIKE],
+      /* A history makes its own earlier calls, and some reasons name the case to run first. */
+      root->unsteady && !(failure->given.traits & DG_HAS(HISTORY)),
+      root->unsteady && (!failure->unsteady || failure->record.evidence.texts[DG_RERUN]),
       own->effect != root->effect || own->trigger != root->trigger,
       !dg_starts_with(failure->record.id, "core/") || !failure->home->is_op,
-      !dg_equal(failure->op, failure->culprit),
-      failure->record.status == DG_FLAKY,
+      !dg_equal(failure->op, failure->culprit), failure->record.status == DG_FLAKY,
       root->trigger != DG_ON_PLAIN && !(failure->given.traits & dg_triggers[root->trigger].traits),
       failure->record.dtype != DG_FLOAT32,
       failure->given.traits & (DG_HAS(EXPANDED) | DG_HAS(HUGE))};
@@ -41,6 +43,7 @@ static void count_failure(dg_cause_facts *found, const dg_failure *failure, dg_a
   if (order < 0 || (order == 0 && strcmp(failure->record.id, found->example->record.id) < 0))
     found->example = failure;
   if (failure->resolver) DG_PUSH(arena, &found->resolvers, failure->resolver);
+  found->unsteady += failure->unsteady;
   found->flaky += failure->record.status == DG_FLAKY;
   if (!dg_equal(failure->op, failure->culprit)) {
     DG_PUSH(arena, &found->through, failure->op);

@@ -9,7 +9,8 @@ typedef struct dg_cause_facts {
   const dg_failure *example;
   dg_traits always, ever; /* among the traits that its direct failures need */
   dg_dtypes failing, spared, narrow;
-  size_t cases, gradients, diagnosed, flaky, patterns[DG_PATTERN_COUNT], symptoms[DG_SYMPTOM_COUNT];
+  size_t cases, gradients, diagnosed, flaky, unsteady, patterns[DG_PATTERN_COUNT],
+      symptoms[DG_SYMPTOM_COUNT];
   size_t of_dtype[DG_DTYPE_COUNT], passes_with, passes_without;
   uint64_t options;    /* that all of them need */
   const char *subject; /* what is wrong in most of them, as in "running_var"; or "" */

@@ -289,6 +289,11 @@ static dg_record copy_of(const dg_record *record, dg_arena *arena) {
   return cut;
 }
 
+uint64_t dg_twin_of(const dg_id *id) {
+  return dg_hash(dg_hash(0, id->name.start, id->name.length), id->scenario.start,
+                 id->scenario.length);
+}
+
 dg_failure dg_failure_read(const dg_record *record, dg_arena *arena) {
   dg_failure failure = {.record = copy_of(record, arena), .reason = dg_bare_reason(record, arena)};
   dg_failure_evidence *evidence = &failure.record.evidence;
@@ -296,6 +301,10 @@ dg_failure dg_failure_read(const dg_record *record, dg_arena *arena) {
   failure.op = failure.record.op ? failure.record.op : failure.record.id;
   failure.culprit = failure.op;
   failure.needed = failure.given = dg_demands_of(&id);
+  failure.met = dg_demands_met(evidence->texts[DG_OPERANDS]);
+  failure.twin = dg_twin_of(&id);
+  failure.unsteady =
+      evidence->texts[DG_RERUN] || dg_starts_with(full_reason(record), "only after ");
   bool in_words = evidence->symptom == DG_NO_SYMPTOM;
   if (in_words) evidence->symptom = symptom_in(failure.reason);
   if (in_words) read_count(failure.reason, &evidence->extent);

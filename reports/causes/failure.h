@@ -65,6 +65,9 @@ typedef struct dg_failure {
   const char *key; /* what else failures of this effect must share, such as a message; or "" */
   dg_demands given;
   dg_demands needed;    /* those of `given` that are not known to be needless */
+  dg_demands met;       /* by the kernel at fault, if the record lists its operands */
+  uint64_t twin;        /* the same for the same call in another dtype */
+  bool unsteady;        /* it passes after other calls */
   bool diagnosed;       /* so that all of `needed` are known to be needed */
   bool rare;            /* it spoils so few values that a call which passes shows nothing */
   const char *smallest; /* an id, or NULL */
@@ -76,6 +79,7 @@ typedef struct dg_failure {
 
 /* Of an xfail, the status that it hides. */
 dg_verdict dg_failure_status(const dg_record *record);
+uint64_t dg_twin_of(const dg_id *id);
 /* Its strings are in `arena`. */
 dg_failure dg_failure_read(const dg_record *record, dg_arena *arena);
 /* What was seen, without what a diagnosis or a rule adds; the first line, in `arena`. */

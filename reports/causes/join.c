@@ -6,58 +6,38 @@
 #include "reports/causes/clusters.h"
 
 typedef struct joiner {
-  dg_map by_key;         /* of dg_clusters: the roots */
-  dg_cluster *widest;    /* of those with wrong results */
-  dg_cluster *conjugate; /* the first that ignores that bit */
-  size_t ops;            /* that were tested */
+  dg_map by_key;    /* of dg_clusters: the roots */
+  dg_clusters wide; /* the roots that several ops have, or a lazy bit; the widest first */
+  size_t ops;       /* that were tested */
   dg_text key;
   dg_arena *arena;
 } joiner;
 
-/* Kernels go wrong on any strides, or only on one sort. */
-static const char *sort_of_strides(const dg_cluster *cluster) {
-  if (cluster->usual & DG_HAS(HIGH_RANK)) return "high rank";
-  if (cluster->indirect || (cluster->fails & DG_HAS(GAPS)) || !(cluster->spares & DG_HAS_STRIDES))
-    return cluster->spares & ~cluster->given & DG_HAS(LIKE_LAYOUTS) && !cluster->indirect ? "unlike"
-                                                                                          : "";
-  if (cluster->usual & DG_HAS(CHANNELS_LAST)) return "channels_last";
-  if (cluster->usual & DG_HAS(EXPANDED)) return "expanded";
-  return cluster->spares & DG_HAS(GAPS) ? "reordered" : "";
-}
-
-/* What tells two faults with the same trigger apart. */
-static const char *sort_of(const dg_cluster *cluster) {
-  static const char *const BANDS[] = {"block", "16 bits", "grid"};
-  if (!dg_is_wrong_result(cluster->effect)) return "";
-  switch (cluster->trigger) {
-    case DG_ON_STRIDES: return sort_of_strides(cluster);
-    case DG_ON_OUT_STRIDES: return cluster->symptom == DG_NOT_WRITTEN ? "lost" : "";
-    case DG_ON_NAN:
-    case DG_ON_INF: return cluster->symptom == DG_NAN ? "leaks" : "";
-    case DG_ON_DTYPES: return cluster->usual & DG_HAS(ZERO_DIM) ? "0-dim" : "";
-    case DG_ON_LONG: return BANDS[dg_size_band(cluster->least_size) - 1];
-    default: return "";
-  }
-}
-
+/* An op and its backward op are written together. */
 static int stem_length(const char *op) {
-  const char *backward = strstr(op, "_backward");
-  return (int)(backward ? (size_t)(backward - op) : strlen(op));
+  const char *end = strstr(op, "_backward");
+  if (!end) end = strstr(op, "_forward");
+  return (int)(end ? (size_t)(end - op) : strlen(op));
+}
+
+static bool is_narrowed(const dg_cluster *cluster) {
+  return cluster->effect == DG_GIVES_SMALL_ERRORS && cluster->pattern != DG_ONLY_LAST &&
+         (cluster->narrowed || !(cluster->failing_dtypes & ~DG_DOUBLES));
 }
 
 /* Failing on plain inputs is nothing in common, so there must be some other mark. */
 static void add_mark(const dg_cluster *cluster, dg_text *key) {
-  bool doubles = !(cluster->failing_dtypes & ~DG_DOUBLES);
-  bool small = cluster->effect == DG_GIVES_SMALL_ERRORS && cluster->pattern != DG_ONLY_LAST;
+  const dg_pattern pattern = cluster->pattern;
   if (cluster->returned) {
     dg_text_printf(key, " as %d", (int)cluster->returned);
-  } else if (small && (cluster->narrowed || doubles)) {
-    dg_text_printf(key, " narrowed %d", doubles);
-  } else if (cluster->unwritten) {
+  } else if (is_narrowed(cluster)) {
+    dg_text_printf(key, " narrowed %d", !(cluster->failing_dtypes & ~DG_DOUBLES));
+  } else if (cluster->unwritten ||
+             (pattern == DG_ALL_EQUAL && cluster->failing_dtypes != DG_DTYPE_BIT(DG_BOOL))) {
     dg_text_add(key, " unwritten");
-  } else if (cluster->pattern != DG_NO_PATTERN && cluster->pattern != DG_LEFT_ZERO &&
-             cluster->pattern != DG_MISPLACED) {
-    dg_text_printf(key, " like %d", (int)cluster->pattern);
+  } else if (pattern && pattern != DG_LEFT_ZERO && pattern < DG_MISPLACED &&
+             !(pattern == DG_ONLY_TAIL && dg_is_confined(cluster))) {
+    dg_text_printf(key, " like %d", (int)pattern);
   } else if (dg_is_confined(cluster) && cluster->trigger == DG_ON_PLAIN &&
              cluster->failures.count > DG_FEW) {
     dg_text_printf(key, " of %u", (unsigned)cluster->failing_dtypes);
@@ -66,30 +46,67 @@ static void add_mark(const dg_cluster *cluster, dg_text *key) {
   }
 }
 
+/* A kernel that cannot take some tensor crashes whether that is an input or its destination. */
+static dg_trigger of_any_operand(dg_trigger trigger) {
+  return trigger == DG_ON_RESIZED       ? DG_ON_EMPTY
+         : trigger == DG_ON_OUT_STRIDES ? DG_ON_STRIDES
+         : trigger == DG_ON_OUT_OFFSET  ? DG_ON_OFFSET
+                                        : trigger;
+}
+
 /* Clusters with the same key may be one cause. */
 static void write_key(const dg_cluster *cluster, dg_text *key) {
   dg_effect effect = cluster->effect;
-  dg_trigger trigger = cluster->trigger;
+  dg_trigger trigger = dg_family_of(cluster->trigger);
   bool told = cluster->foundation || dg_effect_tells(effect);
   bool telling = !told && dg_trigger_is_telling(trigger);
-  if (!dg_is_wrong_result(effect) && trigger == DG_ON_RESIZED) trigger = DG_ON_EMPTY;
-  if (!told && (telling || cluster->pattern == DG_ONLY_LAST) && dg_is_wrong_result(effect))
-    effect = DG_GIVES_WRONG_VALUES;
+  bool absent = effect == DG_GIVES_NO_KERNEL || effect == DG_GIVES_FALLBACK;
   dg_text_clear(key);
-  dg_text_printf(key, "%d %d %s", (int)cluster->foundation, (int)effect, cluster->key);
+  if (cluster->unsteady && !cluster->foundation && !dg_ends_worker(effect)) {
+    dg_text_printf(key, "unsteady %s", cluster->site->is_op ? "" : cluster->key);
+    return;
+  }
+  if (!dg_is_wrong_result(effect)) trigger = of_any_operand(cluster->trigger);
+  /* A misread value may be a small part of a sum, but these make an op inaccurate by themselves. */
+  const bool apart =
+      effect == DG_GIVES_SMALL_ERRORS &&
+      (cluster->trigger == DG_ON_NAN || trigger == DG_ON_HUGE || trigger == DG_ON_DTYPES);
+  if (!told && (telling || cluster->pattern == DG_ONLY_LAST) && dg_is_wrong_result(effect) &&
+      !apart && (effect != DG_GIVES_WRONG_DTYPE || trigger == DG_ON_DTYPES))
+    effect = DG_GIVES_WRONG_VALUES;
+  dg_text_printf(key, "%d %d %.*s", (int)cluster->foundation, (int)effect,
+                 absent ? stem_length(cluster->key) : (int)strlen(cluster->key), cluster->key);
   if (cluster->rare) dg_text_add(key, " rare");
-  if (telling) dg_text_printf(key, " on %d %s", (int)trigger, sort_of(cluster));
-  if (!telling && !told) add_mark(cluster, key);
+  if (telling) dg_text_printf(key, " on %d", (int)trigger);
+  if (!telling && !told && effect != DG_GIVES_LEAK) add_mark(cluster, key);
+}
+
+static bool omits_end(const dg_cluster *cluster) {
+  return cluster->pattern == DG_ONLY_TAIL && cluster->symptom != DG_NAN;
+}
+
+/* 16 bits run out in many ways, so it takes one threshold to show that it is the same way. */
+static bool differ_in_threshold(const dg_cluster *a, const dg_cluster *b) {
+  return a->trigger == DG_ON_LONG && !(a->failing_dtypes & ~DG_HALVES) && a->threshold &&
+         b->threshold && !omits_end(a) && !omits_end(b) &&
+         (2 * a->threshold < b->threshold || 2 * b->threshold < a->threshold);
 }
 
 /* Whether the passes of one show that it is not the other's fault. */
 static bool contradicts(const dg_cluster *a, const dg_cluster *b) {
-  if (a->effect >= DG_GIVES_NO_KERNEL || a->effect == DG_GIVES_EXCEPTION) return false;
-  if (a->site == b->site) return !a->indirect && !b->indirect;
-  if (dg_is_beside_nan(a, b)) return true;
-  if (dg_escapes(a, b) || dg_escapes(b, a)) return !a->narrowed;
-  dg_traits differing = (a->fails & b->spares) | (b->fails & a->spares);
-  return a->trigger == DG_ON_HUGE && (differing & DG_HAS(FAR));
+  if (a->effect == DG_GIVES_NO_DTYPE &&
+      ((a->involved & b->failing_dtypes) || (b->involved & a->failing_dtypes)))
+    return false;
+  if (dg_effect_tells(a->effect) && a->effect != DG_GIVES_STRAY_WRITE &&
+      a->effect != DG_GIVES_NO_DTYPE && !a->unsteady && !a->foundation)
+    return false;
+  if (a->effect == DG_GIVES_EXCEPTION && a->foundation) return false;
+  if (!(a->sorts & b->sorts) || dg_is_beside_nan(a, b)) return true;
+  if (a->site != b->site && differ_in_threshold(a, b)) return true;
+  if (a->site == b->site && dg_family_of(a->trigger) != dg_family_of(b->trigger) &&
+      !dg_ends_worker(a->effect))
+    return !a->indirect && !b->indirect;
+  return (dg_escapes(a, b) || dg_escapes(b, a)) && !a->narrowed && !a->unsteady;
 }
 
 static dg_clusters *peers_of(joiner *state, const dg_cluster *cluster) {
@@ -116,71 +133,162 @@ static void join_across(joiner *state, dg_cluster *cluster) {
   if (!peer) {
     dg_clusters *peers = peers_of(state, cluster);
     DG_PUSH(state->arena, peers, cluster);
-    if (!state->conjugate && cluster->trigger == DG_ON_CONJ && dg_is_wrong_result(cluster->effect))
-      state->conjugate = cluster;
     return;
   }
   dg_cluster_adopt(peer, cluster);
-  peer->sites++;
-  peer->failing_dtypes |= cluster->failing_dtypes;
-  peer->spared_dtypes = (peer->spared_dtypes | cluster->spared_dtypes) & ~peer->failing_dtypes;
-  if (!peer->foundation && dg_is_wrong_result(peer->effect) &&
-      (!state->widest || peer->sites > state->widest->sites))
-    state->widest = peer;
+  dg_cluster_widen(peer, cluster);
+  DG_PUSH(state->arena, &peer->peers, cluster);
+  peer->sites += peer->site != cluster->site;
 }
 
-/* Of the culprit's own clusters, the likeliest to have failed these calls. */
-static dg_cluster *host_of(const dg_cluster *part, bool same_trigger) {
-  const dg_clusters *all = &part->site->clusters;
-  dg_cluster *best = NULL;
-  int best_score = -1;
-  for (size_t i = 0; i < all->count && i < DG_MOST_CANDIDATES; i++) {
-    dg_cluster *host = all->items[i];
-    bool spoils = dg_is_wrong_result(host->effect) || host->effect == DG_GIVES_CHANGED_INPUT;
-    if (!host->sites || host->foundation || dg_escapes(part, host) || (part->rare && !host->rare) ||
-        (host->effect != part->effect &&
-         !(spoils && dg_is_fallout(part->effect) && !dg_ends_worker(part->effect))) ||
-        (same_trigger && host->trigger != part->trigger))
-      continue;
-    bool reached = (host->failing_dtypes & part->failing_dtypes) &&
-                   !(host->usual & ~part->given & DG_HAS(HIGH_RANK));
-    int score = 16 * reached + 8 * (host->pattern && host->pattern == part->pattern) +
-                4 * dg_brings_out(part, host) + 2 * !dg_trigger_is_telling(host->trigger) +
-                (host->effect == part->effect);
-    if (score <= best_score) continue;
-    best = host;
-    best_score = score;
+/* A guess that it is a side effect gives way when other ops fail alike, and have no such host. */
+static bool has_better_peer(joiner *state, const dg_cluster *part) {
+  const dg_cluster *peer = peer_of(state, part), *host = part->suspect;
+  if (!peer || part->effect == DG_GIVES_LEAK) return false;
+  if (host->unsteady) {
+    return peer->sites >= 2 &&
+           (peer->symptom == part->symptom ||
+            (dg_is_confined(peer) && peer->failing_dtypes == part->failing_dtypes));
   }
-  return best;
+  return dg_looks_like(part, peer) || !dg_looks_like(part, host);
+}
+
+static void settle_suspicion(joiner *state, dg_cluster *part) {
+  dg_cluster *host = dg_cluster_root(part->suspect);
+  const bool apart = host->sites > 1 && !host->unsteady && dg_escapes(part, host);
+  if (host == part || apart || (part->suspicion == DG_COINCIDES && host->sites > 2) ||
+      has_better_peer(state, part)) {
+    join_across(state, part);
+    return;
+  }
+  if (host->trigger == part->trigger) dg_cluster_widen(host, part);
+  dg_cluster_adopt(host, part);
 }
 
 /* A fault of many of the ops that were tested is taken to be in those that were not. */
-static dg_cluster *pervasive_host_of(const joiner *state, const dg_cluster *part) {
-  dg_cluster *wide = state->widest;
-  if (!wide || part->site->passes.count || wide->sites < DG_FEW || 3 * wide->sites < state->ops)
-    return NULL;
-  return dg_is_fallout(part->effect) && !dg_escapes(part, wide) ? wide : NULL;
+static bool is_pervasive(const joiner *state, const dg_cluster *host) {
+  return host->sites >= DG_FEW && 3 * host->sites >= state->ops;
 }
 
-/* The formula of a complex gradient conjugates its operands lazily. */
-static bool meets_conjugates(const dg_cluster *part, const dg_cluster *host) {
-  return host && dg_is_wrong_result(part->effect) && (part->usual & DG_HAS(BACKWARD)) &&
-         !(part->failing_dtypes & ~host->failing_dtypes);
+static bool is_covered(const joiner *state, const dg_cluster *part, const dg_cluster *host) {
+  if (part->suspicion == DG_MAY_EXPLAIN && dg_cluster_root(part->suspect) == host) return true;
+  if (host->unsteady) {
+    return dg_is_confined(host) && part->failing_dtypes == host->failing_dtypes &&
+           part->trigger == host->trigger && dg_is_wrong_result(part->effect);
+  }
+  if (!dg_trigger_is_telling(host->trigger)) {
+    /* Only the dtype can tie it to a fault that needs nothing, unless that is everywhere. */
+    const bool tied = dg_is_confined(host) || host->narrowed
+                          ? (part->involved & host->failing_dtypes)
+                          : is_pervasive(state, host);
+    if (!tied || !dg_is_wrong_result(host->effect) || dg_effect_tells(host->effect) ||
+        part->foundation || part->unsteady)
+      return false;
+    if (host->narrowed) return dg_link_of(part, host) >= DG_MAY_EXPLAIN;
+    return dg_is_wrong_result(part->effect) && !is_narrowed(part) && !dg_is_refuted(host, part) &&
+           (!dg_trigger_is_telling(part->trigger) || part->trigger == DG_ON_DTYPES) &&
+           (part->pattern == DG_ONLY_LAST) <= (host->pattern == DG_ONLY_LAST);
+  }
+  if (dg_effect_tells(part->effect) && part->effect != DG_GIVES_STRAY_WRITE &&
+      host->trigger != DG_ON_FREED)
+    return false;
+  /* In some ops, only one dtype is fine or coarse enough to show what happens to a value. */
+  if (part->trigger == host->trigger && dg_trigger_is_of_values(part->trigger) &&
+      (part->sorts & host->sorts) && part->symptom == host->symptom &&
+      part->effect == host->effect && !(part->failing_dtypes & ~host->failing_dtypes))
+    return true;
+  /* An option or a gradient says little of what a kernel is given, and the dtype is a rare one. */
+  if (part->trigger >= DG_ON_OPTION && part->trigger != DG_ON_PLAIN && dg_is_confined(part) &&
+      dg_is_confined(host) && part->failing_dtypes == host->failing_dtypes &&
+      part->effect == host->effect && part->pattern != DG_ONLY_LAST)
+    return true;
+  const dg_link link = dg_link_of(part, host);
+  if (!link ||
+      (dg_family_of(part->trigger) == dg_family_of(host->trigger) && part->effect == host->effect))
+    return false;
+  if (link == DG_COINCIDES) return false;
+  if (dg_looks_like(part, host)) return true;
+  return !dg_is_refuted(host, part) &&
+         (link == DG_EXPLAINS || is_pervasive(state, host) || part->effect == DG_GIVES_CRASH ||
+          (dg_is_confined(host) && dg_is_confined(part)));
+}
+
+/* A cause is needless when a wider one accounts for it in each of its ops. */
+static void drop_if_needless(const joiner *state, dg_cluster *root) {
+  for (size_t i = 0; i < state->wide.count && i < DG_MOST_CANDIDATES && !root->parent; i++) {
+    dg_cluster *host = state->wide.items[i];
+    bool covered = !host->parent && host->sites > root->sites && is_covered(state, root, host);
+    for (size_t k = 0; k < root->peers.count && covered; k++)
+      covered = is_covered(state, root->peers.items[k], host);
+    if (covered) dg_cluster_adopt(host, root);
+  }
+}
+
+/* Its kernel was given what another op fails on, and their wrong values have the same mark. */
+static void drop_if_seen_elsewhere(dg_cluster *root, const dg_clusters *roots) {
+  if (root->sites > 1 || !root->operands) return;
+  for (size_t i = 0; i < roots->count && i < DG_MOST_CANDIDATES && !root->parent; i++) {
+    dg_cluster *host = roots->items[i];
+    if (!host->parent && !host->indirect && dg_trigger_is_telling(host->trigger) &&
+        dg_family_of(host->trigger) != dg_family_of(root->trigger) && dg_looks_like(root, host) &&
+        dg_link_of(root, host) == DG_EXPLAINS)
+      dg_cluster_adopt(host, root);
+  }
+}
+
+/* Any fault of the op, since that is known to be at fault. */
+static dg_cluster *any_host_of(const dg_cluster *part, const dg_clusters *hosts) {
+  for (size_t i = 0; i < hosts->count && i < DG_MOST_CANDIDATES; i++) {
+    dg_cluster *host = hosts->items[i];
+    bool spoils = dg_is_wrong_result(host->effect) || host->effect == DG_GIVES_CHANGED_INPUT;
+    if (host->sites && !host->foundation && !dg_escapes(part, host) &&
+        (!part->rare || host->rare) &&
+        (host->effect == part->effect ||
+         (spoils && dg_is_fallout(part->effect) && !dg_ends_worker(part->effect))))
+      return host;
+  }
+  return NULL;
 }
 
 static void place_indirect(joiner *state, dg_cluster *part) {
-  bool lazy = part->trigger == DG_ON_NEG || part->trigger == DG_ON_CONJ;
-  dg_cluster *host =
-      meets_conjugates(part, state->conjugate) ? state->conjugate : host_of(part, true);
-  if (!host && dg_trigger_is_telling(part->trigger)) host = peer_of(state, part);
-  if (!host && !lazy) host = host_of(part, false);
-  if (!host && !lazy) host = pervasive_host_of(state, part);
-  part->sites = 1;
+  const bool lazy = dg_trigger_is_lazy(part->trigger);
+  dg_link link = DG_UNRELATED, wide_link = DG_UNRELATED;
+  dg_cluster *host = dg_likeliest_host(part, &part->site->clusters, &link);
+  dg_cluster *wide = dg_likeliest_host(part, &state->wide, &wide_link);
+  dg_cluster *peer = dg_trigger_is_telling(part->trigger) ? peer_of(state, part) : NULL;
+  if (wide && (wide_link != DG_EXPLAINS || !dg_trigger_is_telling(wide->trigger)) &&
+      !is_pervasive(state, wide) && wide->trigger != DG_ON_CONJ && !dg_looks_like(part, wide))
+    wide = NULL;
+  if (!host && wide && dg_looks_like(part, wide)) host = wide;
+  if (!host) host = peer ? peer : wide;
+  if (!host && !lazy) host = any_host_of(part, &part->site->clusters);
+  if (!host && !lazy && !part->site->passes.count && state->wide.count &&
+      is_pervasive(state, state->wide.items[0]))
+    host = any_host_of(part, &(dg_clusters){.items = state->wide.items, .count = 1});
   if (host) {
     dg_cluster_adopt(host, part);
   } else {
+    part->sites = 1;
     join_across(state, part);
   }
+}
+
+static int widest_first(const void *a, const void *b) {
+  const dg_cluster *left = *(dg_cluster *const *)a, *right = *(dg_cluster *const *)b;
+  if (left->sites != right->sites) return left->sites > right->sites ? -1 : 1;
+  return strcmp(left->failures.items[0]->record.id, right->failures.items[0]->record.id);
+}
+
+static void list_wide(joiner *state, const dg_clusters *roots) {
+  for (size_t i = 0; i < roots->count; i++) {
+    dg_cluster *root = roots->items[i];
+    if (!root->parent && !root->foundation && !root->indirect &&
+        (root->effect <= DG_GIVES_CRASH || root->effect == DG_GIVES_SMALL_ERRORS) &&
+        (root->sites > 2 || root->trigger == DG_ON_CONJ))
+      DG_PUSH(state->arena, &state->wide, root);
+  }
+  if (state->wide.count)
+    qsort(state->wide.items, state->wide.count, sizeof(dg_cluster *), widest_first);
 }
 
 static int in_order(const void *a, const void *b) {
@@ -190,8 +298,7 @@ static int in_order(const void *a, const void *b) {
     return dg_trigger_is_telling(left->trigger) ? -1 : 1;
   bool small = left->effect == DG_GIVES_SMALL_ERRORS;
   if (small != (right->effect == DG_GIVES_SMALL_ERRORS)) return small ? 1 : -1;
-  if (left->failures.count != right->failures.count)
-    return left->failures.count > right->failures.count ? -1 : 1;
+  if (left->cases != right->cases) return left->cases > right->cases ? -1 : 1;
   return strcmp(left->failures.items[0]->record.id, right->failures.items[0]->record.id);
 }
 
@@ -206,9 +313,26 @@ void dg_clusters_join(const struct dg_evidence *evidence, dg_arena *arena) {
     }
   }
   if (roots.count) qsort(roots.items, roots.count, sizeof(dg_cluster *), in_order);
-  for (size_t i = 0; i < roots.count; i++)
-    (roots.items[i]->indirect ? place_indirect : join_across)(&state, roots.items[i]);
-  for (size_t i = roots.count; i-- > 0;) dg_stray_return(roots.items[i], &roots);
+  for (size_t i = 0; i < roots.count; i++) {
+    if (!roots.items[i]->indirect && !roots.items[i]->suspect) join_across(&state, roots.items[i]);
+  }
+  for (size_t i = 0; i < roots.count; i++) {
+    if (roots.items[i]->suspect && has_better_peer(&state, roots.items[i]))
+      join_across(&state, roots.items[i]);
+  }
+  for (size_t i = 0; i < roots.count; i++) {
+    if (roots.items[i]->suspect && !roots.items[i]->parent)
+      settle_suspicion(&state, roots.items[i]);
+  }
+  list_wide(&state, &roots);
+  for (size_t i = roots.count; i-- > 0;) {
+    if (roots.items[i]->indirect) continue;
+    drop_if_needless(&state, roots.items[i]);
+    drop_if_seen_elsewhere(roots.items[i], &roots);
+  }
+  for (size_t i = 0; i < roots.count; i++) {
+    if (roots.items[i]->indirect) place_indirect(&state, roots.items[i]);
+  }
   dg_text_free(&state.key);
   dg_map_free(&state.by_key);
 }

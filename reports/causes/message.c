@@ -19,7 +19,8 @@ static bool names_dtype(const char *word) {
 static bool varies(const char *word, const char *after, const char *before, const char *op) {
   bool is_op = dg_starts_with(word, op) ? !word[strlen(op)] || word[strlen(op)] == '_'
                                         : strchr(word, '_') && strstr(word, op);
-  return is_op || dg_starts_with(after, "()") || strpbrk(word, "0123456789") || names_dtype(word) ||
+  return is_op || dg_starts_with(word, "__") || dg_starts_with(after, "()") ||
+         strpbrk(word, "0123456789") || names_dtype(word) ||
          dg_ends_with(before, "keyword argument ");
 }
 

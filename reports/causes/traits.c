@@ -44,12 +44,14 @@ const dg_trigger_info dg_triggers[DG_TRIGGER_COUNT] = {
     [DG_ON_PLAIN] = {0, false, "the inputs are plain"},
 };
 
+uint64_t dg_triggers_in(dg_traits traits) {
+  uint64_t found = 0;
+  for (int i = 0; i < DG_ON_PLAIN; i++) found |= (uint64_t) !!(traits & dg_triggers[i].traits) << i;
+  return found;
+}
+
 uint64_t dg_triggers_among(dg_traits traits) {
-  uint64_t telling = 0, others = 0;
-  for (int i = 0; i < DG_ON_PLAIN; i++) {
-    if (traits & dg_triggers[i].traits)
-      *(dg_trigger_is_telling(i) ? &telling : &others) |= 1ULL << i;
-  }
+  const uint64_t others = dg_triggers_in(traits), telling = others & ((1ULL << DG_ON_MISTAKE) - 1);
   /* A rank is raised only so that the layout has room. */
   return telling ? telling : others ? others & -others : 1ULL << DG_ON_PLAIN;
 }
@@ -229,4 +231,30 @@ dg_demands dg_demands_of(const dg_id *id) {
       ends_with(id->name, ".grad_input"))
     found.traits |= DG_HAS(OUT);
   return found;
+}
+
+dg_demands dg_demands_met(const char *operands) {
+  if (!operands) return (dg_demands){0};
+  dg_demands met = {.traits = DG_HAS(SEEN)};
+  for (const char *at = operands; *at; at += *at == ',') {
+    char word[LONGEST_WORD] = "";
+    const size_t length = strcspn(at, ",");
+    if (length < sizeof word) memcpy(word, at, length);
+    at += length;
+    const dg_dtype dtype = dg_dtype_parse(word);
+    if (dtype) {
+      met.others |= DG_DTYPE_BIT(dtype);
+    } else if (dg_equal(word, "unlike")) {
+      met.traits |= DG_HAS(UNLIKE_LAYOUTS);
+    } else if (dg_equal(word, "result=strided")) {
+      met.traits |= DG_HAS(STRIDED_RESULT);
+    } else if (!dg_starts_with(word, "total=") ||
+               strtoll(word + strlen("total="), NULL, 10) >= DG_GRID_FROM) {
+      read_known(word, &(dg_id){.name = {"", 0}, .dtype_name = {"", 0}}, &met);
+    }
+  }
+  met.traits &= ~(DG_HAS(OTHER_RANK) | DG_HAS(SIZE_ONE));
+  if (met.traits & DG_HAS(GAPS)) met.traits |= DG_HAS(PERMUTED);
+  if (met.others & (met.others - 1)) met.traits |= DG_HAS(OTHER_DTYPE);
+  return met;
 }

@@ -46,7 +46,10 @@ typedef enum dg_trait {
   DG_HAS_BACKWARD,
   DG_HAS_IN_PLACE,
   DG_HAS_OUT,
-  DG_HAS_LIKE_LAYOUTS, /* every input has the same layout */
+  DG_HAS_LIKE_LAYOUTS,   /* every input has the same layout */
+  DG_HAS_UNLIKE_LAYOUTS, /* inputs of one shape differ in strides; only operands tell this */
+  DG_HAS_STRIDED_RESULT, /* and this */
+  DG_HAS_SEEN,           /* the operands are known */
   DG_TRAIT_COUNT,
 } dg_trait;
 
@@ -68,6 +71,11 @@ typedef struct dg_demands {
 dg_demands dg_demands_of(const dg_id *id);
 /* Of `words`, which may be a record's trigger, in the id's form. */
 dg_demands dg_demands_in(const dg_id *id, dg_span words);
+
+/* A threshold from here on is one of a launch grid, which counts all the elements. */
+enum { DG_GRID_FROM = 1 << 19 };
+/* Of a record's `operands`. Its `others` are all the dtypes, and it has no traits for NULL. */
+dg_demands dg_demands_met(const char *operands);
 
 /* The traits that one fault usually needs any one of. Where a failure needs several and nothing
  * else decides, the earliest is held to be its trigger. */
@@ -118,6 +126,8 @@ typedef struct dg_trigger_info {
 
 extern const dg_trigger_info dg_triggers[DG_TRIGGER_COUNT];
 
+/* A bit for each trigger that the traits have. */
+uint64_t dg_triggers_in(dg_traits traits);
 /* The triggers among the traits, a bit for each; only the telling ones, if there are any. */
 uint64_t dg_triggers_among(dg_traits traits);
 
@@ -127,6 +137,18 @@ static inline bool dg_may_pass_by_chance(const dg_extent *extent, double share) 
   return extent->total > 64 && 16 * extent->wrong < extent->total &&
          extent->pattern != DG_ONLY_LAST && extent->pattern != DG_ONLY_TAIL &&
          share * (double)extent->wrong < 4;
+}
+
+/* One fault may show on both NaN and infinity. */
+static inline dg_trigger dg_family_of(dg_trigger trigger) {
+  return trigger == DG_ON_INF ? DG_ON_NAN : trigger;
+}
+
+static inline bool dg_trigger_is_lazy(dg_trigger trigger) { return trigger <= DG_ON_CONJ; }
+
+static inline bool dg_trigger_is_of_values(dg_trigger trigger) {
+  return (trigger >= DG_ON_NAN && trigger <= DG_ON_WIDE) || trigger == DG_ON_TINY ||
+         trigger == DG_ON_TIES;
 }
 
 static inline bool dg_trigger_is_telling(dg_trigger trigger) { return trigger < DG_ON_MISTAKE; }

@@ -11,6 +11,7 @@ FAULTS = [
     "large_dim:trunc",
     "wrong_value+large:scaled_dot_product_attention",
     "strided_input@mat2:bmm",
+    "ignored_argument:sum",
     # Two faults in each of these ops.
     "strided_input:sinh,wrong_value:sinh:float16",
     "strided_out_lost:add,wrong_value:add:float16",
@@ -41,21 +42,26 @@ TRIGGERS = {
 }
 DECODING = "scaled_dot_product_attention/float32/decoding"
 IN_PLACE = "ceil_/float32/d1=579"
+EXPANDED = "sum.dim_IntList/float32/backward"
 
 
 @pytest.fixture(scope="module")
-def details(run_program, read_results, tmp_path_factory):
-    """The lines of each case's detail."""
+def records(run_program, read_results, tmp_path_factory):
     out = tmp_path_factory.mktemp("out")
     cases = [
-        word for case in [*TRIGGERS, DECODING, IN_PLACE] for word in ("--case", f"core/{case}")
+        word
+        for case in [*TRIGGERS, DECODING, IN_PLACE, EXPANDED]
+        for word in ("--case", f"core/{case}")
     ]
     words = ["run", "--device", "sim", "--jobs", 1, "--out", out, *cases]
     run_program("devgauge", *words, env={"SIM_FAULTS": ",".join(FAULTS)}, expect=1)
-    return {
-        case.removeprefix("core/"): record.get("detail", "").splitlines()
-        for case, record in read_results(out).records.items()
-    }
+    return {case.removeprefix("core/"): it for case, it in read_results(out).records.items()}
+
+
+@pytest.fixture(scope="module")
+def details(records):
+    """The lines of each case's detail."""
+    return {case: record.get("detail", "").splitlines() for case, record in records.items()}
 
 
 def smallest(lines):
@@ -65,6 +71,17 @@ def smallest(lines):
 @pytest.mark.parametrize("case", TRIGGERS)
 def test_the_trigger_is_that_of_the_case_s_own_failure(details, case):
     assert details[case][1] == TRIGGERS[case]
+
+
+def test_the_evidence_lists_what_the_kernel_was_given(records):
+    assert records["add.out/float16/out=transposed"]["evidence"]["operands"] == (
+        "float16,out=transposed,result=strided,rank=2,size=7,total=35"
+    )
+
+
+def test_no_transfer_is_blamed_for_a_result_whose_strides_repeat_a_value(records):
+    assert records[EXPANDED]["status"] == "fail"
+    assert "blame" not in records[EXPANDED]["evidence"]
 
 
 def test_a_second_fault_is_named_and_not_followed(details):

@@ -160,6 +160,83 @@ def test_a_view_that_copies_takes_the_blame_for_lost_writes(causes):
     assert cause["summary"] == "a view is a copy, so writes through it are lost, in view"
 
 
+def failing(op, words, dtypes=("float16", "float32"), **evidence):
+    return [record(f"core/{op}/{dtype}/{words}", **wrong(**evidence)) for dtype in dtypes]
+
+
+def ops_of(found):
+    return sorted(sorted(cause["ops"]) for cause in found)
+
+
+def test_two_faults_about_strides_in_one_op_are_two_causes(causes):
+    lines = results("sin cos tan", {})
+    for op, layout in ("sin", "channels_last"), ("sin", "expanded"), ("cos", "expanded"):
+        lines += failing(op, f"self={layout}")
+    assert summaries(causes(lines)) == [
+        "wrong values when an input has a stride of 0, in cos and sin",
+        "wrong values when an input is channels_last, in sin",
+    ]
+
+
+@pytest.mark.parametrize(("operands", "count"), [("float32,transposed", 1), ("float32", 2)])
+def test_a_gradient_joins_a_fault_only_if_its_kernel_met_the_trigger(causes, operands, count):
+    faults = {"=(transposed|sliced)": wrong(), "backward": wrong(operands=operands)}
+    assert len(causes(results("mm", faults))) == count
+
+
+def test_a_fault_of_many_ops_accounts_for_one_whose_plain_call_meets_it(causes):
+    lines = results("sin cos tan", {}) + results("_foreach_exp", {"": wrong(operands="scalar")})
+    lines += [line for op in ("sin", "cos", "tan") for line in failing(op, "rank=0")]
+    assert summaries(causes(lines)) == ["wrong values when an operand is 0-dim, in 4 ops"]
+
+
+def test_a_temporary_that_is_freed_early_is_no_ignored_bit(causes):
+    lines = results("sin cos", {"sin.*=neg": wrong(pattern="constant"), "=neg": wrong()})
+    lines += failing("sin", "freed", pattern="constant")
+    assert ops_of(causes(lines)) == [["cos"], ["sin"]]
+
+
+def test_two_dtypes_of_one_op_are_parted_only_where_other_ops_fail_in_one(causes):
+    both = {"sin/float(16|64)/.*=nan": wrong()}
+    assert ops_of(causes(results("sin cos", both))) == [["sin"]]
+    found = causes(results("sin cos", {**both, "cos/float16/.*=nan": wrong()}))
+    assert ops_of(found) == [["cos", "sin"], ["sin"]]
+
+
+def test_a_small_error_beside_a_nan_is_no_lost_nan(causes):
+    faults = {"gelu/.*=nan": wrong(error=1e-3), "=nan": wrong(symptom="nan_lost")}
+    assert ops_of(causes(results("gelu max min", faults))) == [["gelu"], ["max", "min"]]
+
+
+def test_an_op_and_its_backward_op_are_missing_together(causes):
+    faults = {"elu_backward": missing("elu_backward"), "elu": missing("elu"), "": missing("selu")}
+    found = causes(results("elu elu_backward tan", faults))
+    assert "elu and elu_backward have no kernel" in summaries(found)
+    assert len(found) == 2
+
+
+def test_a_stale_cache_in_one_dtype_takes_no_other_dtype_s_failures(causes):
+    faults = {"16/self=transposed": wrong(rerun="pass"), "16/all=far|64/all=nan": wrong()}
+    found = causes(results("sin", faults))
+    assert [cause["cases"] for cause in found] == [2, 1]
+
+
+def test_a_case_with_a_race_has_the_culprit_of_its_smallest_call(causes):
+    plain = {"trigger": "dense", "smallest": "core/rad2deg/bool/dims=2"}
+    lines = failing("rad2deg", "freed", ["bool"], **plain)
+    lines += failing("rad2deg", "dense", ["bool"], blame="inner_op", culprit="mul", **plain)
+    assert ops_of(causes(lines)) == [["mul"]]
+
+
+def test_a_stale_cache_is_one_cause_whatever_its_diagnoses_say(devgauge, run_device):
+    words = ["--op", "sinh", "--jobs", 1, "--case=core/*/dense", "--case=core/sinh/*/self=*"]
+    run = run_device("sim", *words, env={"SIM_FAULTS": "stale_strides:sinh"}, expect=1)
+    evidence = [it["evidence"] for it in run.records.values() if it["status"] == "fail"]
+    assert sum(it.get("rerun") == "pass" for it in evidence) > 1
+    [summary] = summaries(json.loads(devgauge("causes", run.folder, "--json").stdout))
+    assert summary == "wrong values when other calls came before, in sinh"
+
+
 HARMS = {
     "tan/.*=nan": wrong("no error was raised, though the CPU raises one", symptom="no_error"),
     "mul/float32": wrong(error=1e-4),

@@ -1,0 +1,85 @@
+/* Several faults have the same trigger: a kernel may go wrong on any strides, or only on
+ * channels_last. A cluster gets a bit for each sort that fits its failures and its op's passes, and
+ * two clusters can be one fault only while they share a bit. */
+#include "reports/causes/clusters.h"
+
+enum { ANY_STRIDES = 1, CHANNELS_LAST = 2, EXPANDED = 4, HIGH_RANK = 8, UNLIKE = 16, RESULT = 32 };
+enum { LEAKED = 1, DROPPED = 2, CLAMPED = 4 };
+enum { FIRST = 1, SECOND = 2 };
+
+/* Sizes at which a block ends, at which 16 bits overflow, and at which a grid does. */
+static unsigned band_of(int64_t size) { return size < 1 << 14 ? 1 : size < DG_GRID_FROM ? 2 : 4; }
+
+unsigned dg_variety_of(const dg_failure *failure, dg_trigger trigger) {
+  const dg_traits layouts = failure->needed.traits & DG_HAS_STRIDES;
+  if (!dg_is_wrong_result(failure->effect)) return 0;
+  if (trigger == DG_ON_STRIDES) return (unsigned)(layouts & -layouts);
+  if (trigger == DG_ON_LONG && failure->threshold) return band_of(failure->threshold);
+  /* These free temporaries, and freed memory holds something else. */
+  return (dg_trigger_is_lazy(trigger) || trigger == DG_ON_BACKWARD) &&
+         failure->record.evidence.extent.pattern == DG_ALL_EQUAL;
+}
+
+static unsigned sorts_of_strides(const dg_cluster *cluster) {
+  if (cluster->indirect || (cluster->usual & DG_HAS(BACKWARD))) return DG_ANY_SORT;
+  dg_traits fails = 0, given = 0;
+  const dg_clusters *all = &cluster->site->clusters;
+  for (size_t i = 0; i < all->count && i < DG_MOST_CANDIDATES; i++) {
+    const dg_cluster *other = all->items[i];
+    if (other->trigger != DG_ON_STRIDES || other->indirect || dg_escapes(cluster, other)) continue;
+    fails |= other->usual & DG_HAS(BACKWARD) ? 0 : other->fails;
+    given |= other->given;
+  }
+  const dg_traits spares = cluster->spares & ~fails, has = cluster->usual | cluster->operands;
+  const bool only_unlike = spares & ~given & DG_HAS(LIKE_LAYOUTS), seen = cluster->operands;
+  unsigned sorts = 0;
+  if (!only_unlike && !(spares & DG_HAS(GAPS))) sorts |= ANY_STRIDES;
+  if (only_unlike || (has & DG_HAS(UNLIKE_LAYOUTS))) sorts |= UNLIKE;
+  if (has & DG_HAS(CHANNELS_LAST)) sorts |= CHANNELS_LAST;
+  if (has & DG_HAS(EXPANDED)) sorts |= EXPANDED;
+  if ((cluster->usual & DG_HAS(PERMUTED)) && (!seen || (has & DG_HAS(HIGH_RANK))))
+    sorts |= HIGH_RANK;
+  if (!only_unlike &&
+      (seen ? has & DG_HAS(STRIDED_RESULT) : !((fails & DG_HAS(GAPS)) | (has & DG_HAS(EXPANDED)))))
+    sorts |= RESULT;
+  return sorts ? sorts : DG_ANY_SORT;
+}
+
+static unsigned sorts_of_unsteady(const dg_cluster *cluster) {
+  const dg_clusters *all = &cluster->site->clusters;
+  for (size_t i = 0; i < all->count && i < DG_MOST_CANDIDATES; i++) {
+    const dg_cluster *other = all->items[i];
+    if (other->unsteady && (other->trigger == DG_ON_STRIDES || other->trigger == DG_ON_OFFSET))
+      return FIRST;
+  }
+  return SECOND;
+}
+
+dg_traits dg_layouts_at_fault(const dg_cluster *cluster) {
+  const bool in_result = cluster->operands && (cluster->sorts & (RESULT | ANY_STRIDES)) == RESULT;
+  return (cluster->fails & DG_HAS_STRIDES) | (in_result ? DG_HAS(STRIDED_RESULT) : 0);
+}
+
+unsigned dg_sorts_of(const dg_cluster *cluster) {
+  const bool gives_nan = cluster->symptom == DG_NAN;
+  if (cluster->unsteady) return sorts_of_unsteady(cluster);
+  if (!dg_is_wrong_result(cluster->effect) || dg_effect_tells(cluster->effect)) return DG_ANY_SORT;
+  switch (cluster->trigger) {
+    case DG_ON_STRIDES: return sorts_of_strides(cluster);
+    case DG_ON_OUT_STRIDES:
+      return !cluster->compared ? DG_ANY_SORT : cluster->symptom == DG_NOT_WRITTEN ? FIRST : SECOND;
+    case DG_ON_DTYPES:
+      return cluster->needs & DG_HAS(ZERO_DIM) ? FIRST : SECOND;
+      /* A destination starts as NaN, so a NaN in it looks unwritten. */
+    case DG_ON_NAN: return gives_nan || cluster->symptom == DG_NOT_WRITTEN ? LEAKED : DROPPED;
+    case DG_ON_INF: return gives_nan ? LEAKED | CLAMPED : CLAMPED;
+    case DG_ON_HUGE:
+      return cluster->fails & DG_HAS(FAR)    ? FIRST
+             : cluster->spares & DG_HAS(FAR) ? SECOND
+                                             : DG_ANY_SORT;
+    case DG_ON_LONG:
+      if (cluster->pattern == DG_MISPLACED) return 8;
+      return cluster->variety | band_of(cluster->least_size);
+    default: return DG_ANY_SORT;
+  }
+}
