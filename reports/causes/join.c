@@ -203,8 +203,8 @@ static bool is_covered(const joiner *state, const dg_cluster *part, const dg_clu
       part->effect == host->effect && part->pattern != DG_ONLY_LAST)
     return true;
   const dg_link link = dg_link_of(part, host);
-  if (!link ||
-      (dg_family_of(part->trigger) == dg_family_of(host->trigger) && part->effect == host->effect))
+  if (!link || (dg_family_of(part->trigger) == dg_family_of(host->trigger) &&
+                (part->effect == host->effect || dg_trigger_is_of_values(part->trigger))))
     return false;
   if (link == DG_COINCIDES) return false;
   if (dg_looks_like(part, host)) return true;
@@ -236,18 +236,20 @@ static void drop_if_seen_elsewhere(dg_cluster *root, const dg_clusters *roots) {
   }
 }
 
-/* Any fault of the op, since that is known to be at fault. */
+/* Any fault of the op, since that is known to be at fault; at best a cause of the same dtype. */
 static dg_cluster *any_host_of(const dg_cluster *part, const dg_clusters *hosts) {
+  dg_cluster *first = NULL;
   for (size_t i = 0; i < hosts->count && i < DG_MOST_CANDIDATES; i++) {
     dg_cluster *host = hosts->items[i];
-    bool spoils = dg_is_wrong_result(host->effect) || host->effect == DG_GIVES_CHANGED_INPUT;
-    if (host->sites && !host->foundation && !dg_escapes(part, host) &&
-        (!part->rare || host->rare) &&
-        (host->effect == part->effect ||
-         (spoils && dg_is_fallout(part->effect) && !dg_ends_worker(part->effect))))
-      return host;
+    const bool spoils = dg_is_wrong_result(host->effect) || host->effect == DG_GIVES_CHANGED_INPUT;
+    const bool follows = spoils && dg_is_fallout(part->effect) && !dg_ends_worker(part->effect);
+    if (!host->sites || host->foundation || dg_escapes(part, host) || (part->rare && !host->rare) ||
+        (host->effect != part->effect && !follows))
+      continue;
+    if (dg_cluster_root(host)->failing_dtypes & part->failing_dtypes) return host;
+    if (!first) first = host;
   }
-  return NULL;
+  return first;
 }
 
 static void place_indirect(joiner *state, dg_cluster *part) {
@@ -259,6 +261,10 @@ static void place_indirect(joiner *state, dg_cluster *part) {
   if (wide && (wide_link != DG_EXPLAINS || !dg_trigger_is_telling(wide->trigger)) &&
       !is_pervasive(state, wide) && wide->trigger != DG_ON_CONJ && !dg_looks_like(part, wide))
     wide = NULL;
+  /* Many faults need a long call, so the op's own is the likelier, unless an end is left out. */
+  if (peer && part->trigger == DG_ON_LONG && !omits_end(peer) &&
+      any_host_of(part, &part->site->clusters))
+    peer = NULL;
   if (!host && wide && dg_looks_like(part, wide)) host = wide;
   if (!host) host = peer ? peer : wide;
   if (!host && !lazy) host = any_host_of(part, &part->site->clusters);

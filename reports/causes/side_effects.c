@@ -165,7 +165,8 @@ static dg_link link_to_plain(const dg_cluster *part, const dg_cluster *host) {
       (dg_effect_tells(part->effect) || part->trigger == DG_ON_OPTION))
     return part->effect == DG_GIVES_NO_ERROR ? DG_UNRELATED : DG_EXPLAINS;
   if (!dg_is_wrong_result(part->effect)) return DG_UNRELATED;
-  if (part->indirect) return shares_dtype ? DG_EXPLAINS : DG_MAY_EXPLAIN;
+  if (part->indirect && shares_dtype) return DG_EXPLAINS;
+  if (part->indirect) return part->site == host->site ? DG_UNRELATED : DG_MAY_EXPLAIN;
   if (shares_dtype && part->trigger == host->trigger && part->variety != host->variety)
     return DG_COINCIDES;
   if (shares_dtype &&

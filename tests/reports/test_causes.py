@@ -205,7 +205,8 @@ def test_two_dtypes_of_one_op_are_parted_only_where_other_ops_fail_in_one(causes
 
 def test_a_small_error_beside_a_nan_is_no_lost_nan(causes):
     faults = {"gelu/.*=nan": wrong(error=1e-3), "=nan": wrong(symptom="nan_lost")}
-    assert ops_of(causes(results("gelu max min", faults))) == [["gelu"], ["max", "min"]]
+    found = causes(results("gelu amax max min", faults))
+    assert ops_of(found) == [["amax", "max", "min"], ["gelu"]]
 
 
 def test_an_op_and_its_backward_op_are_missing_together(causes):
