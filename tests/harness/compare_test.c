@@ -120,9 +120,8 @@ TEST(the_tolerance_follows_its_formula) {
 
 /* Attention over one key gives its query a gradient of exactly 0, as a difference of two sums. */
 TEST(a_gradient_that_cancels_wholly_may_keep_the_accumulator_s_rounding) {
-  dg_expectation gradient = {.wide = LINE(DG_FLOAT64, 8, 0, 0, 0, 1e-16, 0, 0, 0, 0),
-                             .mixes = true,
-                             .saturates = true};
+  dg_expectation gradient = {
+      .wide = LINE(DG_FLOAT64, 8, 0, 0, 0, 1e-16, 0, 0, 0, 0), .mixes = true, .saturates = true};
   const double allowed = 8 * 0x1p-23 * 16;
   ck_assert_double_eq_tol(dg_tolerance_for(DG_FLOAT32, &gradient).absolute, allowed, 1e-12);
   ck_assert_double_eq_tol(dg_tolerance_for(DG_BFLOAT16, &gradient).absolute, allowed, 1e-12);
