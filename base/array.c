@@ -22,6 +22,13 @@ bool dg_array_is_dense(const dg_array *array) {
   return true;
 }
 
+bool dg_array_repeats(const dg_array *array) {
+  for (int i = 0; i < array->rank; i++) {
+    if (array->sizes[i] > 1 && array->strides[i] == 0) return true;
+  }
+  return false;
+}
+
 bool dg_array_same_shape(const dg_array *a, const dg_array *b) {
   return a->rank == b->rank && memcmp(a->sizes, b->sizes, (size_t)a->rank * sizeof(int64_t)) == 0;
 }

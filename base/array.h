@@ -16,6 +16,8 @@ typedef struct dg_array {
 
 int64_t dg_array_count(const dg_array *array);
 bool dg_array_is_dense(const dg_array *array);
+/* Whether a stride of 0 makes several of its elements one. */
+bool dg_array_repeats(const dg_array *array);
 bool dg_array_same_shape(const dg_array *a, const dg_array *b);
 /* Copies between arrays of one shape and dtype. */
 void dg_array_copy(const dg_array *to, const dg_array *from);

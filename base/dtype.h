@@ -34,6 +34,7 @@ typedef enum dg_dtype {
 
 typedef uint32_t dg_dtypes;
 #define DG_DTYPE_BIT(dtype) ((dg_dtypes)1 << (dtype))
+#define DG_HALVES (DG_DTYPE_BIT(DG_FLOAT16) | DG_DTYPE_BIT(DG_BFLOAT16))
 
 typedef enum dg_dtype_kind {
   DG_KIND_BOOL,

@@ -110,12 +110,15 @@ dg_memory dg_memory_read(void) {
   return memory;
 }
 
-static int64_t resident_bytes(const char *process) {
+enum { RESIDENT_FIELD = 1, DATA_FIELD = 5 };
+
+static int64_t statm_bytes(const char *process, int which) {
   char folder[sizeof "/proc/" + NAME_MAX];
   (void)snprintf(folder, sizeof folder, "/proc/%s", process);
   contents file;
-  const char *second = strchrnul(read_file(folder, "statm", &file), ' ');
-  return number_after(second, "", 0) * sysconf(_SC_PAGESIZE);
+  const char *field = read_file(folder, "statm", &file);
+  for (int i = 0; i < which && *field; i++) field = strchrnul(field + 1, ' ');
+  return number_after(field, "", 0) * sysconf(_SC_PAGESIZE);
 }
 
 void dg_memory_of_groups(const pid_t *groups, int64_t *bytes, size_t count) {
@@ -126,7 +129,7 @@ void dg_memory_of_groups(const pid_t *groups, int64_t *bytes, size_t count) {
     pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
     pid_t group = pid > 0 ? getpgid(pid) : 0;
     for (size_t i = 0; group > 0 && i < count; i++) {
-      if (groups[i] == group) bytes[i] += resident_bytes(entry->d_name);
+      if (groups[i] == group) bytes[i] += statm_bytes(entry->d_name, RESIDENT_FIELD);
     }
   }
   closedir(processes);
@@ -204,16 +207,7 @@ void dg_heap_release(void) {
   malloc_trim(0);
 }
 
-enum { RESIDENT_FIELD = 1, DATA_FIELD = 5 };
-
-static int64_t own_bytes(int which) {
-  contents file;
-  const char *field = read_file("/proc/self", "statm", &file);
-  for (int i = 0; i < which && *field; i++) field = strchrnul(field + 1, ' ');
-  return number_after(field, "", 0) * sysconf(_SC_PAGESIZE);
-}
-
-int64_t dg_process_bytes_resident(void) { return own_bytes(RESIDENT_FIELD); }
+int64_t dg_process_bytes_resident(void) { return statm_bytes("self", RESIDENT_FIELD); }
 
 int64_t dg_process_bytes_in_use(void) {
   enum { LEAST_HEAP = 1 << 20 };
@@ -223,6 +217,6 @@ int64_t dg_process_bytes_in_use(void) {
   const struct mallinfo heap = mallinfo();
 #endif
   if (heap.uordblks < LEAST_HEAP) return -1;
-  const int64_t mapped = own_bytes(DATA_FIELD);
+  const int64_t mapped = statm_bytes("self", DATA_FIELD);
   return (mapped ? mapped : (int64_t)heap.arena + (int64_t)heap.hblkhd) - (int64_t)heap.fordblks;
 }

@@ -71,7 +71,7 @@ static const transfer TRAINING_TRANSFERS[] = {{"dense", "non_blocking=true", 0},
                                               {"view", "shape=scalar,src=offset,dst=offset", 0},
                                               {"view", "shape=wide,src=sliced,dst=rows", 0},
                                               {"cast", "to=bfloat16", BIT(FLOAT32)},
-                                              {"cast", "to=float32", HALVES | BIT(INT64)},
+                                              {"cast", "to=float32", DG_HALVES | BIT(INT64)},
                                               {"large", "shape=large", BIT(FLOAT32)}};
 /* What a loop that does not wait for its copies relies on. */
 static const char *const ORDERING_TESTS[] = {
@@ -350,7 +350,7 @@ static void add_uncombined(maker *m, const source *one) {
   const dg_row *row = one->row;
   const dg_schema *out = row->forms[DG_FORM_OUT];
   const dg_dtypes huge =
-      BIT(FLOAT32) | (one->limits.hazards ? dg_huge_dtypes(row) & (HALVES | one->called) : 0);
+      BIT(FLOAT32) | (one->limits.hazards ? dg_huge_dtypes(row) & (DG_HALVES | one->called) : 0);
   const char *total = TEXT(m, "total=%d", HUGE_TOTAL);
   for (size_t i = 0; i < DG_COUNT(TURNS); i++) {
     const char *dtype = dg_dtype_table[TURNS[i]].name;
@@ -464,7 +464,7 @@ int main(void) {
   }
   add_transfers(&m, DG_BRINGUP, FIRST_DTYPES, DENSE_TRANSFERS, DG_COUNT(DENSE_TRANSFERS));
   add_level(&m, DG_BRINGUP);
-  add_transfers(&m, DG_INFERENCE, HALVES, DENSE_TRANSFERS, DG_COUNT(DENSE_TRANSFERS));
+  add_transfers(&m, DG_INFERENCE, DG_HALVES, DENSE_TRANSFERS, DG_COUNT(DENSE_TRANSFERS));
   add_level(&m, DG_INFERENCE);
   add_transfers(&m, DG_TRAINING, FIRST_DTYPES | FLOATS, TRAINING_TRANSFERS,
                 DG_COUNT(TRAINING_TRANSFERS));

@@ -48,7 +48,7 @@ dg_id dg_id_parse(const char *text) {
   id.scenario = rest;
   if (take_dtype(&id, take_component(&rest))) {
     id.scenario = rest;
-  } else if (dg_span_is(id.suite, "upstream")) {
+  } else if (dg_span_is(id.suite, DG_UPSTREAM_SUITE)) {
     const char *last = stem_end;
     while (last > text && last[-1] != '_') last--;
     if (last > text) take_dtype(&id, (dg_span){last, (size_t)(stem_end - last)});

@@ -50,14 +50,6 @@ static bool write_spoils(dg_judge *judge, dg_operand operand, bool zeroes) {
   return went_wrong(judge, intact && dg_same_values(space, back, values, computed_as(judge)));
 }
 
-/* Such strides cannot hold the expected values, if those are not repeated too. */
-static bool repeats_values(const dg_array *array) {
-  for (int dim = 0; dim < array->rank; dim++) {
-    if (array->sizes[dim] > 1 && array->strides[dim] == 0) return true;
-  }
-  return false;
-}
-
 /* An expected result that does not survive the trip that the op's own took, or None. */
 static dg_value spoilt_result(dg_judge *judge, const dg_execution *done) {
   dg_workspace *space = &judge->space;
@@ -67,9 +59,9 @@ static dg_value spoilt_result(dg_judge *judge, const dg_execution *done) {
     dg_array shape = dg_workspace_info(space, expected.items[i]).array;
     if (expected.items[i].kind != DG_VALUE_TENSOR || !dg_array_same_shape(&shape, &info->array))
       continue;
+    if (dg_array_repeats(&info->array)) continue; /* it could not hold the expected values */
     dg_geometry geometry = {.offset = info->offset};
     memcpy(geometry.strides, info->array.strides, sizeof geometry.strides);
-    if (repeats_values(&info->array)) continue;
     if (!dg_computes_views(judge->device->profile) &&
         (info->offset || !dg_array_is_dense(&info->array)))
       dg_geometry_fit(&geometry, &shape);

@@ -77,9 +77,7 @@ static void add_draw(const dg_synthetic_input *s, const json_t *tensor, const dg
 static void add_tensor(const dg_synthetic_input *s, const json_t *tensor, const dg_expr *usual,
                        dg_text *text) {
   dg_array array = dg_traced_tensor(tensor);
-  bool repeats = false;
-  for (int dim = 0; dim < array.rank; dim++)
-    repeats |= array.strides[dim] == 0 && array.sizes[dim] > 1;
+  const bool repeats = dg_array_repeats(&array);
   if (repeats) dg_text_add(text, "expand(");
   const char *fitted = dg_fitted_input(s->call, tensor, s->arena);
   if (!fitted) add_draw(s, tensor, usual, text);

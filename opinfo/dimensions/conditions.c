@@ -178,7 +178,7 @@ static void extras(offer *o) {
       add(o, WORD(o, "%s=%s", one->name, dg_dtype_table[dtype].name), NULL, share * 0.15, 0);
     }
     /* A 0-dim operand does not widen the result. */
-    if (!in_place && size_of(d) != THIN_SIZE && (DG_DTYPE_BIT(spec->dtype) & HALVES) &&
+    if (!in_place && size_of(d) != THIN_SIZE && (DG_DTYPE_BIT(spec->dtype) & DG_HALVES) &&
         (s->row->broadcast & DG_PARAMETER_BIT(one->index)))
       add(o, WORD(o, "%s=scalar,%s=float32", one->name, one->name), NULL, share * 0.25, 0);
   }

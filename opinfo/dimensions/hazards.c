@@ -42,7 +42,7 @@ static void sizes(finding *f, const condition *c) {
   if (size == OTHER_RANK) add(f, 0.3, c->word, "");
   if (size == VERY_LONG_SIZE) add(f, 2, "", "very long");
   if (size == LONG_SUM && s->row->oracle != DG_ORACLE_EXACT &&
-      (DG_DTYPE_BIT(f->d->scenario.spec.dtype) & HALVES))
+      (DG_DTYPE_BIT(f->d->scenario.spec.dtype) & DG_HALVES))
     add(f, share, c->word, "");
   if (size >= LONG_SIZE && size <= VERY_LONG_SIZE && lengthens_rows(f->d, c->word))
     add(f, 2, "", "tail");

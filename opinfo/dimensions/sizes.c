@@ -32,7 +32,7 @@ static void sizes_of(const subject *s, const dg_dim *dim) {
 dg_dtypes dg_huge_dtypes(const dg_row *row) {
   if (!row->leads) return 0;
   dg_dtypes dtypes = 0;
-  if (!dg_row_excludes(row, DG_FORM_OWN, DG_FLOAT16, "total=4194304")) dtypes |= HALVES;
+  if (!dg_row_excludes(row, DG_FORM_OWN, DG_FLOAT16, "total=4194304")) dtypes |= DG_HALVES;
   if (!dg_row_excludes(row, DG_FORM_OWN, DG_INT32, "total=4194304"))
     dtypes |= BIT(INT32) | (row->in_place_dtypes & (BIT(BOOL) | BIT(UINT8) | BIT(INT64)));
   return dtypes;

@@ -47,7 +47,7 @@ subject dg_subject_of(dg_scenario_list *list) {
 }
 
 dg_dtypes dg_subject_half(const subject *s) {
-  dg_dtypes held = s->row->dtypes & HALVES;
+  dg_dtypes held = s->row->dtypes & DG_HALVES;
   return s->list->depth == DG_DEEP ? held : held & ~(held - 1);
 }
 

@@ -10,7 +10,6 @@
 static const dg_dtypes EVERY = ~(dg_dtypes)0;
 static const dg_dtypes INTEGRAL = BIT(UINT8) | BIT(INT8) | BIT(INT16) | BIT(INT32) | BIT(INT64);
 static const dg_dtypes FLOATING = BIT(FLOAT16) | BIT(BFLOAT16) | BIT(FLOAT32) | BIT(FLOAT64);
-static const dg_dtypes HALVES = BIT(FLOAT16) | BIT(BFLOAT16);
 static const dg_dtypes COMPLEX = BIT(COMPLEX64) | BIT(COMPLEX128);
 
 typedef struct operand {

@@ -46,7 +46,6 @@ static dg_failure *read_failure(dg_causes *causes, const dg_record *record) {
 
 void dg_causes_add(dg_causes *causes, const dg_record *record) {
   dg_failure *failure = read_failure(causes, record);
-
   DG_PUSH(&causes->arena, &causes->evidence->failures, failure);
   uint64_t among = dg_triggers_among(failure->needed.traits);
   if (!(among & (among - 1))) causes->evidence->support[__builtin_ctzll(among)]++;

@@ -11,7 +11,6 @@
 /* No cluster is compared with more than DG_MOST_CANDIDATES others, so the work stays linear. */
 enum { DG_MOST_CANDIDATES = 64, DG_FEW = 4, DG_ANY_SORT = 0xffff };
 
-#define DG_HALVES (DG_DTYPE_BIT(DG_FLOAT16) | DG_DTYPE_BIT(DG_BFLOAT16))
 #define DG_DOUBLES (DG_DTYPE_BIT(DG_FLOAT64) | DG_DTYPE_BIT(DG_COMPLEX128))
 
 typedef DG_LIST_OF(dg_failure *) dg_failures;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/suite.h"
 
 enum { LONG_FROM = 16, HIGH_RANK_FROM = 5, LONGEST_WORD = 96 };
 
@@ -224,7 +225,7 @@ static bool ends_with(dg_span span, const char *end) {
 }
 
 dg_demands dg_demands_of(const dg_id *id) {
-  bool has_words = !dg_span_is(id->suite, "upstream") && !dg_id_is_of_call(id);
+  bool has_words = !dg_span_is(id->suite, DG_UPSTREAM_SUITE) && !dg_id_is_of_call(id);
   dg_demands found = has_words ? dg_demands_in(id, id->scenario) : (dg_demands){0};
   if (is_in_place(id)) found.traits |= DG_HAS(IN_PLACE);
   if (ends_with(id->name, ".out") || ends_with(id->name, "_out") ||

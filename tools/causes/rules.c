@@ -8,6 +8,7 @@
 
 #include "base/map.h"
 #include "decorators/glob_set.h"
+#include "model/suite.h"
 #include "reports/causes/failure.h"
 #include "reports/results.h"
 #include "tools/causes/common_text.h"
@@ -91,7 +92,7 @@ static void visit_stem(writer *state, const char *id, int stem, dg_span scenario
 /* Has each pattern that the id suggests in the draft in turn, the wider ones first. */
 static void visit_patterns(writer *state, const char *id, pattern_visitor *visit, void *user) {
   dg_id parts = dg_id_parse(id);
-  if (!has_whole_ops(state->run) || strpbrk(id, "*?") || dg_span_is(parts.suite, "upstream"))
+  if (!has_whole_ops(state->run) || strpbrk(id, "*?") || dg_span_is(parts.suite, DG_UPSTREAM_SUITE))
     return;
   dg_span words = dg_id_is_of_call(&parts) ? (dg_span){id, 0} : parts.scenario;
   if (!state->run->selection.dtypes) visit_stem(state, id, (int)parts.name_end, words, visit, user);

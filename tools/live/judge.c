@@ -6,8 +6,6 @@
 #include "opinfo/scenario_list.h"
 #include "tools/live/pieces.h"
 
-static const dg_dtypes REDUCED = DG_DTYPE_BIT(DG_FLOAT16) | DG_DTYPE_BIT(DG_BFLOAT16);
-
 #define NO_KERNEL "it has no CPU kernel, and no table gives it a reference"
 
 /* A vendor's kernel that is registered for every device may hand host memory to its own. */
@@ -33,9 +31,9 @@ static dg_value in_float32(dg_workspace *space, dg_value value) {
     return list;
   }
   const dg_value single = dg_dtype_value(DG_FLOAT32);
-  if (value.kind == DG_VALUE_DTYPE) return REDUCED & DG_DTYPE_BIT(value.dtype) ? single : value;
+  if (value.kind == DG_VALUE_DTYPE) return DG_HALVES & DG_DTYPE_BIT(value.dtype) ? single : value;
   const dg_dtype dtype = dg_workspace_info(space, value).array.dtype;
-  return REDUCED & DG_DTYPE_BIT(dtype) ? DG_CALL(space, "to.dtype", value, single) : value;
+  return DG_HALVES & DG_DTYPE_BIT(dtype) ? DG_CALL(space, "to.dtype", value, single) : value;
 }
 
 /* Autocast gives an accelerator mixtures of dtypes that the CPU refuses. */
@@ -219,7 +217,7 @@ static bool is_like_float32(dg_made_call *call, dg_observation *seen) {
   const dg_inputs inputs = call->inputs;
   const dg_dtypes dtypes = call->traced->dtypes;
   if (!scenario.spec.row->mixes || scenario.spec.row->oracle != DG_ORACLE_FLOAT64 ||
-      dtypes != (REDUCED & DG_DTYPE_BIT(scenario.spec.dtype)) || !dtypes ||
+      dtypes != (DG_HALVES & DG_DTYPE_BIT(scenario.spec.dtype)) || !dtypes ||
       !is_all_in(&call->space, call->done.results, scenario.spec.dtype))
     return false;
   widen_reduced_types(call);
@@ -262,7 +260,7 @@ void dg_made_call_judge(dg_made_call *call, dg_observation *seen) {
   }
   if (is_right_in_pieces(call, seen) || is_like_float32(call, seen)) return;
   bool answered = prepare(call);
-  if (!answered && !call->judge.reference.problem && (call->traced->dtypes & REDUCED)) {
+  if (!answered && !call->judge.reference.problem && (call->traced->dtypes & DG_HALVES)) {
     widen_reduced_types(call);
     answered = prepare(call);
   }
