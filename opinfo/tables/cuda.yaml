@@ -166,6 +166,7 @@ ops:
       tanh: {mode: 1, cx: None}
       gru: {mode: 3, cx: None}
     compare: ["out[0]", "out[1]", "pick(mode == 2, out[2], None)"]
+    may_alias: true  # the last result is weight_buf
     differentiated: [0, 1]
     steps: 3
     exclude:

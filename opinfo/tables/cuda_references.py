@@ -179,12 +179,16 @@ def cudnn_rnn(
     cx: Tensor | None,
     *rest: Any,
 ) -> tuple[Any, ...]:
-    mode, _hidden, _projection, layers, batch_first, dropout, train, bidirectional, *_ = rest
+    mode, hidden, projection, layers, batch_first, dropout, train, bidirectional, *_ = rest
     _check_alike(x, hx, cx, *weights)
     layer: Any = (torch.rnn_relu, torch.rnn_tanh, torch.lstm, torch.gru)[mode]
     state = _widened(hx) if cx is None else (_widened(hx), _widened(cx))
     settings = per_layer > 3, layers, dropout, train, bidirectional, batch_first
-    results = layer(_widened(x), state, [_widened(each) for each in weights], *settings)
+    # Autocast passes each weight as one column of cuDNN's buffer.
+    rows = (1, 1, 4, 3)[mode] * hidden
+    shapes = [(rows, -1)] * 2 + [(rows,)] * 2 * (per_layer > 3) + [(projection, -1)]
+    shaped = [_widened(each).reshape(shapes[i % per_layer]) for i, each in enumerate(weights)]
+    results = layer(_widened(x), state, shaped, *settings)
     return (*(each.to(x.dtype) for each in results), None, None, None)[:5]
 
 
