@@ -33,13 +33,47 @@ static bool still_fails(dg_inquiry *q) {
 typedef struct conditions {
   dg_inquiry *q;
   DG_LIST_OF(size_t) places;
+  dg_strings words;
 } conditions;
 
+static void add_condition(conditions *some, size_t place) {
+  DG_PUSH(&some->q->arena, &some->places, place);
+  DG_PUSH(&some->q->arena, &some->words, some->q->words.items[place]);
+}
+
+static void put_words(const conditions *some, const dg_strings *words) {
+  for (size_t i = 0; i < some->places.count; i++)
+    some->q->words.items[some->places.items[i]] = words ? words->items[i] : "";
+}
+
 static bool fails_with(void *user, const dg_strings *words) {
-  const conditions *all = user;
-  for (size_t i = 0; i < words->count; i++)
-    all->q->words.items[all->places.items[i]] = words->items[i];
-  return still_fails(all->q);
+  const conditions *some = user;
+  put_words(some, words);
+  return still_fails(some->q);
+}
+
+static void keep_fewest(conditions *some) {
+  dg_keep_fewest(&some->words, fails_with, some);
+  put_words(some, &some->words);
+}
+
+/* The operands keep their values without it. */
+static bool only_lays_out(const char *word) {
+  const char *equals = strchr(word, '=');
+  const int layout = equals ? dg_layout_parse(equals + 1) : -1;
+  return layout > DG_DENSE && (layout < DG_EXPANDED || layout > DG_CONSTANT) && layout != DG_GIANT;
+}
+
+/* Without its layouts the call has the same values. So they are needless if it then goes wrong
+ * exactly as before, and needed if it passes, whatever second fault a simpler call may meet. False
+ * when it does neither. */
+static bool settle_layouts(conditions *layouts) {
+  dg_inquiry *q = layouts->q;
+  if (fails_with(layouts, NULL) && dg_failures_identical(&q->followed, &q->last)) return true;
+  put_words(layouts, &layouts->words);
+  if (!q->last.passed) return false;
+  if (layouts->words.count > 1) keep_fewest(layouts);
+  return true;
 }
 
 /* The errors of a long sum of mixed signs pass or fail by luck, which would hide its threshold. */
@@ -51,20 +85,19 @@ static void keep_like_signs(dg_inquiry *q, size_t index) {
 
 /* `backward` is nearly always needed, and would spoil each group that it is dropped with. */
 static void drop_words(dg_inquiry *q) {
-  conditions all = {.q = q};
-  dg_strings words = {0};
+  conditions all = {.q = q}, layouts = {.q = q}, others = {.q = q};
   size_t backward = SIZE_MAX, like_signs = SIZE_MAX;
   for (size_t i = 0; i < q->words.count; i++) {
     if (dg_equal(q->words.items[i], LIKE_SIGNS)) like_signs = i;
     if (dg_equal(q->words.items[i], "backward")) {
       backward = i;
     } else if (is_condition(q, i)) {
-      DG_PUSH(&q->arena, &all.places, i);
-      DG_PUSH(&q->arena, &words, q->words.items[i]);
+      add_condition(&all, i);
+      add_condition(only_lays_out(q->words.items[i]) ? &layouts : &others, i);
     }
   }
-  dg_keep_fewest(&words, fails_with, &all);
-  for (size_t i = 0; i < words.count; i++) q->words.items[all.places.items[i]] = words.items[i];
+  const bool settled = layouts.words.count && others.words.count && settle_layouts(&layouts);
+  keep_fewest(settled ? &others : &all);
   if (like_signs != SIZE_MAX) keep_like_signs(q, like_signs);
   if (backward == SIZE_MAX || (q->sparing && q->followed.symptom != DG_EXCEPTION)) return;
   if (!dg_inquiry_replace(q, backward, "") && !q->other.reason && q->last.reason)

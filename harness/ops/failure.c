@@ -50,6 +50,11 @@ bool dg_failures_of_a_kind(const dg_failure *a, const dg_failure *b) {
   return a->reason && b->reason && dg_equal(a->kind, b->kind);
 }
 
+bool dg_failures_identical(const dg_failure *a, const dg_failure *b) {
+  return dg_failures_of_a_kind(a, b) && a->symptom == b->symptom &&
+         a->extent.wrong == b->extent.wrong && a->extent.error == b->extent.error;
+}
+
 static bool within(double a, double b, double spread) {
   return a == 0 || b == 0 || (a <= b * spread && b <= a * spread);
 }

@@ -17,6 +17,8 @@ typedef struct dg_failure {
 
 dg_failure dg_failure_of(const dg_observation *seen, const dg_profile *profile, dg_arena *arena);
 bool dg_failures_of_a_kind(const dg_failure *a, const dg_failure *b);
+/* Of a kind, and with as many wrong values and the same error. */
+bool dg_failures_identical(const dg_failure *a, const dg_failure *b);
 /* Of a kind, and of about one extent. `special_values` tells that the inputs of `a` hold some,
  * which a fault may turn into NaN. Otherwise NaN is what any misplaced read finds in a guard band.
  */

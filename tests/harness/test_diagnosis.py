@@ -16,8 +16,10 @@ FAULTS = [
     "strided_input:sinh,wrong_value:sinh:float16",
     "strided_out_lost:add,wrong_value:add:float16",
     "large_dim=32768:cos,wrong_value:cos",
-    "offset_input:exp,tf32:exp",
+    "offset_input:exp:float32,tf32:exp",
     "nan_dropped:tanh,wrong_value+strided:tanh",
+    "zero_dim_skipped@other:fmax,unwritten+strided:fmax",
+    "offset_input+out:exp:bool,bool_width:exp:bool",
     "wrong_value:sin:float16,wrong_value+offset:sin:float32",
 ]
 COUNT = "only when an operand has over 100 elements (100 passes, 105 fails)"
@@ -35,6 +37,8 @@ TRIGGERS = {
     "sin/float16/self=offset": "also on plain dense inputs",
     "sin/float16/dense": "also on plain dense inputs; float32 passes",
     "tanh/float32/all=nan": "only when self is nan",
+    "fmax/float32/other=scalar,all=sliced,all=offset": "only when other is scalar",
+    "exp.out/bool/rank=0,self=offset,out=offset": "only when self is offset",
     "bmm/float32/all=transposed": "only when mat2 is transposed",
     "atan2/float32/d1=1091": (
         "only when an operand has over 1000 elements (1000 passes, 1002 fails)"
