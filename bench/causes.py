@@ -60,7 +60,7 @@ def failures(out: Path) -> dict[str, dict[str, Any]]:
 def alone(fault: str, faults: list[str]) -> str:
     """sim takes over a composite op that a fault names, so the others stay, but never fire."""
     ops = {entry.split(":")[1] for entry in ",".join(faults).split(",")} - {"*"}
-    return ",".join([fault, *(f"wrong_value+side_stream+empty:{op}" for op in sorted(ops))])
+    return ",".join([fault, *(f"wrong_value+out+inplace:{op}" for op in sorted(ops))])
 
 
 def failed_alone(folder: Path, fault: str, faults: list[str], cases: dict[str, Any]) -> list[str]:
@@ -87,17 +87,7 @@ def prepare(folder: Path, seed: int) -> None:
     ]
     run(folder / "run", ",".join(faults), skips, "--op", ",".join(ops))
     failed = failures(folder / "run")
-    everywhere = failed_alone(folder, faults[0], faults, failed)
-    truth = {faults[0]: everywhere}
-    settled = set(everywhere)
-    for fault in faults[1:]:
-        names = [entry.split(":")[1] for entry in fault.split(",")]
-        cases = {  # all but the cases of the first fault that make no mention of this one's ops
-            case: record
-            for case, record in failed.items()
-            if case not in settled or any(name in case + record["reason"] for name in names)
-        }
-        truth[fault] = failed_alone(folder, fault, faults, cases)
+    truth = {fault: failed_alone(folder, fault, faults, failed) for fault in faults}
     (folder / "truth.json").write_text(json.dumps(truth))
 
 
@@ -162,15 +152,21 @@ def try_repros(scripts: dict[Path, tuple[str, str]]) -> tuple[list[list[str]], i
     return lines, right
 
 
-def score(folder: Path, verbose: bool) -> tuple[collections.Counter[str], dict[Path, Any]]:
+def read_truth(folder: Path) -> tuple[dict[str, list[str]], Truth, set[str]]:
+    """The cases of each fault, the other way round, and the faults with no case of their own."""
     by_fault = json.loads((folder / "truth.json").read_text())
     truth: Truth = collections.defaultdict(set)
     for fault, cases in by_fault.items():
         for case in cases:
             truth[case].add(fault)
+    masked = by_fault.keys() - {min(blame) for blame in truth.values() if len(blame) == 1}
+    return by_fault, truth, masked
+
+
+def score(folder: Path, verbose: bool) -> tuple[collections.Counter[str], dict[Path, Any]]:
+    by_fault, truth, masked = read_truth(folder)
     command = ["devgauge", "causes", str(folder / "run"), "--json", "--ids"]
     causes = json.loads(subprocess.check_output(command))
-    masked = by_fault.keys() - {min(blame) for blame in truth.values() if len(blame) == 1}
     shown = [shown_by(cause, truth, masked) for cause in causes]
     mixed = [cause for cause in causes if mixes(cause, truth)]
     tally = collections.Counter(planted=len(by_fault), causes=len(causes), mixed=len(mixed))

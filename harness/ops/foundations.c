@@ -94,6 +94,13 @@ static bool view_loses_write(dg_judge *judge, const dg_scenario *scenario, dg_op
   return write_spoils(judge, operand, zeroes) && !write_spoils(judge, dense, zeroes);
 }
 
+static bool view_is_copy(dg_judge *judge, dg_operand operand) {
+  dg_operand_place(&judge->space, &operand, true);
+  const dg_tensor_info buffer = dg_workspace_info(&judge->space, operand.buffer),
+                       view = dg_workspace_info(&judge->space, operand.tensor);
+  return went_wrong(judge, buffer.storage == view.storage);
+}
+
 static const char *blame_transfer(dg_judge *judge, dg_value values, dg_observation *seen) {
   dg_dtype dtype = dg_workspace_info(&judge->space, values).array.dtype;
   dg_observe_blame(seen, DG_BLAME_TRANSFER, dg_dtype_table[dtype].name);
@@ -164,7 +171,9 @@ static const char *spoiler(dg_judge *judge, const dg_scenario *scenario, const d
       blame_view(judge, operand, seen);
       return dg_arena_printf(arena, "%s has other values than it should", view);
     }
-    if (view && write_is_replayed(judge, operand) && view_loses_write(judge, scenario, *operand)) {
+    if (view && operand->written &&
+        (write_is_replayed(judge, operand) ? view_loses_write(judge, scenario, *operand)
+                                           : view_is_copy(judge, *operand))) {
       blame_view(judge, operand, seen);
       return dg_arena_printf(arena, "a write through %s goes astray", view);
     }

@@ -170,11 +170,12 @@ static dg_status run_reruns(supervisor *self, double elapsed, dg_error *error) {
   self->recorder.progress.stage = DG_RETRYING;
   const double seconds = fmax(RERUN_SECONDS, RERUN_SHARE * elapsed), ends = dg_now() + seconds;
   dg_reorder *reorder = &reruns->reorder;
-  dg_status status = dg_reorder_run(reorder, self->pool, seconds / 2, error);
+  dg_status status = dg_reorder_sample(reorder, self->pool, seconds / 2, error);
   if (status == DG_OK) {
     status = dg_reruns_run(reruns, supervision, self->recorder.previous, self->run,
                            fmax(ends - dg_now(), seconds / 2), error);
   }
+  if (status == DG_OK) status = dg_reorder_follow_up(reorder, self->pool, 2 * seconds, error);
   DG_TRY(excuse_budget(self, status, error));
   for (size_t i = 0; supervision->show_amended && i < reruns->amended.count; i++) {
     supervision->show_amended(supervision->user, &reruns->amended.items[i]);

@@ -48,7 +48,8 @@ void dg_causes_add(dg_causes *causes, const dg_record *record) {
   dg_failure *failure = read_failure(causes, record);
   DG_PUSH(&causes->arena, &causes->evidence->failures, failure);
   uint64_t among = dg_triggers_among(failure->needed.traits);
-  if (!(among & (among - 1))) causes->evidence->support[__builtin_ctzll(among)]++;
+  if (!(among & (among - 1)) && !failure->unsteady)
+    causes->evidence->support[__builtin_ctzll(among)]++;
   causes->cases++;
 }
 
@@ -118,12 +119,27 @@ static dg_cluster worst_of(const dg_cluster *root) {
   for (size_t i = 0; i < root->tree.count && root->effect == DG_GIVES_SMALL_ERRORS; i++) {
     dg_cluster gross = *root->tree.items[i];
     if (gross.effect != DG_GIVES_WRONG_VALUES || gross.indirect || gross.trigger != root->trigger ||
-        !dg_trigger_is_telling(gross.trigger))
+        (root->in_float32 && !dg_trigger_is_telling(gross.trigger)))
       continue;
     gross.tree = root->tree;
     return gross;
   }
   return *root;
+}
+
+/* An op may meet a fault in every call, and so outrank the ops that show what the fault needs. */
+static dg_cluster most_telling(const dg_cluster *root) {
+  const dg_cluster *best = root;
+  for (size_t i = 0; i < root->tree.count && !dg_trigger_is_telling(root->trigger); i++) {
+    const dg_cluster *other = root->tree.items[i];
+    if (!root->unsteady && !root->foundation && !other->indirect && !other->stray &&
+        other->effect == root->effect && dg_trigger_is_telling(other->trigger) &&
+        dg_has_needs(root, root->meets, other) && other->kin->sites > best->kin->sites)
+      best = other;
+  }
+  dg_cluster found = *best;
+  found.tree = root->tree;
+  return found;
 }
 
 static ranked cause_of(const dg_cluster *root, dg_arena *arena) {
@@ -133,8 +149,7 @@ static ranked cause_of(const dg_cluster *root, dg_arena *arena) {
     const dg_cluster *cluster = root->tree.items[i];
     const dg_op_use *use = dg_corpus_op(cluster->site->name);
     users |= use ? use->models : 0;
-    bool excused = cluster->excused || (cluster->parent && cluster->parent->excused);
-    if (!excused) DG_PUSH(arena, &cause.ops, cluster->site->name);
+    DG_PUSH(arena, &cause.ops, cluster->site->name);
     for (size_t k = 0; k < cluster->failures.count; k++) {
       const dg_failure *failure = cluster->failures.items[k];
       DG_PUSH(arena, &cause.ids, failure->record.id);
@@ -146,7 +161,7 @@ static ranked cause_of(const dg_cluster *root, dg_arena *arena) {
   dg_strings_sort(&cause.ids);
   dg_ops_sort(&cause.ops);
   cause.models = (size_t)dg_corpus_count(models);
-  const dg_cluster worst = worst_of(root);
+  const dg_cluster telling = most_telling(root), worst = worst_of(&telling);
   dg_cause_describe(&worst, &cause, arena);
   const dg_dtypes common =
       DG_DTYPE_BIT(DG_FLOAT32) | DG_DTYPE_BIT(DG_BFLOAT16) | DG_DTYPE_BIT(DG_FLOAT16);
@@ -182,8 +197,9 @@ void dg_causes_find(dg_causes *causes) {
   }
   qsort(evidence->sites.items, evidence->sites.count, sizeof(dg_site *), by_name);
   for (size_t i = 0; i < evidence->sites.count; i++)
+    dg_site_sum_up_passes(evidence->sites.items[i]);
+  for (size_t i = 0; i < evidence->sites.count; i++)
     dg_site_split(evidence->sites.items[i], evidence, arena);
-  dg_side_effects_return(evidence);
   dg_clusters_join(evidence, arena);
   dg_clusters roots = {0};
   for (size_t i = 0; i < evidence->sites.count; i++) {

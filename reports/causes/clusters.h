@@ -1,5 +1,5 @@
-/* How failures become causes: split.c parts those of one op, side_effects.c undoes the splits that
- * one fault explains, and join.c unites them across ops. */
+/* How failures become causes: split.c parts those of one op into small clusters, and join.c gives
+ * each cluster to the cause that clues.c finds most likely. */
 #ifndef DG_REPORTS_CAUSES_CLUSTERS_H
 #define DG_REPORTS_CAUSES_CLUSTERS_H
 
@@ -8,8 +8,9 @@
 #include "reports/causes/causes.h"
 #include "reports/causes/failure.h"
 
-/* No cluster is compared with more than DG_MOST_CANDIDATES others, so the work stays linear. */
-enum { DG_MOST_CANDIDATES = 64, DG_FEW = 4, DG_ANY_SORT = 0xffff };
+/* No cluster is compared with more than DG_MOST_HOSTS others, so the work stays linear. */
+enum { DG_MOST_CANDIDATES = 64, DG_MOST_HOSTS = 3 * DG_MOST_CANDIDATES };
+enum { DG_FEW = 4, DG_ANY_SORT = 0xffff };
 
 #define DG_DOUBLES (DG_DTYPE_BIT(DG_FLOAT64) | DG_DTYPE_BIT(DG_COMPLEX128))
 
@@ -29,16 +30,22 @@ typedef struct dg_site {
   bool is_op; /* of the op table, as far as its ids show */
   DG_LIST_OF(dg_pass) passes;
   dg_dtypes passing[DG_TRIGGER_COUNT]; /* in which some call passes that has just that trigger */
-  dg_dtypes unsteady_dtypes; /* of the clusters in which some failures pass after other calls */
+  bool has_history;                    /* some of its failures pass after other calls */
   int64_t longest_pass;
   dg_failures failures; /* that it is blamed for */
   dg_clusters clusters; /* of those */
 } dg_site;
 
-/* Whether one cluster's fault accounts for the failures of another. */
-typedef enum dg_link { DG_UNRELATED, DG_COINCIDES, DG_MAY_EXPLAIN, DG_EXPLAINS } dg_link;
+/* The clusters that have one mark, such as a trigger, a message or a pattern of wrong values. */
+typedef struct dg_kin {
+  size_t sites;
+  uint64_t where;          /* a bit for the number of each site */
+  dg_dtypes spared_dtypes; /* by any of them */
+  const dg_site *last;
+  dg_clusters leads; /* that speak for it, by rank */
+} dg_kin;
 
-/* Failures of one site that look alike. A cause is a tree of clusters. */
+/* Failures of one site that look alike. */
 typedef struct dg_cluster {
   dg_site *site;
   dg_blame foundation;
@@ -48,6 +55,9 @@ typedef struct dg_cluster {
   unsigned variety, sorts; /* see sorts.c */
   bool indirect; /* seen through other ops, whose ids say little of the call that went wrong */
   dg_failures failures;
+  const struct dg_cluster *origin; /* the same for those that strays.c has parted */
+  bool stray;                      /* it may be of another fault than the rest of those */
+  uint64_t rivals;                 /* other triggers in its ids on which its op fails */
 
   /* What its failures have. */
   dg_traits given, fails, usual, needs; /* in some id; needed by some, by most, and by all */
@@ -61,28 +71,29 @@ typedef struct dg_cluster {
   dg_pattern pattern;                 /* of most */
   dg_dtype returned;                  /* the wrong dtype that all its results have, if they agree */
   bool narrowed;                      /* most have the precision of a narrower dtype */
+  bool in_float32;                    /* all are in double precision, and some have single */
   bool rare;                          /* most spoil a value here and there */
   bool unwritten;                     /* many leave their destination as it was */
-  bool scattered;     /* most have so few wrong values that a smaller call may pass by chance */
-  bool in_one_of_two; /* another has the same failures in a second dtype, and none in a third */
-  bool unsteady;      /* some pass after other calls */
-  bool compared;      /* most have values that were compared */
-  double error;       /* the largest */
+  bool scattered; /* most have so few wrong values that a smaller call may pass by chance */
+  bool unsteady;  /* some pass after other calls */
+  bool stands;    /* none does, though others of its op do */
+  bool compared;  /* most have values that were compared */
+  double error;   /* the largest */
+  double share;   /* of the values that are wrong, on average */
+  double worst;   /* of a typical failure */
   int64_t least_size, least_operand, threshold; /* by the ids, the operands and the diagnoses */
 
   /* What passes beside its trigger, and never fails. */
   dg_traits spares;
   dg_dtypes spared_dtypes;
-  size_t passes_with, passes_without; /* its trigger, in the dtypes in which it fails */
+  dg_traits failing_layouts, spared_layouts; /* of its whole op, where its trigger is strides */
+  size_t passes_with, passes_without;        /* its trigger, in the dtypes in which it fails */
 
-  struct dg_cluster *parent;
-  struct dg_cluster *suspect; /* of the same op, which may explain it */
-  dg_link suspicion;
-  dg_clusters peers; /* of a root: those of other ops that were joined to it */
-  bool excused;      /* its own op is not at fault */
-  size_t cases;      /* of a root: in its whole tree */
-  size_t sites; /* of a root: how many were joined; 0 while an indirect one waits for its turn */
-  dg_clusters tree; /* of a root, at the end: itself and all below it */
+  dg_kin *kin, *close_kin; /* the second also agree in their sorts, and in a sole dtype */
+  size_t rank;
+  struct dg_cluster *parent; /* the first cluster of its cause; NULL in that one, the root */
+  double odds;               /* of a root: that it accounts for the cluster whose turn it is */
+  dg_clusters tree;          /* of a root, at the end: itself and all below it */
 } dg_cluster;
 
 struct dg_evidence {
@@ -91,11 +102,12 @@ struct dg_evidence {
   dg_failures failures;
   dg_failures absences;             /* each missing kernel and fallback, whether added or noted */
   size_t support[DG_TRIGGER_COUNT]; /* the failures that need this trigger and no other */
+  size_t ops;                       /* that were tested */
+  dg_clusters ranked, leads;        /* all; and one of each close kin */
 };
 
 static inline dg_cluster *dg_cluster_root(dg_cluster *cluster) {
-  while (cluster->parent) cluster = cluster->parent;
-  return cluster;
+  return cluster->parent ? cluster->parent : cluster;
 }
 
 /* Whether it fails in just one dtype, and is known to pass in another. */
@@ -109,57 +121,55 @@ static inline bool dg_escapes(const dg_cluster *other, const dg_cluster *confine
          !(other->involved & confined->failing_dtypes);
 }
 
-/* Whether the part's op is seen to pass where the host's fault would show. */
-static inline bool dg_is_refuted(const dg_cluster *host, const dg_cluster *part) {
-  if (host->trigger == DG_ON_LONG && part->site->longest_pass < host->least_size) return false;
-  const dg_dtypes dtypes = dg_is_confined(host) ? host->failing_dtypes : part->failing_dtypes;
-  const bool gradient = !dg_trigger_is_telling(host->trigger) && (part->usual & DG_HAS(BACKWARD));
-  return !(dtypes & ~part->site->passing[gradient ? DG_ON_BACKWARD : host->trigger]);
+/* An inner op may be called in another dtype than the case's. */
+static inline dg_dtypes dg_dtypes_met(const dg_failure *failure, bool indirect) {
+  const dg_dtypes own = DG_DTYPE_BIT(failure->record.dtype), met = failure->met.others;
+  return indirect && met && !(met & own) ? met : own;
 }
 
-/* Lets a cluster stand for another of the same trigger too. */
-static inline void dg_cluster_widen(dg_cluster *whole, const dg_cluster *part) {
-  if (whole->sorts & part->sorts) whole->sorts &= part->sorts;
-  if (!whole->threshold) whole->threshold = part->threshold;
-  whole->fails |= part->fails;
-  whole->failing_dtypes |= part->failing_dtypes;
-  whole->spared_dtypes = (whole->spared_dtypes | part->spared_dtypes) & ~whole->failing_dtypes;
-}
+/* Points are logarithms of odds. */
+enum { DG_POINTS_PER_NAT = 4, DG_MOST_CLUES = 128 };
 
-/* Whether their wrong values have the same mark. */
-static inline bool dg_looks_like(const dg_cluster *part, const dg_cluster *host) {
-  return (part->pattern && part->pattern == host->pattern) ||
-         (part->symptom == host->symptom &&
-          (part->symptom == DG_NAN_LOST || part->symptom == DG_ZERO_SIGN));
-}
+typedef enum dg_certainty { DG_NEVER = -1, DG_PERHAPS, DG_ALWAYS } dg_certainty;
 
-/* Small errors are no part of an overflow, whether on ordinary inputs or on large ones. */
-static inline bool dg_is_beside_nan(const dg_cluster *one, const dg_cluster *other) {
-  const bool small = one->effect == DG_GIVES_SMALL_ERRORS;
-  const dg_cluster *part = small ? one : other, *host = small ? other : one;
-  return part->effect == DG_GIVES_SMALL_ERRORS && host->symptom == DG_NAN &&
-         dg_triggers[host->trigger].unusual &&
-         (part->trigger == DG_ON_HUGE || !dg_trigger_is_telling(part->trigger));
-}
+typedef struct dg_clues {
+  dg_certainty certainty; /* only DG_PERHAPS has clues */
+  bool same_op, muted;
+  int points, count;
+  bool held[DG_MOST_CLUES];
+} dg_clues;
 
-/* split.c: fills the site's clusters, the largest first. */
+/* tally.c: before any site is split. */
+void dg_site_sum_up_passes(dg_site *site);
+/* tally.c: the dtypes in which the very same call passes. */
+dg_dtypes dg_passing_twins(const dg_failure *failure);
+/* split.c: fills the site's clusters, with the next two. */
 void dg_site_split(dg_site *site, const struct dg_evidence *evidence, dg_arena *arena);
+void dg_part_strays(dg_site *site, dg_arena *arena);
+void dg_site_tally(dg_site *site);
 /* sorts.c: what parts the failures of one op that have the same trigger. */
 unsigned dg_variety_of(const dg_failure *failure, dg_trigger trigger);
 /* sorts.c: once all the clusters of its site are summed up. */
-unsigned dg_sorts_of(const dg_cluster *cluster);
+void dg_find_sorts(dg_cluster *cluster);
 /* sorts.c: of a cluster whose trigger is strides, those of which its fault needs any one. */
 dg_traits dg_layouts_at_fault(const dg_cluster *cluster);
-/* side_effects.c */
-dg_link dg_link_of(const dg_cluster *part, const dg_cluster *host);
-/* side_effects.c: NULL if none of the first `hosts` may explain the part. */
-dg_cluster *dg_likeliest_host(const dg_cluster *part, const dg_clusters *hosts, dg_link *link);
-/* side_effects.c: `part` must be a root. */
-void dg_cluster_adopt(dg_cluster *host, dg_cluster *part);
-/* side_effects.c: before the join, within each site. */
-void dg_side_effects_return(const struct dg_evidence *evidence);
+/* needs.c: whether the kernel is given what another has computed from the case's values. */
+bool dg_is_downstream(const dg_cluster *part);
+/* needs.c: what its calls have, and what they often meet on their way. */
+dg_traits dg_may_meet(const dg_cluster *part);
+/* needs.c: whether the host's fault would show in the part's calls, if they had `traits`. */
+bool dg_has_needs(const dg_cluster *part, dg_traits traits, const dg_cluster *host);
+/* kin.c: as an op and its backward op are. */
+bool dg_are_written_together(const dg_site *a, const dg_site *b);
+/* kin.c */
+void dg_find_kin(const struct dg_evidence *evidence, dg_arena *arena);
+/* clues.c: `ops` were tested in the run. */
+dg_clues dg_clues_for(const dg_cluster *part, const dg_cluster *host, size_t ops);
 /* join.c: gives clusters their parents. */
-void dg_clusters_join(const struct dg_evidence *evidence, dg_arena *arena);
+void dg_clusters_join(struct dg_evidence *evidence, dg_arena *arena);
+/* join.c: those of higher rank that the part is weighed against. Returns their count. */
+size_t dg_hosts_for(const struct dg_evidence *evidence, const dg_cluster *part,
+                    dg_cluster *hosts[DG_MOST_HOSTS]);
 /* describe.c: all but the `ids`, `ops` and `models` of the cause, which must be filled already. */
 void dg_cause_describe(const dg_cluster *root, dg_root_cause *cause, dg_arena *arena);
 /* usage.c: the shipped models that would meet the failure. */

@@ -139,10 +139,6 @@ static bool add_effect(const dg_cause_facts *found, dg_text *text, dg_arena *are
                    single ? "is computed in float32" : "has only the precision of a 16-bit float");
     return false;
   }
-  if (root->trigger == DG_ON_ALIAS && mostly(found, found->symptoms[DG_NOT_WRITTEN])) {
-    dg_text_add(text, "a view is a copy, so writes through it are lost");
-    return false;
-  }
   if (effect == DG_GIVES_NO_ERROR) {
     dg_text_printf(text, "no error for a bad %s", root->key);
     return false;
@@ -304,6 +300,23 @@ static void add_absence_evidence(const dg_cause_facts *found, const dg_root_caus
   dg_text_printf(line, "; %zu of its other cases pass%s", passes, passes == 1 ? "es" : "");
 }
 
+/* So that a second symptom is not hidden, should it have a cause of its own after all. */
+static void add_other_effects(const dg_cluster *root, dg_text *line) {
+  static const char *const WORDS[DG_EFFECT_COUNT] = {[DG_GIVES_CRASH] = "a crash",
+                                                     [DG_GIVES_EXCEPTION] = "an error",
+                                                     [DG_GIVES_NO_ERROR] = "a missing error"};
+  size_t counts[DG_EFFECT_COUNT] = {0};
+  for (size_t i = 0; i < root->tree.count; i++) {
+    const dg_failures *failures = &root->tree.items[i]->failures;
+    for (size_t k = 0; k < failures->count; k++) counts[failures->items[k]->effect]++;
+  }
+  for (dg_effect effect = 0; effect < DG_EFFECT_COUNT; effect++) {
+    if (!counts[effect] || effect == root->effect) continue;
+    dg_text_printf(line, "%s%s (%zu)", line->length ? ", " : "other symptoms: ",
+                   WORDS[effect] ? WORDS[effect] : EFFECTS[effect].words, counts[effect]);
+  }
+}
+
 static void add_evidence(const dg_cause_facts *found, dg_root_cause *cause, dg_text *line,
                          dg_arena *arena) {
   const dg_cluster *root = found->root;
@@ -348,6 +361,8 @@ static void add_evidence(const dg_cause_facts *found, dg_root_cause *cause, dg_t
   if (found->unsteady)
     dg_text_printf(line, "%zu passed in a new worker, without the calls that came before",
                    found->unsteady);
+  end_line(line, cause, arena);
+  add_other_effects(root, line);
   end_line(line, cause, arena);
   if (found->flaky) dg_text_printf(line, "%zu passed on a rerun", found->flaky);
   end_line(line, cause, arena);

@@ -32,6 +32,11 @@ static const char *full_reason(const dg_record *record) {
   return hidden ? hidden : record->reason ? record->reason : "";
 }
 
+bool dg_depends_on_history(const dg_record *record) {
+  return dg_equal(record->evidence.texts[DG_RERUN], "pass") ||
+         dg_starts_with(full_reason(record), "only after ");
+}
+
 const char *dg_bare_reason(const dg_record *record, dg_arena *arena) {
   static const char *const PREFIXES[] = {"passed on a rerun: ", " run: ", UNJUDGED};
   const char *reason = full_reason(record);
@@ -87,8 +92,22 @@ static void read_value(const char *text, double parts[2]) {
   parts[1] = *end == '+' || *end == '-' ? strtod_l(end, &end, dg_c_locale()) : 0;
 }
 
+/* A value that is flushed to zero or saturates tells the trigger, whatever the case's id says. */
+static dg_traits lost_value(const dg_record *record, double got, double due) {
+  if (record->evidence.extent.pattern == DG_LEFT_ZERO && due > 0 &&
+      due < dg_dtype_table[record->dtype].smallest_normal)
+    return DG_HAS(DENORMAL);
+  for (const dg_dtype_info *info = dg_dtype_table; info < dg_dtype_table + DG_DTYPE_COUNT; info++) {
+    if (info->kind == DG_KIND_FLOAT && info->size > 1 && due > got &&
+        fabs(got / info->highest - 1) < 1e-4)
+      return DG_HAS(INF);
+  }
+  return 0;
+}
+
 /* From "worst at [0]: got 1, expected 2, allowed 3". Returns the error over what is allowed. */
-static double read_worst(dg_record *record, bool fills) {
+static double read_worst(dg_failure *failure, bool fills) {
+  dg_record *record = &failure->record;
   const char *got = after(record->detail, "]: got "), *due = after(got, ", expected ");
   const char *allowed = after(due, ", allowed ");
   if (!due) return INFINITY;
@@ -98,6 +117,8 @@ static double read_worst(dg_record *record, bool fills) {
   if (allowed) read_value(allowed, limit);
   double error = hypot(a[0] - b[0], a[1] - b[1]), size = hypot(b[0], b[1]);
   dg_failure_evidence *evidence = &record->evidence;
+  failure->worst = hypot(a[0], a[1]);
+  failure->lost = lost_value(record, failure->worst, size);
   if (!fills) return error / limit[0];
   if (!isfinite(error)) evidence->symptom = isfinite(size) ? DG_NAN : DG_NAN_LOST;
   if (error == 0 && size == 0) evidence->symptom = DG_ZERO_SIGN;
@@ -228,6 +249,11 @@ static void read_diagnosis(dg_failure *failure, const dg_id *id, dg_arena *arena
     if (after(record->detail, "out= is given")) failure->needed.traits |= DG_HAS(OUT);
   }
   if (past) failure->threshold = strtoll(past, NULL, 10);
+  /* Two sizes matter through their product. */
+  const char *second = trigger ? after(past, ">") : NULL;
+  if (second &&
+      __builtin_mul_overflow(failure->threshold, strtoll(second, NULL, 10), &failure->threshold))
+    failure->threshold = INT64_MAX;
   if (failure->diagnosed && (failure->needed.traits & DG_HAS(IN_PLACE)) &&
       (failure->needed.traits & (DG_HAS(OUT_STRIDED) | DG_HAS(OUT_OFFSET))))
     failure->needed.traits &= ~(DG_HAS_STRIDES | DG_HAS(OFFSET));
@@ -240,6 +266,30 @@ static void read_step(dg_failure *failure) {
     failure->needed.traits |= DG_HAS(TRANSPOSED) | (written & DG_HAS(OUT_STRIDED));
   if (strstr(failure->reason, "again with another storage offset"))
     failure->needed.traits |= DG_HAS(OFFSET) | (written & DG_HAS(OUT_OFFSET));
+}
+
+/* From "the wrong dtype: float64, not float32". */
+static void read_dtypes(dg_failure *failure, dg_arena *arena) {
+  const char *got = after(failure->reason, "the wrong dtype: "), *due = after(got, ", not ");
+  if (got) failure->returned = dg_dtype_parse(dg_arena_strndup(arena, got, strcspn(got, ",")));
+  if (!due) return;
+  const dg_dtype_info
+      *wrong = &dg_dtype_table[failure->returned],
+      *right = &dg_dtype_table[dg_dtype_parse(dg_arena_strndup(arena, due, strcspn(due, ",")))];
+  failure->widens =
+      wrong->kind != right->kind ? wrong->kind > right->kind : wrong->size > right->size;
+}
+
+/* A kernel that gets a layout wrong may give any value by chance. */
+static void follow_lost_value(dg_failure *failure) {
+  const dg_traits layouts =
+      DG_HAS_STRIDES | DG_HAS(OFFSET) | DG_HAS(OUT_STRIDED) | DG_HAS(OUT_OFFSET);
+  if (!failure->lost || failure->unsteady || !dg_is_wrong_result(failure->effect) ||
+      (failure->needed.traits & layouts))
+    return;
+  failure->needed = (dg_demands){.traits = failure->lost};
+  failure->given.traits |= failure->lost;
+  failure->threshold = 0;
 }
 
 /* A fault that spoils a value here and there shows more surely in a large call. */
@@ -303,18 +353,19 @@ dg_failure dg_failure_read(const dg_record *record, dg_arena *arena) {
   failure.needed = failure.given = dg_demands_of(&id);
   failure.met = dg_demands_met(evidence->texts[DG_OPERANDS]);
   failure.twin = dg_twin_of(&id);
-  failure.unsteady =
-      evidence->texts[DG_RERUN] || dg_starts_with(full_reason(record), "only after ");
+  failure.unsteady = dg_depends_on_history(record);
+  failure.stands = dg_equal(evidence->texts[DG_RERUN], "fail");
   bool in_words = evidence->symptom == DG_NO_SYMPTOM;
   if (in_words) evidence->symptom = symptom_in(failure.reason);
   if (in_words) read_count(failure.reason, &evidence->extent);
   if (in_words && evidence->blame == DG_NO_BLAME) read_blame(&failure.record);
-  double excess = read_worst(&failure.record, in_words && evidence->symptom == DG_WRONG_VALUES);
-  read_diagnosis(&failure, &id, arena);
+  double excess = read_worst(&failure, in_words && evidence->symptom == DG_WRONG_VALUES);
+  /* The calls of its diagnosis met the cache too. */
+  if (!failure.stands) read_diagnosis(&failure, &id, arena);
   read_step(&failure);
-  const char *dtype = after(failure.reason, "the wrong dtype: ");
-  if (dtype) failure.returned = dg_dtype_parse(dg_arena_strndup(arena, dtype, strcspn(dtype, ",")));
+  read_dtypes(&failure, arena);
   failure.effect = effect_of(&failure, excess);
+  follow_lost_value(&failure);
   doubt_threshold(&failure);
   failure.culprit = culprit_of(&failure, arena);
   /* Standing in for that copy also hides the bit from a kernel that ignores it. */

@@ -68,10 +68,15 @@ typedef struct dg_failure {
   dg_demands met;       /* by the kernel at fault, if the record lists its operands */
   uint64_t twin;        /* the same for the same call in another dtype */
   bool unsteady;        /* it passes after other calls */
+  bool stands;          /* it does not, though other failures of its op do */
   bool diagnosed;       /* so that all of `needed` are known to be needed */
   bool rare;            /* it spoils so few values that a call which passes shows nothing */
   const char *smallest; /* an id, or NULL */
   dg_dtype returned;    /* where the dtype is wrong */
+  bool widens;          /* to that one */
+  double worst;         /* the size of the most wrong value */
+  dg_traits lost;       /* the special value that was due in its place, if any */
+  bool has_twin;        /* in its cluster */
   int64_t threshold;    /* the size past which it fails, or 0 */
   struct dg_cluster *cluster;
   struct dg_site *home; /* of `op` */
@@ -79,6 +84,8 @@ typedef struct dg_failure {
 
 /* Of an xfail, the status that it hides. */
 dg_verdict dg_failure_status(const dg_record *record);
+/* Whether it passed in a new worker. */
+bool dg_depends_on_history(const dg_record *record);
 uint64_t dg_twin_of(const dg_id *id);
 /* Its strings are in `arena`. */
 dg_failure dg_failure_read(const dg_record *record, dg_arena *arena);

@@ -1,11 +1,14 @@
 /* Several faults have the same trigger: a kernel may go wrong on any strides, or only on
  * channels_last. A cluster gets a bit for each sort that fits its failures and its op's passes, and
  * two clusters can be one fault only while they share a bit. */
+#include <string.h>
+
 #include "reports/causes/clusters.h"
 
 enum { ANY_STRIDES = 1, CHANNELS_LAST = 2, EXPANDED = 4, HIGH_RANK = 8, UNLIKE = 16, RESULT = 32 };
 enum { LEAKED = 1, DROPPED = 2, CLAMPED = 4 };
-enum { FIRST = 1, SECOND = 2 };
+enum { FIRST = 1, SECOND = 2, THIRD = 4 };
+enum { WITH_SCALAR = 1, WIDENED_FOR_SCALAR }; /* varieties of mixed dtypes */
 
 /* Sizes at which a block ends, at which 16 bits overflow, and at which a grid does. */
 static unsigned band_of(int64_t size) { return size < 1 << 14 ? 1 : size < DG_GRID_FROM ? 2 : 4; }
@@ -13,6 +16,8 @@ static unsigned band_of(int64_t size) { return size < 1 << 14 ? 1 : size < DG_GR
 unsigned dg_variety_of(const dg_failure *failure, dg_trigger trigger) {
   const dg_traits layouts = failure->needed.traits & DG_HAS_STRIDES;
   if (!dg_is_wrong_result(failure->effect)) return 0;
+  if (trigger == DG_ON_DTYPES && (failure->given.traits & DG_HAS(ZERO_DIM)))
+    return failure->widens ? WIDENED_FOR_SCALAR : WITH_SCALAR;
   if (trigger == DG_ON_STRIDES) return (unsigned)(layouts & -layouts);
   if (trigger == DG_ON_LONG && failure->threshold) return band_of(failure->threshold);
   /* These free temporaries, and freed memory holds something else. */
@@ -20,7 +25,7 @@ unsigned dg_variety_of(const dg_failure *failure, dg_trigger trigger) {
          failure->record.evidence.extent.pattern == DG_ALL_EQUAL;
 }
 
-static unsigned sorts_of_strides(const dg_cluster *cluster) {
+static unsigned sorts_of_strides(dg_cluster *cluster) {
   if (cluster->indirect || (cluster->usual & DG_HAS(BACKWARD))) return DG_ANY_SORT;
   dg_traits fails = 0, given = 0;
   const dg_clusters *all = &cluster->site->clusters;
@@ -33,6 +38,8 @@ static unsigned sorts_of_strides(const dg_cluster *cluster) {
   const dg_traits spares = cluster->spares & ~fails, has = cluster->usual | cluster->operands;
   const bool only_unlike = spares & ~given & DG_HAS(LIKE_LAYOUTS), seen = cluster->operands;
   unsigned sorts = 0;
+  cluster->failing_layouts = fails & DG_HAS_STRIDES;
+  cluster->spared_layouts = spares & DG_HAS_STRIDES;
   if (!only_unlike && !(spares & DG_HAS(GAPS))) sorts |= ANY_STRIDES;
   if (only_unlike || (has & DG_HAS(UNLIKE_LAYOUTS))) sorts |= UNLIKE;
   if (has & DG_HAS(CHANNELS_LAST)) sorts |= CHANNELS_LAST;
@@ -45,14 +52,35 @@ static unsigned sorts_of_strides(const dg_cluster *cluster) {
   return sorts ? sorts : DG_ANY_SORT;
 }
 
-static unsigned sorts_of_unsteady(const dg_cluster *cluster) {
-  const dg_clusters *all = &cluster->site->clusters;
-  for (size_t i = 0; i < all->count && i < DG_MOST_CANDIDATES; i++) {
-    const dg_cluster *other = all->items[i];
-    if (other->unsteady && (other->trigger == DG_ON_STRIDES || other->trigger == DG_ON_OFFSET))
+/* A 0-dim operand may count for too much in promotion, or the first operand may. Only one that is
+ * not the first tells these apart. */
+static unsigned sorts_of_dtypes(const dg_cluster *cluster) {
+  const dg_failures *all = &cluster->site->failures;
+  if (!cluster->variety) return SECOND;
+  if (cluster->indirect ||
+      (cluster->variety == WITH_SCALAR && cluster->effect == DG_GIVES_WRONG_DTYPE))
+    return DG_ANY_SORT;
+  for (size_t i = 0; i < all->count; i++) {
+    const dg_failure *failure = all->items[i];
+    if (failure->widens && strstr(failure->record.id, "=scalar") &&
+        !strstr(failure->record.id, "self=scalar"))
       return FIRST;
   }
-  return SECOND;
+  return DG_ANY_SORT;
+}
+
+/* A cache's key may lack the strides, an option or the dtype. A kernel for another dtype leaves
+ * nothing of use. */
+static unsigned sorts_of_unsteady(const dg_cluster *cluster) {
+  size_t unwritten = 0, strided = 0, optional = 0;
+  for (size_t i = 0; i < cluster->failures.count; i++) {
+    const dg_failure *failure = cluster->failures.items[i];
+    const dg_failure_evidence *evidence = &failure->record.evidence;
+    unwritten += evidence->extent.pattern == DG_ALL_EQUAL || evidence->symptom == DG_NOT_WRITTEN;
+    strided += !!(failure->given.traits & DG_HAS_STRIDES);
+    optional += !!(failure->given.traits & DG_HAS(OPTION));
+  }
+  return 2 * unwritten > cluster->failures.count ? THIRD : strided >= optional ? FIRST : SECOND;
 }
 
 dg_traits dg_layouts_at_fault(const dg_cluster *cluster) {
@@ -60,26 +88,31 @@ dg_traits dg_layouts_at_fault(const dg_cluster *cluster) {
   return (cluster->fails & DG_HAS_STRIDES) | (in_result ? DG_HAS(STRIDED_RESULT) : 0);
 }
 
-unsigned dg_sorts_of(const dg_cluster *cluster) {
+static unsigned sorts_of(dg_cluster *cluster) {
   const bool gives_nan = cluster->symptom == DG_NAN;
   if (cluster->unsteady) return sorts_of_unsteady(cluster);
   if (!dg_is_wrong_result(cluster->effect) || dg_effect_tells(cluster->effect)) return DG_ANY_SORT;
   switch (cluster->trigger) {
     case DG_ON_STRIDES: return sorts_of_strides(cluster);
     case DG_ON_OUT_STRIDES:
-      return !cluster->compared ? DG_ANY_SORT : cluster->symptom == DG_NOT_WRITTEN ? FIRST : SECOND;
-    case DG_ON_DTYPES:
-      return cluster->needs & DG_HAS(ZERO_DIM) ? FIRST : SECOND;
-      /* A destination starts as NaN, so a NaN in it looks unwritten. */
-    case DG_ON_NAN: return gives_nan || cluster->symptom == DG_NOT_WRITTEN ? LEAKED : DROPPED;
+      /* Of a list or a further result, the records do not say that it was left as it was. */
+      if (cluster->symptom == DG_NOT_WRITTEN) return FIRST;
+      return !cluster->compared || (cluster->share > 0.95 && cluster->pattern != DG_MISPLACED)
+                 ? DG_ANY_SORT
+                 : SECOND;
+    case DG_ON_DTYPES: return sorts_of_dtypes(cluster);
+    /* A destination starts as NaN, so a NaN in it looks unwritten. */
+    case DG_ON_NAN:
+      if (!cluster->symptom) return DG_ANY_SORT;
+      return gives_nan || cluster->symptom == DG_NOT_WRITTEN ? LEAKED : DROPPED;
     case DG_ON_INF: return gives_nan ? LEAKED | CLAMPED : CLAMPED;
     case DG_ON_HUGE:
       return cluster->fails & DG_HAS(FAR)    ? FIRST
              : cluster->spares & DG_HAS(FAR) ? SECOND
                                              : DG_ANY_SORT;
-    case DG_ON_LONG:
-      if (cluster->pattern == DG_MISPLACED) return 8;
-      return cluster->variety | band_of(cluster->least_size);
+    case DG_ON_LONG: return cluster->variety | band_of(cluster->least_size);
     default: return DG_ANY_SORT;
   }
 }
+
+void dg_find_sorts(dg_cluster *cluster) { cluster->sorts = sorts_of(cluster); }

@@ -1,6 +1,5 @@
 /* Parts the failures of one op by what goes wrong and by what triggers it. */
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,6 +34,7 @@ static bool explains(const explanation *simpler, const dg_failure *failure) {
                    (known->needed.traits & dg_triggers[DG_ON_HUGE].traits);
   bool lesser = known->effect == DG_GIVES_WRONG_VALUES &&
                 failure->effect == DG_GIVES_SMALL_ERRORS && !overflows;
+  if (known->stands != failure->stands || known->unsteady != failure->unsteady) return false;
   if ((known->effect != failure->effect && !lesser) || !dg_equal(known->key, failure->key) ||
       (known->needed.traits & ~failure->needed.traits & ~DG_HAS(LIKE_LAYOUTS)) ||
       (known->needed.options & ~failure->given.options))
@@ -117,6 +117,11 @@ static void simplify(dg_site *site, dg_arena *arena) {
   }
 }
 
+/* Whether a call passes with just that trigger, and none fails. */
+static bool is_harmless(const dg_failure *failure, int trigger, const size_t *here) {
+  return (failure->home->passing[trigger] & DG_DTYPE_BIT(failure->record.dtype)) && !here[trigger];
+}
+
 /* Of several, the one that most often suffices: in this op, or else in the run. */
 static dg_trigger trigger_of(const dg_failure *failure, const size_t *here,
                              const size_t *anywhere) {
@@ -125,163 +130,13 @@ static dg_trigger trigger_of(const dg_failure *failure, const size_t *here,
   int best = __builtin_ctzll(among);
   for (int i = best + 1; i < DG_TRIGGER_COUNT; i++) {
     if (!(among >> i & 1)) continue;
-    if (here[i] != here[best] ? here[i] > here[best] : anywhere[i] > anywhere[best]) best = i;
+    const bool harmless = is_harmless(failure, i, here);
+    if (here[i] != here[best]                          ? here[i] > here[best]
+        : harmless != is_harmless(failure, best, here) ? !harmless
+                                                       : anywhere[i] > anywhere[best])
+      best = i;
   }
   return (dg_trigger)best;
-}
-
-/* The index of the count that is over half of `total`, or 0. */
-static int majority(const size_t *counts, int kinds, size_t total) {
-  while (--kinds > 0 && 2 * counts[kinds] <= total) continue;
-  return kinds;
-}
-
-/* An inner op may be called in another dtype than the case's. */
-static dg_dtypes dtypes_of(const dg_failure *failure, bool indirect) {
-  const dg_dtypes own = DG_DTYPE_BIT(failure->record.dtype), met = failure->met.others;
-  return indirect && met && !(met & own) ? met : own;
-}
-
-/* What its trigger may have brought about. The other traits of its operands are also those of a
- * simpler call, which passes. */
-static dg_traits brought_about(const dg_cluster *cluster) {
-  const dg_trigger trigger = cluster->trigger;
-  const bool by_formula = cluster->usual & DG_HAS(BACKWARD);
-  if (cluster->indirect) return ~(dg_traits)0;
-  if (!dg_trigger_is_telling(trigger)) return by_formula ? ~(dg_traits)0 : ~DG_HAS(OTHER_DTYPE);
-  if (trigger <= DG_ON_DTYPES || (trigger >= DG_ON_SAVED && trigger <= DG_ON_TIES)) return 0;
-  return ~(DG_HAS(OTHER_DTYPE) | DG_HAS(LONG) | (by_formula ? 0 : DG_HAS(ZERO_DIM)));
-}
-
-static void sum_up_calls(dg_cluster *cluster) {
-  dg_traits unasked = 0;
-  bool seen = false;
-  cluster->operands = cluster->always = ~(dg_traits)0;
-  cluster->required = UINT64_MAX;
-  cluster->least_operand = INT64_MAX;
-  for (size_t i = 0; i < cluster->failures.count; i++) {
-    const dg_failure *failure = cluster->failures.items[i];
-    const dg_traits met = failure->met.traits;
-    cluster->required &= dg_triggers_in(failure->needed.traits);
-    unasked |= failure->needed.traits | (met & ~failure->given.traits & brought_about(cluster));
-    if (failure->threshold && (!cluster->threshold || failure->threshold < cluster->threshold))
-      cluster->threshold = failure->threshold;
-    dg_traits has = failure->given.traits | failure->needed.traits | met;
-    if (has & DG_HAS_STRIDES) has |= DG_HAS_STRIDES;
-    cluster->always &= has;
-    if (!met) continue;
-    seen = true;
-    cluster->operands &= met;
-    if (failure->met.size < cluster->least_operand) cluster->least_operand = failure->met.size;
-  }
-  if (!seen) cluster->operands = 0;
-  cluster->meets = (cluster->always | cluster->operands) & unasked;
-}
-
-static void sum_up(dg_cluster *cluster) {
-  size_t patterns[DG_PATTERN_COUNT] = {0}, symptoms[DG_SYMPTOM_COUNT] = {0};
-  size_t traits[DG_TRAIT_COUNT] = {0}, narrowed = 0, rare = 0, compared = 0, scattered = 0,
-         count = cluster->failures.count;
-  const dg_failure *first = cluster->failures.items[0];
-  cluster->returned = first->returned;
-  cluster->least_size = INT64_MAX;
-  cluster->involved = ~(dg_dtypes)0;
-  for (size_t i = 0; i < count; i++) {
-    const dg_failure *failure = cluster->failures.items[i];
-    const dg_failure_evidence *evidence = &failure->record.evidence;
-    patterns[evidence->extent.pattern]++;
-    symptoms[evidence->symptom]++;
-    rare += failure->rare;
-    scattered += dg_may_pass_by_chance(&evidence->extent, 0);
-    compared += evidence->extent.total > 0;
-    cluster->unsteady |= failure->unsteady && !cluster->indirect && dg_is_fallout(failure->effect);
-    cluster->error = fmax(cluster->error, evidence->extent.error);
-    narrowed += evidence->extent.precision && dg_dtype_table[failure->record.dtype].size > 2;
-    for (dg_traits left = failure->needed.traits; left; left &= left - 1)
-      traits[__builtin_ctzll(left)]++;
-    if (failure->returned != first->returned) cluster->returned = DG_NO_DTYPE;
-    if (failure->given.size < cluster->least_size) cluster->least_size = failure->given.size;
-    cluster->given |= failure->given.traits;
-    cluster->options |= failure->given.options;
-    cluster->involved &= failure->given.others | DG_DTYPE_BIT(failure->record.dtype) |
-                         (cluster->indirect ? failure->met.others : 0);
-    /* With mixed dtypes, the case's own may not be the one that matters. */
-    if (!failure->given.others || cluster->trigger == DG_ON_DTYPES)
-      cluster->failing_dtypes |= dtypes_of(failure, cluster->indirect);
-  }
-  for (int trait = 0; trait < DG_TRAIT_COUNT; trait++) {
-    cluster->fails |= (dg_traits)(traits[trait] > 0) << trait;
-    cluster->usual |= (dg_traits)(2 * traits[trait] > count) << trait;
-    cluster->needs |= (dg_traits)(traits[trait] == count) << trait;
-  }
-  if (!cluster->failing_dtypes) cluster->failing_dtypes = DG_DTYPE_BIT(first->record.dtype);
-  cluster->pattern = (dg_pattern)majority(patterns, DG_PATTERN_COUNT, count);
-  cluster->symptom = (dg_symptom)majority(symptoms, DG_SYMPTOM_COUNT, count);
-  sum_up_calls(cluster);
-  cluster->compared = 2 * compared > count;
-  cluster->scattered = 2 * scattered > count;
-  cluster->rare = 2 * rare > count;
-  cluster->narrowed = 2 * narrowed > count && !cluster->rare;
-  cluster->unwritten = 10 * symptoms[DG_NOT_WRITTEN] > count;
-  cluster->cases = count;
-  cluster->sites = !cluster->indirect;
-}
-
-static int by_twin(const void *a, const void *b) {
-  const dg_pass *left = a, *right = b;
-  return (left->twin > right->twin) - (left->twin < right->twin);
-}
-
-/* The dtypes in which the very same call passes. */
-static dg_dtypes passing_twins(const dg_site *site, const dg_failure *failure) {
-  const dg_pass *first = site->passes.items, *key = &(dg_pass){.twin = failure->twin};
-  const dg_pass *at = first ? bsearch(key, first, site->passes.count, sizeof *key, by_twin) : NULL;
-  const char *trigger = failure->record.evidence.texts[DG_TRIGGER];
-  dg_dtypes found = trigger && strstr(trigger, "not=float32") ? DG_DTYPE_BIT(DG_FLOAT32) : 0;
-  while (at && at > first && at[-1].twin == key->twin) at--;
-  for (; at && at < first + site->passes.count && at->twin == key->twin; at++)
-    found |= DG_DTYPE_BIT(at->dtype);
-  return found;
-}
-
-static void find_spared_dtypes(dg_cluster *cluster) {
-  for (size_t i = 0; i < cluster->failures.count && !cluster->indirect; i++) {
-    const dg_failure *failure = cluster->failures.items[i];
-    if (failure->home == cluster->site &&
-        (!failure->given.others || cluster->trigger == DG_ON_DTYPES))
-      cluster->spared_dtypes |= passing_twins(cluster->site, failure);
-  }
-  cluster->spared_dtypes &= ~cluster->failing_dtypes;
-  /* Integers hide many faults of floats. */
-  dg_dtypes inexact = 0;
-  for (int dtype = DG_NO_DTYPE + 1; dtype < DG_DTYPE_COUNT; dtype++)
-    inexact |= dg_dtype_is_inexact((dg_dtype)dtype) ? DG_DTYPE_BIT(dtype) : 0;
-  if (cluster->failing_dtypes == DG_DTYPE_BIT(DG_FLOAT32) && !(cluster->spared_dtypes & inexact))
-    cluster->spared_dtypes = 0;
-}
-
-static void find_spared(dg_cluster *cluster) {
-  const dg_traits trigger = dg_triggers[cluster->trigger].traits,
-                  besides = cluster->needs & ~trigger & ~DG_HAS(LIKE_LAYOUTS) &
-                            ~DG_HAS(OTHER_RANK) & ~DG_HAS(HIGH_RANK);
-  for (size_t i = 0; i < cluster->site->passes.count; i++) {
-    const dg_pass *pass = &cluster->site->passes.items[i];
-    if (!(cluster->failing_dtypes & DG_DTYPE_BIT(pass->dtype))) continue;
-    bool with = !trigger || (pass->traits & trigger);
-    ++*(with ? &cluster->passes_with : &cluster->passes_without);
-    if (with && (pass->traits & besides) == besides) cluster->spares |= pass->traits;
-  }
-  cluster->spares &= ~cluster->fails;
-}
-
-static void sum_up_passes(dg_site *site) {
-  if (site->passes.count) qsort(site->passes.items, site->passes.count, sizeof(dg_pass), by_twin);
-  for (size_t i = 0; i < site->passes.count; i++) {
-    const dg_pass *pass = &site->passes.items[i];
-    const uint64_t among = dg_triggers_among(pass->traits);
-    if (pass->size > site->longest_pass) site->longest_pass = pass->size;
-    if (!(among & (among - 1))) site->passing[__builtin_ctzll(among)] |= DG_DTYPE_BIT(pass->dtype);
-  }
 }
 
 static int largest_first(const void *a, const void *b) {
@@ -290,6 +145,12 @@ static int largest_first(const void *a, const void *b) {
   if (left->failures.count != right->failures.count)
     return left->failures.count > right->failures.count ? -1 : 1;
   return strcmp(left->failures.items[0]->record.id, right->failures.items[0]->record.id);
+}
+
+/* It may then go wrong in any way, whatever its trigger. */
+static bool meets_cache(const dg_failure *failure) {
+  return failure->unsteady && !failure->foundation && !is_indirect(failure) &&
+         dg_is_fallout(failure->effect) && !dg_ends_worker(failure->effect);
 }
 
 static void gather(dg_site *site, const size_t *here, const size_t *anywhere, dg_arena *arena) {
@@ -305,10 +166,12 @@ static void gather(dg_site *site, const size_t *here, const size_t *anywhere, dg
     /* Each way in which other ops call it may meet another of its faults. */
     if (indirect)
       dg_text_printf(&key, "%" PRIx64 " %x ", failure->met.traits,
-                     (unsigned)dtypes_of(failure, true));
-    dg_text_printf(&key, "%u %d %d %d %d %s", variety, (int)failure->foundation,
-                   (int)failure->effect, told ? -1 : (int)trigger, indirect, failure->key);
-    dg_cluster *cluster = dg_map_get(&by_key, key.data);
+                     (unsigned)dg_dtypes_met(failure, true));
+    dg_text_printf(&key, "%d %u %d %d %d %d %s", failure->stands - failure->unsteady, variety,
+                   (int)failure->foundation, (int)failure->effect, told ? -1 : (int)trigger,
+                   indirect, failure->key);
+    const char *name = meets_cache(failure) ? "unsteady" : key.data;
+    dg_cluster *cluster = dg_map_get(&by_key, name);
     if (!cluster) {
       cluster = DG_NEW(arena, dg_cluster, 1);
       *cluster = (dg_cluster){.site = site,
@@ -317,8 +180,9 @@ static void gather(dg_site *site, const size_t *here, const size_t *anywhere, dg
                               .trigger = trigger,
                               .variety = variety,
                               .indirect = indirect,
+                              .stands = failure->stands,
                               .foundation = failure->foundation};
-      dg_map_put(&by_key, dg_arena_strdup(arena, key.data), cluster);
+      dg_map_put(&by_key, dg_arena_strdup(arena, name), cluster);
       DG_PUSH(arena, &site->clusters, cluster);
     }
     if (cluster->trigger != trigger &&
@@ -329,27 +193,6 @@ static void gather(dg_site *site, const size_t *here, const size_t *anywhere, dg
   }
   dg_text_free(&key);
   dg_map_free(&by_key);
-}
-
-/* Failures in just two dtypes may be of two faults, each of which other ops have in one. */
-static void part_two_dtypes(dg_site *site, dg_cluster *cluster, dg_arena *arena) {
-  dg_dtypes dtypes = 0;
-  for (size_t i = 0; i < cluster->failures.count; i++)
-    dtypes |= DG_DTYPE_BIT(cluster->failures.items[i]->record.dtype);
-  if (__builtin_popcount(dtypes) != 2 || cluster->indirect || cluster->foundation ||
-      cluster->effect > DG_GIVES_WRONG_SHAPE)
-    return;
-  const dg_failures all = cluster->failures;
-  cluster->failures = (dg_failures){0};
-  cluster->in_one_of_two = true;
-  dg_cluster *second = DG_NEW(arena, dg_cluster, 1);
-  *second = *cluster;
-  DG_PUSH(arena, &site->clusters, second);
-  for (size_t i = 0; i < all.count; i++) {
-    dg_failure *failure = all.items[i];
-    if (failure->record.dtype != all.items[0]->record.dtype) failure->cluster = second;
-    DG_PUSH(arena, &failure->cluster->failures, failure);
-  }
 }
 
 static void doubt_diagnoses(dg_site *site) {
@@ -373,26 +216,17 @@ static void doubt_diagnoses(dg_site *site) {
 
 void dg_site_split(dg_site *site, const struct dg_evidence *evidence, dg_arena *arena) {
   if (site->failures.count == 0) return;
-  sum_up_passes(site);
   doubt_diagnoses(site);
   qsort(site->failures.items, site->failures.count, sizeof(dg_failure *), simplest_first);
   simplify(site, arena);
   size_t here[DG_TRIGGER_COUNT] = {0};
   for (size_t i = 0; i < site->failures.count; i++) {
     uint64_t among = dg_triggers_among(site->failures.items[i]->needed.traits);
-    if (!(among & (among - 1))) here[__builtin_ctzll(among)]++;
+    if (!(among & (among - 1)) && !site->failures.items[i]->unsteady)
+      here[__builtin_ctzll(among)]++;
   }
   gather(site, here, evidence->support, arena);
-  for (size_t i = site->clusters.count; i-- > 0;)
-    part_two_dtypes(site, site->clusters.items[i], arena);
+  dg_part_strays(site, arena);
   qsort(site->clusters.items, site->clusters.count, sizeof(dg_cluster *), largest_first);
-  for (size_t i = 0; i < site->clusters.count; i++) {
-    sum_up(site->clusters.items[i]);
-    if (site->clusters.items[i]->unsteady)
-      site->unsteady_dtypes |= site->clusters.items[i]->failing_dtypes;
-    find_spared_dtypes(site->clusters.items[i]);
-    if (i < MOST_EXPLANATIONS) find_spared(site->clusters.items[i]);
-  }
-  for (size_t i = 0; i < site->clusters.count; i++)
-    site->clusters.items[i]->sorts = dg_sorts_of(site->clusters.items[i]);
+  dg_site_tally(site);
 }

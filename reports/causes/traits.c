@@ -52,7 +52,7 @@ uint64_t dg_triggers_in(dg_traits traits) {
 }
 
 uint64_t dg_triggers_among(dg_traits traits) {
-  const uint64_t others = dg_triggers_in(traits), telling = others & ((1ULL << DG_ON_MISTAKE) - 1);
+  const uint64_t others = dg_triggers_in(traits), telling = others & DG_TELLING;
   /* A rank is raised only so that the layout has room. */
   return telling ? telling : others ? others & -others : 1ULL << DG_ON_PLAIN;
 }
@@ -171,6 +171,7 @@ static dg_traits placed(dg_traits traits, const char *key, bool in_place) {
 
 static bool is_in_place(const dg_id *id) {
   dg_span base = dg_id_base_name(id);
+  if (dg_starts_with(id->name.start, "__i")) return true; /* as __ilshift__ */
   return base.length < id->name.length && base.start[base.length] == '_';
 }
 
@@ -180,6 +181,7 @@ static bool read_known(char *word, const dg_id *id, dg_demands *into) {
   if (value) *value++ = '\0';
   const char *key = value ? word : "";
   if (!value) value = word;
+  if (is_among(word, " calls shapes threads ")) into->traits |= DG_HAS(REPEATS);
   int64_t number = strtoll(value, &end, 10);
   if (threshold) {
     into->traits |= dg_equal(key, "rank") ? DG_HAS(HIGH_RANK) : DG_HAS(LONG);

@@ -46,6 +46,7 @@ typedef enum dg_trait {
   DG_HAS_BACKWARD,
   DG_HAS_IN_PLACE,
   DG_HAS_OUT,
+  DG_HAS_REPEATS,        /* the op is called many times */
   DG_HAS_LIKE_LAYOUTS,   /* every input has the same layout */
   DG_HAS_UNLIKE_LAYOUTS, /* inputs of one shape differ in strides; only operands tell this */
   DG_HAS_STRIDED_RESULT, /* and this */
@@ -117,6 +118,9 @@ typedef enum dg_trigger {
   DG_ON_PLAIN,
   DG_TRIGGER_COUNT,
 } dg_trigger;
+
+/* The telling triggers, a bit for each. */
+#define DG_TELLING ((1ULL << DG_ON_MISTAKE) - 1)
 
 typedef struct dg_trigger_info {
   dg_traits traits;

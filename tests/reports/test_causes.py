@@ -151,13 +151,14 @@ def test_a_complex_gradient_meets_the_conjugate_bit(causes):
     assert [cause["cases"] for cause in causes(lines)] == [2]
 
 
-def test_a_view_that_copies_takes_the_blame_for_lost_writes(causes):
-    lost = wrong("out was not written: 35 of 35 values differ", symptom="not_written")
-    lines = results("view sin cos", {})
-    lines += [record("core/view/float32/alias", **wrong())]
-    lines += [record(f"core/{op}.out/float32/out=sliced", **lost) for op in ("sin", "cos")]
-    [cause] = causes(lines)
-    assert cause["summary"] == "a view is a copy, so writes through it are lost, in view"
+def test_a_view_that_copies_takes_the_blame_for_lost_writes(devgauge, run_device):
+    words = ["--case=core/sin*/float32/*=transposed", "--case=core/permute/float32/alias"]
+    run = run_device(
+        "sim", "--jobs", 1, *words, env={"SIM_FAULTS": "view_copied:permute"}, expect=1
+    )
+    [cause] = json.loads(devgauge("causes", run.folder, "--json").stdout)
+    assert cause["summary"].startswith("writing through a view: the destination is not written")
+    assert set(cause["ops"]) == {"view", "permute"}
 
 
 def failing(op, words, dtypes=("float16", "float32"), **evidence):
@@ -229,13 +230,41 @@ def test_a_case_with_a_race_has_the_culprit_of_its_smallest_call(causes):
     assert ops_of(causes(lines)) == [["mul"]]
 
 
-def test_a_stale_cache_is_one_cause_whatever_its_diagnoses_say(devgauge, run_device):
+def test_a_stale_cache_is_one_cause_and_hides_no_second_fault(devgauge, run_device):
     words = ["--op", "sinh", "--jobs", 1, "--case=core/*/dense", "--case=core/sinh/*/self=*"]
-    run = run_device("sim", *words, env={"SIM_FAULTS": "stale_strides:sinh"}, expect=1)
-    evidence = [it["evidence"] for it in run.records.values() if it["status"] == "fail"]
-    assert sum(it.get("rerun") == "pass" for it in evidence) > 1
-    [summary] = summaries(json.loads(devgauge("causes", run.folder, "--json").stdout))
-    assert summary == "wrong values when other calls came before, in sinh"
+    words += ["--case=core/sinh/*/all=nan"]
+    faults = "stale_strides:sinh,nan_dropped:sinh"
+    run = run_device("sim", *words, env={"SIM_FAULTS": faults}, expect=1)
+    assert run.records["core/sinh/float32/all=nan"]["evidence"]["rerun"] == "fail"
+    assert run.records["core/sinh/float64/self=sliced"]["evidence"]["rerun"] == "pass"
+    cache, nan = json.loads(devgauge("causes", run.folder, "--json", "--ids").stdout)
+    assert cache["summary"] == "wrong values when other calls came before, in sinh"
+    assert {case.rpartition("/")[2] for case in nan["ids"]} == {"all=nan"}
+    assert nan["cases"] == 4
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [("got 0, expected 3e-06", "all=denormal"), ("got 65504, expected inf", "all=inf")],
+)
+def test_a_lost_value_tells_the_trigger_of_a_long_call_that_holds_it(causes, values, words):
+    lost = {**wrong(wrong=1, pattern="zeros"), "detail": f"worst at [2]: {values}, allowed 1e-07"}
+    lines = results("sin cos", {"cos/.*=1091": wrong(pattern="tail")})
+    lines += [record(f"core/sin/float16/{it}", **lost) for it in (words, "d1=4163")]
+    assert ops_of(causes(lines)) == [["cos"], ["sin"]]
+
+
+def test_a_wrong_formula_is_no_narrow_precision_though_some_of_its_errors_are_small(causes):
+    faults = {"gelu/float64": wrong(error=2e-8, precision="float32")}
+    faults |= {"norm/float64": wrong(error=4e-3), "norm/float32": wrong(error=0.03)}
+    first, second = causes(results("gelu batch_norm", faults))
+    assert (first["severity"], first["ops"], second["ops"]) == ("wrong", ["batch_norm"], ["gelu"])
+    assert "other symptoms: small errors (12)" in first["evidence"]
+
+
+def test_an_op_and_its_backward_op_have_one_wrong_formula(causes):
+    found = causes(results("elu elu_backward tan", {"elu/.*backward|elu_backward": wrong()}))
+    assert ops_of(found) == [["elu", "elu_backward"]]
 
 
 HARMS = {

@@ -124,9 +124,7 @@ static rule *rule_for(writer *state, const dg_record *record) {
   }
   /* No rule undoes pytest's own mark. */
   if (record->status == DG_XPASS && (record->rule || !record->node)) return &rules[REOPENING];
-  if (record->status == DG_FLAKY || record->evidence.texts[DG_RERUN] ||
-      (record->reason && dg_starts_with(record->reason, "only after ")))
-    return &rules[UNSTEADY];
+  if (record->status == DG_FLAKY || dg_depends_on_history(record)) return &rules[UNSTEADY];
   if (dg_verdict_is_failure(record->status)) return &rules[STEADY];
   state->uncovered++;
   return NULL;
