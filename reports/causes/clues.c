@@ -65,32 +65,32 @@ static void weigh_effects(dg_clues *c, const dg_cluster *part, const dg_cluster 
   const bool follows = follows_from(part, host), leak = mine == DG_GIVES_LEAK;
   const bool random = mine >= DG_GIVES_UNSEEDED && mine <= DG_GIVES_WRONG_DISTRIBUTION;
   const bool unchecked = !same && mine == DG_GIVES_NO_ERROR;
-  clue(c, true, -4, -27);
-  clue(c, same, 2, 3);
-  clue(c, same && (dg_effect_tells(mine) || leak || dg_ends_worker(mine)), 17, 18);
+  clue(c, true, -4, -20);
+  clue(c, same, 2, 2);
+  clue(c, same && (dg_effect_tells(mine) || leak || dg_ends_worker(mine)), 17, 16);
   clue(c, same && mine == DG_GIVES_WRONG_DISTRIBUTION, 23, 17);
-  clue(c, mine == its && !same, 8, 6);
-  clue(c, mine == DG_GIVES_SMALL_ERRORS && mine != its && dg_is_wrong_result(its), 2, -4);
-  clue(c, mine == DG_GIVES_EXCEPTION && dg_is_wrong_result(its), 0, -7);
-  clue(c, !same && dg_ends_worker(its), -13, -14);
-  clue(c, !same && dg_ends_worker(mine) && is_in_many_dtypes(part), -15, -16);
+  clue(c, mine == its && !same, 7, 6);
+  clue(c, mine == DG_GIVES_SMALL_ERRORS && mine != its && dg_is_wrong_result(its), 2, -3);
+  clue(c, mine == DG_GIVES_EXCEPTION && dg_is_wrong_result(its), 1, -4);
+  clue(c, !same && dg_ends_worker(its), -14, -14);
+  clue(c, !same && dg_ends_worker(mine) && is_in_many_dtypes(part), -17, -19);
   clue(c, !same && mine == DG_GIVES_WRONG_DTYPE, -6, -8);
-  clue(c, !same && random, -12, -14);
+  clue(c, !same && random, -11, -11);
   clue(c,
        !same && ((mine >= DG_GIVES_STRAY_WRITE && mine <= DG_GIVES_ALIAS) ||
                  mine == DG_GIVES_WRONG_STRIDES),
-       -6, -7);
-  clue(c, !same && dg_effect_tells(its) && !follows, -10, -13);
-  clue(c, follows, 23, 13);
-  clue(c, unchecked, -5, -9);
-  clue(c, unchecked && part->kin->sites > 1, -7, -7);
+       -6, -11);
+  clue(c, !same && dg_effect_tells(its) && !follows, -11, -12);
+  clue(c, follows, 21, 6);
+  clue(c, unchecked, -4, -6);
+  clue(c, unchecked && part->kin->sites > 1, -9, 0);
   /* A wrong option may make an invalid call valid, but it checks no index or dtype. */
-  clue(c, unchecked && !dg_starts_with(part->key, "shape") && host->trigger != DG_ON_DTYPES, -6,
-       -5);
+  clue(c, unchecked && !dg_starts_with(part->key, "shape") && host->trigger != DG_ON_DTYPES, -8,
+       -7);
   /* What is kept from call to call may also grow. */
-  clue(c, leak && (host->unsteady || (host->usual & DG_HAS(HISTORY))), 9, 16);
-  clue(c, leak && (part->kin->where & host->kin->where), 3, 3);
-  clue(c, !same && (leak || its == DG_GIVES_LEAK), -8, -2);
+  clue(c, leak && (host->unsteady || (host->usual & DG_HAS(HISTORY))), 8, 13);
+  clue(c, leak && (part->kin->where & host->kin->where), 2, 1);
+  clue(c, !same && (leak || its == DG_GIVES_LEAK), -8, -4);
 }
 
 static void weigh_same_trigger(dg_clues *c, const dg_cluster *part, const dg_cluster *host) {
@@ -101,19 +101,19 @@ static void weigh_same_trigger(dg_clues *c, const dg_cluster *part, const dg_clu
   const bool refuses = part->effect == DG_GIVES_EXCEPTION || part->effect == DG_GIVES_CRASH;
   const bool strides = same && !dg_is_downstream(part) && !dg_is_downstream(host);
   const int64_t from = same ? part->threshold : 0, its_from = from ? host->threshold : 0;
-  clue(c, same && telling, 7, 9);
+  clue(c, same && telling, 5, 4);
   clue(c, same && !telling, 7, 0);
-  clue(c, same && mine == DG_ON_HISTORY, 28, 29);
+  clue(c, same && mine == DG_ON_HISTORY, 28, 28);
   /* A kernel that misreads an operand may also find it invalid. */
-  clue(c, same && telling && refuses && dg_is_wrong_result(host->effect) && host->kin->sites > 2, 1,
-       2);
-  clue(c, other_sort, -23, -14);
-  clue(c, other_sort && part->failures.count < 3, 8, 12);
-  clue(c, same && part->variety != host->variety && mine != DG_ON_STRIDES, -3, -4);
-  clue(c, strides && (part->spared_layouts & host->failing_layouts), -15, -8);
+  clue(c, same && telling && refuses && dg_is_wrong_result(host->effect) && host->kin->sites > 2, 2,
+       9);
+  clue(c, other_sort, -19, -11);
+  clue(c, other_sort && part->failures.count < 3, 4, 8);
+  clue(c, same && part->variety != host->variety && mine != DG_ON_STRIDES, -5, -7);
+  clue(c, strides && (part->spared_layouts & host->failing_layouts), -14, -8);
   clue(c, strides && (host->spared_layouts & part->failing_layouts), -11, 0);
-  clue(c, its_from && from == its_from, 8, 8);
-  clue(c, its_from && (from < its_from / 2 || its_from < from / 2), 0, -18);
+  clue(c, its_from && from == its_from, 9, 8);
+  clue(c, its_from && (from < its_from / 2 || its_from < from / 2), 0, -17);
 }
 
 static void weigh_needs(dg_clues *c, const dg_cluster *part, const dg_cluster *host) {
@@ -128,102 +128,102 @@ static void weigh_needs(dg_clues *c, const dg_cluster *part, const dg_cluster *h
       is_half_sum(part) && is_half_sum(host) && part->failing_dtypes == host->failing_dtypes;
   const bool spills =
       part->effect == DG_GIVES_STRAY_WRITE || part->effect == DG_GIVES_CHANGED_INPUT;
-  clue(c, meets, 2, 10);
-  clue(c, meets && !same, 9, 13);
+  clue(c, meets, 3, 9);
+  clue(c, meets && !same, 8, 10);
   clue(c, meets && part->indirect, 3, 0);
-  clue(c, may && !meets, 8, 13);
-  clue(c, may && !meets && dg_trigger_is_of_values(its), -17, -6);
+  clue(c, may && !meets, 9, 10);
+  clue(c, may && !meets && dg_trigger_is_of_values(its), -14, -4);
   clue(c, needs && unrelated && !has && !may, -10, -1);
-  clue(c, !same && telling && dg_has_needs(host, host->meets, part), 14, 16);
-  clue(c, unrelated && telling && needs, -7, -5);
-  clue(c, !same && telling && is_in_many_dtypes(part) && part->kin != host->kin, -1, -3);
-  clue(c, !same && dg_trigger_is_of_values(its) && dg_is_downstream(part), 9, 6);
-  clue(c, its == DG_ON_PLAIN, 3, 8);
-  clue(c, !same && mine == DG_ON_PLAIN, 3, 1);
-  clue(c, !same && mine == DG_ON_OPTION, -5, 0);
-  clue(c, its == DG_ON_OPTION && shares_option, 11, 0);
+  clue(c, !same && telling && dg_has_needs(host, host->meets, part), 12, 13);
+  clue(c, unrelated && telling && needs, -7, -7);
+  clue(c, !same && telling && is_in_many_dtypes(part) && part->kin != host->kin, -2, -3);
+  clue(c, !same && dg_trigger_is_of_values(its) && dg_is_downstream(part), 7, 4);
+  clue(c, its == DG_ON_PLAIN, 3, 4);
+  clue(c, !same && mine == DG_ON_PLAIN, 3, 0);
+  clue(c, !same && mine == DG_ON_OPTION, -4, -1);
+  clue(c, its == DG_ON_OPTION && shares_option, 9, 0);
   clue(c, !same && mine == DG_ON_OPTION && shares_option && (host->always & DG_HAS(OPTION)), 17,
-       12);
+       11);
   /* A history changes the scalars, as options do. */
   clue(c,
        (mine == DG_ON_HISTORY && its == DG_ON_OPTION) ||
            (mine == DG_ON_OPTION && its == DG_ON_HISTORY),
-       23, 22);
-  clue(c, part->usual & ~host->usual & DG_HAS(BACKWARD), 0, 0);
-  clue(c, rival, 6, 4);
+       25, 27);
+  clue(c, part->usual & ~host->usual & DG_HAS(BACKWARD), 0, 1);
+  clue(c, rival, 5, 3);
   clue(c, part->rivals && !rival, -8, -7);
   /* A lazy bit is resolved into a temporary. */
-  clue(c, its == DG_ON_FREED && dg_trigger_is_lazy(mine) && part->pattern != DG_ALL_NEGATED, 17,
-       13);
-  clue(c, spills && has && (its == DG_ON_OUT_OFFSET || its == DG_ON_OUT_STRIDES), 13, 13);
-  clue(c, !same && is_offset(mine) && is_offset(its) && (part->usual & DG_HAS(IN_PLACE)), 16, 23);
+  clue(c, its == DG_ON_FREED && dg_trigger_is_lazy(mine) && part->pattern != DG_ALL_NEGATED, 16,
+       12);
+  clue(c, spills && has && (its == DG_ON_OUT_OFFSET || its == DG_ON_OUT_STRIDES), 14, 15);
+  clue(c, !same && is_offset(mine) && is_offset(its) && (part->usual & DG_HAS(IN_PLACE)), 15, 22);
   clue(c, half_sum && !same && (mine == DG_ON_INF || its == DG_ON_INF), 17, 16);
   /* A complex gradient's formula conjugates. */
-  clue(c, may && its == DG_ON_CONJ && dg_is_downstream(part), 8, 17);
+  clue(c, may && its == DG_ON_CONJ && dg_is_downstream(part), 7, 15);
 }
 
 static void weigh_history(dg_clues *c, const dg_cluster *part, const dg_cluster *host) {
   const bool both = host->unsteady && part->unsteady, cache = host->unsteady && !part->unsteady;
   clue(c, both, 22, 26);
-  clue(c, both && !(part->sorts & host->sorts), -14, -17);
-  clue(c, part->unsteady && !both, -15, -8);
-  clue(c, cache, 7, -6);
-  clue(c, cache && part->stands, -10, -11);
+  clue(c, both && !(part->sorts & host->sorts), -15, -20);
+  clue(c, part->unsteady && !both, -15, -9);
+  clue(c, cache, 5, -8);
+  clue(c, cache && part->stands, -10, -10);
   /* These make their own history. */
-  clue(c, cache && (part->always & DG_HAS(BACKWARD)), 4, 5);
-  clue(c, cache && (part->always & (DG_HAS(HISTORY) | DG_HAS(REPEATS))), 11, 9);
+  clue(c, cache && (part->always & DG_HAS(BACKWARD)), 9, 5);
+  clue(c, cache && (part->always & (DG_HAS(HISTORY) | DG_HAS(REPEATS))), 12, 11);
   clue(c,
        cache && !(host->usual & DG_HAS_STRIDES) &&
            (part->always & (DG_HAS(OPTION) | DG_HAS(MISTAKE))),
-       14, 10);
+       12, 13);
 }
 
 static void weigh_dtypes(dg_clues *c, const dg_cluster *part, const dg_cluster *host) {
   const dg_dtypes mine = part->failing_dtypes, its = host->failing_dtypes;
   const bool shared = (mine | part->involved) & its, confined = dg_is_confined(host);
   const bool widely = confined && host->close_kin->sites > 2;
-  clue(c, !shared, -8, 0);
-  clue(c, dg_escapes(part, host), -12, -10);
+  clue(c, !shared, -7, -2);
+  clue(c, dg_escapes(part, host), -12, -9);
   clue(c,
        confined && !shared && host->close_kin->sites > 1 && (mine & host->close_kin->spared_dtypes),
-       -17, -10);
+       -17, -8);
   /* Only some dtypes are fine or coarse enough to show what happens to a value. */
   clue(c,
        dg_escapes(part, host) && dg_trigger_is_of_values(host->trigger) &&
            host->trigger != DG_ON_NAN,
-       9, 4);
-  clue(c, dg_escapes(host, part), -6, -12);
-  clue(c, dg_escapes(host, part) && __builtin_popcount(part->spared_dtypes) > DG_FEW, -5, -8);
-  clue(c, confined && dg_is_confined(part) && mine == its, 7, 2);
-  clue(c, confined && !shared, -2, -1);
-  clue(c, confined && is_in_many_dtypes(part), -8, -13);
-  clue(c, widely && shared, 0, 9);
-  clue(c, widely && !shared, -3, 0);
+       10, 2);
+  clue(c, dg_escapes(host, part), -5, -10);
+  clue(c, dg_escapes(host, part) && __builtin_popcount(part->spared_dtypes) > DG_FEW, -6, -9);
+  clue(c, confined && dg_is_confined(part) && mine == its, 8, 3);
+  clue(c, confined && !shared, -3, -2);
+  clue(c, confined && is_in_many_dtypes(part), -7, -12);
+  clue(c, widely && shared, 0, 8);
+  clue(c, widely && !shared, -4, 0);
 }
 
 static void weigh_wrong_values(dg_clues *c, const dg_cluster *part, const dg_cluster *host) {
   const dg_pattern mine = part->pattern, its = host->pattern;
   const bool both = part->compared && host->compared, sized = part->error > 0 && host->error > 0;
   const double decades = sized ? fabs(log10(part->error / host->error)) : 0;
-  clue(c, mine && mine == its, 6, 9);
-  clue(c, mine == DG_ONLY_LAST && mine == its, 0, 7);
-  clue(c, mine == DG_ONLY_LAST && mine != its, -6, -11);
+  clue(c, mine && mine == its, 6, 10);
+  clue(c, mine == DG_ONLY_LAST && mine == its, 0, 5);
+  clue(c, mine == DG_ONLY_LAST && mine != its, -7, -11);
   clue(c,
        (mine == DG_ONLY_TAIL && its == DG_MISPLACED) ||
            (mine == DG_MISPLACED && its == DG_ONLY_TAIL),
-       -8, -12);
-  clue(c, both && mine != its && mine == DG_ALL_EQUAL, -6, -12);
-  clue(c, both && mine != its && its == DG_ALL_EQUAL, 0, -8);
-  clue(c, both && part->symptom == host->symptom && part->symptom > DG_WRONG_VALUES, 6, 10);
-  clue(c, both && part->worst == host->worst && part->worst != 0, 5, 10);
-  clue(c, both && part->share > 8 * host->share, -5, -8);
-  clue(c, both && 8 * part->share < host->share, -8, -6);
-  clue(c, part->compared != host->compared && part->effect == host->effect, -6, -5);
-  clue(c, sized && decades < 1 && part->error < 0.02, 10, 8);
-  clue(c, decades > 3, -4, -11);
-  clue(c, part->narrowed && !host->narrowed, -6, -10);
+       -7, -8);
+  clue(c, both && mine != its && mine == DG_ALL_EQUAL, -5, -10);
+  clue(c, both && mine != its && its == DG_ALL_EQUAL, -1, -6);
+  clue(c, both && part->symptom == host->symptom && part->symptom > DG_WRONG_VALUES, 8, 9);
+  clue(c, both && part->worst == host->worst && part->worst != 0, 4, 7);
+  clue(c, both && part->share > 8 * host->share, -5, -6);
+  clue(c, both && 8 * part->share < host->share, -7, -6);
+  clue(c, part->compared != host->compared && part->effect == host->effect, -5, -4);
+  clue(c, sized && decades < 1 && part->error < 0.02, 9, 7);
+  clue(c, decades > 3, -2, -10);
+  clue(c, part->narrowed && !host->narrowed, -2, -5);
   /* float32 has less range than float64 too. */
-  clue(c, host->in_float32 && (part->involved & DG_DOUBLES), 14, 5);
+  clue(c, host->in_float32 && (part->involved & DG_DOUBLES), 11, 4);
   clue(c, is_beside_nan(part, host) || is_beside_nan(host, part), -16, -12);
 }
 
@@ -235,19 +235,19 @@ static void weigh_kin(dg_clues *c, const dg_cluster *part, const dg_cluster *hos
   bool in_op = false;
   for (size_t i = 0; i < site->clusters.count && i < DG_MOST_CANDIDATES; i++)
     in_op |= site->clusters.items[i] != part && site->clusters.items[i]->kin == host->kin;
-  clue(c, kin, 4, 10);
-  clue(c, part->close_kin == host->close_kin, 3, 14);
+  clue(c, kin, 4, 9);
+  clue(c, part->close_kin == host->close_kin, 3, 13);
   clue(c, part->origin == host->origin, 9, 11);
   clue(c, in_op, 3, 0);
-  clue(c, !site->passes.count, 18, 0);
-  clue(c, site->clusters.items[0] != part, -1, -10);
-  clue(c, !kin && part->passes_with > 4 * count, 1, 4);
+  clue(c, !site->passes.count, 20, 0);
+  clue(c, site->clusters.items[0] != part, -1, -9);
+  clue(c, !kin && part->passes_with > 4 * count, 1, 3);
   clue(c, its_count > 8 * count, 3, 0);
-  clue(c, host->trigger == DG_ON_PLAIN && its_count > 8 && its_count > 2 * host->passes_with, 6, 4);
-  clue(c, !kin && width > 2, 0, 9);
+  clue(c, host->trigger == DG_ON_PLAIN && its_count > 8 && its_count > 2 * host->passes_with, 6, 5);
+  clue(c, !kin && width > 2, 0, 6);
   /* A fault of many of the ops that were tested is likely to be in the others. */
-  clue(c, width >= DG_FEW && 3 * width >= ops, 0, 5);
-  clue(c, !kin && is_refuted(host, part), -2, -1);
+  clue(c, width >= DG_FEW && 3 * width >= ops, 0, 3);
+  clue(c, !kin && is_refuted(host, part), -1, -3);
 }
 
 static bool is_exact(const dg_cluster *cluster) {
