@@ -61,10 +61,11 @@ def choices_in(program: Path, folder: Path) -> Iterator[Choice]:
             continue
         hosts = [(faults[int(rank)], same == "1", clues) for rank, _, same, clues in words]
         # A host that may be of this fault or of another is neither right nor wrong.
-        clear = [
-            (its <= own, *rest) for its, *rest in hosts if its and (its <= own or not its & own)
+        weighed = [
+            (its <= own, same, clues)
+            for its, same, clues in hosts
+            if clues and its and (its <= own or not its & own)
         ]
-        weighed = [(right, same, clues) for right, same, clues in clear if clues]
         if any(right for right, _, _ in weighed) or not any(its & own for its, _, _ in hosts):
             yield Choice(weighed, clusters[own] ** -0.3)
 
