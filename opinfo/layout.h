@@ -44,6 +44,10 @@ typedef struct dg_geometry {
 
 /* Only the sizes of `shape` are read. A vector that cannot be reordered or padded is sliced. */
 dg_geometry dg_geometry_of(dg_layout layout, const dg_array *shape);
+/* A stride of 0 repeats some of its values, and so changes them. */
+static inline bool dg_layout_repeats(int layout) {
+  return layout >= DG_EXPANDED && layout <= DG_CONSTANT;
+}
 /* Only the device has such an operand, and dg_geometry_of takes it as dense. */
 static inline bool dg_layout_is_huge(int layout) { return layout >= DG_VAST; }
 /* Of DG_VAST or DG_VAST_LAST: the last element lies past `reach` bytes, so this reads the dtype

@@ -231,8 +231,7 @@ static void lay_out(dg_scenario *scenario, int operand, dg_layout layout) {
   uint8_t *earlier = &scenario->layouts[operand];
   scenario->shifted[operand] = layout == DG_OFFSET && *earlier != DG_DENSE && *earlier != DG_OFFSET;
   if (!scenario->shifted[operand]) *earlier = (uint8_t)layout;
-  if (layout >= DG_EXPANDED && layout <= DG_CONSTANT)
-    scenario->spec.operand_specs[operand].repeat = (uint8_t)layout;
+  if (dg_layout_repeats(layout)) scenario->spec.operand_specs[operand].repeat = (uint8_t)layout;
 }
 
 static void make_optional(dg_scenario *scenario) {

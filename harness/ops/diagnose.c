@@ -61,7 +61,7 @@ static void keep_fewest(conditions *some) {
 static bool only_lays_out(const char *word) {
   const char *equals = strchr(word, '=');
   const int layout = equals ? dg_layout_parse(equals + 1) : -1;
-  return layout > DG_DENSE && (layout < DG_EXPANDED || layout > DG_CONSTANT) && layout != DG_GIANT;
+  return layout > DG_DENSE && !dg_layout_repeats(layout) && layout != DG_GIANT;
 }
 
 /* Without its layouts the call has the same values. So they are needless if it then goes wrong

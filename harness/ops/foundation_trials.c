@@ -15,7 +15,7 @@ static bool ended_well(dg_workspace *space) {
 
 static dg_operand placed_sample(dg_workspace *space, dg_dtype dtype, dg_layout layout) {
   const dg_array shape = {.dtype = dtype, .rank = 4, .sizes = {2, 3, 4, 5}};
-  const bool repeats = layout >= DG_EXPANDED && layout <= DG_CONSTANT;
+  const bool repeats = dg_layout_repeats(layout);
   dg_operand operand = {.values = dg_draw_tensor(space, &shape, &(dg_draw){.low = -2, .high = 2},
                                                  repeats ? layout : DG_DENSE),
                         .layout = layout};

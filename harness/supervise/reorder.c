@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "decorators/decide.h"
-#include "model/id.h"
+#include "reports/causes/failure.h"
 
 enum { LEAST_FAILURES = 24, MOST_FAILURES = 20000 };
 /* Dearer cases would leave no time for the many cheap ones, so they come last, one at a time. */
@@ -38,8 +38,7 @@ typedef struct replay {
 } replay;
 
 static suspect_op *op_named(dg_reorder *reorder, const char *name) {
-  const dg_span base = dg_id_base_name(&(dg_id){.name = {name, strcspn(name, ",")}});
-  const char *key = dg_span_copy(base, &reorder->arena);
+  const char *key = dg_base_op(name, &reorder->arena);
   if (!dg_map_get(&reorder->by_op, key))
     dg_map_put(&reorder->by_op, key, DG_NEW(&reorder->arena, suspect_op, 1));
   return dg_map_get(&reorder->by_op, key);

@@ -12,14 +12,14 @@
 typedef struct dg_reorder {
   dg_map by_id, by_kind, by_op;
   uint64_t order;                /* the number of the one being tried; the sample's is 0 */
-  DG_LIST_OF(dg_record) amended; /* those that passed, with evidence that says so */
+  DG_LIST_OF(dg_record) amended; /* with how they did; of a case's records, the later holds */
   dg_arena arena;
 } dg_reorder;
 
 /* Keeps a copy of a wrong result of the core suite. */
 void dg_reorder_consider(dg_reorder *reorder, const dg_record *record);
-/* Gives one worker a sample, for at most about `seconds`. Failures that are few enough for reruns
- * to cover one by one are not run. */
+/* Tries a sample in both directions, for at most about `seconds`. Failures that are few enough for
+ * reruns to cover one by one are not run. */
 DG_MUST_CHECK dg_status dg_reorder_sample(dg_reorder *reorder, dg_pool *pool, double seconds,
                                           dg_error *error);
 /* Then tries all the failures of the ops in which one has passed. */

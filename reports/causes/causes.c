@@ -47,9 +47,7 @@ static dg_failure *read_failure(dg_causes *causes, const dg_record *record) {
 void dg_causes_add(dg_causes *causes, const dg_record *record) {
   dg_failure *failure = read_failure(causes, record);
   DG_PUSH(&causes->arena, &causes->evidence->failures, failure);
-  uint64_t among = dg_triggers_among(failure->needed.traits);
-  if (!(among & (among - 1)) && !failure->unsteady)
-    causes->evidence->support[__builtin_ctzll(among)]++;
+  dg_count_sole_trigger(failure, causes->evidence->support);
   causes->cases++;
 }
 
@@ -115,20 +113,19 @@ typedef struct ranked {
 } ranked;
 
 /* Where one trigger brings both small errors and gross ones, the gross ones describe the cause. */
-static dg_cluster worst_of(const dg_cluster *root) {
-  for (size_t i = 0; i < root->tree.count && root->effect == DG_GIVES_SMALL_ERRORS; i++) {
-    dg_cluster gross = *root->tree.items[i];
-    if (gross.effect != DG_GIVES_WRONG_VALUES || gross.indirect || gross.trigger != root->trigger ||
-        (root->in_float32 && !dg_trigger_is_telling(gross.trigger)))
-      continue;
-    gross.tree = root->tree;
-    return gross;
+static const dg_cluster *worst_of(const dg_cluster *lead, const dg_clusters *tree) {
+  for (size_t i = 0; i < tree->count && lead->effect == DG_GIVES_SMALL_ERRORS; i++) {
+    const dg_cluster *gross = tree->items[i];
+    if (gross->effect == DG_GIVES_WRONG_VALUES && !gross->indirect &&
+        gross->trigger == lead->trigger &&
+        (!lead->in_float32 || dg_trigger_is_telling(gross->trigger)))
+      return gross;
   }
-  return *root;
+  return lead;
 }
 
 /* An op may meet a fault in every call, and so outrank the ops that show what the fault needs. */
-static dg_cluster most_telling(const dg_cluster *root) {
+static const dg_cluster *most_telling(const dg_cluster *root) {
   const dg_cluster *best = root;
   for (size_t i = 0; i < root->tree.count && !dg_trigger_is_telling(root->trigger); i++) {
     const dg_cluster *other = root->tree.items[i];
@@ -137,9 +134,7 @@ static dg_cluster most_telling(const dg_cluster *root) {
         dg_has_needs(root, root->meets, other) && other->kin->sites > best->kin->sites)
       best = other;
   }
-  dg_cluster found = *best;
-  found.tree = root->tree;
-  return found;
+  return best;
 }
 
 static ranked cause_of(const dg_cluster *root, dg_arena *arena) {
@@ -161,8 +156,9 @@ static ranked cause_of(const dg_cluster *root, dg_arena *arena) {
   dg_strings_sort(&cause.ids);
   dg_ops_sort(&cause.ops);
   cause.models = (size_t)dg_corpus_count(models);
-  const dg_cluster telling = most_telling(root), worst = worst_of(&telling);
-  dg_cause_describe(&worst, &cause, arena);
+  dg_cluster described = *worst_of(most_telling(root), &root->tree);
+  described.tree = root->tree;
+  dg_cause_describe(&described, &cause, arena);
   const dg_dtypes common =
       DG_DTYPE_BIT(DG_FLOAT32) | DG_DTYPE_BIT(DG_BFLOAT16) | DG_DTYPE_BIT(DG_FLOAT16);
   return (ranked){cause, root->foundation ? SIZE_MAX : (size_t)dg_corpus_count(users),

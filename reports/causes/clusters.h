@@ -106,6 +106,13 @@ struct dg_evidence {
   dg_clusters ranked, leads;        /* all; and one of each close kin */
 };
 
+/* Counts a failure for its trigger, if it needs just one. That of an unsteady one is chance. */
+static inline void dg_count_sole_trigger(const dg_failure *failure,
+                                         size_t counts[DG_TRIGGER_COUNT]) {
+  const uint64_t among = dg_triggers_among(failure->needed.traits);
+  if (!(among & (among - 1)) && !failure->unsteady) counts[__builtin_ctzll(among)]++;
+}
+
 static inline dg_cluster *dg_cluster_root(dg_cluster *cluster) {
   return cluster->parent ? cluster->parent : cluster;
 }

@@ -220,11 +220,8 @@ void dg_site_split(dg_site *site, const struct dg_evidence *evidence, dg_arena *
   qsort(site->failures.items, site->failures.count, sizeof(dg_failure *), simplest_first);
   simplify(site, arena);
   size_t here[DG_TRIGGER_COUNT] = {0};
-  for (size_t i = 0; i < site->failures.count; i++) {
-    uint64_t among = dg_triggers_among(site->failures.items[i]->needed.traits);
-    if (!(among & (among - 1)) && !site->failures.items[i]->unsteady)
-      here[__builtin_ctzll(among)]++;
-  }
+  for (size_t i = 0; i < site->failures.count; i++)
+    dg_count_sole_trigger(site->failures.items[i], here);
   gather(site, here, evidence->support, arena);
   dg_part_strays(site, arena);
   qsort(site->clusters.items, site->clusters.count, sizeof(dg_cluster *), largest_first);
