@@ -2,6 +2,7 @@
 #ifndef DG_MODEL_EVIDENCE_H
 #define DG_MODEL_EVIDENCE_H
 
+#include "base/text.h"
 #include "model/case.h"
 
 typedef enum dg_symptom {
@@ -60,6 +61,17 @@ typedef struct dg_extent {
   dg_pattern pattern;
 } dg_extent;
 
+/* What the CPU must ignore to give the device's answer. */
+typedef enum dg_ignored {
+  DG_IGNORES_OPTION,
+  DG_IGNORES_STRIDES,
+  DG_IGNORES_UNLIKE, /* that the inputs' strides differ from the first one's */
+  DG_IGNORES_OFFSET,
+  DG_IGNORES_OUT_STRIDES,
+  DG_IGNORES_OUT_OFFSET,
+  DG_IGNORED_COUNT,
+} dg_ignored;
+
 typedef enum dg_evidence_text {
   DG_CULPRIT,  /* of `blame`, or the op that is missing or fell back; ops are joined by commas */
   DG_TRIGGER,  /* the scenario's words that matter; docs/results.md has the other spellings */
@@ -67,6 +79,7 @@ typedef enum dg_evidence_text {
   DG_LIKE,     /* the id of the case that was diagnosed in this one's place */
   DG_OPERANDS, /* what the kernels at fault were called with; docs/results.md has the words */
   DG_RERUN,    /* "pass" when it passed in a new worker, after other calls */
+  DG_IGNORED,  /* dg_ignored_names, joined by commas; the first has "=" and a parameter, or "all" */
   DG_EVIDENCE_TEXTS,
 } dg_evidence_text;
 
@@ -81,11 +94,17 @@ typedef struct dg_failure_evidence {
 extern const char *const dg_symptom_names[DG_SYMPTOM_COUNT];
 extern const char *const dg_pattern_names[DG_PATTERN_COUNT];
 extern const char *const dg_blame_names[DG_BLAME_COUNT];
+extern const char *const dg_ignored_names[DG_IGNORED_COUNT];
 extern const char *const dg_evidence_keys[DG_EVIDENCE_TEXTS];
 
 /* None for NULL, or for a name of a later release. */
 dg_symptom dg_symptom_named(const char *name);
 dg_pattern dg_pattern_named(const char *name);
 dg_blame dg_blame_named(const char *name);
+
+/* A bit for each dg_ignored in a DG_IGNORED text, which may be NULL. */
+unsigned dg_ignored_in(const char *text);
+/* Adds "alpha is ignored" or the like, for the first in that text. */
+void dg_ignored_describe(const char *text, dg_text *sentence);
 
 #endif

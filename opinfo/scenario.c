@@ -99,6 +99,13 @@ bool dg_input_spec_is_ranged(const dg_input_spec *spec, int parameter) {
          !(spec->row->scales & DG_PARAMETER_BIT(parameter));
 }
 
+bool dg_input_spec_has_values(const dg_input_spec *spec, dg_value_set set) {
+  for (int i = 0; i < (int)spec->row->schema->parameters.count; i++) {
+    if (spec->operand_specs[i].set == set) return true;
+  }
+  return false;
+}
+
 bool dg_input_spec_has_special_values(const dg_input_spec *spec) {
   for (int i = 0; i < DG_MAX_PARAMETERS; i++) {
     if (spec->operand_specs[i].set >= DG_WITH_NAN && spec->operand_specs[i].set <= DG_WITH_LARGE)

@@ -118,6 +118,7 @@ bool dg_input_spec_is_data(const dg_input_spec *spec, int parameter);
 bool dg_input_spec_is_ranged(const dg_input_spec *spec, int parameter);
 /* Whether it is drawn in the case's dtype. */
 bool dg_input_spec_has_case_dtype(const dg_input_spec *spec, int parameter);
+bool dg_input_spec_has_values(const dg_input_spec *spec, dg_value_set set);
 bool dg_input_spec_has_special_values(const dg_input_spec *spec);
 /* Of the dimension that dg_row_dim gives. */
 int64_t dg_input_spec_size(const dg_input_spec *spec, size_t index);

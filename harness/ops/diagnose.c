@@ -212,6 +212,12 @@ static void add_smallest(const dg_inquiry *q, const dg_failed_case *failed, cons
   dg_text_add_shell_word(&seen->detail, id);
 }
 
+static void describe_ignored(dg_observation *seen) {
+  if (!seen->evidence[DG_IGNORED].length) return;
+  dg_observe_detail(seen, "the CPU gives the same answer if ");
+  dg_ignored_describe(seen->evidence[DG_IGNORED].data, &seen->detail);
+}
+
 static void narrow(dg_inquiry *q, const dg_failed_case *failed, dg_observation *seen) {
   const dg_input_spec *spec = &q->failed->spec;
   drop_words(q);
@@ -224,6 +230,7 @@ static void narrow(dg_inquiry *q, const dg_failed_case *failed, dg_observation *
   describe_trigger(q, failed->words, &seen->detail);
   for (size_t i = 0; i < q->trigger.count; i++)
     dg_text_printf(&seen->evidence[DG_TRIGGER], "%s%s", i ? "," : "", q->trigger.items[i]);
+  describe_ignored(seen);
   q->judge->device->publish(seen);
   dg_shrink(q);
   const char *smallest =
@@ -245,11 +252,14 @@ static const dg_record *blame(dg_inquiry *q, const dg_precedents *precedents,
 
 void dg_diagnose(dg_judge *judge, dg_precedents *precedents, const dg_failed_case *failed,
                  dg_observation *seen) {
+  dg_find_ignored(judge, failed->scenario, seen);
+  if (failed->scenario->must_raise) describe_ignored(seen);
   if (failed->scenario->must_raise || failed->scenario->spec.gigantic) return;
   dg_inquiry q = dg_inquiry_open(judge, failed->scenario, failed->words, seen);
   q.sparing = dg_precedents_apply(precedents);
   const dg_record *earlier = blame(&q, precedents, seen);
   if (earlier) {
+    describe_ignored(seen);
     dg_observe_evidence(seen, DG_LIKE, earlier->id);
     dg_observe_detail(seen, "not narrowed down on this slow device, since it fails like %s",
                       earlier->id);

@@ -19,6 +19,16 @@ dg_value dg_flattened(dg_workspace *space, dg_value value) {
   return dg_list_value(flat);
 }
 
+bool dg_all_finite(dg_workspace *space, dg_value value) {
+  const dg_value flat = dg_flattened(space, value);
+  for (int i = 0; i < flat.count; i++) {
+    if (flat.items[i].kind != DG_VALUE_TENSOR) continue;
+    dg_value finite = DG_CALL(space, "all", DG_CALL(space, "isfinite", flat.items[i]));
+    if (dg_real(DG_CALL(space, "_local_scalar_dense", finite)) == 0) return false;
+  }
+  return true;
+}
+
 static void synchronize(dg_op_call *c) {
   if (c->target == DG_ON_DEVICE) dg_workspace_synchronize(c->space);
 }

@@ -53,5 +53,7 @@ dg_execution dg_execute(dg_workspace *space, const dg_device *device, const dg_s
                         dg_inputs *inputs, dg_target target);
 /* A list of the values within nested lists. */
 dg_value dg_flattened(dg_workspace *space, dg_value value);
+/* Of a CPU tensor, or those in a list. */
+bool dg_all_finite(dg_workspace *space, dg_value value);
 
 #endif

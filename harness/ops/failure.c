@@ -6,7 +6,7 @@
 #include "decorators/decide.h"
 
 /* The factors within which one fault's count of wrong values, and its error, stay. */
-static const double EXTENT_SPREAD = 4, ERROR_SPREAD = 100;
+static const double EXTENT_SPREAD = 4, ERROR_SPREAD = 100, TAIL_SPREAD = 64;
 
 static const char *kind_of(const char *reason, dg_arena *arena) {
   static const char WORD[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
@@ -75,6 +75,13 @@ static bool is_only_unwritten(const dg_failure *a, const dg_failure *b) {
          b->symptom == DG_WRONG_VALUES;
 }
 
+/* The far end of a long tensor may hold about as many values as a second fault spoils in a short
+ * one. */
+static bool is_only_long_tail(const dg_extent *a, const dg_extent *b) {
+  return a->pattern == DG_ONLY_TAIL && a->wrong > 16 && a->wrong != b->wrong &&
+         share_of(a) * TAIL_SPREAD < share_of(b);
+}
+
 /* A fault spoils about as many values at any size, or else about the same share of them. */
 bool dg_failures_alike(const dg_failure *a, const dg_failure *b, bool special_values) {
   if (!dg_failures_of_a_kind(a, b)) return false;
@@ -84,6 +91,7 @@ bool dg_failures_alike(const dg_failure *a, const dg_failure *b, bool special_va
       a->symptom != DG_NOT_WRITTEN)
     return false;
   return within(error_of(a), error_of(b), ERROR_SPREAD) &&
-         (within((double)a->extent.wrong, (double)b->extent.wrong, EXTENT_SPREAD) ||
+         ((!is_only_long_tail(&a->extent, &b->extent) &&
+           within((double)a->extent.wrong, (double)b->extent.wrong, EXTENT_SPREAD)) ||
           within(share_of(&a->extent), share_of(&b->extent), EXTENT_SPREAD));
 }

@@ -16,13 +16,6 @@ static bool promotes_dtypes(const dg_input_spec *spec) {
   return false;
 }
 
-static bool has_values(const dg_input_spec *spec, dg_value_set set) {
-  for (int i = 0; i < (int)spec->row->schema->parameters.count; i++) {
-    if (spec->operand_specs[i].set == set) return true;
-  }
-  return false;
-}
-
 static dg_dtype as_computed(const dg_profile *profile, dg_dtype dtype) {
   return profile ? profile->computed_as[dtype] : dtype;
 }
@@ -48,10 +41,11 @@ static dg_expectation expectation_under(const dg_profile *profile, const dg_judg
       .exact = row->oracle == DG_ORACLE_EXACT && !spec->backward && !rounded,
       .mixes = row->mixes || spec->backward,
       .saturates = spec->backward || (!row->mixes && ordinary),
-      .denormals = has_values(spec, DG_ALL_DENORMAL),
-      .may_overflow = (has_values(spec, DG_WITH_LARGE) || has_values(spec, DG_WITH_HUGE)) &&
+      .denormals = dg_input_spec_has_values(spec, DG_ALL_DENORMAL),
+      .may_overflow = (dg_input_spec_has_values(spec, DG_WITH_LARGE) ||
+                       dg_input_spec_has_values(spec, DG_WITH_HUGE)) &&
                       row->oracle != DG_ORACLE_EXACT && dg_dtype_table[given].real == DG_FLOAT64,
-      .signed_zero = row->signed_zero && has_values(spec, DG_WITH_ZEROS),
+      .signed_zero = row->signed_zero && dg_input_spec_has_values(spec, DG_WITH_ZEROS),
       .length = reference->length,
       .steps = fmax(row->steps, 1) * (1 + spec->backward),
       .epsilon = epsilon,
@@ -71,18 +65,19 @@ static void add_sizes(dg_text *text, const int64_t *sizes, int rank) {
   dg_text_add(text, "]");
 }
 
-/* What the `index`th compared value held before the call, if it is a whole destination; or None. */
+/* What the `index`th compared value held before the call, if it is a destination; or None. */
 static dg_value held_before(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
-                            int index) {
+                            int index, bool *is_item) {
   const char *name = NULL;
-  for (int i = 0; i < done->results.count && index >= 0 && !scenario->spec.row->compare; i++) {
+  for (int i = 0; i < done->results.count && !name && !scenario->spec.row->compare; i++) {
     const int count = dg_flattened(&judge->space, done->results.items[i]).count;
-    if (index == 0 && count == 1) name = done->names.items[i];
-    index -= count;
+    *is_item = count > 1;
+    if (index < count) name = done->names.items[i];
+    if (index >= count) index -= count;
   }
   for (size_t i = 0; i < done->operands.count; i++) {
     const dg_operand *operand = &done->operands.items[i];
-    if (operand->written && dg_equal(operand->name, name)) return operand->values;
+    if (operand->written && dg_equal(operand->name, name) && index-- == 0) return operand->values;
   }
   return dg_none();
 }
@@ -180,10 +175,13 @@ static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
     dg_observe(seen, 0, "%s has a dtype that devgauge cannot compare", name);
     return DG_INCOMPARABLE;
   }
-  dg_value before = held_before(judge, scenario, done, index);
+  bool is_item = false;
+  dg_value before = held_before(judge, scenario, done, index, &is_item);
   dg_array old = dg_workspace_info(space, before).array;
-  judge->unwritten = before.kind == DG_VALUE_TENSOR &&
-                     dg_same_values(space, value, before, judge->device->profile->computed_as);
+  const bool untouched = before.kind == DG_VALUE_TENSOR &&
+                         dg_same_values(space, value, before, judge->device->profile->computed_as);
+  /* Rules match the reason, which says of a list's item that it is wrong. */
+  judge->unwritten = untouched && !is_item;
   dg_text_clear(&seen->reason);
   dg_text_clear(&seen->detail);
   dg_text_printf(&seen->reason, "%s %s: %" PRId64 " of %" PRId64 " values differ", name,
@@ -197,7 +195,7 @@ static dg_agreement compare_values(dg_judge *judge, const dg_scenario *scenario,
   const dg_pattern pattern = seen->facts.extent.pattern;
   const bool left_out = (pattern == DG_ONLY_TAIL || pattern == DG_ONLY_LAST) &&
                         got.dtype != DG_BOOL && is_left_as_before(&got, &old, &last.mismatch);
-  seen->facts.symptom = judge->unwritten || left_out ? DG_NOT_WRITTEN : last.mismatch.symptom;
+  seen->facts.symptom = untouched || left_out ? DG_NOT_WRITTEN : last.mismatch.symptom;
   return last.agreement;
 }
 
@@ -308,15 +306,6 @@ static bool properties_hold(dg_judge *judge, const dg_scenario *scenario, const 
   return true;
 }
 
-static bool all_finite(dg_workspace *space, dg_value tensors) {
-  for (int i = 0; i < tensors.count; i++) {
-    if (tensors.items[i].kind != DG_VALUE_TENSOR) continue;
-    dg_value finite = DG_CALL(space, "all", DG_CALL(space, "isfinite", tensors.items[i]));
-    if (dg_real(DG_CALL(space, "_local_scalar_dense", finite)) == 0) return false;
-  }
-  return true;
-}
-
 dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
                         dg_observation *seen) {
   dg_workspace *space = &judge->space;
@@ -326,8 +315,11 @@ dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_e
   if (space->status != DG_CALL_OK || got.count != reference->narrow.count) {
     dg_text_printf(&seen->reason, "the results are malformed: %.200s",
                    space->status != DG_CALL_OK ? space->error.message : "too many or too few");
+    /* A wrong index raises where the row's `compare` follows it. */
+    const bool astray =
+        space->status != DG_CALL_OK && strstr(space->error.message, "out of bounds");
     space->status = DG_CALL_OK;
-    seen->facts.symptom = DG_WRONG_SHAPE;
+    seen->facts.symptom = astray ? DG_WRONG_VALUES : DG_WRONG_SHAPE;
     return DG_DIFFERS;
   }
   dg_agreement worst = DG_AGREES;
@@ -340,7 +332,8 @@ dg_agreement dg_inspect(dg_judge *judge, const dg_scenario *scenario, const dg_e
     if (agreement == DG_UNSOUND) worst = agreement;
   }
   if (scenario->saved) return worst;
-  if (scenario->spec.spreads && all_finite(space, got) && !all_finite(space, reference->narrow)) {
+  if (scenario->spec.spreads && dg_all_finite(space, got) &&
+      !dg_all_finite(space, reference->narrow)) {
     dg_text_add(&seen->reason, "every result is finite, though an operand is not");
     seen->facts.symptom = DG_NAN_LOST;
     return DG_DIFFERS;

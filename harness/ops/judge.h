@@ -55,6 +55,9 @@ dg_agreement dg_inspect_random(dg_judge *judge, const dg_scenario *scenario, dg_
 void dg_blame_foundations(dg_judge *judge, const dg_scenario *scenario, const dg_execution *done,
                           dg_observation *seen);
 
+/* ignored.c: after a failure, sets the evidence DG_IGNORED if there is any. */
+void dg_find_ignored(dg_judge *judge, const dg_scenario *failed, dg_observation *seen);
+
 /* over_time.c: once the call has passed, what the words `calls`, `shapes` and `threads` add. It
  * takes at most about `seconds`. False when that ends the case, which is then not narrowed down. */
 bool dg_judge_over_time(dg_judge *judge, const dg_scenario *scenario, double seconds,

@@ -16,6 +16,7 @@ FAULTS = [
     "strided_input:sinh,wrong_value:sinh:float16",
     "strided_out_lost:add,wrong_value:add:float16",
     "large_dim=32768:cos,wrong_value:cos",
+    "large_dim:index_add,duplicate_indices:index_add",
     "offset_input:exp:float32,tf32:exp",
     "nan_dropped:tanh,wrong_value+strided:tanh",
     "zero_dim_skipped@other:fmax,unwritten+strided:fmax",
@@ -33,6 +34,7 @@ TRIGGERS = {
     "sinh/float16/self=transposed": "only when self is transposed",
     "add.out/float16/out=transposed": "only when out is transposed",
     "cos/float32/d1=65603": "only when d1 is past 32768 (36863 fails in this way, 32768 does not)",
+    "index_add/bfloat16/m=65603": "only when m is past 65536 (65536 passes, 65603 fails)",
     "exp/float32/self=offset": "only when self is offset",
     "sin/float16/self=offset": "also on plain dense inputs",
     "sin/float16/dense": "also on plain dense inputs; float32 passes",
@@ -100,6 +102,40 @@ def test_the_smallest_id_names_no_size_that_its_option_overrides(details):
 
 def test_the_smallest_id_is_in_the_functional_form_where_that_fails_alike(details):
     assert shlex.split(details[IN_PLACE][-1])[-1] == "core/ceil/float32/dims=2,d1=101"
+
+
+IGNORED = {
+    "ignored_argument@alpha:add": ("add.Tensor/float32/alpha=scalar(-1.5)", "option=alpha"),
+    "ignored_argument:sum": ("sum.dim_IntList/float32/keepdim=true", "option=all"),
+    "ignored_argument@dim:amax": ("amax/float32/error=dim", "option=dim"),
+    "strided_input:sinh": ("sinh/float32/self=sliced", "strides"),
+    "strided_input@other:atan2": ("atan2/float16/all=transposed", "strides"),
+    "mixed_layout:mul": ("mul.Tensor/int32/self=transposed", "unlike"),
+    "offset_input:tanh_backward": ("tanh/float32/backward,incoming=offset", "offset"),
+    "result_strides:cos": ("cos/float32/self=transposed", "out_strides"),
+    "strided_out_dense:_foreach_exp": ("_foreach_exp.out/float32/out=sliced", "out_strides"),
+    "offset_out:neg": ("neg_/int64/self=offset", "out_offset"),
+    "wrong_value:sub": ("sub.Tensor/float32/alpha=scalar(-1.5),all=transposed", None),
+    "exp_overflow:mm": ("mm/float32/self=transposed,self=offset,mat2=offset,all=far", None),
+    "wrong_value:le": ("le.Scalar_out/float32/rank=0,all=offset", None),
+    # The CPU's kernels would abort without bias_sizes, and hang on the NaN in a guard band.
+    "large_dim=2:convolution_backward": ("convolution_backward/float32/n=0", None),
+    "single_precision:linalg_eigvals": ("linalg_eigvals/float64/self=offset", None),
+    "strided_out_lost:_foreach_sin": ("_foreach_sin.out/float32/out=sliced", None),
+}
+
+
+def test_what_a_kernel_ignores_is_found_by_ignoring_it_on_the_cpu(run_device):
+    wanted = {f"core/{case}": ignored for case, ignored in IGNORED.values()}
+    cases = [f"--case={case}" for case in wanted]
+    run = run_device("sim", "--jobs", 1, *cases, env={"SIM_FAULTS": ",".join(IGNORED)}, expect=1)
+    assert run.statuses == dict.fromkeys(wanted, "fail")
+    assert {case: it["evidence"].get("ignored") for case, it in run.records.items()} == wanted
+    detail = run.records["core/add.Tensor/float32/alpha=scalar(-1.5)"]["detail"].splitlines()
+    assert detail[2] == "the CPU gives the same answer if the argument alpha is ignored"
+    assert not [it for it in run.records.values() if "after this was known" in it.get("detail", "")]
+    lost = run.records["core/_foreach_sin.out/float32/out=sliced"]
+    assert lost["evidence"]["symptom"] == "not_written"
 
 
 def test_a_slow_device_narrows_each_cause_once_though_workers_are_replaced(run_device):
