@@ -13,6 +13,8 @@ static const double MOST_SECONDS = 0.1;
 /* After this many orders in which none of an op's failures passed, the rest are taken to stand, and
  * are tried one at a time. */
 enum { PATIENCE = 6 };
+/* The plan's and a random one, each in both directions. */
+enum { SAMPLE_ORDERS = 4 };
 
 typedef struct suspect_op {
   uint64_t open_until; /* the last order to try its cheap failures in; 0 while none has passed */
@@ -27,6 +29,7 @@ typedef struct held {
   bool first;     /* of its op in this order, so that it has no history */
   double seconds; /* of its tries */
   uint32_t index; /* in the plan */
+  uint64_t alike; /* how many failures of its op with the same symptom and trigger came before it */
   uint64_t place; /* in the order that is being tried */
 } held;
 
@@ -56,8 +59,12 @@ void dg_reorder_consider(dg_reorder *reorder, const dg_record *record) {
   one->culprit =
       evidence->blame == DG_BLAME_INNER_OP && culprit ? op_named(reorder, culprit) : one->op;
   dg_map_put(&reorder->by_id, one->record.id, one);
-  const char *kind = dg_arena_printf(&reorder->arena, "%s %d %d %s", record->op, (int)record->dtype,
+  const char *kind = dg_arena_printf(&reorder->arena, "%s %d %s", record->op,
                                      (int)evidence->symptom, trigger ? trigger : "");
+  const held *last = dg_map_get(&reorder->by_kind, kind);
+  if (last) one->alike = last->alike + 1;
+  dg_map_put(&reorder->by_kind, kind, one);
+  kind = dg_arena_printf(&reorder->arena, "%d %s", (int)record->dtype, kind);
   one->sampled = evidence->texts[DG_SMALLEST] && !dg_map_get(&reorder->by_kind, kind);
   if (one->sampled) dg_map_put(&reorder->by_kind, kind, one);
 }
@@ -125,26 +132,38 @@ static dg_status try_order(dg_reorder *reorder, dg_pool *pool, const uint32_t *c
   return dg_pool_run(pool, &assignment, error);
 }
 
+static int by_place(const void *a, const void *b) {
+  const held *left = *(held *const *)a, *right = *(held *const *)b;
+  return (left->place > right->place) - (left->place < right->place);
+}
+
+/* There may be no time for all that are tried one at a time, so their kinds take turns. */
+static void shuffle(const held_list *all, uint64_t order) {
+  for (size_t i = 0; i < all->count; i++) {
+    held *one = all->items[i];
+    one->place = dg_hash(order, one->record.id, strlen(one->record.id));
+    if (order > open_until_of(one)) one->place = one->alike << 32U | one->place >> 32U;
+  }
+  if (all->count) qsort(all->items, all->count, sizeof(held *), by_place);
+}
+
 dg_status dg_reorder_sample(dg_reorder *reorder, dg_pool *pool, double seconds, dg_error *error) {
   if (reorder->by_id.count < LEAST_FAILURES) return DG_OK;
   const double ends = dg_now() + seconds;
   const held_list all = harmless(reorder, pool->plan);
-  /* Backwards too, since a failure that stands may spoil the cache for those after it. */
-  for (int turn = 0; turn < 2 && dg_now() + turn * pool->start_seconds < ends; turn++) {
+  /* A failure that stands may spoil the cache for those after it. */
+  for (uint64_t turn = 0; turn < SAMPLE_ORDERS && dg_now() + !!turn * pool->start_seconds < ends;
+       turn++) {
     DG_LIST_OF(uint32_t) cases = {0};
+    if (turn == 2) shuffle(&all, UINT64_MAX);
     for (size_t i = 0; i < all.count; i++) {
-      const held *one = all.items[turn ? all.count - 1 - i : i];
+      const held *one = all.items[turn % 2 ? all.count - 1 - i : i];
       if (one->sampled && !one->dear && !open_until_of(one))
         DG_PUSH(&reorder->arena, &cases, one->index);
     }
     if (cases.count) DG_TRY(try_order(reorder, pool, cases.items, cases.count, ends, error));
   }
   return DG_OK;
-}
-
-static int by_place(const void *a, const void *b) {
-  const held *left = *(held *const *)a, *right = *(held *const *)b;
-  return (left->place > right->place) - (left->place < right->place);
 }
 
 static bool takes_part(held *one, uint64_t order) {
@@ -167,11 +186,7 @@ dg_status dg_reorder_follow_up(dg_reorder *reorder, dg_pool *pool, double second
   while (all.count && dg_now() < ends) {
     const uint64_t order = ++reorder->order;
     size_t count = 0;
-    for (size_t i = 0; i < all.count; i++) {
-      held *one = all.items[i];
-      one->place = dg_hash(order, one->record.id, strlen(one->record.id));
-    }
-    qsort(all.items, all.count, sizeof(held *), by_place);
+    shuffle(&all, order);
     for (size_t i = 0; i < all.count; i++) {
       if (takes_part(all.items[i], order)) cases[count++] = all.items[i]->index;
     }

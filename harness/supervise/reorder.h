@@ -18,7 +18,7 @@ typedef struct dg_reorder {
 
 /* Keeps a copy of a wrong result of the core suite. */
 void dg_reorder_consider(dg_reorder *reorder, const dg_record *record);
-/* Tries a sample in both directions, for at most about `seconds`. Failures that are few enough for
+/* Tries a sample in a few orders, for at most about `seconds`. Failures that are few enough for
  * reruns to cover one by one are not run. */
 DG_MUST_CHECK dg_status dg_reorder_sample(dg_reorder *reorder, dg_pool *pool, double seconds,
                                           dg_error *error);
