@@ -26,9 +26,11 @@ SOURCE = Path(__file__).parents[1] / "reports/causes/clues.c"
 POINTS = re.compile(r"(\bclue\(c,[^;]*?,\s+)(-?\d+)(,\s+)(-?\d+)\);")
 POINTS_PER_NAT = 4
 #: What it costs to leave the old points, and for a clue's two to differ.
-STIFFNESS, LIKENESS = 0.1, 0.1
+STIFFNESS, LIKENESS = 0.5, 0.4
 #: A wrong host hides a fault, and so costs more than a missed one.
 WRONG_HOST = 0.1
+#: A choice that is less likely than this has misleading evidence, and is not worth bending to.
+HOPELESS = 0.03
 
 
 @dataclasses.dataclass
@@ -94,7 +96,8 @@ def fit(choices: list[Choice], old: Tensor) -> Tensor:
         points = torch.zeros(len(rows)).index_add(0, owners, new.flatten().index_select(0, columns))
         odds = points.index_select(0, row).clamp(-40, 40).exp()
         good, bad = (zeros.index_add(0, owner, odds * each) for each in (right, ~right))
-        losses = (good + bad).log1p() - (good + alone).log() + WRONG_HOST * bad.log1p()
+        chosen, refused = (good + alone) / (1 + good + bad), 1 / (1 + bad)
+        losses = -(chosen + HOPELESS).log() - WRONG_HOST * (refused + HOPELESS).log()
         penalty = STIFFNESS * (new - old).square().sum()
         penalty = penalty + LIKENESS * (new[1:, 0] - new[1:, 1]).square().sum()
         optimizer.zero_grad()

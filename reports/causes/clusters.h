@@ -9,8 +9,11 @@
 #include "reports/causes/failure.h"
 
 /* No cluster is compared with more than DG_MOST_HOSTS others, so the work stays linear. */
-enum { DG_MOST_CANDIDATES = 64, DG_MOST_HOSTS = 3 * DG_MOST_CANDIDATES };
+enum { DG_MOST_CANDIDATES = 64, DG_MOST_HOSTS = 4 * DG_MOST_CANDIDATES };
 enum { DG_FEW = 4, DG_ANY_SORT = 0xffff };
+
+/* The sorts of a cluster that depends on earlier calls: what its cache's key lacks. */
+enum { DG_STALE_STRIDES = 1, DG_STALE_OPTION = 2, DG_STALE_DTYPE = 4 };
 
 #define DG_DOUBLES (DG_DTYPE_BIT(DG_FLOAT64) | DG_DTYPE_BIT(DG_COMPLEX128))
 
@@ -31,6 +34,8 @@ typedef struct dg_site {
   DG_LIST_OF(dg_pass) passes;
   dg_dtypes passing[DG_TRIGGER_COUNT]; /* in which some call passes that has just that trigger */
   bool has_history;                    /* some of its failures pass after other calls */
+  dg_dtypes in_float32;                /* those in which some result has just that precision */
+  const struct dg_site *forward;       /* of a backward op */
   int64_t longest_pass;
   dg_failures failures; /* that it is blamed for */
   dg_clusters clusters; /* of those */
@@ -39,7 +44,6 @@ typedef struct dg_site {
 /* The clusters that have one mark, such as a trigger, a message or a pattern of wrong values. */
 typedef struct dg_kin {
   size_t sites;
-  uint64_t where;          /* a bit for the number of each site */
   dg_dtypes spared_dtypes; /* by any of them */
   const dg_site *last;
   dg_clusters leads; /* that speak for it, by rank */
@@ -53,6 +57,7 @@ typedef struct dg_cluster {
   const char *key;
   dg_trigger trigger;
   unsigned variety, sorts; /* see sorts.c */
+  unsigned ignored;        /* as in each of its failures */
   bool indirect; /* seen through other ops, whose ids say little of the call that went wrong */
   dg_failures failures;
   const struct dg_cluster *origin; /* the same for those that strays.c has parted */
@@ -77,11 +82,13 @@ typedef struct dg_cluster {
   bool scattered; /* most have so few wrong values that a smaller call may pass by chance */
   bool unsteady;  /* some pass after other calls */
   bool stands;    /* none does, though others of its op do */
+  bool single;    /* each has just one value, and so no pattern */
+  bool complete;  /* hardly a call passes that has its trigger */
   bool compared;  /* most have values that were compared */
   double error;   /* the largest */
   double share;   /* of the values that are wrong, on average */
   double worst;   /* of a typical failure */
-  int64_t least_size, least_operand, threshold; /* by the ids, the operands and the diagnoses */
+  int64_t least_size, least_operand, threshold; /* by the ids, the operands and most diagnoses */
 
   /* What passes beside its trigger, and never fails. */
   dg_traits spares;
@@ -113,6 +120,10 @@ static inline void dg_count_sole_trigger(const dg_failure *failure,
   if (!(among & (among - 1)) && !failure->unsteady) counts[__builtin_ctzll(among)]++;
 }
 
+static inline bool dg_has_single_precision(const dg_extent *extent) {
+  return extent->precision == DG_FLOAT32 || extent->precision == DG_COMPLEX64;
+}
+
 static inline dg_cluster *dg_cluster_root(dg_cluster *cluster) {
   return cluster->parent ? cluster->parent : cluster;
 }
@@ -135,7 +146,7 @@ static inline dg_dtypes dg_dtypes_met(const dg_failure *failure, bool indirect) 
 }
 
 /* Points are logarithms of odds. */
-enum { DG_POINTS_PER_NAT = 4, DG_MOST_CLUES = 128 };
+enum { DG_POINTS_PER_NAT = 4, DG_MOST_CLUES = 160 };
 
 typedef enum dg_certainty { DG_NEVER = -1, DG_PERHAPS, DG_ALWAYS } dg_certainty;
 

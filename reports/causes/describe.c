@@ -94,6 +94,26 @@ static bool trigger_is_shown(const dg_cause_facts *found) {
   return found->diagnosed || found->passes_without;
 }
 
+static dg_ignored most_ignored(const dg_cause_facts *found) {
+  dg_ignored most = 0;
+  for (dg_ignored i = 0; i < DG_IGNORED_COUNT; i++)
+    most = found->ignoring[i] > found->ignoring[most] ? i : most;
+  return most;
+}
+
+static void add_ignored(const dg_cause_facts *found, dg_text *text) {
+  const dg_ignored most = most_ignored(found);
+  dg_ignored_describe(
+      most == DG_IGNORES_OPTION && *found->option ? found->option : dg_ignored_names[most], text);
+}
+
+/* Neither need show in the ids: a plain call may have an option, or a strided result. */
+static bool is_told_by_ignored(const dg_cause_facts *found) {
+  const unsigned ignored = found->root->ignored;
+  return ignored == 1U << most_ignored(found) &&
+         (ignored & (DG_IGNORES(OPTION) | DG_IGNORES(OUT_STRIDES)));
+}
+
 static const char *wrong_values(const dg_cause_facts *found, dg_arena *arena) {
   bool gradient = found->gradients == found->cases;
   if (mostly(found, found->symptoms[DG_NOT_WRITTEN])) return "the destination is not written";
@@ -130,6 +150,10 @@ static bool add_effect(const dg_cause_facts *found, dg_text *text, dg_arena *are
     dg_text_printf(text, "the %s bit is ignored",
                    root->trigger == DG_ON_NEG ? "negative" : "conjugate");
     return false;
+  }
+  if (is_told_by_ignored(found)) {
+    add_ignored(found, text);
+    return true;
   }
   /* One result of several that is a little off is more likely to have the wrong formula. */
   bool single = found->narrow & DG_DTYPE_BIT(DG_FLOAT32);
@@ -179,7 +203,8 @@ static const char *condition_of(const dg_cause_facts *found, dg_arena *arena) {
   dg_trigger trigger = found->root->trigger;
   dg_traits layouts = found->ever & DG_HAS_STRIDES;
   if (found->root->unsteady) return "other calls came before";
-  if (trigger != DG_ON_PLAIN && !trigger_is_shown(found)) return NULL;
+  if (is_told_by_ignored(found) || (trigger != DG_ON_PLAIN && !trigger_is_shown(found)))
+    return NULL;
   if (trigger == DG_ON_OPTION) return options_of(found, arena);
   if (trigger == DG_ON_LONG && found->threshold && has_one_threshold(found))
     return dg_arena_printf(arena, "a size is past %" PRId64, found->threshold);
@@ -267,7 +292,9 @@ static void end_line(dg_text *line, dg_root_cause *cause, dg_arena *arena) {
 
 static void add_trigger_evidence(const dg_cause_facts *found, dg_text *line) {
   const dg_cluster *root = found->root;
-  if (root->effect >= DG_GIVES_NO_ERROR || found->example->foundation || root->unsteady) return;
+  if (root->effect >= DG_GIVES_NO_ERROR || found->example->foundation || root->unsteady ||
+      is_told_by_ignored(found))
+    return;
   if (root->trigger == DG_ON_PLAIN) {
     if (is_plain(found)) dg_text_printf(line, "it needs no special layout, size or value");
     return;
@@ -321,6 +348,13 @@ static void add_evidence(const dg_cause_facts *found, dg_root_cause *cause, dg_t
                          dg_arena *arena) {
   const dg_cluster *root = found->root;
   add_trigger_evidence(found, line);
+  end_line(line, cause, arena);
+  const size_t ignoring = found->ignoring[most_ignored(found)];
+  if (ignoring && !root->unsteady) {
+    dg_text_printf(line, "in %zu case%s the CPU gives the same answer if ", ignoring,
+                   ignoring == 1 ? "" : "s");
+    add_ignored(found, line);
+  }
   end_line(line, cause, arena);
   if (found->spared && found->failing && root->effect < DG_GIVES_NO_KERNEL) {
     dg_text_add(line, "such calls fail in ");

@@ -36,6 +36,13 @@ static dg_span subject_of(const dg_failure *failure) {
   return (dg_span){name.start, sole ? 0 : name.length};
 }
 
+static void count_ignored(dg_cause_facts *found, const dg_failure *failure) {
+  const char *text = failure->record.evidence.texts[DG_IGNORED];
+  for (unsigned i = 0; i < DG_IGNORED_COUNT; i++) found->ignoring[i] += failure->ignored >> i & 1;
+  if (failure->ignored & DG_IGNORES(OPTION))
+    found->option = !found->option || dg_equal(found->option, text) ? text : "";
+}
+
 static void count_failure(dg_cause_facts *found, const dg_failure *failure, dg_arena *arena) {
   const dg_failure_evidence *evidence = &failure->record.evidence;
   const dg_cluster *root = found->root, *own = failure->cluster;
@@ -43,6 +50,7 @@ static void count_failure(dg_cause_facts *found, const dg_failure *failure, dg_a
   if (order < 0 || (order == 0 && strcmp(failure->record.id, found->example->record.id) < 0))
     found->example = failure;
   if (failure->resolver) DG_PUSH(arena, &found->resolvers, failure->resolver);
+  count_ignored(found, failure);
   found->unsteady += failure->unsteady;
   found->flaky += failure->record.status == DG_FLAKY;
   if (!dg_equal(failure->op, failure->culprit)) {

@@ -14,6 +14,8 @@ typedef struct dg_cause_facts {
   size_t of_dtype[DG_DTYPE_COUNT], passes_with, passes_without;
   uint64_t options;    /* that all of them need */
   const char *subject; /* what is wrong in most of them, as in "running_var"; or "" */
+  size_t ignoring[DG_IGNORED_COUNT];
+  const char *option; /* the evidence of those that ignore one, if it is always the same; or "" */
   int64_t threshold, greatest_threshold;
   dg_strings forms;    /* of the op at fault, as ids name them */
   double error;        /* the largest */

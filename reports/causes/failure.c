@@ -56,7 +56,8 @@ const char *dg_base_op(const char *text, dg_arena *arena) {
   if (dg_starts_with(text, "aten::")) text += strlen("aten::");
   size_t length = strcspn(text, " ,'\"()\n");
   while (length > 0 && text[length - 1] == ':') length--;
-  return dg_span_copy(dg_id_base_name(&(dg_id){.name = {text, length}}), arena);
+  const char *base = dg_span_copy(dg_id_base_name(&(dg_id){.name = {text, length}}), arena);
+  return dg_starts_with(base, "__i") ? dg_arena_printf(arena, "__%s", base + strlen("__i")) : base;
 }
 
 static dg_symptom symptom_in(const char *reason) {
@@ -352,6 +353,9 @@ dg_failure dg_failure_read(const dg_record *record, dg_arena *arena) {
   failure.culprit = failure.op;
   failure.needed = failure.given = dg_demands_of(&id);
   failure.met = dg_demands_met(evidence->texts[DG_OPERANDS]);
+  failure.ignored = dg_ignored_in(evidence->texts[DG_IGNORED]);
+  /* A history nudges a scalar off its default, and a stale cache keeps the default. */
+  if (failure.given.traits & DG_HAS(HISTORY)) failure.ignored &= ~DG_IGNORES(OPTION);
   failure.twin = dg_twin_of(&id);
   failure.unsteady = dg_depends_on_history(record);
   failure.stands = dg_equal(evidence->texts[DG_RERUN], "fail");
@@ -364,6 +368,9 @@ dg_failure dg_failure_read(const dg_record *record, dg_arena *arena) {
   if (!failure.stands) read_diagnosis(&failure, &id, arena);
   read_step(&failure);
   read_dtypes(&failure, arena);
+  /* An index that is out of bounds is likely what the memory held. */
+  if (dg_starts_with(failure.reason, "the results are malformed: index "))
+    evidence->extent.pattern = DG_ALL_EQUAL;
   failure.effect = effect_of(&failure, excess);
   follow_lost_value(&failure);
   doubt_threshold(&failure);

@@ -54,6 +54,8 @@ static inline bool dg_effect_tells(dg_effect effect) {
          effect >= DG_GIVES_NO_ERROR;
 }
 
+#define DG_IGNORES(name) (1U << DG_IGNORES_##name)
+
 typedef struct dg_failure {
   dg_record record;     /* with the symptom, blame and extent filled in where its words tell them */
   const char *reason;   /* what was seen, without what a diagnosis or a rule adds */
@@ -66,6 +68,7 @@ typedef struct dg_failure {
   dg_demands given;
   dg_demands needed;    /* those of `given` that are not known to be needless */
   dg_demands met;       /* by the kernel at fault, if the record lists its operands */
+  unsigned ignored;     /* a bit for each dg_ignored that gives the same answer */
   uint64_t twin;        /* the same for the same call in another dtype */
   bool unsteady;        /* it passes after other calls */
   bool stands;          /* it does not, though other failures of its op do */

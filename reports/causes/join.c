@@ -10,7 +10,9 @@ static double standing(const dg_cluster *cluster) {
   const dg_trigger trigger = cluster->trigger;
   const dg_effect effect = cluster->effect;
   double worth = cluster->unsteady ? 16 : dg_trigger_is_telling(trigger) ? 4 : 1;
-  if (trigger == DG_ON_FREED || trigger == DG_ON_HISTORY) worth *= 16;
+  if (trigger == DG_ON_FREED || (trigger == DG_ON_HISTORY && !dg_ends_worker(effect)) ||
+      (cluster->ignored & DG_IGNORES(OPTION)))
+    worth *= 16;
   if (cluster->usual & DG_HAS(BACKWARD)) worth /= 8;
   if ((effect >= DG_GIVES_CRASH && effect <= DG_GIVES_EXCEPTION) || effect == DG_GIVES_NO_ERROR)
     worth /= 8;
@@ -56,12 +58,18 @@ static void rank(struct dg_evidence *evidence, dg_arena *arena) {
 
 size_t dg_hosts_for(const struct dg_evidence *evidence, const dg_cluster *part,
                     dg_cluster *hosts[DG_MOST_HOSTS]) {
-  const dg_clusters *lists[] = {&part->site->clusters, &part->kin->leads, &evidence->leads};
+  const dg_site *forward = part->site->forward;
+  const dg_clusters *lists[] = {&part->site->clusters,
+                                forward ? &forward->clusters : &(dg_clusters){0}, &part->kin->leads,
+                                &evidence->leads};
   size_t count = 0;
   for (size_t i = 0; i < DG_COUNT(lists); i++) {
     for (size_t k = 0; k < lists[i]->count && k < DG_MOST_CANDIDATES; k++) {
       dg_cluster *host = lists[i]->items[k];
-      const size_t first_list = host->site == part->site ? 0 : host->kin == part->kin ? 1 : 2;
+      const size_t first_list = host->site == part->site ? 0
+                                : host->site == forward  ? 1
+                                : host->kin == part->kin ? 2
+                                                         : 3;
       if (host->rank < part->rank && first_list == i) hosts[count++] = host;
     }
   }

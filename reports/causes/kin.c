@@ -52,10 +52,14 @@ static void write_mark(const dg_cluster *cluster, dg_text *key) {
   dg_effect effect = cluster->effect;
   dg_trigger trigger = dg_family_of(cluster->trigger);
   bool told = cluster->foundation || dg_effect_tells(effect);
-  bool telling = !told && dg_trigger_is_telling(trigger);
+  bool telling = !told && dg_trigger_is_telling(trigger) && cluster->pattern != DG_ONLY_LAST;
   bool absent = effect == DG_GIVES_NO_KERNEL || effect == DG_GIVES_FALLBACK;
   if (cluster->unsteady && !cluster->foundation && !dg_ends_worker(effect)) {
     dg_text_printf(key, "unsteady %s", cluster->site->is_op ? "" : cluster->key);
+    return;
+  }
+  if (cluster->ignored & DG_IGNORES(OPTION)) {
+    dg_text_add(key, "option");
     return;
   }
   if (!dg_is_wrong_result(effect)) trigger = of_any_operand(cluster->trigger);
@@ -68,14 +72,13 @@ static void write_mark(const dg_cluster *cluster, dg_text *key) {
     effect = DG_GIVES_WRONG_VALUES;
   dg_text_printf(key, "%d %d %.*s", (int)cluster->foundation, (int)effect,
                  absent ? stem_length(cluster->key) : (int)strlen(cluster->key), cluster->key);
-  if (cluster->rare) dg_text_add(key, " rare");
+  if (cluster->rare && cluster->effect == DG_GIVES_SMALL_ERRORS) dg_text_add(key, " rare");
   if (telling) dg_text_printf(key, " on %d", (int)trigger);
   if (!telling && !told && effect != DG_GIVES_LEAK) add_mark(cluster, key);
 }
 
 /* The clusters of one site come one after another. */
-static dg_kin *enter(const dg_cluster *cluster, size_t site, dg_map *by_key, const char *key,
-                     dg_arena *arena) {
+static dg_kin *enter(const dg_cluster *cluster, dg_map *by_key, const char *key, dg_arena *arena) {
   dg_kin *kin = dg_map_get(by_key, key);
   if (!kin) {
     kin = DG_NEW(arena, dg_kin, 1);
@@ -84,7 +87,6 @@ static dg_kin *enter(const dg_cluster *cluster, size_t site, dg_map *by_key, con
   kin->sites += kin->last != cluster->site;
   kin->last = cluster->site;
   kin->spared_dtypes |= cluster->spared_dtypes;
-  kin->where |= 1ULL << site % 64;
   return kin;
 }
 
@@ -92,16 +94,20 @@ void dg_find_kin(const struct dg_evidence *evidence, dg_arena *arena) {
   dg_map by_key = {0};
   dg_text key = {0};
   for (size_t i = 0; i < evidence->sites.count; i++) {
-    const dg_clusters *all = &evidence->sites.items[i]->clusters;
+    dg_site *site = evidence->sites.items[i];
+    const dg_clusters *all = &site->clusters;
+    dg_text_clear(&key);
+    dg_text_printf(&key, "%.*s", stem_length(site->name), site->name);
+    if (!dg_equal(key.data, site->name)) site->forward = dg_map_get(&evidence->by_name, key.data);
     for (size_t k = 0; k < all->count; k++) {
       dg_cluster *cluster = all->items[k];
       dg_text_clear(&key);
       write_mark(cluster, &key);
-      cluster->kin = enter(cluster, i, &by_key, key.data, arena);
+      cluster->kin = enter(cluster, &by_key, key.data, arena);
       dg_text_printf(&key, "\n%d %d %x %x %d", cluster->indirect, cluster->stray, cluster->sorts,
                      dg_is_confined(cluster) ? (unsigned)cluster->failing_dtypes : 0,
                      cluster->unsteady ? -1 : (int)cluster->trigger);
-      cluster->close_kin = enter(cluster, i, &by_key, key.data, arena);
+      cluster->close_kin = enter(cluster, &by_key, key.data, arena);
     }
   }
   dg_text_free(&key);

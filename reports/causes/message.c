@@ -35,7 +35,8 @@ static const char *without_type(const char *message) {
 const char *dg_message_key(const char *message, const char *op, dg_arena *arena) {
   char key[LONGEST_KEY + LONGEST_WORD + 1] = "", word[LONGEST_WORD];
   size_t used = 0;
-  for (const char *at = without_type(message); *at && *at != '\n' && used < LONGEST_KEY;) {
+  for (const char *at = without_type(message);
+       *at && *at != '\n' && used < LONGEST_KEY && !dg_starts_with(at, ", when called again ");) {
     size_t length = strspn(at, WORD_BYTES);
     if (dg_starts_with(at, "aten::")) {
       at += strcspn(at, " ,'\"(\n");

@@ -46,6 +46,8 @@ dg_traits dg_may_meet(const dg_cluster *part) {
   }
   if (dg_is_downstream(part) && (part->usual & VALUES & ~DG_HAS(NAN)))
     traits |= VALUES & ~DG_HAS(WIDE);
+  if (dg_is_downstream(part) && part->symptom == DG_NAN && part->error == 0)
+    traits |= DG_HAS(FAR) | DG_HAS(HUGE);
   if (part->indirect) traits |= DG_HAS(FREED);
   /* A long operand holds any value somewhere. */
   if (part->trigger == DG_ON_LONG && part->scattered) traits |= DG_HAS(DENORMAL) | DG_HAS(ZEROS);

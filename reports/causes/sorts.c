@@ -7,7 +7,7 @@
 
 enum { ANY_STRIDES = 1, CHANNELS_LAST = 2, EXPANDED = 4, HIGH_RANK = 8, UNLIKE = 16, RESULT = 32 };
 enum { LEAKED = 1, DROPPED = 2, CLAMPED = 4 };
-enum { FIRST = 1, SECOND = 2, THIRD = 4 };
+enum { FIRST = 1, SECOND = 2 };
 enum { WITH_SCALAR = 1, WIDENED_FOR_SCALAR }; /* varieties of mixed dtypes */
 
 /* Sizes at which a block ends, at which 16 bits overflow, and at which a grid does. */
@@ -18,11 +18,20 @@ unsigned dg_variety_of(const dg_failure *failure, dg_trigger trigger) {
   if (!dg_is_wrong_result(failure->effect)) return 0;
   if (trigger == DG_ON_DTYPES && (failure->given.traits & DG_HAS(ZERO_DIM)))
     return failure->widens ? WIDENED_FOR_SCALAR : WITH_SCALAR;
+  if (dg_family_of(trigger) == DG_ON_NAN) return failure->record.evidence.symptom == DG_NAN;
+  if (dg_trigger_is_of_range(trigger))
+    return !!(failure->home->in_float32 & DG_DTYPE_BIT(failure->record.dtype));
   if (trigger == DG_ON_STRIDES) return (unsigned)(layouts & -layouts);
   if (trigger == DG_ON_LONG && failure->threshold) return band_of(failure->threshold);
   /* These free temporaries, and freed memory holds something else. */
   return (dg_trigger_is_lazy(trigger) || trigger == DG_ON_BACKWARD) &&
          failure->record.evidence.extent.pattern == DG_ALL_EQUAL;
+}
+
+static unsigned sorts_by_ignored(unsigned ignored) {
+  return (ignored & DG_IGNORES(STRIDES) ? ANY_STRIDES | CHANNELS_LAST | EXPANDED : 0) |
+         (ignored & DG_IGNORES(UNLIKE) ? UNLIKE : 0) |
+         (ignored & DG_IGNORES(OUT_STRIDES) ? RESULT : 0);
 }
 
 static unsigned sorts_of_strides(dg_cluster *cluster) {
@@ -49,6 +58,8 @@ static unsigned sorts_of_strides(dg_cluster *cluster) {
   if (!only_unlike &&
       (seen ? has & DG_HAS(STRIDED_RESULT) : !((fails & DG_HAS(GAPS)) | (has & DG_HAS(EXPANDED)))))
     sorts |= RESULT;
+  const unsigned shown = sorts_by_ignored(cluster->ignored);
+  if (shown) return sorts & shown ? sorts & shown : shown;
   return sorts ? sorts : DG_ANY_SORT;
 }
 
@@ -72,19 +83,28 @@ static unsigned sorts_of_dtypes(const dg_cluster *cluster) {
 /* A cache's key may lack the strides, an option or the dtype. A kernel for another dtype leaves
  * nothing of use. */
 static unsigned sorts_of_unsteady(const dg_cluster *cluster) {
-  size_t unwritten = 0, strided = 0, optional = 0;
-  for (size_t i = 0; i < cluster->failures.count; i++) {
+  size_t unwritten = 0, strided = 0, twinned = 0;
+  unsigned ignored = 0;
+  const size_t count = cluster->failures.count;
+  for (size_t i = 0; i < count; i++) {
     const dg_failure *failure = cluster->failures.items[i];
     const dg_failure_evidence *evidence = &failure->record.evidence;
     unwritten += evidence->extent.pattern == DG_ALL_EQUAL || evidence->symptom == DG_NOT_WRITTEN;
     strided += !!(failure->given.traits & DG_HAS_STRIDES);
-    optional += !!(failure->given.traits & DG_HAS(OPTION));
+    twinned += !!dg_passing_twins(failure);
+    ignored |= failure->ignored;
   }
-  return 2 * unwritten > cluster->failures.count ? THIRD : strided >= optional ? FIRST : SECOND;
+  const bool in_turn = count > 64 && 2 * twinned > count && 5 * strided < 3 * count &&
+                       !(ignored & DG_IGNORES(OPTION));
+  if (2 * unwritten > count || in_turn) return DG_STALE_DTYPE;
+  if (ignored & DG_IGNORES(OPTION)) return DG_STALE_OPTION;
+  return (5 * strided >= 2 * count ? DG_STALE_STRIDES : 0) |
+         (5 * strided <= 3 * count ? DG_STALE_OPTION : 0);
 }
 
 dg_traits dg_layouts_at_fault(const dg_cluster *cluster) {
   const bool in_result = cluster->operands && (cluster->sorts & (RESULT | ANY_STRIDES)) == RESULT;
+  if (cluster->sorts == ANY_STRIDES) return DG_HAS_STRIDES;
   return (cluster->fails & DG_HAS_STRIDES) | (in_result ? DG_HAS(STRIDED_RESULT) : 0);
 }
 
@@ -95,6 +115,7 @@ static unsigned sorts_of(dg_cluster *cluster) {
   switch (cluster->trigger) {
     case DG_ON_STRIDES: return sorts_of_strides(cluster);
     case DG_ON_OUT_STRIDES:
+      if (cluster->ignored) return SECOND;
       /* Of a list or a further result, the records do not say that it was left as it was. */
       if (cluster->symptom == DG_NOT_WRITTEN) return FIRST;
       return !cluster->compared || (cluster->share > 0.95 && cluster->pattern != DG_MISPLACED)
@@ -105,12 +126,16 @@ static unsigned sorts_of(dg_cluster *cluster) {
     case DG_ON_NAN:
       if (!cluster->symptom) return DG_ANY_SORT;
       return gives_nan || cluster->symptom == DG_NOT_WRITTEN ? LEAKED : DROPPED;
-    case DG_ON_INF: return gives_nan ? LEAKED | CLAMPED : CLAMPED;
+    /* Infinity turns into NaN on its way. */
+    case DG_ON_INF:
+      return CLAMPED | (gives_nan ? LEAKED : cluster->pattern == DG_LEFT_ZERO ? DROPPED : 0);
     case DG_ON_HUGE:
       return cluster->fails & DG_HAS(FAR)    ? FIRST
              : cluster->spares & DG_HAS(FAR) ? SECOND
                                              : DG_ANY_SORT;
-    case DG_ON_LONG: return cluster->variety | band_of(cluster->least_size);
+    case DG_ON_LONG:
+      return cluster->variety | band_of(cluster->least_size) |
+             (cluster->operands ? band_of(cluster->least_operand) : 0);
     default: return DG_ANY_SORT;
   }
 }

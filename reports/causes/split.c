@@ -34,10 +34,17 @@ static bool explains(const explanation *simpler, const dg_failure *failure) {
                    (known->needed.traits & dg_triggers[DG_ON_HUGE].traits);
   bool lesser = known->effect == DG_GIVES_WRONG_VALUES &&
                 failure->effect == DG_GIVES_SMALL_ERRORS && !overflows;
+  if (failure->ignored && !(known->ignored & failure->ignored)) return false;
   if (known->stands != failure->stands || known->unsteady != failure->unsteady) return false;
   if ((known->effect != failure->effect && !lesser) || !dg_equal(known->key, failure->key) ||
       (known->needed.traits & ~failure->needed.traits & ~DG_HAS(LIKE_LAYOUTS)) ||
       (known->needed.options & ~failure->given.options))
+    return false;
+  /* Some wrong values tell of a fault of their own. */
+  if ((failure->lost & ~known->lost & DG_HAS(DENORMAL)) ||
+      (failure->record.evidence.extent.pattern == DG_ONLY_LAST &&
+       failure->record.evidence.extent.total > 16 && spoils_many(known) && failure->diagnosed &&
+       (failure->needed.traits & ~known->needed.traits)))
     return false;
   if (spoils_one(known) && spoils_many(failure) && known->record.evidence.extent.total > 16 &&
       failure->diagnosed && (failure->needed.traits & ~known->needed.traits))
@@ -122,10 +129,26 @@ static bool is_harmless(const dg_failure *failure, int trigger, const size_t *he
   return (failure->home->passing[trigger] & DG_DTYPE_BIT(failure->record.dtype)) && !here[trigger];
 }
 
+/* Those on which a kernel would go wrong that ignores what this one does. */
+static uint64_t triggers_by_ignored(const dg_failure *failure) {
+  const unsigned ignored = failure->ignored;
+  const bool is_given = (failure->given.traits | failure->met.traits) & DG_HAS(OUT_STRIDED);
+  uint64_t found = 0;
+  if (ignored & DG_IGNORES(OPTION)) found |= 1ULL << DG_ON_OPTION;
+  if (ignored & (DG_IGNORES(STRIDES) | DG_IGNORES(UNLIKE))) found |= 1ULL << DG_ON_STRIDES;
+  if (ignored & DG_IGNORES(OFFSET)) found |= 1ULL << DG_ON_OFFSET;
+  if (ignored & DG_IGNORES(OUT_STRIDES))
+    found |= 1ULL << (is_given ? DG_ON_OUT_STRIDES : DG_ON_STRIDES);
+  if (ignored & DG_IGNORES(OUT_OFFSET)) found |= 1ULL << DG_ON_OUT_OFFSET;
+  return found;
+}
+
 /* Of several, the one that most often suffices: in this op, or else in the run. */
 static dg_trigger trigger_of(const dg_failure *failure, const size_t *here,
                              const size_t *anywhere) {
-  uint64_t among = dg_triggers_among(failure->needed.traits);
+  uint64_t among =
+      failure->ignored ? triggers_by_ignored(failure) : dg_triggers_among(failure->needed.traits);
+  if (among >> DG_ON_STRIDES & 1) among &= ~(1ULL << DG_ON_HIGH_RANK);
   if (failure->effect == DG_GIVES_WRONG_DTYPE && (among >> DG_ON_DTYPES & 1)) return DG_ON_DTYPES;
   int best = __builtin_ctzll(among);
   for (int i = best + 1; i < DG_TRIGGER_COUNT; i++) {
@@ -153,6 +176,11 @@ static bool meets_cache(const dg_failure *failure) {
          dg_is_fallout(failure->effect) && !dg_ends_worker(failure->effect);
 }
 
+/* That too shows in many ways. */
+static bool ignores_option(const dg_failure *failure) {
+  return (failure->ignored & DG_IGNORES(OPTION)) && !failure->unsteady && !is_indirect(failure);
+}
+
 static void gather(dg_site *site, const size_t *here, const size_t *anywhere, dg_arena *arena) {
   dg_map by_key = {0};
   dg_text key = {0};
@@ -167,10 +195,12 @@ static void gather(dg_site *site, const size_t *here, const size_t *anywhere, dg
     if (indirect)
       dg_text_printf(&key, "%" PRIx64 " %x ", failure->met.traits,
                      (unsigned)dg_dtypes_met(failure, true));
-    dg_text_printf(&key, "%d %u %d %d %d %d %s", failure->stands - failure->unsteady, variety,
-                   (int)failure->foundation, (int)failure->effect, told ? -1 : (int)trigger,
-                   indirect, failure->key);
-    const char *name = meets_cache(failure) ? "unsteady" : key.data;
+    dg_text_printf(&key, "%d %u %u %d %d %d %d %s", failure->stands - failure->unsteady, variety,
+                   failure->ignored, (int)failure->foundation, (int)failure->effect,
+                   told ? -1 : (int)trigger, indirect, failure->key);
+    const char *name = meets_cache(failure)      ? "unsteady"
+                       : ignores_option(failure) ? "option"
+                                                 : key.data;
     dg_cluster *cluster = dg_map_get(&by_key, name);
     if (!cluster) {
       cluster = DG_NEW(arena, dg_cluster, 1);
@@ -179,15 +209,20 @@ static void gather(dg_site *site, const size_t *here, const size_t *anywhere, dg
                               .key = failure->key,
                               .trigger = trigger,
                               .variety = variety,
+                              .ignored = failure->unsteady ? 0 : failure->ignored,
                               .indirect = indirect,
                               .stands = failure->stands,
                               .foundation = failure->foundation};
       dg_map_put(&by_key, dg_arena_strdup(arena, name), cluster);
       DG_PUSH(arena, &site->clusters, cluster);
     }
-    if (cluster->trigger != trigger &&
+    if (cluster->trigger != trigger && !cluster->ignored &&
         !(failure->given.traits & dg_triggers[cluster->trigger].traits))
       cluster->trigger = DG_ON_PLAIN;
+    if (cluster->effect == DG_GIVES_NO_ERROR) { /* the least of the symptoms that it may have */
+      cluster->effect = failure->effect;
+      cluster->key = failure->key;
+    }
     failure->cluster = cluster;
     DG_PUSH(arena, &cluster->failures, failure);
   }
@@ -220,8 +255,12 @@ void dg_site_split(dg_site *site, const struct dg_evidence *evidence, dg_arena *
   qsort(site->failures.items, site->failures.count, sizeof(dg_failure *), simplest_first);
   simplify(site, arena);
   size_t here[DG_TRIGGER_COUNT] = {0};
-  for (size_t i = 0; i < site->failures.count; i++)
-    dg_count_sole_trigger(site->failures.items[i], here);
+  for (size_t i = 0; i < site->failures.count; i++) {
+    const dg_failure *failure = site->failures.items[i];
+    dg_count_sole_trigger(failure, here);
+    if (dg_has_single_precision(&failure->record.evidence.extent))
+      site->in_float32 |= DG_DTYPE_BIT(failure->record.dtype) & DG_DOUBLES;
+  }
   gather(site, here, evidence->support, arena);
   dg_part_strays(site, arena);
   qsort(site->clusters.items, site->clusters.count, sizeof(dg_cluster *), largest_first);

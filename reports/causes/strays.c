@@ -31,7 +31,10 @@ static void meet_twins(const dg_site *site, dg_arena *arena) {
 static int look_of(const dg_failure *failure) {
   const dg_failure_evidence *evidence = &failure->record.evidence;
   const dg_pattern pattern = evidence->extent.pattern;
-  const bool tells = pattern == DG_ONLY_LAST || pattern == DG_ALL_EQUAL;
+  const bool of_long_call = (failure->given.traits & ~failure->needed.traits & DG_HAS(LONG)) &&
+                            16 * evidence->extent.wrong < evidence->extent.total;
+  const bool tells = pattern == DG_ONLY_LAST || pattern == DG_ALL_EQUAL ||
+                     (pattern == DG_ONLY_TAIL && of_long_call);
   return (int)evidence->symptom * DG_PATTERN_COUNT + (tells ? (int)pattern : 0);
 }
 
@@ -51,8 +54,8 @@ static int form_of(const dg_failure *failure) {
 
 /* Only where the wrong values tell nothing by themselves. */
 static bool may_mix(const dg_cluster *cluster) {
-  return !cluster->indirect && !cluster->foundation && !cluster->failures.items[0]->unsteady &&
-         dg_is_wrong_result(cluster->effect);
+  return !cluster->indirect && !cluster->foundation && !(cluster->ignored & DG_IGNORES(OPTION)) &&
+         !cluster->failures.items[0]->unsteady && dg_is_wrong_result(cluster->effect);
 }
 
 static dg_dtypes dtypes_of(const dg_failures *failures) {
@@ -71,11 +74,14 @@ static bool is_alone_in_dtype(const dg_failure *failure, dg_dtypes all, const dg
          (of_form[form_of(failure)] == own && of_form[0] != own);
 }
 
-/* `triggers` has, for each dtype, those on which the op fails. */
-static void part_strays(dg_cluster *cluster, const uint64_t *triggers, dg_arena *arena) {
+/* `triggers` has, for each dtype, those on which the op fails. `sole` are the dtypes that have a
+ * fault to themselves. */
+static void part_strays(dg_cluster *cluster, const uint64_t *triggers, dg_dtypes sole,
+                        dg_arena *arena) {
   const dg_failures all = cluster->failures;
   const int look = usual_look(&all);
   const dg_dtypes dtypes = dtypes_of(&all);
+  const bool by_dtype = cluster->trigger != DG_ON_WIDE && cluster->trigger != DG_ON_HISTORY;
   dg_dtypes of_form[3] = {0};
   for (size_t i = 0; i < all.count; i++)
     of_form[form_of(all.items[i])] |= DG_DTYPE_BIT(all.items[i]->record.dtype);
@@ -85,14 +91,17 @@ static void part_strays(dg_cluster *cluster, const uint64_t *triggers, dg_arena 
   for (size_t i = 0; i < all.count; i++) {
     dg_failure *failure = all.items[i];
     const dg_dtype dtype = failure->record.dtype;
-    const uint64_t needless = dg_triggers_in(failure->given.traits & ~failure->needed.traits);
+    const uint64_t needless =
+        blank.ignored ? 0 : dg_triggers_in(failure->given.traits & ~failure->needed.traits);
     const uint64_t rivals = needless & DG_TELLING & triggers[dtype] & ~(1ULL << blank.trigger);
     const uint64_t odd =
         look < 0 || look == look_of(failure) ? 0 : needless & (DG_TELLING | 1ULL << DG_ON_BACKWARD);
     char key[64];
-    (void)snprintf(key, sizeof key, "%d %" PRIx64 " %" PRIx64 " %d",
-                   is_alone_in_dtype(failure, dtypes, of_form) ? (int)dtype : 0, rivals, odd,
-                   odd ? look_of(failure) : 0);
+    (void)snprintf(
+        key, sizeof key, "%d %x %" PRIx64 " %" PRIx64 " %d",
+        by_dtype && is_alone_in_dtype(failure, dtypes, of_form) ? (int)dtype : 0,
+        (unsigned)(failure->given.others & sole), rivals, odd,
+        odd ? look_of(failure) : failure->record.evidence.extent.pattern == DG_ONLY_LAST);
     dg_cluster *own = dg_map_get(&by_key, key);
     if (!own) {
       own = i ? DG_NEW(arena, dg_cluster, 1) : cluster;
@@ -110,18 +119,21 @@ static void part_strays(dg_cluster *cluster, const uint64_t *triggers, dg_arena 
 
 void dg_part_strays(dg_site *site, dg_arena *arena) {
   uint64_t triggers[DG_DTYPE_COUNT] = {0};
+  dg_dtypes sole = 0;
   meet_twins(site, arena);
   for (size_t i = 0; i < site->clusters.count; i++) {
     dg_cluster *cluster = site->clusters.items[i];
     const dg_dtypes dtypes = dtypes_of(&cluster->failures);
     cluster->origin = cluster;
     if (!may_mix(cluster) || cluster->failures.count < 3) continue;
+    if (__builtin_popcount(dtypes) == 1 && cluster->trigger == DG_ON_PLAIN) sole |= dtypes;
     for (int dtype = 0; dtype < DG_DTYPE_COUNT; dtype++) {
       if ((dtypes & DG_DTYPE_BIT(dtype)) || __builtin_popcount(dtypes) > 2)
         triggers[dtype] |= 1ULL << cluster->trigger;
     }
   }
   for (size_t i = site->clusters.count; i-- > 0;) {
-    if (may_mix(site->clusters.items[i])) part_strays(site->clusters.items[i], triggers, arena);
+    if (may_mix(site->clusters.items[i]))
+      part_strays(site->clusters.items[i], triggers, sole, arena);
   }
 }

@@ -21,8 +21,24 @@ static dg_traits brought_about(const dg_cluster *cluster) {
   const bool by_formula = cluster->usual & DG_HAS(BACKWARD);
   if (cluster->indirect) return ~(dg_traits)0;
   if (!dg_trigger_is_telling(trigger)) return by_formula ? ~(dg_traits)0 : ~DG_HAS(OTHER_DTYPE);
+  if (trigger == DG_ON_HOST) return DG_HAS(ZERO_DIM);
   if (trigger <= DG_ON_DTYPES || (trigger >= DG_ON_SAVED && trigger <= DG_ON_TIES)) return 0;
   return ~(DG_HAS(OTHER_DTYPE) | DG_HAS(LONG) | (by_formula ? 0 : DG_HAS(ZERO_DIM)));
+}
+
+/* The least in the commonest octave, or 0. A diagnosis may end early by chance. */
+static int64_t usual_threshold(const dg_failures *failures) {
+  size_t counts[64] = {0}, most = 0;
+  int64_t least[64] = {0};
+  for (size_t i = 0; i < failures->count; i++) {
+    const int64_t threshold = failures->items[i]->threshold;
+    if (threshold <= 0) continue;
+    const size_t octave = 63 - (size_t)__builtin_clzll((uint64_t)threshold);
+    if (!counts[octave]++ || threshold < least[octave]) least[octave] = threshold;
+    if (counts[octave] > counts[most] || (counts[octave] == counts[most] && octave < most))
+      most = octave;
+  }
+  return least[most];
 }
 
 static void sum_up_calls(dg_cluster *cluster) {
@@ -31,13 +47,12 @@ static void sum_up_calls(dg_cluster *cluster) {
   cluster->operands = cluster->always = ~(dg_traits)0;
   cluster->required = UINT64_MAX;
   cluster->least_operand = INT64_MAX;
+  cluster->threshold = usual_threshold(&cluster->failures);
   for (size_t i = 0; i < cluster->failures.count; i++) {
     const dg_failure *failure = cluster->failures.items[i];
     const dg_traits met = failure->met.traits;
     cluster->required &= dg_triggers_in(failure->needed.traits);
     unasked |= failure->needed.traits | (met & ~failure->given.traits & brought_about(cluster));
-    if (failure->threshold && (!cluster->threshold || failure->threshold < cluster->threshold))
-      cluster->threshold = failure->threshold;
     dg_traits has = failure->given.traits | failure->needed.traits | met;
     if (has & DG_HAS_STRIDES) has |= DG_HAS_STRIDES;
     cluster->always &= has;
@@ -53,7 +68,7 @@ static void sum_up_calls(dg_cluster *cluster) {
 static void sum_up(dg_cluster *cluster) {
   size_t patterns[DG_PATTERN_COUNT] = {0}, symptoms[DG_SYMPTOM_COUNT] = {0};
   size_t traits[DG_TRAIT_COUNT] = {0}, narrowed = 0, rare = 0, compared = 0, scattered = 0,
-         count = cluster->failures.count;
+         single = 0, count = cluster->failures.count;
   const dg_failure *first = cluster->failures.items[0];
   cluster->returned = first->returned;
   cluster->worst = cluster->failures.items[count / 2]->worst;
@@ -62,11 +77,11 @@ static void sum_up(dg_cluster *cluster) {
   for (size_t i = 0; i < count; i++) {
     const dg_failure *failure = cluster->failures.items[i];
     const dg_failure_evidence *evidence = &failure->record.evidence;
-    patterns[evidence->extent.pattern]++;
+    single += evidence->extent.total == 1;
+    patterns[evidence->extent.pattern] += evidence->extent.total != 1;
     symptoms[evidence->symptom]++;
     rare += failure->rare;
-    cluster->in_float32 |=
-        evidence->extent.precision == DG_FLOAT32 || evidence->extent.precision == DG_COMPLEX64;
+    cluster->in_float32 |= dg_has_single_precision(&evidence->extent);
     if (evidence->extent.total)
       cluster->share += (double)evidence->extent.wrong / (double)evidence->extent.total;
     scattered += dg_may_pass_by_chance(&evidence->extent, 0);
@@ -93,7 +108,8 @@ static void sum_up(dg_cluster *cluster) {
   }
   if (!cluster->failing_dtypes) cluster->failing_dtypes = DG_DTYPE_BIT(first->record.dtype);
   cluster->in_float32 &= !(cluster->failing_dtypes & ~DG_DOUBLES);
-  cluster->pattern = (dg_pattern)majority(patterns, DG_PATTERN_COUNT, count);
+  cluster->pattern = (dg_pattern)majority(patterns, DG_PATTERN_COUNT, count - single);
+  cluster->single = single == count;
   cluster->symptom = (dg_symptom)majority(symptoms, DG_SYMPTOM_COUNT, count);
   sum_up_calls(cluster);
   cluster->compared = 2 * compared > count;
@@ -129,6 +145,11 @@ static void find_spared_dtypes(dg_cluster *cluster) {
       cluster->spared_dtypes |= dg_passing_twins(failure);
   }
   cluster->spared_dtypes &= ~cluster->failing_dtypes;
+  /* Only some dtypes hold large integers, or show a scalar that differs in a late digit. */
+  if (cluster->trigger == DG_ON_WIDE)
+    cluster->spared_dtypes &= DG_DTYPE_BIT(DG_INT32) | DG_DTYPE_BIT(DG_INT64);
+  if (cluster->trigger == DG_ON_HISTORY && cluster->effect == DG_GIVES_SMALL_ERRORS)
+    cluster->spared_dtypes = 0;
   /* Integers hide many faults of floats. */
   dg_dtypes inexact = 0;
   for (int dtype = DG_NO_DTYPE + 1; dtype < DG_DTYPE_COUNT; dtype++)
@@ -149,6 +170,8 @@ static void find_spared(dg_cluster *cluster) {
     if (with && (pass->traits & besides) == besides) cluster->spares |= pass->traits;
   }
   cluster->spares &= ~cluster->fails;
+  cluster->complete = !cluster->indirect && cluster->failures.count > 2 &&
+                      8 * cluster->passes_with <= cluster->failures.count;
 }
 
 void dg_site_sum_up_passes(dg_site *site) {

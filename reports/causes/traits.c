@@ -190,7 +190,7 @@ static bool read_known(char *word, const dg_id *id, dg_demands *into) {
   if (*key && end > value && !*end) return read_number(key, number, into);
   if (dg_equal(key, "error")) into->traits |= DG_HAS(MISTAKE);
   if (dg_equal(key, "error") || dg_equal(key, "not")) return true;
-  if (is_among(key, " p ord norm_type ")) return false; /* a norm's order may be "inf" */
+  if (is_among(key, " p ord norm_type stride ")) return false; /* as in ord=inf and stride=wide */
   if (dg_equal(key, "dtype") && dg_span_is(id->dtype_name, value)) return true;
   for (size_t i = 0; i < DG_COUNT(WORDS); i++) {
     if (*value != *WORDS[i].word || !dg_equal(value, WORDS[i].word)) continue;

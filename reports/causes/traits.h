@@ -155,6 +155,11 @@ static inline bool dg_trigger_is_of_values(dg_trigger trigger) {
          trigger == DG_ON_TIES;
 }
 
+/* These need the whole range of a dtype. */
+static inline bool dg_trigger_is_of_range(dg_trigger trigger) {
+  return trigger == DG_ON_DENORMAL || trigger == DG_ON_HUGE || trigger == DG_ON_TINY;
+}
+
 static inline bool dg_trigger_is_telling(dg_trigger trigger) { return trigger < DG_ON_MISTAKE; }
 
 #endif

@@ -267,6 +267,43 @@ def test_an_op_and_its_backward_op_have_one_wrong_formula(causes):
     assert ops_of(found) == [["elu", "elu_backward"]]
 
 
+def test_an_ignored_option_is_one_cause_whatever_it_leads_to(devgauge, run_device):
+    words = ["--op", "sum", "--dtype", "int32", "--jobs", 1]
+    run = run_device("sim", *words, env={"SIM_FAULTS": "ignored_argument@dim:sum"}, expect=1)
+    [cause] = json.loads(devgauge("causes", run.folder, "--json").stdout)
+    assert cause["summary"] == "the argument dim is ignored, in sum"
+    assert any("a missing error" in line for line in cause["evidence"])
+
+
+def test_what_is_ignored_parts_faults_with_one_trigger(causes):
+    faults = {"(sin|cos)/.*=transposed": wrong(ignored="out_strides", pattern="misplaced")}
+    faults |= {"(tan|exp)/.*=(transposed|sliced)": wrong(ignored="strides", pattern="misplaced")}
+    found = {cause["summary"]: cause for cause in causes(results("sin cos tan exp", faults))}
+    assert set(found) == {
+        "the result's strides are ignored, in cos and sin",
+        "wrong values when an input is not contiguous, in exp and tan",
+    }
+    line = "in 12 cases the CPU gives the same answer if an input's strides are ignored"
+    assert line in found["wrong values when an input is not contiguous, in exp and tan"]["evidence"]
+
+
+def test_a_history_s_step_is_no_part_of_a_message(causes):
+    error = "raised: the kernel failed to launch"
+    lines = results("sin", {"=offset": wrong(error, symptom="exception")})
+    again = wrong(f"{error}, when called again with another storage offset", symptom="exception")
+    assert len(causes([*lines, record("core/sin/float32/history", **again)])) == 1
+
+
+def test_one_threshold_that_a_diagnosis_got_wrong_splits_no_cause(causes):
+    faults = {"sin/float16/d0=1091$": wrong(trigger="d0>105"), "=1091$": wrong(trigger="d0>1024")}
+    assert ops_of(causes(results("sin cos", faults))) == [["cos", "sin"]]
+
+
+def test_an_operator_and_its_in_place_form_are_missing_together(causes):
+    faults = {"/float16": missing("__ilshift__.Scalar"), "": missing("__lshift__.Scalar")}
+    assert summaries(causes(results("__lshift__", faults))) == ["__lshift__ has no kernel"]
+
+
 HARMS = {
     "tan/.*=nan": wrong("no error was raised, though the CPU raises one", symptom="no_error"),
     "mul/float32": wrong(error=1e-4),
