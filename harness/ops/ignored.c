@@ -1,5 +1,5 @@
 /* Finds what a kernel has ignored, by having the CPU ignore it too: an optional argument, strides
- * or a storage offset. That costs the device no call. */
+ * or a storage offset. */
 #include <string.h>
 
 #include "harness/ops/judge.h"
@@ -39,9 +39,11 @@ static bool is_option(const dg_schema *schema, const dg_parameter *parameter, dg
   const bool nullable = dg_ends_with(parameter->type, "?") &&
                         !dg_starts_with(parameter->type, "Tensor") &&
                         !(strchr(parameter->type, '[') && strstr(schema->base, "_backward"));
-  return (parameter->default_text || nullable) && !parameter->written &&
-         value.kind != DG_VALUE_DEFAULT && value.kind != DG_VALUE_DEVICE &&
-         (value.kind != DG_VALUE_NONE || !dg_equal(parameter->default_text, "None"));
+  const bool is_unset = value.kind == DG_VALUE_DEFAULT ||
+                        (value.kind == DG_VALUE_NONE &&
+                         (!parameter->default_text || dg_equal(parameter->default_text, "None")));
+  return (parameter->default_text || nullable) && !parameter->written && !is_unset &&
+         value.kind != DG_VALUE_DEVICE;
 }
 
 /* Returns how many it has put back to their defaults. */
@@ -80,10 +82,8 @@ static dg_array strided_as(dg_array shape, const int64_t *strides) {
 
 /* The values that lie there in a CPU tensor's storage; None if that reaches past its end. */
 static dg_value values_at(dg_workspace *space, dg_value buffer, dg_array where, int64_t offset) {
-  const dg_value values = dg_workspace_download(
-      space,
-      DG_CALL(space, "as_strided", buffer, dg_workspace_integers(space, where.sizes, where.rank),
-              dg_workspace_integers(space, where.strides, where.rank), dg_integer(offset)));
+  const dg_value values =
+      dg_workspace_download(space, dg_as_strided(space, buffer, &where, where.strides, offset));
   space->status = DG_CALL_OK;
   return values;
 }
@@ -105,7 +105,7 @@ static dg_value misread(dg_workspace *space, const dg_operand *operand, dg_value
       (offset == operand->geometry.offset &&
        memcmp(right.strides, wrong.strides, (size_t)right.rank * sizeof *right.strides) == 0))
     return dg_none();
-  return values_at(space, buffer, wrong, offset);
+  return values_at(space, dg_workspace_dense(space, buffer), wrong, offset);
 }
 
 typedef struct misread_inputs {
@@ -211,9 +211,7 @@ static dg_value in_destination(miswritten *m) {
     m->written++;
   if (m->written == done->operands.count) return dg_none();
   const dg_operand *operand = &done->operands.items[m->written++];
-  dg_workspace *space = &m->judge->space;
-  if (!operand->geometry.extent || operand->buffer.kind != DG_VALUE_TENSOR) return dg_none();
-  return misread(space, operand, dg_workspace_download(space, operand->buffer), m->how, NULL);
+  return misread(&m->judge->space, operand, operand->buffer, m->how, NULL);
 }
 
 static dg_value as_written(miswritten *m, dg_value value) {

@@ -72,8 +72,11 @@ static dg_value held_before(dg_judge *judge, const dg_scenario *scenario, const 
   for (int i = 0; i < done->results.count && !name && !scenario->spec.row->compare; i++) {
     const int count = dg_flattened(&judge->space, done->results.items[i]).count;
     *is_item = count > 1;
-    if (index < count) name = done->names.items[i];
-    if (index >= count) index -= count;
+    if (index < count) {
+      name = done->names.items[i];
+    } else {
+      index -= count;
+    }
   }
   for (size_t i = 0; i < done->operands.count; i++) {
     const dg_operand *operand = &done->operands.items[i];

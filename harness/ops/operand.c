@@ -66,15 +66,19 @@ static dg_value buffer_for(dg_workspace *space, const dg_operand *operand, const
   return buffer;
 }
 
+dg_value dg_as_strided(dg_workspace *space, dg_value tensor, const dg_array *shape,
+                       const int64_t *strides, int64_t offset) {
+  return DG_CALL(space, "as_strided", tensor,
+                 dg_workspace_integers(space, shape->sizes, shape->rank),
+                 dg_workspace_integers(space, strides, shape->rank), dg_integer(offset));
+}
+
 static dg_value view_of(dg_workspace *space, dg_value tensor, const dg_geometry *geometry,
                         const dg_array *shape) {
   dg_views views;
   /* Only a trace has such strides, which its program too must have asked for outright. */
-  if (!dg_views_of(geometry, shape, &views)) {
-    return DG_CALL(
-        space, "as_strided", tensor, dg_workspace_integers(space, shape->sizes, shape->rank),
-        dg_workspace_integers(space, geometry->strides, shape->rank), dg_integer(geometry->offset));
-  }
+  if (!dg_views_of(geometry, shape, &views))
+    return dg_as_strided(space, tensor, shape, geometry->strides, geometry->offset);
   for (const dg_view *view = views.items; view < views.items + views.count; view++) {
     const char *op = dg_view_ops[view->kind];
     dg_value list = dg_workspace_integers(space, view->numbers, view->count);

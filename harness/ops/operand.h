@@ -38,6 +38,8 @@ dg_value dg_operand_read_back(dg_workspace *space, const dg_operand *operand,
 /* Overwrites the buffer with zeros. */
 void dg_operand_scribble(dg_workspace *space, const dg_operand *operand);
 
+dg_value dg_as_strided(dg_workspace *space, dg_value tensor, const dg_array *shape,
+                       const int64_t *strides, int64_t offset);
 /* A CPU tensor of values that no op is likely to produce. */
 dg_value dg_poisoned_tensor(dg_workspace *space, dg_dtype dtype, const dg_array *shape);
 /* Whether two dense CPU tensors are equal, after a round trip through the device's precision. */

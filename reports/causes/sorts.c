@@ -116,7 +116,7 @@ static unsigned sorts_of(dg_cluster *cluster) {
     case DG_ON_STRIDES: return sorts_of_strides(cluster);
     case DG_ON_OUT_STRIDES:
       if (cluster->ignored) return SECOND;
-      /* Of a list or a further result, the records do not say that it was left as it was. */
+      /* Not every record says that its destination was left as it was. */
       if (cluster->symptom == DG_NOT_WRITTEN) return FIRST;
       return !cluster->compared || (cluster->share > 0.95 && cluster->pattern != DG_MISPLACED)
                  ? DG_ANY_SORT

@@ -41,13 +41,13 @@ static bool explains(const explanation *simpler, const dg_failure *failure) {
       (known->needed.options & ~failure->given.options))
     return false;
   /* Some wrong values tell of a fault of their own. */
-  if ((failure->lost & ~known->lost & DG_HAS(DENORMAL)) ||
-      (failure->record.evidence.extent.pattern == DG_ONLY_LAST &&
-       failure->record.evidence.extent.total > 16 && spoils_many(known) && failure->diagnosed &&
-       (failure->needed.traits & ~known->needed.traits)))
+  if (failure->lost & ~known->lost & DG_HAS(DENORMAL)) return false;
+  const dg_extent *extent = &failure->record.evidence.extent;
+  const bool needs_more = failure->diagnosed && (failure->needed.traits & ~known->needed.traits);
+  if (needs_more && extent->pattern == DG_ONLY_LAST && extent->total > 16 && spoils_many(known))
     return false;
-  if (spoils_one(known) && spoils_many(failure) && known->record.evidence.extent.total > 16 &&
-      failure->diagnosed && (failure->needed.traits & ~known->needed.traits))
+  if (needs_more && spoils_one(known) && known->record.evidence.extent.total > 16 &&
+      spoils_many(failure))
     return false;
   if (known->record.dtype == failure->record.dtype) return !lesser || known->needed.traits;
   if (lesser || (simpler->passing & DG_DTYPE_BIT(failure->record.dtype))) return false;
