@@ -1,5 +1,6 @@
 #include "harness/ops/foundation_trials.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "harness/compare/compare.h"
@@ -59,7 +60,7 @@ bool dg_cast_spoils(dg_workspace *space, const dg_profile *profile, dg_value val
 
 enum { DRAWN = 128 };
 
-static const void *draw(dg_workspace *space, const char *op, uint64_t seed) {
+static const float *draw(dg_workspace *space, const char *op, uint64_t seed) {
   const dg_array shape = {.rank = 1, .sizes = {DRAWN}};
   dg_value tensor = dg_workspace_upload(space, dg_poisoned_tensor(space, DG_FLOAT32, &shape));
   if (seed && space->status == DG_CALL_OK) space->status = space->torch->seed(seed, &space->error);
@@ -79,9 +80,10 @@ dg_symptom dg_seeding_fault(dg_workspace *space, const char *own) {
   for (size_t i = 0; i < DG_COUNT(OPS); i++) {
     if (dg_equal(OPS[i][0], own)) continue;
     const char *op = OPS[i][1];
-    const void *first = draw(space, op, 1), *second = draw(space, op, 0),
-               *again = draw(space, op, 1), *other = draw(space, op, 2);
-    if (!ended_well(space)) continue;
+    const float *first = draw(space, op, 1), *second = draw(space, op, 0),
+                *again = draw(space, op, 1), *other = draw(space, op, 2);
+    /* A kernel that writes nothing leaves NaN whatever the seed. */
+    if (!ended_well(space) || isnan(first[0])) continue;
     const bool repeats = same_draw(first, second) || same_draw(first, other);
     const dg_symptom shown = !same_draw(first, again) ? DG_NOT_REPRODUCIBLE
                              : repeats                ? DG_NOT_RANDOM

@@ -103,12 +103,6 @@ static fault find_fault(dg_judge *judge, const dg_scenario *scenario, dg_target 
   for (size_t i = 0; i < DG_COUNT(draws); i++) {
     if (draws[i]->count != third.count) return (fault){DG_EXCEPTION, "a repeated call failed"};
   }
-  if (changes(first, again))
-    return (fault){DG_NOT_REPRODUCIBLE, "the same seed gives different values"};
-  if (changes(expected, third) >= LEAST_CHANGES) {
-    if (!changes(first, second)) return (fault){DG_NOT_RANDOM, "two calls give the same values"};
-    if (!changes(first, other)) return (fault){DG_NOT_RANDOM, "two seeds give the same values"};
-  }
   /* A reduced dtype has few values, and backends round to them differently. */
   double slack = 2 * dg_dtype_table[scenario->spec.dtype].epsilon, cuts[CUTS];
   int64_t far_end = third.count < DG_FAR_END ? third.count : DG_FAR_END;
@@ -117,6 +111,13 @@ static fault find_fault(dg_judge *judge, const dg_scenario *scenario, dg_target 
     return (fault){DG_WRONG_DISTRIBUTION, "the values are not distributed as on the CPU"};
   if (distributions_differ(first, expected, cuts, far_end, slack))
     return (fault){DG_WRONG_DISTRIBUTION, "the last values are not distributed as on the CPU"};
+  /* These come last, since they also show in cases that are too small for a distribution. */
+  if (changes(first, again))
+    return (fault){DG_NOT_REPRODUCIBLE, "the same seed gives different values"};
+  if (changes(expected, third) >= LEAST_CHANGES) {
+    if (!changes(first, second)) return (fault){DG_NOT_RANDOM, "two calls give the same values"};
+    if (!changes(first, other)) return (fault){DG_NOT_RANDOM, "two seeds give the same values"};
+  }
   return (fault){0};
 }
 

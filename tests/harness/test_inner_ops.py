@@ -109,3 +109,22 @@ def test_a_model_s_call_is_blamed_on_the_kernel_inside_it(records):
     assert {each["evidence"]["culprit"].removeprefix("mul.Tensor,") for each in calls} == {
         "_softmax"
     }
+
+
+def test_seeding_is_not_blamed_for_random_kernels_that_write_nothing(run_device):
+    case, faults = "core/rand/float32/dense", "unwritten:uniform,unwritten:normal"
+    run = run_device(
+        "sim", "--case", case, env={"SIM_FAULTS": f"{faults},unwritten:exponential"}, expect=1
+    )
+    evidence = run.records[case]["evidence"]
+    assert (evidence["blame"], evidence["culprit"]) == ("inner_op", "uniform_")
+
+
+def test_a_random_op_that_ignores_its_seed_still_shows_its_wrong_distribution(run_device):
+    cases = {
+        "core/exponential_/float32/dense": "wrong_distribution",
+        "core/exponential_/float32/rank=0": "not_reproducible",
+    }
+    faults = {"SIM_FAULTS": "random_unseeded:exponential,random_biased=1:exponential"}
+    run = run_device("sim", *(f"--case={case}" for case in cases), env=faults, expect=1)
+    assert {case: it["evidence"]["symptom"] for case, it in run.records.items()} == cases
