@@ -279,7 +279,9 @@ dg_extent dg_mismatch_extent(const dg_mismatch *mismatch, const dg_array *got,
   static const dg_dtype NARROWER[] = {DG_FLOAT32, DG_FLOAT16, DG_BFLOAT16};
   dg_extent extent = {mismatch->wrong, mismatch->total, mismatch->error, DG_NO_DTYPE,
                       mismatch->pattern};
-  if (mismatch->symptom == DG_ZERO_SIGN) extent.pattern = DG_NO_PATTERN;
+  if (mismatch->symptom == DG_ZERO_SIGN ||
+      (extent.pattern == DG_MISPLACED && extent.error < LEAST_MISPLACEMENT))
+    extent.pattern = DG_NO_PATTERN;
   if (mismatch->symptom != DG_WRONG_VALUES || !dg_dtype_is_inexact(got->dtype)) return extent;
   const double own = fmax(expectation->epsilon, dg_dtype_table[got->dtype].epsilon);
   dg_expectation coarser = *expectation;
@@ -292,8 +294,6 @@ dg_extent dg_mismatch_extent(const dg_mismatch *mismatch, const dg_array *got,
     if (coarser.epsilon <= own || mismatch->error > most) continue;
     if (dg_compare(got, &coarser, &left) == DG_AGREES) extent.precision = NARROWER[i];
   }
-  if (extent.pattern == DG_MISPLACED && extent.error < LEAST_MISPLACEMENT)
-    extent.pattern = DG_NO_PATTERN;
   return extent;
 }
 

@@ -16,11 +16,14 @@ void dg_wrong_values_add(dg_wrong_values *values, int64_t index, const double go
                          const double expected[2], double allowed) {
   if (values->count == 0) memcpy(values->first_value, got, sizeof values->first_value);
   const double *first = values->first_value;
-  const bool fits[] = {[DG_ALL_NEGATED] = is_near(got, -expected[0], -expected[1], allowed),
-                       [DG_ALL_CONJUGATED] = is_near(got, expected[0], -expected[1], allowed),
-                       [DG_IMAGINARY_LOST] = is_near(got, expected[0], 0, allowed),
-                       [DG_LEFT_ZERO] = is_near(got, 0, 0, 0),
-                       [DG_ALL_EQUAL] = is_near(got, first[0], first[1], 0)};
+  /* Large integers that differ may be the same double. */
+  const bool is_real = expected[1] == 0;
+  const bool fits[] = {
+      [DG_ALL_NEGATED] = is_near(got, -expected[0], -expected[1], allowed),
+      [DG_ALL_CONJUGATED] = !is_real && is_near(got, expected[0], -expected[1], allowed),
+      [DG_IMAGINARY_LOST] = !is_real && is_near(got, expected[0], 0, allowed),
+      [DG_LEFT_ZERO] = is_near(got, 0, 0, 0),
+      [DG_ALL_EQUAL] = is_near(got, first[0], first[1], 0)};
   for (unsigned i = 0; i < DG_COUNT(fits); i++) values->ruled_out |= fits[i] ? 0 : 1U << i;
   const int64_t column = index % values->columns;
   if (values->count == 0) values->first = index;
@@ -51,10 +54,10 @@ static bool is_permutation(const dg_wrong_values *values) {
 }
 
 dg_pattern dg_wrong_values_pattern(const dg_wrong_values *values, int64_t total) {
+  if (values->count == 1 && total > 1 && values->first == total - 1) return DG_ONLY_LAST;
   for (unsigned pattern = DG_ALL_NEGATED; pattern <= DG_IMAGINARY_LOST; pattern++) {
     if (!(values->ruled_out & (1U << pattern))) return (dg_pattern)pattern;
   }
-  if (values->count == 1 && total > 1 && values->first == total - 1) return DG_ONLY_LAST;
   if (values->count >= TELLING_COUNT && is_tail(values, total)) return DG_ONLY_TAIL;
   if (!(values->ruled_out & (1U << DG_LEFT_ZERO))) return DG_LEFT_ZERO;
   if (values->count < TELLING_COUNT) return DG_NO_PATTERN;

@@ -189,6 +189,7 @@ TEST(a_mismatch_has_a_symptom_a_pattern_and_the_precision_that_would_pass) {
        DG_ALL_NEGATED,
        DG_NO_DTYPE},
       {{0.1, 0.7, -1.3, 2.1, 0.3, -0.9, 1.7, NAN}, DG_NAN, DG_ONLY_LAST, DG_NO_DTYPE},
+      {{0.1, 0.7, -1.3, 2.1, 0.3, -0.9, 1.7, -1.1}, DG_WRONG_VALUES, DG_ONLY_LAST, DG_NO_DTYPE},
       {{0.1, 0.7, 5, 5, 0.3, -0.9, 5, 5}, DG_WRONG_VALUES, DG_ONLY_TAIL, DG_NO_DTYPE},
       {{0, 0.7, -1.3, 2.1, 0.3, 0, 1.7, 1.1}, DG_WRONG_VALUES, DG_LEFT_ZERO, DG_NO_DTYPE},
       {{5, 0.7, 5, 2.1, 0.3, 5, 1.7, 1.1}, DG_WRONG_VALUES, DG_ALL_EQUAL, DG_NO_DTYPE},
