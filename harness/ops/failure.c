@@ -82,11 +82,19 @@ static bool is_only_long_tail(const dg_extent *a, const dg_extent *b) {
          share_of(a) * TAIL_SPREAD < share_of(b);
 }
 
+/* These show wherever the wrong values are enough to have a pattern. */
+static bool lacks_pattern_of(const dg_extent *a, const dg_extent *b) {
+  if (a->pattern == DG_ONLY_LAST) return a->total > 8 && b->wrong > 1;
+  return a->pattern == DG_ALL_EQUAL && a->wrong == a->total && a->error > 0 && b->wrong > 2 &&
+         b->pattern == DG_NO_PATTERN && 2 * b->wrong < b->total;
+}
+
 /* A fault spoils about as many values at any size, or else about the same share of them. */
 bool dg_failures_alike(const dg_failure *a, const dg_failure *b, bool special_values) {
   if (!dg_failures_of_a_kind(a, b)) return false;
   if (!a->is_own) return true;
   if (is_only_unwritten(a, b) || is_only_unwritten(b, a)) return false;
+  if (lacks_pattern_of(&a->extent, &b->extent)) return false;
   if (special_values && a->extent.error == 0 && a->symptom != b->symptom &&
       a->symptom != DG_NOT_WRITTEN)
     return false;

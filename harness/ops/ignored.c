@@ -33,12 +33,26 @@ static bool is_answer_to(trials *t, const dg_inputs *inputs) {
          agrees(&t->other, &t->scenario, &t->judge->last);
 }
 
+/* Whether one of the row's options is just to leave that parameter out. */
+static bool may_be_left_out(const dg_row *row, const dg_parameter *parameter) {
+  for (size_t i = 0; i < row->options.count; i++) {
+    const dg_bindings *bindings = &row->options.items[i].bindings;
+    const dg_expr *expr = dg_binding_find(bindings, parameter->name);
+    if (expr && bindings->count == 1 && expr->kind == DG_EXPR_CONSTANT &&
+        expr->constant.kind == DG_VALUE_NONE)
+      return true;
+  }
+  return false;
+}
+
 /* Without a default, None may crash the CPU's kernel: another argument may call for that tensor,
  * or a backward op's mask for those sizes. */
-static bool is_option(const dg_schema *schema, const dg_parameter *parameter, dg_value value) {
+static bool is_option(const dg_input_spec *spec, const dg_parameter *parameter, dg_value value) {
+  const bool backward = strstr(spec->row->schema->base, "_backward");
   const bool nullable = dg_ends_with(parameter->type, "?") &&
-                        !dg_starts_with(parameter->type, "Tensor") &&
-                        !(strchr(parameter->type, '[') && strstr(schema->base, "_backward"));
+                        (dg_starts_with(parameter->type, "Tensor")
+                             ? !backward && !spec->backward && may_be_left_out(spec->row, parameter)
+                             : !backward || !strchr(parameter->type, '['));
   const bool is_unset = value.kind == DG_VALUE_DEFAULT ||
                         (value.kind == DG_VALUE_NONE &&
                          (!parameter->default_text || dg_equal(parameter->default_text, "None")));
@@ -47,11 +61,12 @@ static bool is_option(const dg_schema *schema, const dg_parameter *parameter, dg
 }
 
 /* Returns how many it has put back to their defaults. */
-static int drop_options(const dg_schema *schema, int which, dg_inputs *inputs) {
+static int drop_options(const dg_input_spec *spec, int which, dg_inputs *inputs) {
+  const dg_schema *schema = spec->row->schema;
   int count = 0;
   for (int i = 0; i < (int)schema->parameters.count; i++) {
     const dg_parameter *parameter = &schema->parameters.items[i];
-    if ((which != EVERY && which != i) || !is_option(schema, parameter, inputs->arguments[i]))
+    if ((which != EVERY && which != i) || !is_option(spec, parameter, inputs->arguments[i]))
       continue;
     inputs->arguments[i].kind = parameter->default_text ? DG_VALUE_DEFAULT : DG_VALUE_NONE;
     count++;
@@ -64,11 +79,12 @@ static const char *ignored_option(trials *t) {
   const dg_schema *schema = t->scenario.spec.row->schema;
   for (int i = 0; i < (int)schema->parameters.count; i++) {
     dg_inputs inputs = t->judge->reference.inputs;
-    if (drop_options(schema, i, &inputs) && is_answer_to(t, &inputs))
+    if (drop_options(&t->scenario.spec, i, &inputs) && is_answer_to(t, &inputs))
       return schema->parameters.items[i].name;
   }
   dg_inputs inputs = t->judge->reference.inputs;
-  return drop_options(schema, EVERY, &inputs) > 1 && is_answer_to(t, &inputs) ? "all" : NULL;
+  return drop_options(&t->scenario.spec, EVERY, &inputs) > 1 && is_answer_to(t, &inputs) ? "all"
+                                                                                         : NULL;
 }
 
 static dg_array strided_as(dg_array shape, const int64_t *strides) {
@@ -253,10 +269,12 @@ static void try_layouts(trials *t, bool has_wrong_numbers, dg_text *found) {
   }
 }
 
-/* A truth value or a NaN or two, or zeros in place of denormals, may be due to anything. */
+/* A truth value or a NaN or two, the last value, or zeros in place of denormals, may be due to
+ * anything. */
 static bool may_match_by_chance(const dg_extent *extent, const dg_input_spec *spec) {
   if (extent->pattern == DG_LEFT_ZERO && dg_input_spec_has_values(spec, DG_ALL_DENORMAL))
     return true;
+  if (extent->pattern == DG_ONLY_LAST) return true;
   return extent->wrong > 0 && extent->wrong <= 2 && (extent->error == 0 || extent->error == 1);
 }
 

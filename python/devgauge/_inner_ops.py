@@ -134,6 +134,8 @@ class _Operands:
                 if parameter.is_write:
                     self.words.update(f"out={word}" for word in layout)
                 if parameter.is_out:
+                    if tensor.numel() == 0 and "empty" not in self.words:
+                        self.words.add("out=resized")
                     continue
                 self.words.update(layout)
                 self._add_input(tensor, device_type)

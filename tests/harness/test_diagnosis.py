@@ -85,6 +85,13 @@ def test_the_evidence_lists_what_the_kernel_was_given(records):
     )
 
 
+def test_the_evidence_says_that_an_inner_op_had_to_resize_its_destination(run_device):
+    case = "core/soft_margin_loss/float32/dense"
+    run = run_device("sim", "--case", case, env={"SIM_FAULTS": "out_not_resized:neg"}, expect=1)
+    assert run.records[case]["evidence"]["culprit"] == "neg.out"
+    assert "out=resized" in run.records[case]["evidence"]["operands"].split(",")
+
+
 def test_no_transfer_is_blamed_for_a_result_whose_strides_repeat_a_value(records):
     assert records[EXPANDED]["status"] == "fail"
     assert "blame" not in records[EXPANDED]["evidence"]
@@ -108,6 +115,7 @@ IGNORED = {
     "ignored_argument@alpha:add": ("add.Tensor/float32/alpha=scalar(-1.5)", "option=alpha"),
     "ignored_argument:sum": ("sum.dim_IntList/float32/keepdim=true", "option=all"),
     "ignored_argument@dim:amax": ("amax/float32/error=dim", "option=dim"),
+    "ignored_argument@bias:native_layer_norm": ("native_layer_norm/float32/dense", "option=bias"),
     "strided_input:sinh": ("sinh/float32/self=sliced", "strides"),
     "strided_input@other:atan2": ("atan2/float16/all=transposed", "strides"),
     "mixed_layout:mul": ("mul.Tensor/int32/self=transposed", "unlike"),
