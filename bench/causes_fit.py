@@ -26,9 +26,9 @@ SOURCE = Path(__file__).parents[1] / "reports/causes/clues.c"
 POINTS = re.compile(r"(\bclue\(c,[^;]*?,\s+)(-?\d+)(,\s+)(-?\d+)\);")
 POINTS_PER_NAT = 4
 #: What it costs to leave the old points, and for a clue's two to differ.
-STIFFNESS, LIKENESS = 0.5, 0.4
+STIFFNESS, LIKENESS = 2.0, 0.4
 #: A wrong host hides a fault, and so costs more than a missed one.
-WRONG_HOST = 0.1
+WRONG_HOST = 0.03
 #: A choice that is less likely than this has misleading evidence, and is not worth bending to.
 HOPELESS = 0.03
 

@@ -78,10 +78,15 @@ typedef enum dg_evidence_text {
   DG_SMALLEST, /* the id of the smallest scenario that was seen to fail in the same way */
   DG_LIKE,     /* the id of the case that was diagnosed in this one's place */
   DG_OPERANDS, /* what the kernels at fault were called with; docs/results.md has the words */
-  DG_RERUN,    /* "pass" when it passed in a new worker, after other calls */
+  DG_RERUN,    /* "pass" or "fail" in a new worker, where its op depends on earlier calls */
   DG_IGNORED,  /* dg_ignored_names, joined by commas; the first has "=" and a parameter, or "all" */
   DG_EVIDENCE_TEXTS,
 } dg_evidence_text;
+
+/* In a detail, before the reason of a call that a diagnosis has tried and not followed. */
+#define DG_SIMPLER_FAILS "a simpler call fails in another way: "
+/* In a detail, before the reason and the detail of the rerun that the evidence is of. */
+#define DG_FAILS_OTHERWISE "in a new worker it fails in another way: "
 
 typedef struct dg_failure_evidence {
   dg_symptom symptom;

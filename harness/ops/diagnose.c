@@ -199,8 +199,7 @@ static void describe_trigger(dg_inquiry *q, const char *original, dg_text *text)
     dg_text_add(text, "; float32 passes");
     DG_PUSH(&q->arena, &q->trigger, "not=float32");
   }
-  if (q->other.reason)
-    dg_text_printf(text, "\na simpler call fails in another way: %s", q->other.reason);
+  if (q->other.reason) dg_text_printf(text, "\n" DG_SIMPLER_FAILS "%s", q->other.reason);
 }
 
 static void add_smallest(const dg_inquiry *q, const dg_failed_case *failed, const char *label,

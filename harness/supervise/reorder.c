@@ -1,5 +1,6 @@
 #include "harness/supervise/reorder.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,28 +8,44 @@
 #include "reports/causes/failure.h"
 
 enum { LEAST_FAILURES = 24, MOST_FAILURES = 20000 };
-/* Dearer cases would leave no time for the many cheap ones, so they come last, one at a time. */
+/* Dearer cases would leave no time for the many cheap ones, so they come after those. */
 enum { MOST_COST = 1000 };
 static const double MOST_SECONDS = 0.1;
-/* After this many orders in which none of an op's failures passed, the rest are taken to stand, and
- * are tried one at a time. */
-enum { PATIENCE = 6 };
 /* The plan's and a random one, each in both directions. */
 enum { SAMPLE_ORDERS = 4 };
 
+/* Which of its op's other failures share a worker with a case. A cache's key has the shapes, and
+ * may lack anything else. */
+typedef enum stage {
+  SAME_DTYPE,
+  OTHER_SHAPES,
+  DEAR, /* as the last */
+  ALONE,
+  DONE,
+} stage;
+
+/* Failures that may meet one entry of a cache. */
+typedef struct rivals {
+  uint64_t order; /* the last that has one of them */
+  dg_dtype dtype; /* of the first in that order */
+} rivals;
+
 typedef struct suspect_op {
-  uint64_t open_until; /* the last order to try its cheap failures in; 0 while none has passed */
-  uint64_t called_in;  /* the last order that has one of its cases */
+  rivals all;
+  dg_dtypes unsteady; /* in which some failure has passed */
+  int cured_by_dtype; /* how many more have passed than failed beside those of their dtype */
 } suspect_op;
 
 typedef struct held {
   dg_record record;
   suspect_op *op, *culprit; /* the second is the first, unless an inner op is blamed */
-  bool sampled, settled;
-  bool dear;
-  bool first;     /* of its op in this order, so that it has no history */
-  double seconds; /* of its tries */
-  uint32_t index; /* in the plan */
+  rivals *of_shape;
+  stage stage; /* that it waits for */
+  bool sampled, dear;
+  bool nested;     /* it calls other ops' kernels too */
+  bool mixed;      /* in its dtypes */
+  dg_record apart; /* how it has failed with no rival before it; no reason until then */
+  uint32_t index;  /* in the plan */
   uint64_t alike; /* how many failures of its op with the same symptom and trigger came before it */
   uint64_t place; /* in the order that is being tried */
 } held;
@@ -54,10 +71,15 @@ void dg_reorder_consider(dg_reorder *reorder, const dg_record *record) {
       evidence->symptom == DG_LEAK || reorder->by_id.count == MOST_FAILURES)
     return;
   held *one = DG_NEW(&reorder->arena, held, 1);
+  const dg_id id = dg_id_parse(record->id);
+  const dg_traits traits = dg_demands_of(&id).traits;
   one->record = dg_record_copy(record, &reorder->arena);
   one->op = op_named(reorder, record->op);
   one->culprit =
       evidence->blame == DG_BLAME_INNER_OP && culprit ? op_named(reorder, culprit) : one->op;
+  one->nested =
+      one->culprit != one->op || (traits & DG_HAS(BACKWARD)) || strstr(record->op, "_backward");
+  one->mixed = traits & DG_HAS(OTHER_DTYPE);
   dg_map_put(&reorder->by_id, one->record.id, one);
   const char *kind = dg_arena_printf(&reorder->arena, "%s %d %s", record->op,
                                      (int)evidence->symptom, trigger ? trigger : "");
@@ -69,16 +91,17 @@ void dg_reorder_consider(dg_reorder *reorder, const dg_record *record) {
   if (one->sampled) dg_map_put(&reorder->by_kind, kind, one);
 }
 
-static uint64_t open_until_of(const held *one) {
-  const uint64_t own = one->op->open_until, inner = one->culprit->open_until;
-  return own > inner ? own : inner;
+static dg_dtypes unsteady_dtypes(const held *one) {
+  return one->op->unsteady | one->culprit->unsteady;
 }
 
-/* If not, a second fault may only keep it from passing. */
-static bool fails_as_before(const held *one, dg_verdict verdict, const dg_observation *seen) {
-  const dg_failure_evidence *before = &one->record.evidence;
-  return verdict == DG_FAILED && seen->facts.extent.wrong == before->extent.wrong &&
-         seen->facts.extent.pattern == before->extent.pattern;
+static void amend(dg_reorder *reorder, dg_record record, dg_verdict verdict, const char *line) {
+  record.evidence.texts[DG_RERUN] = dg_verdict_name(verdict);
+  if (line) {
+    record.detail = dg_arena_printf(&reorder->arena, "%s%s%s", record.detail ? record.detail : "",
+                                    record.detail ? "\n" : "", line);
+  }
+  DG_PUSH(&reorder->arena, &reorder->amended, record);
 }
 
 static void note_verdict(void *user, dg_result *result, uint32_t previous) {
@@ -86,36 +109,38 @@ static void note_verdict(void *user, dg_result *result, uint32_t previous) {
   const replay *self = user;
   dg_reorder *reorder = self->reorder;
   held *one = dg_map_get(&reorder->by_id, self->pool->plan->cases[result->index].id);
-  const dg_verdict verdict = dg_verdict_of(&result->seen, self->pool->device_set.profile);
-  one->seconds += result->seconds;
-  one->dear |= one->seconds > MOST_SECONDS;
-  const bool is_last = reorder->order && reorder->order >= open_until_of(one);
-  one->settled = verdict == DG_PASS || one->first;
-  if (verdict != DG_PASS &&
-      !((one->first || is_last) && fails_as_before(one, verdict, &result->seen)))
-    return;
-  dg_record record = one->record;
-  record.evidence.texts[DG_RERUN] = dg_verdict_name(verdict);
-  if (verdict == DG_PASS) {
-    if (!one->dear || !reorder->order)
-      one->op->open_until = one->culprit->open_until = reorder->order + PATIENCE;
-    record.detail =
-        dg_arena_printf(&reorder->arena, "%s%sit passes in a new worker, after other calls",
-                        record.detail ? record.detail : "", record.detail ? "\n" : "");
+  dg_record now = {0};
+  dg_decide(&result->seen, &(dg_disposition){0}, self->pool->device_set.profile, &reorder->arena,
+            &now);
+  one->dear |= result->seconds > MOST_SECONDS;
+  if (reorder->order && one->stage == SAME_DTYPE)
+    one->op->cured_by_dtype += now.status == DG_PASS ? 1 : -1;
+  if (now.status == DG_PASS) {
+    one->op->unsteady |= DG_DTYPE_BIT(one->record.dtype);
+    one->culprit->unsteady |= DG_DTYPE_BIT(one->record.dtype);
+    one->stage = DONE;
+    one->apart.reason = NULL;
+    amend(reorder, one->record, DG_PASS, "it passes in a new worker, after other calls");
+  } else if (reorder->order && one->stage == SAME_DTYPE) {
+    one->stage = one->dear ? DEAR : OTHER_SHAPES;
+  } else if (reorder->order) {
+    if (now.status == DG_FAILED) one->apart = dg_record_copy(&now, &reorder->arena);
+    one->stage = one->nested && one->stage != ALONE ? ALONE : DONE;
   }
-  DG_PUSH(&reorder->arena, &reorder->amended, record);
 }
 
-/* Those that may share a worker, in the plan's order. */
+/* Those that may be run again, in the plan's order. */
 static held_list harmless(dg_reorder *reorder, const dg_plan *plan) {
   held_list found = {0};
   for (uint32_t i = 0; i < plan->count; i++) {
     const dg_planned *test = &plan->cases[i];
     held *one = dg_map_get(&reorder->by_id, test->id);
-    if (!one || test->placement != DG_ONE_DEVICE || test->disposition->dangerous) continue;
+    if (!one || test->disposition->dangerous || test->bad_index) continue;
     one->index = i;
     one->dear |= test->cost > MOST_COST;
-    DG_PUSH(&reorder->arena, &found, one);
+    one->sampled &= test->placement == DG_ONE_DEVICE;
+    if (test->placement == DG_ONE_DEVICE || (test->placement == DG_ALONE_ON_DEVICE && !one->dear))
+      DG_PUSH(&reorder->arena, &found, one);
   }
   return found;
 }
@@ -134,16 +159,11 @@ static dg_status try_order(dg_reorder *reorder, dg_pool *pool, const uint32_t *c
 
 static int by_place(const void *a, const void *b) {
   const held *left = *(held *const *)a, *right = *(held *const *)b;
-  return (left->place > right->place) - (left->place < right->place);
+  if (left->place != right->place) return left->place > right->place ? 1 : -1;
+  return left->index > right->index ? 1 : -1;
 }
 
-/* There may be no time for all that are tried one at a time, so their kinds take turns. */
-static void shuffle(const held_list *all, uint64_t order) {
-  for (size_t i = 0; i < all->count; i++) {
-    held *one = all->items[i];
-    one->place = dg_hash(order, one->record.id, strlen(one->record.id));
-    if (order > open_until_of(one)) one->place = one->alike << 32U | one->place >> 32U;
-  }
+static void sort(const held_list *all) {
   if (all->count) qsort(all->items, all->count, sizeof(held *), by_place);
 }
 
@@ -151,14 +171,16 @@ dg_status dg_reorder_sample(dg_reorder *reorder, dg_pool *pool, double seconds, 
   if (reorder->by_id.count < LEAST_FAILURES) return DG_OK;
   const double ends = dg_now() + seconds;
   const held_list all = harmless(reorder, pool->plan);
+  for (size_t i = 0; i < all.count; i++)
+    all.items[i]->place = dg_hash(0, all.items[i]->record.id, strlen(all.items[i]->record.id));
   /* A failure that stands may spoil the cache for those after it. */
   for (uint64_t turn = 0; turn < SAMPLE_ORDERS && dg_now() + !!turn * pool->start_seconds < ends;
        turn++) {
     DG_LIST_OF(uint32_t) cases = {0};
-    if (turn == 2) shuffle(&all, UINT64_MAX);
+    if (turn == 2) sort(&all);
     for (size_t i = 0; i < all.count; i++) {
       const held *one = all.items[turn % 2 ? all.count - 1 - i : i];
-      if (one->sampled && !one->dear && !open_until_of(one))
+      if (one->sampled && !one->dear && !unsteady_dtypes(one))
         DG_PUSH(&reorder->arena, &cases, one->index);
     }
     if (cases.count) DG_TRY(try_order(reorder, pool, cases.items, cases.count, ends, error));
@@ -166,34 +188,90 @@ dg_status dg_reorder_sample(dg_reorder *reorder, dg_pool *pool, double seconds, 
   return DG_OK;
 }
 
-static bool takes_part(held *one, uint64_t order) {
-  suspect_op *op = one->op;
-  const uint64_t open_until = open_until_of(one);
-  const bool first = op->called_in != order;
-  if (one->settled || !open_until) return false;
-  if (order <= open_until ? one->dear : !first) return false;
-  op->called_in = order;
-  one->first = first;
+static void line_up(dg_reorder *reorder, const held_list *all, const dg_plan *plan) {
+  dg_map by_shape = {0};
+  for (size_t i = 0; i < all->count; i++) {
+    held *one = all->items[i];
+    const char *key = dg_arena_printf(&reorder->arena, "%" PRIx32, plan->cases[one->index].shape);
+    if (!dg_map_get(&by_shape, key)) dg_map_put(&by_shape, key, DG_NEW(&reorder->arena, rivals, 1));
+    one->of_shape = dg_map_get(&by_shape, key);
+    if (one->dear && one->stage == SAME_DTYPE) one->stage = DEAR;
+    /* Those that may spoil the cache for others come last. There may be no time for all, so the
+     * kinds take turns. */
+    one->place = (uint64_t)(2 * one->nested + one->mixed) << 32U | one->alike;
+  }
+  dg_map_free(&by_shape);
+  sort(all);
+}
+
+static stage stage_due(const held *one) {
+  const dg_dtypes unsteady = unsteady_dtypes(one);
+  return unsteady && (one->stage != ALONE || (unsteady & DG_DTYPE_BIT(one->record.dtype)))
+             ? one->stage
+             : DONE;
+}
+
+static bool takes_part(const held *one, uint64_t order) {
+  const rivals mine = {order, one->record.dtype};
+  rivals *of_op = &one->op->all, *of_culprit = &one->culprit->all;
+  const bool by_dtype = one->stage == SAME_DTYPE || one->op->cured_by_dtype > 0;
+  if (one->stage == ALONE && (of_op->order == order || of_culprit->order == order)) return false;
+  if (by_dtype && of_op->order == order && of_op->dtype != mine.dtype) return false;
+  if (one->stage != SAME_DTYPE && one->of_shape->order == order) return false;
+  *of_op = *one->of_shape = mine;
+  if (one->stage == ALONE) *of_culprit = mine;
   return true;
+}
+
+static dg_status run_stages(dg_reorder *reorder, dg_pool *pool, const held_list *all, double ends,
+                            dg_error *error) {
+  uint32_t *cases = DG_NEW(&reorder->arena, uint32_t, all->count);
+  while (dg_now() < ends) {
+    stage now = DONE;
+    size_t count = 0;
+    for (size_t i = 0; i < all->count; i++)
+      if (stage_due(all->items[i]) < now) now = stage_due(all->items[i]);
+    if (now == DONE) break;
+    reorder->order++;
+    for (size_t i = 0; i < all->count; i++) {
+      const held *one = all->items[i];
+      if (stage_due(one) == now && takes_part(one, reorder->order)) cases[count++] = one->index;
+    }
+    DG_TRY(try_order(reorder, pool, cases, count, ends, error));
+  }
+  return DG_OK;
+}
+
+/* Where the cache has added to a failure, the evidence is of what is left without that. */
+static void amend_standing(dg_reorder *reorder, const held *one) {
+  dg_record record = one->record;
+  dg_failure_evidence *evidence = &record.evidence;
+  const dg_failure_evidence *apart = &one->apart.evidence;
+  const char *line = NULL;
+  if (apart->symptom != evidence->symptom || apart->extent.wrong != evidence->extent.wrong ||
+      apart->extent.error != evidence->extent.error) {
+    line =
+        dg_arena_printf(&reorder->arena, DG_FAILS_OTHERWISE "%s%s%s", one->apart.reason,
+                        one->apart.detail ? "\n" : "", one->apart.detail ? one->apart.detail : "");
+    evidence->symptom = apart->symptom;
+    evidence->extent = apart->extent;
+    evidence->texts[DG_TRIGGER] = evidence->texts[DG_SMALLEST] = evidence->texts[DG_IGNORED] = NULL;
+  }
+  amend(reorder, record, DG_FAILED, line);
 }
 
 dg_status dg_reorder_follow_up(dg_reorder *reorder, dg_pool *pool, double seconds,
                                dg_error *error) {
   if (reorder->amended.count == 0) return DG_OK;
-  const double ends = dg_now() + seconds;
-  held_list all = harmless(reorder, pool->plan);
-  uint32_t *cases = DG_NEW(&reorder->arena, uint32_t, all.count);
-  while (all.count && dg_now() < ends) {
-    const uint64_t order = ++reorder->order;
-    size_t count = 0;
-    shuffle(&all, order);
-    for (size_t i = 0; i < all.count; i++) {
-      if (takes_part(all.items[i], order)) cases[count++] = all.items[i]->index;
-    }
-    if (count == 0) break;
-    DG_TRY(try_order(reorder, pool, cases, count, ends, error));
+  const held_list all = harmless(reorder, pool->plan);
+  line_up(reorder, &all, pool->plan);
+  const dg_status status = run_stages(reorder, pool, &all, dg_now() + seconds, error);
+  for (size_t i = 0; i < all.count; i++) {
+    const held *one = all.items[i];
+    if (one->apart.reason && (unsteady_dtypes(one) & DG_DTYPE_BIT(one->record.dtype)))
+      amend_standing(reorder, one);
   }
-  return DG_OK;
+  return status;
 }
 
 void dg_reorder_free(dg_reorder *reorder) {

@@ -44,10 +44,20 @@ static dg_failure *read_failure(dg_causes *causes, const dg_record *record) {
   return failure;
 }
 
+static void add_pass(dg_causes *causes, dg_site *site, const dg_record *record) {
+  const dg_id id = dg_id_parse(record->id);
+  const dg_demands given = dg_demands_of(&id);
+  DG_PUSH(&causes->arena, &site->passes,
+          (dg_pass){given.traits, given.options, dg_twin_of(&id), given.size, record->dtype,
+                    record->status != DG_PASS});
+}
+
 void dg_causes_add(dg_causes *causes, const dg_record *record) {
   dg_failure *failure = read_failure(causes, record);
   DG_PUSH(&causes->arena, &causes->evidence->failures, failure);
   dg_count_sole_trigger(failure, causes->evidence->support);
+  /* It shows where the op's other faults end. */
+  if (failure->unsteady) add_pass(causes, failure->home, record);
   causes->cases++;
 }
 
@@ -55,10 +65,7 @@ void dg_causes_note(dg_causes *causes, const dg_record *record) {
   dg_id id = dg_id_parse(record->id);
   dg_site *site = home_of(causes, record, &id);
   if (is_absence(dg_failure_status(record))) read_failure(causes, record);
-  if (record->status != DG_PASS) return;
-  dg_demands given = dg_demands_of(&id);
-  DG_PUSH(&causes->arena, &site->passes,
-          (dg_pass){given.traits, given.options, dg_twin_of(&id), given.size, record->dtype});
+  if (record->status == DG_PASS) add_pass(causes, site, record);
 }
 
 /* A failure that was not diagnosed, since a like one was, has that one's trigger. */

@@ -25,6 +25,7 @@ typedef struct dg_pass {
   uint64_t options, twin;
   int64_t size;
   dg_dtype dtype;
+  bool later; /* only in a new worker */
 } dg_pass;
 
 /* An op, a test or a foundation, and all that is known of it. */
@@ -43,7 +44,7 @@ typedef struct dg_site {
 
 /* The clusters that have one mark, such as a trigger, a message or a pattern of wrong values. */
 typedef struct dg_kin {
-  size_t sites;
+  size_t sites;            /* but for those of explained clusters */
   dg_dtypes spared_dtypes; /* by any of them */
   const dg_site *last;
   dg_clusters leads; /* that speak for it, by rank */
@@ -62,6 +63,7 @@ typedef struct dg_cluster {
   dg_failures failures;
   const struct dg_cluster *origin; /* the same for those that strays.c has parted */
   bool stray;                      /* it may be of another fault than the rest of those */
+  bool explained;                  /* by simpler failures of its origin, but for its diagnoses */
   uint64_t rivals;                 /* other triggers in its ids on which its op fails */
 
   /* What its failures have. */
@@ -79,15 +81,17 @@ typedef struct dg_cluster {
   bool in_float32;                    /* all are in double precision, and some have single */
   bool rare;                          /* most spoil a value here and there */
   bool unwritten;                     /* many leave their destination as it was */
-  bool scattered; /* most have so few wrong values that a smaller call may pass by chance */
-  bool unsteady;  /* some pass after other calls */
-  bool stands;    /* none does, though others of its op do */
-  bool single;    /* each has just one value, and so no pattern */
-  bool complete;  /* hardly a call passes that has its trigger */
-  bool compared;  /* most have values that were compared */
-  double error;   /* the largest */
-  double share;   /* of the values that are wrong, on average */
-  double worst;   /* of a typical failure */
+  bool scattered;  /* most have so few wrong values that a smaller call may pass by chance */
+  bool unsteady;   /* some pass after other calls */
+  bool stands;     /* none does, though others of its op do */
+  bool cleared;    /* as in each of its failures */
+  bool over_other; /* as in most of its failures */
+  bool single;     /* each has just one value, and so no pattern */
+  bool complete;   /* hardly a call passes that has its trigger */
+  bool compared;   /* most have values that were compared */
+  double error;    /* the largest */
+  double share;    /* of the values that are wrong, on average */
+  double worst;    /* of a typical failure */
   int64_t least_size, least_operand, threshold; /* by the ids, the operands and most diagnoses */
 
   /* What passes beside its trigger, and never fails. */
@@ -139,6 +143,11 @@ static inline bool dg_escapes(const dg_cluster *other, const dg_cluster *confine
          !(other->involved & confined->failing_dtypes);
 }
 
+/* Whether its exceptions are seen through another op, whose ids say little of the call. */
+static inline bool dg_raises_inside(const dg_cluster *cluster) {
+  return cluster->effect == DG_GIVES_EXCEPTION && cluster->failures.items[0]->home != cluster->site;
+}
+
 /* An inner op may be called in another dtype than the case's. */
 static inline dg_dtypes dg_dtypes_met(const dg_failure *failure, bool indirect) {
   const dg_dtypes own = DG_DTYPE_BIT(failure->record.dtype), met = failure->met.others;
@@ -146,7 +155,7 @@ static inline dg_dtypes dg_dtypes_met(const dg_failure *failure, bool indirect) 
 }
 
 /* Points are logarithms of odds. */
-enum { DG_POINTS_PER_NAT = 4, DG_MOST_CLUES = 160 };
+enum { DG_POINTS_PER_NAT = 4, DG_MOST_CLUES = 192 };
 
 typedef enum dg_certainty { DG_NEVER = -1, DG_PERHAPS, DG_ALWAYS } dg_certainty;
 

@@ -1,5 +1,6 @@
 #include "reports/causes/failure.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,11 +94,17 @@ static void read_value(const char *text, double parts[2]) {
   parts[1] = *end == '+' || *end == '-' ? strtod_l(end, &end, dg_c_locale()) : 0;
 }
 
-/* A value that is flushed to zero or saturates tells the trigger, whatever the case's id says. */
+/* A value that is flushed to zero, rounded or saturated tells the trigger, whatever the case's id
+ * says. */
 static dg_traits lost_value(const dg_record *record, double got, double due) {
   if (record->evidence.extent.pattern == DG_LEFT_ZERO && due > 0 &&
       due < dg_dtype_table[record->dtype].smallest_normal)
     return DG_HAS(DENORMAL);
+  /* An integer that was rounded to a float. */
+  const double error = record->evidence.extent.error;
+  if (!dg_dtype_is_inexact(record->dtype) && due > 1 / FLT_EPSILON && got == (double)(float)got &&
+      error > 0 && error < 2 * FLT_EPSILON)
+    return DG_HAS(WIDE);
   for (const dg_dtype_info *info = dg_dtype_table; info < dg_dtype_table + DG_DTYPE_COUNT; info++) {
     if (info->kind == DG_KIND_FLOAT && info->size > 1 && due > got &&
         fabs(got / info->highest - 1) < 1e-4)
@@ -109,7 +116,9 @@ static dg_traits lost_value(const dg_record *record, double got, double due) {
 /* From "worst at [0]: got 1, expected 2, allowed 3". Returns the error over what is allowed. */
 static double read_worst(dg_failure *failure, bool fills) {
   dg_record *record = &failure->record;
-  const char *got = after(record->detail, "]: got "), *due = after(got, ", expected ");
+  const char *apart = after(record->detail, DG_FAILS_OTHERWISE);
+  const char *got = after(apart ? apart : record->detail, "]: got ");
+  const char *due = after(got, ", expected ");
   const char *allowed = after(due, ", allowed ");
   if (!due) return INFINITY;
   double a[2], b[2], limit[2] = {0};
@@ -238,6 +247,7 @@ static void read_diagnosis(dg_failure *failure, const dg_id *id, dg_arena *arena
   if (!failure->smallest && told)
     failure->smallest = dg_arena_printf(arena, "core/%.*s", (int)strcspn(told, "'\n"), told);
   failure->diagnosed = trigger || failure->smallest;
+  failure->over_other = after(record->detail, DG_SIMPLER_FAILS);
   const char *past = after(trigger, ">");
   if (trigger) {
     failure->needed = dg_demands_in(id, (dg_span){trigger, strlen(trigger)});
@@ -329,6 +339,21 @@ static void blame_foundation(dg_failure *failure) {
     failure->key = strstr(full_reason(&failure->record), "a write through") ? "write" : "read";
 }
 
+/* A few wrong indices at the end are those of values that were skipped. */
+static bool reorders(const dg_failure *failure) {
+  const dg_extent *extent = &failure->record.evidence.extent;
+  return extent->pattern == DG_MISPLACED ||
+         (dg_starts_with(failure->reason, "indices is wrong") &&
+          (extent->pattern != DG_ONLY_TAIL || 2 * extent->wrong > extent->total));
+}
+
+/* A backward op follows its forward op, and a mistake a plain call. */
+static bool makes_other_calls(const dg_failure *failure) {
+  const dg_traits several = DG_HAS(BACKWARD) | DG_HAS(HISTORY) | DG_HAS(REPEATS);
+  return (failure->given.traits & several) || failure->effect == DG_GIVES_NO_ERROR ||
+         !dg_equal(failure->op, failure->culprit) || strstr(failure->op, "_backward");
+}
+
 static dg_record copy_of(const dg_record *record, dg_arena *arena) {
   dg_record cut = *record;
   size_t length = record->detail ? strnlen(record->detail, LONGEST_DETAIL) : 0;
@@ -354,11 +379,11 @@ dg_failure dg_failure_read(const dg_record *record, dg_arena *arena) {
   failure.needed = failure.given = dg_demands_of(&id);
   failure.met = dg_demands_met(evidence->texts[DG_OPERANDS]);
   failure.ignored = dg_ignored_in(evidence->texts[DG_IGNORED]);
-  /* A history nudges a scalar off its default, and a stale cache keeps the default. */
-  if (failure.given.traits & DG_HAS(HISTORY)) failure.ignored &= ~DG_IGNORES(OPTION);
   failure.twin = dg_twin_of(&id);
   failure.unsteady = dg_depends_on_history(record);
   failure.stands = dg_equal(evidence->texts[DG_RERUN], "fail");
+  const char *apart = after(failure.record.detail, DG_FAILS_OTHERWISE);
+  if (apart) failure.reason = dg_arena_strndup(arena, apart, strcspn(apart, "\n"));
   bool in_words = evidence->symptom == DG_NO_SYMPTOM;
   if (in_words) evidence->symptom = symptom_in(failure.reason);
   if (in_words) read_count(failure.reason, &evidence->extent);
@@ -366,11 +391,17 @@ dg_failure dg_failure_read(const dg_record *record, dg_arena *arena) {
   double excess = read_worst(&failure, in_words && evidence->symptom == DG_WRONG_VALUES);
   /* The calls of its diagnosis met the cache too. */
   if (!failure.stands) read_diagnosis(&failure, &id, arena);
+  /* A history nudges a scalar off its default, and a stale cache keeps the default. */
+  if (failure.needed.traits & DG_HAS(HISTORY)) failure.ignored &= ~DG_IGNORES(OPTION);
   read_step(&failure);
   read_dtypes(&failure, arena);
   /* An index that is out of bounds is likely what the memory held. */
   if (dg_starts_with(failure.reason, "the results are malformed: index "))
     evidence->extent.pattern = DG_ALL_EQUAL;
+  if (strstr(failure.reason, "does not satisfy isfinite(")) evidence->symptom = DG_NAN;
+  failure.reorders = reorders(&failure);
+  /* A Hermitian matrix's conjugate is also its transpose. */
+  if (evidence->extent.pattern == DG_ALL_CONJUGATED) failure.ignored = 0;
   failure.effect = effect_of(&failure, excess);
   follow_lost_value(&failure);
   doubt_threshold(&failure);
@@ -384,6 +415,7 @@ dg_failure dg_failure_read(const dg_record *record, dg_arena *arena) {
     failure.culprit = failure.op;
   }
   failure.key = key_of(&failure, arena);
+  failure.cleared = failure.stands && !makes_other_calls(&failure);
   if (failure.effect < DG_GIVES_NO_DTYPE) blame_foundation(&failure);
   return failure;
 }

@@ -72,7 +72,10 @@ typedef struct dg_failure {
   uint64_t twin;        /* the same for the same call in another dtype */
   bool unsteady;        /* it passes after other calls */
   bool stands;          /* it does not, though other failures of its op do */
+  bool cleared;         /* nor can it spoil a cache for itself */
   bool diagnosed;       /* so that all of `needed` are known to be needed */
+  bool over_other;      /* without some of those, it fails in another way */
+  bool reorders;        /* the values are right, but not their places or their indices */
   bool rare;            /* it spoils so few values that a call which passes shows nothing */
   const char *smallest; /* an id, or NULL */
   dg_dtype returned;    /* where the dtype is wrong */
@@ -81,6 +84,7 @@ typedef struct dg_failure {
   dg_traits lost;       /* the special value that was due in its place, if any */
   bool has_twin;        /* in its cluster */
   int64_t threshold;    /* the size past which it fails, or 0 */
+  const struct dg_failure *simpler; /* that would account for it, but for its diagnosis */
   struct dg_cluster *cluster;
   struct dg_site *home; /* of `op` */
 } dg_failure;

@@ -10,10 +10,12 @@ static double standing(const dg_cluster *cluster) {
   const dg_trigger trigger = cluster->trigger;
   const dg_effect effect = cluster->effect;
   double worth = cluster->unsteady ? 16 : dg_trigger_is_telling(trigger) ? 4 : 1;
-  if (trigger == DG_ON_FREED || (trigger == DG_ON_HISTORY && !dg_ends_worker(effect)) ||
+  if (trigger == DG_ON_FREED || (trigger == DG_ON_ALIAS && effect == DG_GIVES_WRONG_VALUES) ||
+      (trigger == DG_ON_HISTORY && !dg_ends_worker(effect)) ||
       (cluster->ignored & DG_IGNORES(OPTION)))
     worth *= 16;
   if (cluster->usual & DG_HAS(BACKWARD)) worth /= 8;
+  if (dg_raises_inside(cluster)) worth /= 64;
   if ((effect >= DG_GIVES_CRASH && effect <= DG_GIVES_EXCEPTION) || effect == DG_GIVES_NO_ERROR)
     worth /= 8;
   return worth *
@@ -24,6 +26,7 @@ static int in_order(const void *a, const void *b) {
   const dg_cluster *left = *(dg_cluster *const *)a, *right = *(dg_cluster *const *)b;
   if (left->indirect != right->indirect) return left->indirect ? 1 : -1;
   if (!left->foundation != !right->foundation) return left->foundation ? -1 : 1;
+  if (left->explained != right->explained) return left->explained ? 1 : -1;
   if (left->stray != right->stray) return left->stray ? 1 : -1;
   if (standing(left) != standing(right)) return standing(left) > standing(right) ? -1 : 1;
   return strcmp(left->failures.items[0]->record.id, right->failures.items[0]->record.id);

@@ -84,6 +84,7 @@ static dg_kin *enter(const dg_cluster *cluster, dg_map *by_key, const char *key,
     kin = DG_NEW(arena, dg_kin, 1);
     dg_map_put(by_key, dg_arena_strdup(arena, key), kin);
   }
+  if (cluster->explained) return kin;
   kin->sites += kin->last != cluster->site;
   kin->last = cluster->site;
   kin->spared_dtypes |= cluster->spared_dtypes;

@@ -9,6 +9,7 @@ enum { ANY_STRIDES = 1, CHANNELS_LAST = 2, EXPANDED = 4, HIGH_RANK = 8, UNLIKE =
 enum { LEAKED = 1, DROPPED = 2, CLAMPED = 4 };
 enum { FIRST = 1, SECOND = 2 };
 enum { WITH_SCALAR = 1, WIDENED_FOR_SCALAR }; /* varieties of mixed dtypes */
+enum { SHUFFLED = 8 };                        /* that of a long call, beside the bands of sizes */
 
 /* Sizes at which a block ends, at which 16 bits overflow, and at which a grid does. */
 static unsigned band_of(int64_t size) { return size < 1 << 14 ? 1 : size < DG_GRID_FROM ? 2 : 4; }
@@ -22,6 +23,7 @@ unsigned dg_variety_of(const dg_failure *failure, dg_trigger trigger) {
   if (dg_trigger_is_of_range(trigger))
     return !!(failure->home->in_float32 & DG_DTYPE_BIT(failure->record.dtype));
   if (trigger == DG_ON_STRIDES) return (unsigned)(layouts & -layouts);
+  if (trigger == DG_ON_LONG && failure->reorders) return SHUFFLED;
   if (trigger == DG_ON_LONG && failure->threshold) return band_of(failure->threshold);
   /* These free temporaries, and freed memory holds something else. */
   return (dg_trigger_is_lazy(trigger) || trigger == DG_ON_BACKWARD) &&
@@ -83,7 +85,7 @@ static unsigned sorts_of_dtypes(const dg_cluster *cluster) {
 /* A cache's key may lack the strides, an option or the dtype. A kernel for another dtype leaves
  * nothing of use. */
 static unsigned sorts_of_unsteady(const dg_cluster *cluster) {
-  size_t unwritten = 0, strided = 0, twinned = 0;
+  size_t unwritten = 0, strided = 0, twinned = 0, misplaced = 0;
   unsigned ignored = 0;
   const size_t count = cluster->failures.count;
   for (size_t i = 0; i < count; i++) {
@@ -91,6 +93,7 @@ static unsigned sorts_of_unsteady(const dg_cluster *cluster) {
     const dg_failure_evidence *evidence = &failure->record.evidence;
     unwritten += evidence->extent.pattern == DG_ALL_EQUAL || evidence->symptom == DG_NOT_WRITTEN;
     strided += !!(failure->given.traits & DG_HAS_STRIDES);
+    misplaced += evidence->extent.pattern == DG_MISPLACED;
     twinned += !!dg_passing_twins(failure);
     ignored |= failure->ignored;
   }
@@ -98,7 +101,9 @@ static unsigned sorts_of_unsteady(const dg_cluster *cluster) {
                        !(ignored & DG_IGNORES(OPTION));
   if (2 * unwritten > count || in_turn) return DG_STALE_DTYPE;
   if (ignored & DG_IGNORES(OPTION)) return DG_STALE_OPTION;
-  return (5 * strided >= 2 * count ? DG_STALE_STRIDES : 0) |
+  /* Dense calls fail too, once a strided one has come first. */
+  const bool misreads = (ignored & DG_IGNORES(STRIDES)) || 8 * misplaced > count;
+  return (5 * strided >= 2 * count || misreads ? DG_STALE_STRIDES : 0) |
          (5 * strided <= 3 * count ? DG_STALE_OPTION : 0);
 }
 

@@ -35,12 +35,19 @@ static bool explains(const explanation *simpler, const dg_failure *failure) {
   bool lesser = known->effect == DG_GIVES_WRONG_VALUES &&
                 failure->effect == DG_GIVES_SMALL_ERRORS && !overflows;
   if (failure->ignored && !(known->ignored & failure->ignored)) return false;
-  if (known->stands != failure->stands || known->unsteady != failure->unsteady) return false;
+  if (known->unsteady != failure->unsteady ||
+      (known->stands && !known->cleared && failure->cleared))
+    return false;
   if ((known->effect != failure->effect && !lesser) || !dg_equal(known->key, failure->key) ||
       (known->needed.traits & ~failure->needed.traits & ~DG_HAS(LIKE_LAYOUTS)) ||
       (known->needed.options & ~failure->given.options))
     return false;
   /* Some wrong values tell of a fault of their own. */
+  if ((known->needed.traits & DG_HAS(LONG)) && known->reorders != failure->reorders &&
+      !(failure->given.traits & DG_HAS(BACKWARD)))
+    return false;
+  if (failure->widens && !known->widens && (failure->needed.traits & DG_HAS(ZERO_DIM)))
+    return false;
   if (failure->lost & ~known->lost & DG_HAS(DENORMAL)) return false;
   const dg_extent *extent = &failure->record.evidence.extent;
   const bool needs_more = failure->diagnosed && (failure->needed.traits & ~known->needed.traits);
@@ -94,7 +101,13 @@ static dg_trigger first_trigger(const dg_failure *failure) {
   return (dg_trigger)__builtin_ctzll(dg_triggers_among(failure->needed.traits));
 }
 
-/* A failure takes the conditions and the effect of a simpler one that accounts for it. */
+static uint64_t further_triggers(const dg_failure *failure, const dg_failure *simpler) {
+  return dg_triggers_in(failure->needed.traits) & ~dg_triggers_in(simpler->needed.traits) &
+         DG_TELLING;
+}
+
+/* A failure takes the conditions and the effect of a simpler one that accounts for it. If its
+ * diagnosis needs a further trigger, the clues decide between the two. */
 static void simplify(dg_site *site, dg_arena *arena) {
   explanation known[MOST_EXPLANATIONS];
   const dg_failure **simpler = DG_NEW(arena, const dg_failure *, site->failures.count);
@@ -119,6 +132,11 @@ static void simplify(dg_site *site, dg_arena *arena) {
     if (!simpler[i] || (failure->diagnosed && !dg_trigger_is_telling(first_trigger(simpler[i])) &&
                         dg_trigger_is_telling(own) && __builtin_popcount(unexplained[own]) > 2))
       continue;
+    if (failure->diagnosed && !failure->unsteady && dg_is_wrong_result(failure->effect) &&
+        further_triggers(failure, simpler[i])) {
+      failure->simpler = simpler[i];
+      continue;
+    }
     failure->needed = simpler[i]->needed;
     failure->effect = simpler[i]->effect;
   }
@@ -148,8 +166,9 @@ static dg_trigger trigger_of(const dg_failure *failure, const size_t *here,
                              const size_t *anywhere) {
   uint64_t among =
       failure->ignored ? triggers_by_ignored(failure) : dg_triggers_among(failure->needed.traits);
-  if (among >> DG_ON_STRIDES & 1) among &= ~(1ULL << DG_ON_HIGH_RANK);
   if (failure->effect == DG_GIVES_WRONG_DTYPE && (among >> DG_ON_DTYPES & 1)) return DG_ON_DTYPES;
+  if (failure->simpler && !failure->ignored) among = further_triggers(failure, failure->simpler);
+  if (among >> DG_ON_STRIDES & 1) among &= ~(1ULL << DG_ON_HIGH_RANK);
   int best = __builtin_ctzll(among);
   for (int i = best + 1; i < DG_TRIGGER_COUNT; i++) {
     if (!(among >> i & 1)) continue;
@@ -191,11 +210,13 @@ static void gather(dg_site *site, const size_t *here, const size_t *anywhere, dg
     bool indirect = !told && is_indirect(failure);
     unsigned variety = told ? 0 : dg_variety_of(failure, trigger);
     dg_text_clear(&key);
+    if (failure->simpler) dg_text_printf(&key, "%p ", (void *)failure->simpler->cluster);
     /* Each way in which other ops call it may meet another of its faults. */
     if (indirect)
       dg_text_printf(&key, "%" PRIx64 " %x ", failure->met.traits,
                      (unsigned)dg_dtypes_met(failure, true));
-    dg_text_printf(&key, "%d %u %u %d %d %d %d %s", failure->stands - failure->unsteady, variety,
+    dg_text_printf(&key, "%d %u %u %d %d %d %d %s",
+                   failure->stands + failure->cleared - failure->unsteady, variety,
                    failure->ignored, (int)failure->foundation, (int)failure->effect,
                    told ? -1 : (int)trigger, indirect, failure->key);
     const char *name = meets_cache(failure)      ? "unsteady"
@@ -212,7 +233,10 @@ static void gather(dg_site *site, const size_t *here, const size_t *anywhere, dg
                               .ignored = failure->unsteady ? 0 : failure->ignored,
                               .indirect = indirect,
                               .stands = failure->stands,
+                              .cleared = failure->cleared,
                               .foundation = failure->foundation};
+      cluster->stray = cluster->explained = failure->simpler && name == key.data;
+      cluster->origin = cluster->explained ? failure->simpler->cluster->origin : cluster;
       dg_map_put(&by_key, dg_arena_strdup(arena, name), cluster);
       DG_PUSH(arena, &site->clusters, cluster);
     }
@@ -257,7 +281,7 @@ void dg_site_split(dg_site *site, const struct dg_evidence *evidence, dg_arena *
   size_t here[DG_TRIGGER_COUNT] = {0};
   for (size_t i = 0; i < site->failures.count; i++) {
     const dg_failure *failure = site->failures.items[i];
-    dg_count_sole_trigger(failure, here);
+    if (!failure->simpler) dg_count_sole_trigger(failure, here);
     if (dg_has_single_precision(&failure->record.evidence.extent))
       site->in_float32 |= DG_DTYPE_BIT(failure->record.dtype) & DG_DOUBLES;
   }

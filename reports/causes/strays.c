@@ -106,7 +106,7 @@ static void part_strays(dg_cluster *cluster, const uint64_t *triggers, dg_dtypes
     if (!own) {
       own = i ? DG_NEW(arena, dg_cluster, 1) : cluster;
       *own = blank;
-      own->stray = odd || rivals;
+      own->stray |= odd || rivals;
       own->rivals = rivals;
       dg_map_put(&by_key, dg_arena_strdup(arena, key), own);
       if (i) DG_PUSH(arena, &blank.site->clusters, own);
@@ -124,8 +124,7 @@ void dg_part_strays(dg_site *site, dg_arena *arena) {
   for (size_t i = 0; i < site->clusters.count; i++) {
     dg_cluster *cluster = site->clusters.items[i];
     const dg_dtypes dtypes = dtypes_of(&cluster->failures);
-    cluster->origin = cluster;
-    if (!may_mix(cluster) || cluster->failures.count < 3) continue;
+    if (!may_mix(cluster) || cluster->explained || cluster->failures.count < 3) continue;
     if (__builtin_popcount(dtypes) == 1 && cluster->trigger == DG_ON_PLAIN) sole |= dtypes;
     for (int dtype = 0; dtype < DG_DTYPE_COUNT; dtype++) {
       if ((dtypes & DG_DTYPE_BIT(dtype)) || __builtin_popcount(dtypes) > 2)

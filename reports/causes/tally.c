@@ -68,7 +68,7 @@ static void sum_up_calls(dg_cluster *cluster) {
 static void sum_up(dg_cluster *cluster) {
   size_t patterns[DG_PATTERN_COUNT] = {0}, symptoms[DG_SYMPTOM_COUNT] = {0};
   size_t traits[DG_TRAIT_COUNT] = {0}, narrowed = 0, rare = 0, compared = 0, scattered = 0,
-         single = 0, count = cluster->failures.count;
+         single = 0, over_other = 0, count = cluster->failures.count;
   const dg_failure *first = cluster->failures.items[0];
   cluster->returned = first->returned;
   cluster->worst = cluster->failures.items[count / 2]->worst;
@@ -81,6 +81,7 @@ static void sum_up(dg_cluster *cluster) {
     patterns[evidence->extent.pattern] += evidence->extent.total != 1;
     symptoms[evidence->symptom]++;
     rare += failure->rare;
+    over_other += failure->over_other;
     cluster->in_float32 |= dg_has_single_precision(&evidence->extent);
     if (evidence->extent.total)
       cluster->share += (double)evidence->extent.wrong / (double)evidence->extent.total;
@@ -114,6 +115,7 @@ static void sum_up(dg_cluster *cluster) {
   sum_up_calls(cluster);
   cluster->compared = 2 * compared > count;
   cluster->scattered = 2 * scattered > count;
+  cluster->over_other = 2 * over_other > count;
   cluster->rare = 2 * rare > count;
   cluster->narrowed = 2 * narrowed > count && !cluster->rare;
   cluster->unwritten = 10 * symptoms[DG_NOT_WRITTEN] > count;
@@ -133,7 +135,7 @@ dg_dtypes dg_passing_twins(const dg_failure *failure) {
   dg_dtypes found = trigger && strstr(trigger, "not=float32") ? DG_DTYPE_BIT(DG_FLOAT32) : 0;
   while (at && at > first && at[-1].twin == key->twin) at--;
   for (; at && at < first + site->passes.count && at->twin == key->twin; at++)
-    found |= DG_DTYPE_BIT(at->dtype);
+    found |= at->later && failure->unsteady ? 0 : DG_DTYPE_BIT(at->dtype);
   return found;
 }
 

@@ -232,15 +232,18 @@ def test_a_case_with_a_race_has_the_culprit_of_its_smallest_call(causes):
 
 def test_a_stale_cache_is_one_cause_and_hides_no_second_fault(devgauge, run_device):
     words = ["--op", "sinh", "--jobs", 1, "--case=core/*/dense", "--case=core/sinh/*/self=*"]
-    words += ["--case=core/sinh/*/all=nan"]
+    words += ["--case=core/sinh/*/*all=nan"]
     faults = "stale_strides:sinh,nan_dropped:sinh"
     run = run_device("sim", *words, env={"SIM_FAULTS": faults}, expect=1)
     assert run.records["core/sinh/float32/all=nan"]["evidence"]["rerun"] == "fail"
     assert run.records["core/sinh/float64/self=sliced"]["evidence"]["rerun"] == "pass"
     cache, nan = json.loads(devgauge("causes", run.folder, "--json", "--ids").stdout)
     assert cache["summary"] == "wrong values when other calls came before, in sinh"
-    assert {case.rpartition("/")[2] for case in nan["ids"]} == {"all=nan"}
-    assert nan["cases"] == 4
+    assert set(nan["ids"]) == {case for case in run.records if re.search("float.*=nan", case)}
+    both = run.records["core/sinh/float32/all=transposed,all=nan"]
+    assert "33 of 35" in both["reason"]
+    assert "in a new worker it fails in another way: the result is wrong: 14 of" in both["detail"]
+    assert (both["evidence"]["wrong"], both["evidence"].get("trigger")) == (14, None)
 
 
 @pytest.mark.parametrize(
@@ -252,6 +255,25 @@ def test_a_lost_value_tells_the_trigger_of_a_long_call_that_holds_it(causes, val
     lines = results("sin cos", {"cos/.*=1091": wrong(pattern="tail")})
     lines += [record(f"core/sin/float16/{it}", **lost) for it in (words, "d1=4163")]
     assert ops_of(causes(lines)) == [["cos"], ["sin"]]
+
+
+def test_an_integer_that_is_rounded_to_a_float_tells_the_trigger(causes):
+    detail = "worst at [0]: got 534773760, expected 534773779"
+    rounded = {**wrong(wrong=1, total=1, error=3.6e-8), "detail": detail}
+    lines = [
+        record(f"core/sum/{it}", **rounded) for it in ("int64/all=wide", "uint8/total=4194304")
+    ]
+    assert [cause["cases"] for cause in causes(lines + results("sum", {}))] == [2]
+
+
+@pytest.mark.parametrize(("trigger", "in_long"), [("d0>1024", 4), ("dense", 3)])
+def test_a_diagnosis_finds_a_wide_fault_in_an_op_that_also_fails_plainly(causes, trigger, in_long):
+    tail = {"wrong": 67, "total": 1091, "pattern": "tail"}
+    faults = {"(sin|cos|tan)/float32/.*=1091": wrong(trigger="d0>1024", **tail)}
+    faults |= {"fmod/float32/d0=1091$": wrong(trigger=trigger, **tail)}
+    faults |= {"fmod/float32/(dense|self=offset|rank=3)": wrong(wrong=9, trigger="dense")}
+    found = causes(results("sin cos tan fmod", faults))
+    assert sorted(len(cause["ops"]) for cause in found) == [1, in_long]
 
 
 def test_a_wrong_formula_is_no_narrow_precision_though_some_of_its_errors_are_small(causes):
