@@ -269,9 +269,11 @@ static void try_layouts(trials *t, bool has_wrong_numbers, dg_text *found) {
   }
 }
 
-/* A truth value or a NaN or two, the last value, or zeros in place of denormals, may be due to
- * anything. */
-static bool may_match_by_chance(const dg_extent *extent, const dg_input_spec *spec) {
+/* A truth value or a NaN or two, the last value, zeros in place of denormals, or a result that is
+ * only known to be finite, may be due to anything. */
+static bool may_match_by_chance(const dg_observation *seen, const dg_input_spec *spec) {
+  const dg_extent *extent = &seen->facts.extent;
+  if (spec->spreads && seen->facts.symptom == DG_NAN_LOST) return true;
   if (extent->pattern == DG_LEFT_ZERO && dg_input_spec_has_values(spec, DG_ALL_DENORMAL))
     return true;
   if (extent->pattern == DG_ONLY_LAST) return true;
@@ -284,7 +286,7 @@ void dg_find_ignored(dg_judge *judge, const dg_scenario *failed, dg_observation 
   if (seen->facts.blame || seen->facts.exception != DG_CALL_OK || reference->problem ||
       judge->last.damage_kind == DG_INPUT_CHANGED || dg_scenario_is_huge(failed) ||
       dg_input_spec_elements(&reference->spec) > MOST_ELEMENTS ||
-      may_match_by_chance(extent, &reference->spec))
+      may_match_by_chance(seen, &reference->spec))
     return;
   trials t = {judge, *failed, {.device = judge->device, .tolerance = judge->tolerance}};
   t.scenario.spec = reference->spec;
