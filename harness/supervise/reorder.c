@@ -42,10 +42,10 @@ typedef struct held {
   rivals *of_shape;
   stage stage; /* that it waits for */
   bool sampled, dear;
-  bool nested;     /* it calls other ops' kernels too */
-  bool mixed;      /* in its dtypes */
-  dg_record apart; /* how it has failed with no rival before it; no reason until then */
-  uint32_t index;  /* in the plan */
+  bool nested;            /* it calls other ops' kernels too */
+  bool mixed;             /* in its dtypes */
+  const dg_record *apart; /* how it has failed with no rival before it, or NULL */
+  uint32_t index;         /* in the plan */
   uint64_t alike; /* how many failures of its op with the same symptom and trigger came before it */
   uint64_t place; /* in the order that is being tried */
 } held;
@@ -95,13 +95,24 @@ static dg_dtypes unsteady_dtypes(const held *one) {
   return one->op->unsteady | one->culprit->unsteady;
 }
 
+/* Either may be NULL. */
+static const char *joined(dg_arena *arena, const char *above, const char *below) {
+  if (!above || !below) return above ? above : below;
+  return dg_arena_printf(arena, "%s\n%s", above, below);
+}
+
 static void amend(dg_reorder *reorder, dg_record record, dg_verdict verdict, const char *line) {
   record.evidence.texts[DG_RERUN] = dg_verdict_name(verdict);
-  if (line) {
-    record.detail = dg_arena_printf(&reorder->arena, "%s%s%s", record.detail ? record.detail : "",
-                                    record.detail ? "\n" : "", line);
-  }
+  record.detail = joined(&reorder->arena, record.detail, line);
   DG_PUSH(&reorder->arena, &reorder->amended, record);
+}
+
+static const dg_record *record_of(const dg_observation *seen, const dg_profile *profile,
+                                  dg_arena *arena) {
+  dg_record *record = DG_NEW(arena, dg_record, 1);
+  dg_decide(seen, &(dg_disposition){0}, profile, arena, record);
+  *record = dg_record_copy(record, arena);
+  return record;
 }
 
 static void note_verdict(void *user, dg_result *result, uint32_t previous) {
@@ -109,22 +120,21 @@ static void note_verdict(void *user, dg_result *result, uint32_t previous) {
   const replay *self = user;
   dg_reorder *reorder = self->reorder;
   held *one = dg_map_get(&reorder->by_id, self->pool->plan->cases[result->index].id);
-  dg_record now = {0};
-  dg_decide(&result->seen, &(dg_disposition){0}, self->pool->device_set.profile, &reorder->arena,
-            &now);
+  const dg_profile *profile = self->pool->device_set.profile;
+  const dg_verdict verdict = dg_verdict_of(&result->seen, profile);
   one->dear |= result->seconds > MOST_SECONDS;
   if (reorder->order && one->stage == SAME_DTYPE)
-    one->op->cured_by_dtype += now.status == DG_PASS ? 1 : -1;
-  if (now.status == DG_PASS) {
+    one->op->cured_by_dtype += verdict == DG_PASS ? 1 : -1;
+  if (verdict == DG_PASS) {
     one->op->unsteady |= DG_DTYPE_BIT(one->record.dtype);
     one->culprit->unsteady |= DG_DTYPE_BIT(one->record.dtype);
     one->stage = DONE;
-    one->apart.reason = NULL;
+    one->apart = NULL;
     amend(reorder, one->record, DG_PASS, "it passes in a new worker, after other calls");
   } else if (reorder->order && one->stage == SAME_DTYPE) {
     one->stage = one->dear ? DEAR : OTHER_SHAPES;
   } else if (reorder->order) {
-    if (now.status == DG_FAILED) one->apart = dg_record_copy(&now, &reorder->arena);
+    if (verdict == DG_FAILED) one->apart = record_of(&result->seen, profile, &reorder->arena);
     one->stage = one->nested && one->stage != ALONE ? ALONE : DONE;
   }
 }
@@ -246,13 +256,12 @@ static dg_status run_stages(dg_reorder *reorder, dg_pool *pool, const held_list 
 static void amend_standing(dg_reorder *reorder, const held *one) {
   dg_record record = one->record;
   dg_failure_evidence *evidence = &record.evidence;
-  const dg_failure_evidence *apart = &one->apart.evidence;
+  const dg_failure_evidence *apart = &one->apart->evidence;
   const char *line = NULL;
   if (apart->symptom != evidence->symptom || apart->extent.wrong != evidence->extent.wrong ||
       apart->extent.error != evidence->extent.error) {
-    line =
-        dg_arena_printf(&reorder->arena, DG_FAILS_OTHERWISE "%s%s%s", one->apart.reason,
-                        one->apart.detail ? "\n" : "", one->apart.detail ? one->apart.detail : "");
+    line = dg_arena_printf(&reorder->arena, DG_FAILS_OTHERWISE "%s",
+                           joined(&reorder->arena, one->apart->reason, one->apart->detail));
     evidence->symptom = apart->symptom;
     evidence->extent = apart->extent;
     evidence->texts[DG_TRIGGER] = evidence->texts[DG_SMALLEST] = evidence->texts[DG_IGNORED] = NULL;
@@ -268,7 +277,7 @@ dg_status dg_reorder_follow_up(dg_reorder *reorder, dg_pool *pool, double second
   const dg_status status = run_stages(reorder, pool, &all, dg_now() + seconds, error);
   for (size_t i = 0; i < all.count; i++) {
     const held *one = all.items[i];
-    if (one->apart.reason && (unsteady_dtypes(one) & DG_DTYPE_BIT(one->record.dtype)))
+    if (one->apart && (unsteady_dtypes(one) & DG_DTYPE_BIT(one->record.dtype)))
       amend_standing(reorder, one);
   }
   return status;

@@ -44,11 +44,10 @@ static dg_failure *read_failure(dg_causes *causes, const dg_record *record) {
   return failure;
 }
 
-static void add_pass(dg_causes *causes, dg_site *site, const dg_record *record) {
-  const dg_id id = dg_id_parse(record->id);
-  const dg_demands given = dg_demands_of(&id);
+static void add_pass(dg_causes *causes, dg_site *site, const dg_record *record, dg_demands given,
+                     uint64_t twin) {
   DG_PUSH(&causes->arena, &site->passes,
-          (dg_pass){given.traits, given.options, dg_twin_of(&id), given.size, record->dtype,
+          (dg_pass){given.traits, given.options, twin, given.size, record->dtype,
                     record->status != DG_PASS});
 }
 
@@ -57,7 +56,7 @@ void dg_causes_add(dg_causes *causes, const dg_record *record) {
   DG_PUSH(&causes->arena, &causes->evidence->failures, failure);
   dg_count_sole_trigger(failure, causes->evidence->support);
   /* It shows where the op's other faults end. */
-  if (failure->unsteady) add_pass(causes, failure->home, record);
+  if (failure->unsteady) add_pass(causes, failure->home, record, failure->given, failure->twin);
   causes->cases++;
 }
 
@@ -65,7 +64,8 @@ void dg_causes_note(dg_causes *causes, const dg_record *record) {
   dg_id id = dg_id_parse(record->id);
   dg_site *site = home_of(causes, record, &id);
   if (is_absence(dg_failure_status(record))) read_failure(causes, record);
-  if (record->status == DG_PASS) add_pass(causes, site, record);
+  if (record->status == DG_PASS)
+    add_pass(causes, site, record, dg_demands_of(&id), dg_twin_of(&id));
 }
 
 /* A failure that was not diagnosed, since a like one was, has that one's trigger. */

@@ -22,6 +22,10 @@ static dg_pattern pattern_of(const dg_cluster *cluster) {
                                                                                 : cluster->pattern;
 }
 
+static bool look_alike(const dg_cluster *a, const dg_cluster *b) {
+  return pattern_of(a) == pattern_of(b) && a->symptom == b->symptom;
+}
+
 /* A destination starts as NaN. */
 static bool has_only_nan(const dg_cluster *cluster) {
   return cluster->error == 0 && (cluster->symptom == DG_NAN || cluster->symptom == DG_NOT_WRITTEN);
@@ -312,7 +316,7 @@ static void weigh_wrong_values(dg_clues *c, const dg_cluster *part, const dg_clu
   const bool compared = part->compared && host->compared, shaped = !part->single && !host->single;
   const bool both = compared && shaped && !part->indirect,
              sized = part->error > 0 && host->error > 0;
-  const bool alike = mine == its && part->symptom == host->symptom;
+  const bool alike = look_alike(part, host);
   const bool out_of_range = host->in_float32 && dg_trigger_is_of_range(part->trigger) &&
                             !(part->failing_dtypes & ~host->failing_dtypes);
   const double decades = sized ? fabs(log10(part->error / host->error)) : 0;
@@ -434,7 +438,7 @@ static void weigh_kin(dg_clues *c, const dg_cluster *part, const dg_cluster *hos
 /* A fault that depends on the values misleads a diagnosis, which then keeps needless words. */
 static void weigh_explanation(dg_clues *c, const dg_cluster *part, const dg_cluster *host) {
   const bool by_host = part->explained && part->failures.items[0]->simpler->cluster == host;
-  const bool alike = pattern_of(part) == pattern_of(host) && part->symptom == host->symptom;
+  const bool alike = look_alike(part, host);
   const bool widely = part->kin->sites > 2;
   clue(c, by_host, 19, 20);
   clue(c, by_host && widely && !alike, -8, -8);
@@ -453,17 +457,15 @@ static bool is_exact(const dg_cluster *cluster) {
 static dg_certainty certainty_of(const dg_cluster *part, const dg_cluster *host) {
   const dg_effect mine = part->effect, its = host->effect;
   const bool kin = part->kin == host->kin, same_op = part->site == host->site;
+  const bool alike_in_op = same_op && mine == its && dg_equal(part->key, host->key);
   if (host->foundation == DG_BLAME_VIEW && part->trigger == DG_ON_ALIAS &&
       mine == DG_GIVES_WRONG_VALUES)
     return DG_ALWAYS;
   if (same_op && its == DG_GIVES_FALLBACK && mine == DG_GIVES_WRONG_DEVICE) return DG_ALWAYS;
   if (is_exact(part) || is_exact(host)) return kin ? DG_ALWAYS : DG_NEVER;
   if ((mine == DG_GIVES_NO_DTYPE) != (its == DG_GIVES_NO_DTYPE)) return DG_NEVER;
-  if (same_op && mine == DG_GIVES_CRASH && its == mine && dg_equal(part->key, host->key) &&
-      (kin || host->kin->sites < DG_FEW))
-    return DG_ALWAYS;
-  if ((kin || (same_op && mine == its && dg_equal(part->key, host->key))) &&
-      !part->site->has_history && !host->site->has_history &&
+  if (alike_in_op && mine == DG_GIVES_CRASH && (kin || host->kin->sites < DG_FEW)) return DG_ALWAYS;
+  if ((kin || alike_in_op) && !part->site->has_history && !host->site->has_history &&
       (mine == DG_GIVES_ALIAS || mine == DG_GIVES_CHANGED_INPUT || mine == DG_GIVES_NO_ERROR))
     return DG_ALWAYS;
   return its == DG_GIVES_NO_ERROR && !kin ? DG_NEVER : DG_PERHAPS;
