@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map
 
-from devgauge import _device, _shield
+from devgauge import _device, _shield, _views
 
 _COMPOSITES = (  # in the dispatcher's order of precedence
     "CompositeExplicitAutogradNonFunctional",
@@ -172,7 +172,7 @@ class _Operands:
 
 
 class Diversion(TorchDispatchMode):
-    """Views are left alone: a copy cannot stand in for one."""
+    """A view op is met only where it makes a copy, and a true view then stands in for it."""
 
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call, unused-ignore]
@@ -212,6 +212,13 @@ class Diversion(TorchDispatchMode):
         copies = name in ("_to_copy", "copy_")
         if copies:
             name = _copy_name(name, args, kwargs, device_type)
+        if func.is_view and not types:
+            if name in self.diverted:
+                return _views.true_view(func, args, kwargs)
+            views = self._call(func, types, args, kwargs, device_type)
+            if _views.is_wrongly_copied(views, func, args, kwargs):
+                self._met[name] = max(self._depth, self._met.get(name, 0))
+            return views
         if name and not func.is_view and torch.Tag.inplace_view not in func.tags:
             self._met[name] = max(self._depth, self._met.get(name, 0))
             if name in self.diverted:

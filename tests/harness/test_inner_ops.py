@@ -128,3 +128,17 @@ def test_a_random_op_that_ignores_its_seed_still_shows_its_wrong_distribution(ru
     faults = {"SIM_FAULTS": "random_unseeded:exponential,random_biased=1:exponential"}
     run = run_device("sim", *(f"--case={case}" for case in cases), env=faults, expect=1)
     assert {case: it["evidence"]["symptom"] for case, it in run.records.items()} == cases
+
+
+def test_a_view_that_copies_is_blamed_where_a_composite_writes_through_it(run_device):
+    culprits = {
+        "core/_chunk_cat/float32/dense": "narrow",
+        "core/select_backward/float32/dense": "as_strided",
+        # Its reshape copies, as it may.
+        "core/matmul/float32/b=4,m=16,k=1,n=1,grouped_heads,other=transposed": "bmm",
+    }
+    # The last gives the device a reshape of its own, which is right in float32.
+    kinds = "view_copied:narrow,view_copied:as_strided,wrong_value:bmm,wrong_value:reshape:int8"
+    faults = {"SIM_FAULTS": kinds}
+    run = run_device("sim", *(f"--case={case}" for case in culprits), env=faults, expect=1)
+    assert {case: it["evidence"].get("culprit") for case, it in run.records.items()} == culprits
