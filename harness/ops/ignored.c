@@ -270,13 +270,14 @@ static void try_layouts(trials *t, bool has_wrong_numbers, dg_text *found) {
 }
 
 /* A truth value or a NaN or two, the last value, zeros in place of denormals, or a result that is
- * only known to be finite, may be due to anything. */
+ * only known to be finite, may be due to anything. A Hermitian matrix's conjugate is also its
+ * transpose. */
 static bool may_match_by_chance(const dg_observation *seen, const dg_input_spec *spec) {
   const dg_extent *extent = &seen->facts.extent;
   if (spec->spreads && seen->facts.symptom == DG_NAN_LOST) return true;
   if (extent->pattern == DG_LEFT_ZERO && dg_input_spec_has_values(spec, DG_ALL_DENORMAL))
     return true;
-  if (extent->pattern == DG_ONLY_LAST) return true;
+  if (extent->pattern == DG_ONLY_LAST || extent->pattern == DG_ALL_CONJUGATED) return true;
   return extent->wrong > 0 && extent->wrong <= 2 && (extent->error == 0 || extent->error == 1);
 }
 

@@ -400,8 +400,6 @@ dg_failure dg_failure_read(const dg_record *record, dg_arena *arena) {
     evidence->extent.pattern = DG_ALL_EQUAL;
   if (strstr(failure.reason, "does not satisfy isfinite(")) evidence->symptom = DG_NAN;
   failure.reorders = reorders(&failure);
-  /* A Hermitian matrix's conjugate is also its transpose. */
-  if (evidence->extent.pattern == DG_ALL_CONJUGATED) failure.ignored = 0;
   failure.effect = effect_of(&failure, excess);
   follow_lost_value(&failure);
   doubt_threshold(&failure);

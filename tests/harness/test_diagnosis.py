@@ -126,6 +126,7 @@ IGNORED = {
     "wrong_value:sub": ("sub.Tensor/float32/alpha=scalar(-1.5),all=transposed", None),
     "exp_overflow:mm": ("mm/float32/self=transposed,self=offset,mat2=offset,all=far", None),
     "inf_clamped:rms_norm": ("rms_norm/float32/weight=spreading_inf", None),
+    "conj_ignored:cholesky_inverse": ("cholesky_inverse/complex64/self=conj", None),
     "wrong_value:le": ("le.Scalar_out/float32/rank=0,all=offset", None),
     # The CPU's kernels would abort without bias_sizes, and hang on the NaN in a guard band.
     "large_dim=2:convolution_backward": ("convolution_backward/float32/n=0", None),
