@@ -1,6 +1,6 @@
-"""Prints the options that select the cases of FlagGems' figures in docs/results-backends.md.
+"""Runs the cases of FlagGems' figures in docs/results-backends.md, with one worker.
 
-    devgauge run --device flaggems --jobs 1 --timeout 30 --out out $(python bench/flaggems_cases.py)
+    python bench/flaggems_cases.py --timeout 30 --out out     # any options of `devgauge run`
 
 A kernel's first use costs a compile, so these are a sample. FlagGems' source is read and not
 imported, so choosing needs no GPU.
@@ -26,6 +26,7 @@ LEFT_OUT = re.compile(
 AVOIDED = re.compile(
     r"group_norm.*=\d{3}|mse_loss/.*=(column|row|scalar|host)|nearest_exact1d/.*w=\d{5}"
 )
+DEVGAUGE = [sys.executable, "-m", "devgauge"]
 
 
 def untuned_overloads(package: Path) -> Iterator[str]:
@@ -43,7 +44,7 @@ def untuned_overloads(package: Path) -> Iterator[str]:
 
 
 def listed(overloads: set[str], *options: str) -> list[str]:
-    command = [sys.executable, "-m", "devgauge", "list", "--device", "flaggems", *options]
+    command = [*DEVGAUGE, "list", "--device", "flaggems", *options]
     cases = subprocess.check_output(command, text=True).split()
     return [case for case in cases if case.split("/")[1] in overloads]
 
@@ -76,4 +77,8 @@ if __name__ == "__main__":
     if not spec or not spec.origin:
         sys.exit("flag_gems is not installed")
     overloads = set(untuned_overloads(Path(spec.origin).parent))
-    print(*(f"--case={case}" for case in chosen(overloads)), sep="\n")
+    cases = [f"--case={case}" for case in chosen(overloads)]
+    if not cases:  # a run with no --case would try every kernel
+        sys.exit(f"no case was chosen: {spec.origin} is not laid out as in FlagGems 5.0.2")
+    command = [*DEVGAUGE, "run", "--device", "flaggems", "--jobs", "1", *cases, *sys.argv[1:]]
+    sys.exit(subprocess.call(command))
