@@ -78,7 +78,8 @@ static bool is_only_unwritten(const dg_failure *a, const dg_failure *b) {
 /* The far end of a long tensor may hold about as many values as a second fault spoils in a short
  * one. */
 static bool is_only_long_tail(const dg_extent *a, const dg_extent *b) {
-  return a->pattern == DG_ONLY_TAIL && a->wrong > 16 && a->wrong != b->wrong &&
+  const bool is_no_tail = b->wrong > 2 && b->pattern == DG_NO_PATTERN;
+  return a->pattern == DG_ONLY_TAIL && (a->wrong > 16 || is_no_tail) && a->wrong != b->wrong &&
          share_of(a) * TAIL_SPREAD < share_of(b);
 }
 

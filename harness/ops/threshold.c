@@ -10,6 +10,7 @@
 /* Each try is a new shape, and from this size on a large call too. So a threshold past it is only
  * found to within an eighth. */
 enum { EXACT_BELOW = 512, EXACT_BELOW_WHEN_SLOW = 16 };
+enum { LONG_SUM_BITS = 12 };
 
 /* Two values of N in the inquiry's word "KEY=N". */
 typedef struct bracket {
@@ -56,15 +57,30 @@ static void bisect(dg_inquiry *q, bracket *b) {
     fails_at(q, b, (b->below + b->failing) / 2);
 }
 
-/* Most thresholds are powers of two, and most cases lie just past theirs. The way down is by odd
- * sizes, which keep a ragged tail. */
+/* The way down is by odd sizes, which keep a ragged tail. */
+static int64_t size_below(int exponent) { return ((int64_t)1 << exponent) - 1; }
+
+/* Whether the call fails at a quarter of the size that has just passed. A few wrong terms of a long
+ * sum may cancel. */
+static bool passed_by_luck(dg_inquiry *q, bracket *b, int exponent) {
+  const int64_t values = q->followed.extent.total;
+  bracket lower = {.index = b->index, .key = b->key, .failing = b->failing};
+  if (!values || values >= b->below || !fails_at(q, &lower, size_below(exponent))) return false;
+  *b = lower;
+  return true;
+}
+
+/* Most thresholds are powers of two, and most cases lie just past theirs. */
 static void search(dg_inquiry *q, bracket *b, int64_t least) {
   int low = 2, high = 1; /* exponents that are still open */
   while (((int64_t)1 << low) <= least) low++;
   while (((int64_t)2 << high) < b->failing) high++;
   for (int next = high; low <= high; next = (low + high) / 2) {
-    if (fails_at(q, b, ((int64_t)1 << next) - 1)) {
+    const bool doubts = !b->below && next >= LONG_SUM_BITS && next - 2 >= low && !q->sparing;
+    if (fails_at(q, b, size_below(next))) {
       high = next - 1;
+    } else if (doubts && passed_by_luck(q, b, next - 2)) {
+      high = next - 3;
     } else {
       low = next + 1;
     }

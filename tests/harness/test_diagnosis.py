@@ -22,6 +22,8 @@ FAULTS = [
     "zero_dim_skipped@other:fmax,unwritten+strided:fmax",
     "offset_input+out:exp:bool,bool_width:exp:bool",
     "wrong_value:sin:float16,wrong_value+offset:sin:float32",
+    "vector_tail=512:index_add:uint8",
+    "vector_tail=512:_adaptive_avg_pool2d",
 ]
 COUNT = "only when an operand has over 100 elements (100 passes, 105 fails)"
 TRIGGERS = {
@@ -35,6 +37,9 @@ TRIGGERS = {
     "add.out/float16/out=transposed": "only when out is transposed",
     "cos/float32/d1=65603": "only when d1 is past 32768 (36863 fails in this way, 32768 does not)",
     "index_add/bfloat16/m=65603": "only when m is past 65536 (65536 passes, 65603 fails)",
+    "index_add/uint8/d0=1091": "only when d0 is past 512 (512 passes, 575 fails); float32 passes",
+    # It passes by luck at 65535.
+    "_adaptive_avg_pool2d/bfloat16/w=65603": "only when w is past 512 (512 passes, 513 fails)",
     "exp/float32/self=offset": "only when self is offset",
     "sin/float16/self=offset": "also on plain dense inputs",
     "sin/float16/dense": "also on plain dense inputs; float32 passes",
