@@ -146,12 +146,13 @@ def hides(fault: str, other: str) -> bool:
 
 
 def sim_takes(faults: list[str]) -> bool:
-    """It refuses an op that it cannot run, such as one with a sparse result."""
+    """It refuses an op that it cannot run, and does not start if it cannot allocate."""
     if (child := os.fork()) == 0:
         os.environ["SIM_FAULTS"] = ",".join(faults)
         try:
             importlib.import_module("devgauge.sim")
             torch.ones(2).to("sim").cpu()
+            torch.empty(2, device="sim")
         except (ValueError, RuntimeError):
             os._exit(1)
         os._exit(0)
