@@ -57,6 +57,12 @@ void dg_geometry_shift(dg_geometry *geometry, const dg_array *shape) {
   dg_geometry_fit(geometry, shape);
 }
 
+void dg_geometry_align(dg_geometry *geometry, const dg_array *shape) {
+  if (geometry->offset != ODD_OFFSET) return;
+  geometry->offset = GUARD;
+  dg_geometry_fit(geometry, shape);
+}
+
 dg_geometry dg_geometry_of(dg_layout layout, const dg_array *shape) {
   int rank = shape->rank;
   /* Beside channels-last images, a model keeps its per-channel vectors dense. */

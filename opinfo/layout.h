@@ -57,6 +57,8 @@ dg_geometry dg_geometry_vast(dg_layout layout, const dg_array *shape, int64_t re
 void dg_geometry_fit(dg_geometry *geometry, const dg_array *shape);
 /* Moves it to an odd storage offset. */
 void dg_geometry_shift(dg_geometry *geometry, const dg_array *shape);
+/* Moves it from that offset, if it has it, to a multiple of 64 bytes. */
+void dg_geometry_align(dg_geometry *geometry, const dg_array *shape);
 
 /* `view`, `permute` and `expand` take one list. A slice has a dimension, start, end and step. */
 typedef enum dg_view_kind { DG_SLICE, DG_VIEW, DG_PERMUTE, DG_EXPAND } dg_view_kind;

@@ -61,6 +61,7 @@ typedef struct dg_scenario {
   dg_form_kind form;
   uint8_t layouts[DG_OPERAND_COUNT]; /* dg_layout */
   bool shifted[DG_OPERAND_COUNT];    /* it has an odd storage offset besides its layout */
+  bool aligned;                      /* odd offsets give way to aligned ones; only in a diagnosis */
   /* A trace's own strides: for each operand, NULL or one geometry for each of its tensors. */
   const dg_geometry *const *geometries;
   /* The ops that the CPU computes where the device's call dispatches them; NULL but in a trial. */

@@ -172,6 +172,15 @@ static bool passes_as(dg_inquiry *q, dg_form_kind form, dg_dtype dtype, const ch
          (dg_equal(narrowed, original) || dg_inquiry_try(q, form, dtype, original).passed);
 }
 
+/* Tells a kernel that ignores an offset from one that takes an address for aligned. */
+static bool passes_when_aligned(dg_inquiry *q) {
+  if (q->sparing || !strstr(text_of(q), "=offset")) return false;
+  q->aligned = true;
+  const bool passes = dg_inquiry_try(q, q->form, q->failed->spec.dtype, text_of(q)).passed;
+  q->aligned = false;
+  return passes;
+}
+
 static void describe_trigger(dg_inquiry *q, const char *original, dg_text *text) {
   const dg_input_spec *spec = &q->failed->spec;
   const dg_form_kind form = q->form;
@@ -198,6 +207,10 @@ static void describe_trigger(dg_inquiry *q, const char *original, dg_text *text)
       passes_as(q, form, DG_FLOAT32, original)) {
     dg_text_add(text, "; float32 passes");
     DG_PUSH(&q->arena, &q->trigger, "not=float32");
+  }
+  if (passes_when_aligned(q)) {
+    dg_text_add(text, "; an aligned offset passes");
+    DG_PUSH(&q->arena, &q->trigger, "not=aligned");
   }
   if (q->other.reason) dg_text_printf(text, "\n" DG_SIMPLER_FAILS "%s", q->other.reason);
 }

@@ -35,6 +35,7 @@ static bool parse(const dg_inquiry *q, dg_form_kind form, dg_dtype dtype, const 
                   dg_scenario *scenario) {
   dg_error error;
   *scenario = dg_scenario_plain(q->failed->spec.row, form, dtype, q->failed->spec.seed);
+  scenario->aligned = q->aligned;
   return dg_scenario_apply(scenario, text, &error) == DG_OK;
 }
 

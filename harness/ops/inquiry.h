@@ -16,6 +16,7 @@ typedef struct dg_inquiry {
   const dg_scenario *failed;
   dg_arena arena;
   bool sparing; /* the device is slow, so that nothing is tried for a nicety */
+  bool aligned; /* as in the scenarios that are tried */
   dg_pace pace;
   dg_form_kind form;
   dg_strings words;   /* "" where one was dropped */

@@ -128,6 +128,7 @@ void dg_operand_place(dg_workspace *space, dg_operand *operand, bool on_device) 
       operand->exact_geometry ? *operand->exact_geometry : dg_geometry_of(operand->layout, &values);
   if (operand->shifted && !lazy_bit && !dg_layout_is_huge(operand->layout))
     dg_geometry_shift(&operand->geometry, &values);
+  if (operand->aligned) dg_geometry_align(&operand->geometry, &values);
 
   operand->before = buffer_for(space, operand, &values);
   if (lazy_bit)

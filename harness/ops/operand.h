@@ -12,7 +12,8 @@ typedef struct dg_operand {
   const char *name;
   dg_value values; /* dense, on the CPU */
   dg_layout layout;
-  bool shifted;                      /* the layout gets an odd offset too */
+  bool shifted; /* the layout gets an odd offset too */
+  bool aligned; /* but an aligned one takes the place of that, and of its own */
   const dg_geometry *exact_geometry; /* replaces the layout's, or NULL */
   bool written;
   int64_t reach; /* of a vast layout, in bytes */

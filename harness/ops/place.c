@@ -38,6 +38,7 @@ static dg_value place(dg_op_call *c, dg_value value, role as, int item) {
   if (c->target != DG_ON_REFERENCE) {
     placed.layout = layout_for(c, value, as.operand);
     placed.shifted = scenario->shifted[as.operand];
+    placed.aligned = scenario->aligned;
     placed.reach = scenario->reach;
     placed.lead = placed.layout == DG_GIANT ? c->done.lead : 0;
     bool traced = scenario->geometries && scenario->geometries[as.operand];

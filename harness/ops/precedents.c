@@ -74,7 +74,7 @@ static bool is_past(const dg_input_spec *spec, const char *key, int64_t threshol
 static bool holds(const dg_inquiry *q, char *condition, dg_dtype dtype) {
   const dg_input_spec *spec = &q->failed->spec;
   char *over = strchr(condition, '>');
-  if (dg_equal(condition, "dense")) return true;
+  if (dg_equal(condition, "dense") || dg_equal(condition, "not=aligned")) return true;
   if (dg_equal(condition, "form=out")) return q->failed->form == DG_FORM_OUT;
   if (dg_equal(condition, "form=in_place")) return q->failed->form == DG_FORM_IN_PLACE;
   if (dg_equal(condition, "not=float32"))

@@ -22,6 +22,7 @@ FAULTS = [
     "zero_dim_skipped@other:fmax,unwritten+strided:fmax",
     "offset_input+out:exp:bool,bool_width:exp:bool",
     "wrong_value:sin:float16,wrong_value+offset:sin:float32",
+    "unaligned:erf",
     "vector_tail=512:index_add:uint8",
     "vector_tail=512:_adaptive_avg_pool2d",
 ]
@@ -41,6 +42,7 @@ TRIGGERS = {
     # It passes by luck at 65535.
     "_adaptive_avg_pool2d/bfloat16/w=65603": "only when w is past 512 (512 passes, 513 fails)",
     "exp/float32/self=offset": "only when self is offset",
+    "erf/float32/all=sliced,all=offset": "only when self is offset; an aligned offset passes",
     "sin/float16/self=offset": "also on plain dense inputs",
     "sin/float16/dense": "also on plain dense inputs; float32 passes",
     "tanh/float32/all=nan": "only when self is nan",
