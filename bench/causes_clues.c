@@ -1,25 +1,45 @@
 /* What causes_fit.py needs of a run: bench_causes_clues FOLDER
  *
- * Prints two lines for each cluster, by rank. The first has its effect and its cases' ids. The
- * second has a word "RANK,CERTAINTY,SAME_OP,CLUES" for each host, with a digit for each clue. */
+ * Prints three lines for each cluster, by rank. The first has the ranks of its cause's root and of
+ * its group's lead, its effect and its cases' ids. The second has its hosts and the third, for a
+ * lead, the causes that its group may join. Each of those is a word
+ * "RANK,CERTAINTY,PLACE=VALUE,...", where PLACE counts the points in clues.c or signs.c. */
 #include <stdio.h>
 
 #include "reports/cause_text.h"
-#include "reports/causes/clusters.h"
+#include "reports/causes/groups.h"
 #include "reports/results.h"
 
-static void print_cluster(const struct dg_evidence *evidence, const dg_cluster *part) {
-  printf("%s", part->effect == DG_GIVES_WRONG_VALUES ? "values" : "other");
-  for (size_t i = 0; i < part->failures.count; i++)
-    printf("\t%s", part->failures.items[i]->record.id);
-  putchar('\n');
+static void print_hosts(const struct dg_evidence *evidence, const dg_cluster *part) {
   dg_cluster *hosts[DG_MOST_HOSTS];
   const size_t count = dg_hosts_for(evidence, part, hosts);
   for (size_t i = 0; i < count; i++) {
     const dg_clues clues = dg_clues_for(part, hosts[i], evidence->ops);
-    printf(" %zu,%d,%d,", hosts[i]->rank, (int)clues.certainty, clues.same_op);
-    for (int k = 0; k < clues.count; k++) putchar('0' + clues.held[k]);
+    printf(" %zu,%d", hosts[i]->rank, (int)clues.certainty);
+    for (int k = 0; k < clues.count; k++) {
+      if (clues.held[k]) printf(",%d=1", 2 * k + !clues.same_op);
+    }
   }
+}
+
+static void print_options(const dg_group *group) {
+  for (size_t i = 0; i < group->options.count; i++) {
+    const dg_option *option = &group->options.items[i];
+    printf(" %zu,%d", dg_lead_of(option->cause)->rank, (int)DG_PERHAPS);
+    for (int k = 0; k < option->count; k++) printf(",%d=%.3g", k, (double)option->signs[k]);
+  }
+}
+
+static void print_cluster(const struct dg_evidence *evidence, const dg_cluster *part) {
+  const dg_cluster *lead = dg_lead_of(part->group);
+  printf("%zu\t%zu\t%s", part->parent ? part->parent->rank : part->rank, lead->rank,
+         part->effect == DG_GIVES_WRONG_VALUES ? "values" : "other");
+  for (size_t i = 0; i < part->failures.count; i++)
+    printf("\t%s", part->failures.items[i]->record.id);
+  putchar('\n');
+  print_hosts(evidence, part);
+  putchar('\n');
+  if (lead == part) print_options(part->group);
   putchar('\n');
 }
 

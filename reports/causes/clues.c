@@ -51,6 +51,13 @@ static bool is_beside_nan(const dg_cluster *small, const dg_cluster *other) {
          (small->trigger == DG_ON_HUGE || !dg_trigger_is_telling(small->trigger));
 }
 
+/* A sum of squares overflows to infinity, and its inverse to zero. A formula in which infinities
+ * meet gives NaN. */
+static bool overflows_otherwise(const dg_cluster *to_nan, const dg_cluster *other) {
+  return to_nan->trigger == DG_ON_HUGE && other->trigger == DG_ON_HUGE && isnan(to_nan->worst) &&
+         other->compared && !isnan(other->worst);
+}
+
 /* Whether the part's op is seen to pass where the host's fault would show. */
 static bool is_refuted(const dg_cluster *host, const dg_cluster *part) {
   if (host->trigger == DG_ON_LONG && part->site->longest_pass < host->least_size) return false;
@@ -63,9 +70,9 @@ static bool is_refuted(const dg_cluster *host, const dg_cluster *part) {
 static bool follows_from(const dg_cluster *part, const dg_cluster *host) {
   switch (host->effect) {
     case DG_GIVES_ALIAS: return part->trigger == DG_ON_ALIAS && part->site == host->site;
-    case DG_GIVES_WRONG_VALUES:
-      return part->effect == DG_GIVES_WRONG_STRIDES && host->trigger == DG_ON_ALIAS &&
-             part->site == host->site;
+    case DG_GIVES_WRONG_VALUES: /* a view that is a copy */
+      return host->trigger == DG_ON_ALIAS && part->site == host->site &&
+             (part->effect == DG_GIVES_WRONG_STRIDES || part->downstream);
     case DG_GIVES_CHANGED_INPUT:
       return dg_is_wrong_result(part->effect) &&
              (part->indirect || (part->always & (DG_HAS(BACKWARD) | DG_HAS(HISTORY))));
@@ -126,6 +133,10 @@ static void weigh_effects(dg_clues *c, const dg_cluster *part, const dg_cluster 
                  mine == DG_GIVES_WRONG_STRIDES),
        -7, -7);
   clue(c, !same && dg_effect_tells(its) && !follows, -8, -10);
+  clue(c,
+       !same && mine == DG_GIVES_EXCEPTION && mine == its &&
+           !(part->failing_dtypes & host->failing_dtypes),
+       -12, -12);
   clue(c, follows, 20, 14);
   clue(c, unchecked, -6, -4);
   clue(c, unchecked && part->kin->sites > 1, -8, -7);
@@ -138,7 +149,18 @@ static void weigh_effects(dg_clues *c, const dg_cluster *part, const dg_cluster 
        22, 15);
   /* What is kept from call to call may also grow. */
   clue(c, leak && (host->unsteady || (host->usual & DG_HAS(HISTORY))), 21, 22);
+  clue(c, leak && host->unsteady && !part->site->has_history, -8, -14);
   clue(c, !same && (leak || its == DG_GIVES_LEAK), -8, -6);
+  clue(c, !same && leak && !host->unsteady && !(host->usual & DG_HAS(HISTORY)), -12, -12);
+  /* A kernel that misread channels_last and died would not survive other strides. */
+  clue(c,
+       !same && mine == DG_GIVES_CRASH && (part->fails & DG_HAS_STRIDES) == DG_HAS(CHANNELS_LAST),
+       -12, -12);
+  /* A stale option may be what makes its call valid. */
+  clue(c,
+       same && mine == DG_GIVES_NO_ERROR && (part->stands || host->stands) &&
+           dg_starts_with(part->key, "shape"),
+       0, -14);
 }
 
 static void weigh_same_trigger(dg_clues *c, const dg_cluster *part, const dg_cluster *host) {
@@ -147,7 +169,7 @@ static void weigh_same_trigger(dg_clues *c, const dg_cluster *part, const dg_clu
   const bool other_sort =
       dg_family_of(mine) == dg_family_of(host->trigger) && !(part->sorts & host->sorts);
   const bool refuses = part->effect == DG_GIVES_EXCEPTION || part->effect == DG_GIVES_CRASH;
-  const bool strides = same && !dg_is_downstream(part) && !dg_is_downstream(host);
+  const bool strides = same && !part->downstream && !host->downstream;
   const bool by_count = part->operands && part->least_operand >= DG_GRID_FROM;
   const int64_t from = same ? part->threshold : 0, its_from = from ? host->threshold : 0;
   clue(c, same && telling, 2, 3);
@@ -223,7 +245,7 @@ static void weigh_needs(dg_clues *c, const dg_cluster *part, const dg_cluster *h
   clue(c, !same && telling && dg_has_needs(host, host->meets, part), 6, 5);
   clue(c, unrelated && telling && needs, -8, -4);
   clue(c, !same && telling && is_in_many_dtypes(part) && part->kin != host->kin, -4, -4);
-  clue(c, !same && dg_trigger_is_of_values(its) && dg_is_downstream(part), 1, 3);
+  clue(c, !same && dg_trigger_is_of_values(its) && part->downstream, 1, 3);
   clue(c, !same && mine == DG_ON_RESIZED && part->effect == DG_GIVES_WRONG_SHAPE, -10, -10);
   clue(c, its == DG_ON_PLAIN, 6, 5);
   clue(c, !same && mine == DG_ON_PLAIN, 3, 2);
@@ -241,7 +263,7 @@ static void weigh_needs(dg_clues *c, const dg_cluster *part, const dg_cluster *h
   clue(c, rival, 5, 6);
   clue(c, part->rivals && !rival, -5, -6);
   /* A formula frees its temporaries, and a lazy bit is resolved into one. */
-  clue(c, its == DG_ON_FREED && dg_is_downstream(part) && part->pattern == DG_ALL_EQUAL, 8, 8);
+  clue(c, its == DG_ON_FREED && part->downstream && part->pattern == DG_ALL_EQUAL, 8, 8);
   clue(c, its == DG_ON_FREED && dg_trigger_is_lazy(mine) && part->pattern != DG_ALL_NEGATED, 16,
        14);
   clue(c, spills && has && (its == DG_ON_OUT_OFFSET || its == DG_ON_OUT_STRIDES), 14, 14);
@@ -251,7 +273,7 @@ static void weigh_needs(dg_clues *c, const dg_cluster *part, const dg_cluster *h
   clue(c, half_sum && its == DG_ON_HUGE && host->symptom == DG_NAN && host->kin->sites > 2, -10,
        -10);
   /* A complex gradient's formula conjugates. */
-  clue(c, may && its == DG_ON_CONJ && dg_is_downstream(part), 11, 13);
+  clue(c, may && its == DG_ON_CONJ && part->downstream, 11, 13);
 }
 
 static void weigh_history(dg_clues *c, const dg_cluster *part, const dg_cluster *host) {
@@ -360,6 +382,7 @@ static void weigh_wrong_values(dg_clues *c, const dg_cluster *part, const dg_clu
        has_only_nan(part) && has_only_nan(host) && !dg_trigger_is_telling(part->trigger) &&
            host->trigger == DG_ON_HUGE,
        6, 6);
+  clue(c, overflows_otherwise(part, host) || overflows_otherwise(host, part), -2, -28);
   clue(c, has_only_nan(part) && host->error > 0, -2, -3);
   clue(c, has_only_nan(host) && part->error > 0, -3, -2);
   clue(c, !out_of_range && (is_beside_nan(part, host) || is_beside_nan(host, part)), -14, -11);
@@ -378,8 +401,7 @@ static bool would_show(const dg_cluster *cluster, unsigned ignored) {
 static void weigh_ignored(dg_clues *c, const dg_cluster *part, const dg_cluster *host) {
   const unsigned mine = part->ignored, its = host->ignored, option = DG_IGNORES(OPTION);
   const bool together = dg_are_written_together(part->site, host->site);
-  clue(c, (mine & its & ~option) && (part->trigger == host->trigger || dg_is_downstream(part)), 12,
-       10);
+  clue(c, (mine & its & ~option) && (part->trigger == host->trigger || part->downstream), 12, 10);
   clue(c, mine & its & option, 19, 15);
   clue(c,
        (its & option) && !mine && dg_trigger_is_telling(part->trigger) &&
@@ -392,8 +414,7 @@ static void weigh_ignored(dg_clues *c, const dg_cluster *part, const dg_cluster 
            part->trigger == host->trigger && part->pattern != DG_MISPLACED,
        -5, -7);
   clue(c, (its & option) && !mine && together && (part->always & DG_HAS(OPTION)), 11, 12);
-  clue(c, ((mine | its) & option) && together && (dg_is_downstream(part) || dg_is_downstream(host)),
-       12, 17);
+  clue(c, ((mine | its) & option) && together && (part->downstream || host->downstream), 12, 17);
   clue(c,
        mine && host->unsteady &&
            (host->sorts & (mine & option ? DG_STALE_OPTION : DG_STALE_STRIDES)),
@@ -458,8 +479,13 @@ static dg_certainty certainty_of(const dg_cluster *part, const dg_cluster *host)
   const dg_effect mine = part->effect, its = host->effect;
   const bool kin = part->kin == host->kin, same_op = part->site == host->site;
   const bool alike_in_op = same_op && mine == its && dg_equal(part->key, host->key);
-  if (host->foundation == DG_BLAME_VIEW && part->trigger == DG_ON_ALIAS &&
-      mine == DG_GIVES_WRONG_VALUES)
+  if (host->foundation == DG_BLAME_VIEW && dg_equal(host->key, "write") && !host->unsteady &&
+      part->trigger == DG_ON_ALIAS && mine == DG_GIVES_WRONG_VALUES)
+    return DG_ALWAYS;
+  /* A view that is a copy has other strides, and loses what is written through it. */
+  if (same_op && host->parent && host->parent->foundation == DG_BLAME_VIEW &&
+      host->trigger == DG_ON_ALIAS &&
+      (mine == DG_GIVES_WRONG_STRIDES || (part->indirect && mine == its)))
     return DG_ALWAYS;
   if (same_op && its == DG_GIVES_FALLBACK && mine == DG_GIVES_WRONG_DEVICE) return DG_ALWAYS;
   if (is_exact(part) || is_exact(host)) return kin ? DG_ALWAYS : DG_NEVER;

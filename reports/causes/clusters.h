@@ -1,5 +1,5 @@
-/* How failures become causes: split.c parts those of one op into small clusters, and join.c gives
- * each cluster to the cause that clues.c finds most likely. */
+/* How failures become causes: split.c parts those of one op into small clusters, join.c makes
+ * groups of those that clues.c leaves in no doubt, and groups.c makes causes of the groups. */
 #ifndef DG_REPORTS_CAUSES_CLUSTERS_H
 #define DG_REPORTS_CAUSES_CLUSTERS_H
 
@@ -86,8 +86,10 @@ typedef struct dg_cluster {
   bool stands;     /* none does, though others of its op do */
   bool cleared;    /* as in each of its failures */
   bool over_other; /* as in most of its failures */
+  bool unaligned;  /* likewise */
   bool single;     /* each has just one value, and so no pattern */
   bool complete;   /* hardly a call passes that has its trigger */
+  bool downstream; /* the kernel is given what another has computed from the case's values */
   bool compared;   /* most have values that were compared */
   double error;    /* the largest */
   double share;    /* of the values that are wrong, on average */
@@ -101,7 +103,9 @@ typedef struct dg_cluster {
   size_t passes_with, passes_without;        /* its trigger, in the dtypes in which it fails */
 
   dg_kin *kin, *close_kin; /* the second also agree in their sorts, and in a sole dtype */
+  double standing;         /* which decides the rank */
   size_t rank;
+  struct dg_group *group;
   struct dg_cluster *parent; /* the first cluster of its cause; NULL in that one, the root */
   double odds;               /* of a root: that it accounts for the cluster whose turn it is */
   dg_clusters tree;          /* of a root, at the end: itself and all below it */
@@ -180,8 +184,6 @@ unsigned dg_variety_of(const dg_failure *failure, dg_trigger trigger);
 void dg_find_sorts(dg_cluster *cluster);
 /* sorts.c: of a cluster whose trigger is strides, those of which its fault needs any one. */
 dg_traits dg_layouts_at_fault(const dg_cluster *cluster);
-/* needs.c: whether the kernel is given what another has computed from the case's values. */
-bool dg_is_downstream(const dg_cluster *part);
 /* needs.c: what its calls have, and what they often meet on their way. */
 dg_traits dg_may_meet(const dg_cluster *part);
 /* needs.c: whether the host's fault would show in the part's calls, if they had `traits`. */

@@ -208,6 +208,7 @@ static const char *condition_of(const dg_cause_facts *found, dg_arena *arena) {
   if (trigger == DG_ON_OPTION) return options_of(found, arena);
   if (trigger == DG_ON_LONG && found->threshold && has_one_threshold(found))
     return dg_arena_printf(arena, "a size is past %" PRId64, found->threshold);
+  if (trigger == DG_ON_OFFSET && found->root->unaligned) return "an input's offset is not aligned";
   if (trigger == DG_ON_STRIDES && layouts == DG_HAS(CHANNELS_LAST))
     return "an input is channels_last";
   if (trigger == DG_ON_STRIDES && layouts == DG_HAS(EXPANDED)) return "an input has a stride of 0";

@@ -248,6 +248,7 @@ static void read_diagnosis(dg_failure *failure, const dg_id *id, dg_arena *arena
     failure->smallest = dg_arena_printf(arena, "core/%.*s", (int)strcspn(told, "'\n"), told);
   failure->diagnosed = trigger || failure->smallest;
   failure->over_other = after(record->detail, DG_SIMPLER_FAILS);
+  failure->unaligned = after(trigger, "not=aligned");
   const char *past = after(trigger, ">");
   if (trigger) {
     failure->needed = dg_demands_in(id, (dg_span){trigger, strlen(trigger)});
@@ -339,12 +340,16 @@ static void blame_foundation(dg_failure *failure) {
     failure->key = strstr(full_reason(&failure->record), "a write through") ? "write" : "read";
 }
 
-/* A few wrong indices at the end are those of values that were skipped. */
-static bool reorders(const dg_failure *failure) {
+/* A few wrong indices at the end are those of values that were skipped, or of NaNs. Where only
+ * their order is wrong, NaNs are just ties, which a long call has in any case. */
+static void read_order(dg_failure *failure) {
   const dg_extent *extent = &failure->record.evidence.extent;
-  return extent->pattern == DG_MISPLACED ||
-         (dg_starts_with(failure->reason, "indices is wrong") &&
-          (extent->pattern != DG_ONLY_TAIL || 2 * extent->wrong > extent->total));
+  const bool in_indices = dg_starts_with(failure->reason, "indices is wrong");
+  const bool of_ties = in_indices && failure->threshold && (failure->needed.traits & DG_HAS(NAN));
+  if (of_ties) failure->needed.traits &= ~DG_HAS(NAN);
+  failure->reorders =
+      extent->pattern == DG_MISPLACED || of_ties ||
+      (in_indices && (extent->pattern != DG_ONLY_TAIL || 2 * extent->wrong > extent->total));
 }
 
 /* A backward op follows its forward op, and a mistake a plain call. */
@@ -399,7 +404,7 @@ dg_failure dg_failure_read(const dg_record *record, dg_arena *arena) {
   if (dg_starts_with(failure.reason, "the results are malformed: index "))
     evidence->extent.pattern = DG_ALL_EQUAL;
   if (strstr(failure.reason, "does not satisfy isfinite(")) evidence->symptom = DG_NAN;
-  failure.reorders = reorders(&failure);
+  read_order(&failure);
   failure.effect = effect_of(&failure, excess);
   follow_lost_value(&failure);
   doubt_threshold(&failure);

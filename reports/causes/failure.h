@@ -75,6 +75,7 @@ typedef struct dg_failure {
   bool cleared;         /* nor can it spoil a cache for itself */
   bool diagnosed;       /* so that all of `needed` are known to be needed */
   bool over_other;      /* without some of those, it fails in another way */
+  bool unaligned;       /* it passes at an aligned offset */
   bool reorders;        /* the values are right, but not their places or their indices */
   bool rare;            /* it spoils so few values that a call which passes shows nothing */
   const char *smallest; /* an id, or NULL */

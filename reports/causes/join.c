@@ -1,12 +1,25 @@
-/* Ranks the clusters, and gives each in turn to the cause that the clues speak most for, if any. */
+/* Ranks the clusters, and gives each in turn to a group if the clues leave no doubt. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "reports/causes/clusters.h"
+#include "reports/causes/groups.h"
+
+/* A group's odds must be this many times those of none, and those of any other group. */
+static const double OVER_NONE = 1000, OVER_OTHERS = 20;
+
+static dg_traits harmful_in_many_ops(const dg_clusters *all) {
+  dg_traits traits = 0;
+  for (size_t i = 0; i < all->count; i++) {
+    const dg_cluster *cluster = all->items[i];
+    if (dg_trigger_is_telling(cluster->trigger) && cluster->kin->sites > 2)
+      traits |= dg_triggers[cluster->trigger].traits;
+  }
+  return traits;
+}
 
 /* Higher for one that is likelier to show a fault itself, and not a side effect. */
-static double standing(const dg_cluster *cluster) {
+static double standing_of(const dg_cluster *cluster, dg_traits harmful) {
   const dg_trigger trigger = cluster->trigger;
   const dg_effect effect = cluster->effect;
   double worth = cluster->unsteady ? 16 : dg_trigger_is_telling(trigger) ? 4 : 1;
@@ -14,7 +27,9 @@ static double standing(const dg_cluster *cluster) {
       (trigger == DG_ON_HISTORY && !dg_ends_worker(effect)) ||
       (cluster->ignored & DG_IGNORES(OPTION)))
     worth *= 16;
-  if (cluster->usual & DG_HAS(BACKWARD)) worth /= 8;
+  const bool on_the_way =
+      trigger == DG_ON_PLAIN && !cluster->unsteady && (cluster->meets & harmful);
+  if (on_the_way || (cluster->usual & DG_HAS(BACKWARD))) worth /= 8;
   if (dg_raises_inside(cluster)) worth /= 64;
   if ((effect >= DG_GIVES_CRASH && effect <= DG_GIVES_EXCEPTION) || effect == DG_GIVES_NO_ERROR)
     worth /= 8;
@@ -28,7 +43,7 @@ static int in_order(const void *a, const void *b) {
   if (!left->foundation != !right->foundation) return left->foundation ? -1 : 1;
   if (left->explained != right->explained) return left->explained ? 1 : -1;
   if (left->stray != right->stray) return left->stray ? 1 : -1;
-  if (standing(left) != standing(right)) return standing(left) > standing(right) ? -1 : 1;
+  if (left->standing != right->standing) return left->standing > right->standing ? -1 : 1;
   return strcmp(left->failures.items[0]->record.id, right->failures.items[0]->record.id);
 }
 
@@ -50,6 +65,9 @@ static void rank(struct dg_evidence *evidence, dg_arena *arena) {
     for (size_t k = 0; k < site->clusters.count; k++) DG_PUSH(arena, all, site->clusters.items[k]);
     site->clusters.count = 0;
   }
+  const dg_traits harmful = harmful_in_many_ops(all);
+  for (size_t i = 0; i < all->count; i++)
+    all->items[i]->standing = standing_of(all->items[i], harmful);
   if (all->count) qsort(all->items, all->count, sizeof(dg_cluster *), in_order);
   for (size_t i = 0; i < all->count; i++) {
     dg_cluster *cluster = all->items[i];
@@ -85,8 +103,8 @@ static double odds_of(const dg_clues *clues) {
   return exp((double)clues->points / DG_POINTS_PER_NAT);
 }
 
-/* The odds of a cause's clusters add up. */
-static dg_cluster *likeliest_cause(const struct dg_evidence *evidence, const dg_cluster *part) {
+/* The first cluster of the part's group, or NULL. The odds of a group's clusters add up. */
+static dg_cluster *sure_lead(const struct dg_evidence *evidence, const dg_cluster *part) {
   dg_cluster *hosts[DG_MOST_HOSTS], *best = NULL;
   const size_t count = dg_hosts_for(evidence, part, hosts);
   for (size_t i = 0; i < count; i++) dg_cluster_root(hosts[i])->odds = 0;
@@ -94,7 +112,13 @@ static dg_cluster *likeliest_cause(const struct dg_evidence *evidence, const dg_
     const dg_clues clues = dg_clues_for(part, hosts[i], evidence->ops);
     dg_cluster *root = dg_cluster_root(hosts[i]);
     root->odds += odds_of(&clues);
-    if (root->odds > (best ? best->odds : 1)) best = root;
+    if (root->odds > (best ? best->odds : OVER_NONE)) best = root;
+  }
+  if (!best || isinf(best->odds)) return best;
+  if (part->stray) return NULL;
+  for (size_t i = 0; i < count; i++) {
+    const dg_cluster *root = dg_cluster_root(hosts[i]);
+    if (root != best && root->odds * OVER_OTHERS > best->odds) return NULL;
   }
   return best;
 }
@@ -103,5 +127,6 @@ void dg_clusters_join(struct dg_evidence *evidence, dg_arena *arena) {
   dg_find_kin(evidence, arena);
   rank(evidence, arena);
   for (size_t i = 0; i < evidence->ranked.count; i++)
-    evidence->ranked.items[i]->parent = likeliest_cause(evidence, evidence->ranked.items[i]);
+    evidence->ranked.items[i]->parent = sure_lead(evidence, evidence->ranked.items[i]);
+  dg_groups_join(evidence, arena);
 }

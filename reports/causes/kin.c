@@ -1,4 +1,5 @@
 /* Finds the clusters of different ops that have the same mark. */
+#include <math.h>
 #include <string.h>
 
 #include "reports/causes/clusters.h"
@@ -74,6 +75,7 @@ static void write_mark(const dg_cluster *cluster, dg_text *key) {
                  absent ? stem_length(cluster->key) : (int)strlen(cluster->key), cluster->key);
   if (cluster->rare && cluster->effect == DG_GIVES_SMALL_ERRORS) dg_text_add(key, " rare");
   if (telling) dg_text_printf(key, " on %d", (int)trigger);
+  if (trigger == DG_ON_HUGE && isnan(cluster->worst)) dg_text_add(key, " to NaN");
   if (!telling && !told && effect != DG_GIVES_LEAK) add_mark(cluster, key);
 }
 

@@ -1,6 +1,4 @@
 /* Whether the calls of one cluster have all that another's fault needs. */
-#include <string.h>
-
 #include "reports/causes/clusters.h"
 
 #define VALUES \
@@ -33,20 +31,14 @@ static const struct {
                         DG_HAS_STRIDES | DG_HAS(ZERO_DIM) | DG_HAS(OUT_STRIDED) | DG_HAS(OFFSET)},
 };
 
-bool dg_is_downstream(const dg_cluster *part) {
-  return part->indirect || (part->usual & DG_HAS(BACKWARD)) ||
-         strstr(part->site->name, "_backward");
-}
-
 dg_traits dg_may_meet(const dg_cluster *part) {
   dg_traits traits = part->meets | (part->indirect ? part->operands : 0);
   for (uint64_t left = part->required | 1ULL << part->trigger; left; left &= left - 1) {
     const int trigger = __builtin_ctzll(left);
     traits |= MEETS[trigger].unseen | (part->operands ? 0 : MEETS[trigger].in_operands);
   }
-  if (dg_is_downstream(part) && (part->usual & VALUES & ~DG_HAS(NAN)))
-    traits |= VALUES & ~DG_HAS(WIDE);
-  if (dg_is_downstream(part) && part->symptom == DG_NAN && part->error == 0)
+  if (part->downstream && (part->usual & VALUES & ~DG_HAS(NAN))) traits |= VALUES & ~DG_HAS(WIDE);
+  if (part->downstream && part->symptom == DG_NAN && part->error == 0)
     traits |= DG_HAS(FAR) | DG_HAS(HUGE);
   if (part->indirect) traits |= DG_HAS(FREED);
   /* A long operand holds any value somewhere. */

@@ -126,6 +126,10 @@ static unsigned sorts_of(dg_cluster *cluster) {
       return !cluster->compared || (cluster->share > 0.95 && cluster->pattern != DG_MISPLACED)
                  ? DG_ANY_SORT
                  : SECOND;
+    /* With a second fault, it fails at an aligned offset too. */
+    case DG_ON_OFFSET:
+      if (cluster->unaligned) return FIRST;
+      return cluster->failures.items[0]->diagnosed && !cluster->over_other ? SECOND : DG_ANY_SORT;
     case DG_ON_DTYPES: return sorts_of_dtypes(cluster);
     /* A destination starts as NaN, so a NaN in it looks unwritten. */
     case DG_ON_NAN:

@@ -63,12 +63,15 @@ static void sum_up_calls(dg_cluster *cluster) {
   }
   if (!seen) cluster->operands = 0;
   cluster->meets = (cluster->always | cluster->operands) & unasked;
+  /* What is due in its result was there on the way. */
+  if (cluster->symptom == DG_NAN_LOST && cluster->downstream)
+    cluster->meets |= DG_HAS(NAN) | DG_HAS(INF);
 }
 
 static void sum_up(dg_cluster *cluster) {
   size_t patterns[DG_PATTERN_COUNT] = {0}, symptoms[DG_SYMPTOM_COUNT] = {0};
   size_t traits[DG_TRAIT_COUNT] = {0}, narrowed = 0, rare = 0, compared = 0, scattered = 0,
-         single = 0, over_other = 0, count = cluster->failures.count;
+         single = 0, over_other = 0, unaligned = 0, count = cluster->failures.count;
   const dg_failure *first = cluster->failures.items[0];
   cluster->returned = first->returned;
   cluster->worst = cluster->failures.items[count / 2]->worst;
@@ -82,6 +85,7 @@ static void sum_up(dg_cluster *cluster) {
     symptoms[evidence->symptom]++;
     rare += failure->rare;
     over_other += failure->over_other;
+    unaligned += failure->unaligned;
     cluster->in_float32 |= dg_has_single_precision(&evidence->extent);
     if (evidence->extent.total)
       cluster->share += (double)evidence->extent.wrong / (double)evidence->extent.total;
@@ -112,10 +116,13 @@ static void sum_up(dg_cluster *cluster) {
   cluster->pattern = (dg_pattern)majority(patterns, DG_PATTERN_COUNT, count - single);
   cluster->single = single == count;
   cluster->symptom = (dg_symptom)majority(symptoms, DG_SYMPTOM_COUNT, count);
+  cluster->downstream = cluster->indirect || (cluster->usual & DG_HAS(BACKWARD)) ||
+                        strstr(cluster->site->name, "_backward");
   sum_up_calls(cluster);
   cluster->compared = 2 * compared > count;
   cluster->scattered = 2 * scattered > count;
   cluster->over_other = 2 * over_other > count;
+  cluster->unaligned = 2 * unaligned > count;
   cluster->rare = 2 * rare > count;
   cluster->narrowed = 2 * narrowed > count && !cluster->rare;
   cluster->unwritten = 10 * symptoms[DG_NOT_WRITTEN] > count;

@@ -67,7 +67,7 @@ static const struct {
     {"offset", DG_HAS(OFFSET)},
     {"sliced", DG_HAS(GAPS)},
     {"backward", DG_HAS(BACKWARD)},
-    {"twice", DG_HAS(BACKWARD)},
+    {"twice", DG_HAS(BACKWARD) | DG_HAS(TWICE)},
     {"padded", DG_HAS(GAPS)},
     {"rows", DG_HAS(GAPS)},
     {"scattered", DG_HAS(GAPS) | DG_HAS(OFFSET)},

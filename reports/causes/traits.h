@@ -47,6 +47,7 @@ typedef enum dg_trait {
   DG_HAS_IN_PLACE,
   DG_HAS_OUT,
   DG_HAS_REPEATS,        /* the op is called many times */
+  DG_HAS_TWICE,          /* the gradient is differentiated again */
   DG_HAS_LIKE_LAYOUTS,   /* every input has the same layout */
   DG_HAS_UNLIKE_LAYOUTS, /* inputs of one shape differ in strides; only operands tell this */
   DG_HAS_STRIDED_RESULT, /* and this */

@@ -326,6 +326,84 @@ def test_an_operator_and_its_in_place_form_are_missing_together(causes):
     assert summaries(causes(results("__lshift__", faults))) == ["__lshift__ has no kernel"]
 
 
+def test_an_ignored_offset_and_an_unaligned_address_are_two_causes(causes):
+    faults = {
+        "(sin|cos)/.*=offset": wrong(trigger="self=offset,not=aligned"),
+        "=offset": wrong(trigger="self=offset"),
+    }
+    assert sorted(summaries(causes(results("sin cos tan exp", faults)))) == [
+        "wrong values when an input has a storage offset, in exp and tan",
+        "wrong values when an input's offset is not aligned, in cos and sin",
+    ]
+
+
+def test_an_overflow_to_infinity_is_not_another_op_s_nan(causes):
+    def giving(value):
+        return {**wrong(symptom="nan"), "detail": f"worst at [2]: got {value}, expected 3"}
+
+    faults = {"(var|std)/float16/all=far": giving("inf"), "float16/all=far": giving("-nan")}
+    found = causes(results("var std gelu_backward", faults))
+    assert ops_of(found) == [["gelu_backward"], ["std", "var"]]
+
+
+def test_a_second_gradient_that_passes_refutes_no_diagnosis_of_the_first(causes):
+    lines = results("sin cos tan", {"=offset": wrong(trigger="self=offset")})
+    lines += [record("core/trace/float32/backward,twice")]
+    for words in "backward", "backward,self=offset":
+        lines += failing("trace", words, ["float32"], trigger="backward", operands="float32")
+    assert ops_of(causes(lines)) == [["cos", "sin", "tan"], ["trace"]]
+
+
+def test_an_unstable_sort_takes_nans_for_ties(causes):
+    indices = "indices is wrong: 2 of 2182 values differ"
+    faults = {
+        "=1091$": wrong(indices, trigger="d0>256", pattern="misplaced"),
+        "float32/.*=1091,": wrong(indices, trigger="d0>256,self=nan", wrong=2, total=2182),
+    }
+    lines = results("sort", faults) + results("max min amax", {"/all=nan": wrong()})
+    assert ops_of(causes(lines)) == [["amax", "max", "min"], ["sort"]]
+
+
+def planted(devgauge, run_device, faults, *words):
+    run = run_device("sim", "--jobs", 1, *words, env={"SIM_FAULTS": ",".join(faults)}, expect=1)
+    return json.loads(devgauge("causes", run.folder, "--json").stdout)
+
+
+def test_a_fault_of_several_ops_is_not_drawn_into_another_that_shares_one(devgauge, run_device):
+    unwritten = ["abs", "neg", "sgn", "sign"]
+    unresized = ["bitwise_not", "bitwise_right_shift", "sgn"]
+    faults = [f"unwritten:{op}:int32" for op in unwritten]
+    faults += [f"out_not_resized:{op}:int32" for op in unresized]
+    words = ["--op", ",".join({*unwritten, *unresized}), "--dtype", "int32,int64"]
+    assert ops_of(planted(devgauge, run_device, faults, *words)) == [unwritten, unresized]
+
+
+def test_a_case_that_meets_both_faults_of_its_op_is_no_third_cause(devgauge, run_device):
+    op = "max_pool3d_with_indices"
+    faults = [f"nan_dropped:{op}", f"ignored_argument:{op}"]
+    found = planted(devgauge, run_device, faults, "--op", op, "--dtype", "float32")
+    assert [summary.partition(",")[0] for summary in summaries(found)] == [
+        "optional arguments are ignored",
+        "wrong values when an input holds NaN",
+    ]
+
+
+def test_single_failures_of_unrelated_ops_stay_apart_though_they_look_alike(causes):
+    ops = ["index", "index_put", "select_backward"]
+    lines = [line for op in ops for line in failing(op, "dense", ["float32"], trigger="dense")]
+    assert ops_of(causes(lines)) == [[op] for op in ops]
+
+
+def test_an_op_s_errors_in_other_words_stay_apart(causes):
+    errors = {"bool": "no such type", **dict.fromkeys(["int8", "int16", "int32"], "not floating")}
+    lines = results("logsumexp", {})
+    for dtype, error in errors.items():
+        failure = wrong(f"raised: {error}", symptom="exception", trigger="dense,not=float32")
+        words = WORDS[: 1 if dtype == "bool" else 4]
+        lines += [record(f"core/logsumexp/{dtype}/{each}", **failure) for each in words]
+    assert sorted(cause["cases"] for cause in causes(lines)) == [1, 12]
+
+
 HARMS = {
     "tan/.*=nan": wrong("no error was raised, though the CPU raises one", symptom="no_error"),
     "mul/float32": wrong(error=1e-4),
