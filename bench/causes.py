@@ -1,6 +1,6 @@
 """Plants ten random faults at once in sim, and checks that `devgauge causes` finds each once.
 
-    python bench/causes.py FOLDER [--seeds 9000-9019] [--repro] [--explain]
+    python bench/causes.py FOLDER [--seeds 11000-11019] [--repro] [--explain]
 
 FOLDER keeps each seed's run and truth, and what is there is not made again. The truth comes from
 ten more runs, each with one of the faults alone: a case is that fault's own if no other fails it.
@@ -192,7 +192,7 @@ def score(folder: Path, verbose: bool) -> tuple[collections.Counter[str], dict[P
 def main(stack: contextlib.ExitStack) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seeds", default="9000-9019", metavar="FIRST-LAST")
+    parser.add_argument("--seeds", default="11000-11019", metavar="FIRST-LAST")
     parser.add_argument("--repro", action="store_true", help="also run each fault's script")
     parser.add_argument("--explain", action="store_true", help="show what is split or mixed")
     options = parser.parse_args()
