@@ -17,7 +17,9 @@ static void print_hosts(const struct dg_evidence *evidence, const dg_cluster *pa
     const dg_clues clues = dg_clues_for(part, hosts[i], evidence->ops);
     printf(" %zu,%d", hosts[i]->rank, (int)clues.certainty);
     for (int k = 0; k < clues.count; k++) {
-      if (clues.held[k]) printf(",%d=1", 2 * k + !clues.same_op);
+      /* The last tells how many there are. */
+      if (clues.held[k] || k == clues.count - 1)
+        printf(",%d=%d", 2 * k + !clues.same_op, clues.held[k]);
     }
   }
 }
@@ -30,9 +32,9 @@ static void print_options(const dg_group *group) {
   }
 }
 
-static void print_cluster(const struct dg_evidence *evidence, const dg_cluster *part) {
+static void print_cluster(const struct dg_evidence *evidence, dg_cluster *part) {
   const dg_cluster *lead = dg_lead_of(part->group);
-  printf("%zu\t%zu\t%s", part->parent ? part->parent->rank : part->rank, lead->rank,
+  printf("%zu\t%zu\t%s", dg_cluster_root(part)->rank, lead->rank,
          part->effect == DG_GIVES_WRONG_VALUES ? "values" : "other");
   for (size_t i = 0; i < part->failures.count; i++)
     printf("\t%s", part->failures.items[i]->record.id);

@@ -79,9 +79,8 @@ def choices_in(program: Path, folder: Path, of_groups: bool) -> Iterator[Choice]
             clusters[int(lead)] += cases
     faults = [faults_of(effect, cases, truth, masked) for _, _, effect, *cases in clusters]
     counts = collections.Counter(faults)
-    astray: set[str] = (
-        set()
-    )  # a fault that has joined another's cause has no right one from then on
+    # A fault that has joined another's cause has no right one from then on.
+    astray: set[str] = set()
     for own, (root, *_), line in zip(faults, clusters, lines[1 + of_groups :: 3], strict=True):
         if not own & astray:
             yield from choice_of(own, line, faults, 1 if of_groups else counts[own] ** -0.3)
@@ -141,6 +140,9 @@ def main() -> None:
         for folder in options.folders
         for choice in choices_in(options.program, folder, options.points == "signs")
     ]
+    lasts = {text.rpartition(",")[2] for choice in choices for _, text in choice.hosts}
+    if any(int(last.partition("=")[0]) // old.shape[1] != len(old) - 1 for last in lasts):
+        parser.error(f"{options.program} does not have the {len(old)} {options.points} of {path}")
     new = fit(choices, old / POINTS_PER_NAT) * POINTS_PER_NAT
     points = iter(new.round().int().flatten().tolist())
 

@@ -174,9 +174,10 @@ static bool passes_as(dg_inquiry *q, dg_form_kind form, dg_dtype dtype, const ch
 
 /* Tells a kernel that ignores an offset from one that takes an address for aligned. */
 static bool passes_when_aligned(dg_inquiry *q) {
-  if (q->sparing || !strstr(text_of(q), "=offset")) return false;
+  const char *narrowed = text_of(q);
+  if (q->sparing || !strstr(narrowed, "=offset")) return false;
   q->aligned = true;
-  const bool passes = dg_inquiry_try(q, q->form, q->failed->spec.dtype, text_of(q)).passed;
+  const bool passes = dg_inquiry_try(q, q->form, q->failed->spec.dtype, narrowed).passed;
   q->aligned = false;
   return passes;
 }

@@ -217,10 +217,10 @@ class Diversion(TorchDispatchMode):
                 return _views.true_view(func, args, kwargs)
             views = self._call(func, types, args, kwargs, device_type)
             if _views.is_wrongly_copied(views, func, args, kwargs):
-                self._met[name] = max(self._depth, self._met.get(name, 0))
+                self._meet(name)
             return views
         if name and not func.is_view and torch.Tag.inplace_view not in func.tags:
-            self._met[name] = max(self._depth, self._met.get(name, 0))
+            self._meet(name)
             if name in self.diverted:
                 return on_the_cpu(func, (args, kwargs))
             if not self.diverted:
@@ -230,6 +230,9 @@ class Diversion(TorchDispatchMode):
                 operands.add_results(results)
                 return results
         return self._call(func, copies or types, args, kwargs, device_type)
+
+    def _meet(self, name: str) -> None:
+        self._met[name] = max(self._depth, self._met.get(name, 0))
 
     def _call(self, func: Any, is_closed: Any, args: Any, kwargs: Any, device_type: str) -> Any:
         # Going straight to the kernel would pass over a subclass, or over a vendor's own mode.

@@ -148,10 +148,11 @@ static void weigh_effects(dg_clues *c, const dg_cluster *part, const dg_cluster 
            !dg_equal(part->key, "dtype"),
        22, 15);
   /* What is kept from call to call may also grow. */
-  clue(c, leak && (host->unsteady || (host->usual & DG_HAS(HISTORY))), 21, 22);
+  const bool keeps = host->unsteady || (host->usual & DG_HAS(HISTORY));
+  clue(c, leak && keeps, 21, 22);
   clue(c, leak && host->unsteady && !part->site->has_history, -8, -14);
   clue(c, !same && (leak || its == DG_GIVES_LEAK), -8, -6);
-  clue(c, !same && leak && !host->unsteady && !(host->usual & DG_HAS(HISTORY)), -12, -12);
+  clue(c, !same && leak && !keeps, -12, -12);
   /* A kernel that misread channels_last and died would not survive other strides. */
   clue(c,
        !same && mine == DG_GIVES_CRASH && (part->fails & DG_HAS_STRIDES) == DG_HAS(CHANNELS_LAST),

@@ -47,6 +47,11 @@ def causes(devgauge, tmp_path):
     return find
 
 
+def planted(devgauge, run_device, faults, *words):
+    run = run_device("sim", "--jobs", 1, *words, env={"SIM_FAULTS": ",".join(faults)}, expect=1)
+    return json.loads(devgauge("causes", run.folder, "--json").stdout)
+
+
 def summaries(found):
     return [cause["summary"] for cause in found]
 
@@ -153,10 +158,7 @@ def test_a_complex_gradient_meets_the_conjugate_bit(causes):
 
 def test_a_view_that_copies_takes_the_blame_for_lost_writes(devgauge, run_device):
     words = ["--case=core/sin*/float32/*=transposed", "--case=core/permute/float32/alias"]
-    run = run_device(
-        "sim", "--jobs", 1, *words, env={"SIM_FAULTS": "view_copied:permute"}, expect=1
-    )
-    [cause] = json.loads(devgauge("causes", run.folder, "--json").stdout)
+    [cause] = planted(devgauge, run_device, ["view_copied:permute"], *words)
     assert cause["summary"].startswith("writing through a view: the destination is not written")
     assert set(cause["ops"]) == {"view", "permute"}
 
@@ -290,9 +292,8 @@ def test_an_op_and_its_backward_op_have_one_wrong_formula(causes):
 
 
 def test_an_ignored_option_is_one_cause_whatever_it_leads_to(devgauge, run_device):
-    words = ["--op", "sum", "--dtype", "int32", "--jobs", 1]
-    run = run_device("sim", *words, env={"SIM_FAULTS": "ignored_argument@dim:sum"}, expect=1)
-    [cause] = json.loads(devgauge("causes", run.folder, "--json").stdout)
+    words = ["--op", "sum", "--dtype", "int32"]
+    [cause] = planted(devgauge, run_device, ["ignored_argument@dim:sum"], *words)
     assert cause["summary"] == "the argument dim is ignored, in sum"
     assert any("a missing error" in line for line in cause["evidence"])
 
@@ -362,11 +363,6 @@ def test_an_unstable_sort_takes_nans_for_ties(causes):
     }
     lines = results("sort", faults) + results("max min amax", {"/all=nan": wrong()})
     assert ops_of(causes(lines)) == [["amax", "max", "min"], ["sort"]]
-
-
-def planted(devgauge, run_device, faults, *words):
-    run = run_device("sim", "--jobs", 1, *words, env={"SIM_FAULTS": ",".join(faults)}, expect=1)
-    return json.loads(devgauge("causes", run.folder, "--json").stdout)
 
 
 def test_a_fault_of_several_ops_is_not_drawn_into_another_that_shares_one(devgauge, run_device):
